@@ -1,0 +1,22 @@
+//! Sizes past which input is refused. `docs/limits.md` states them for users.
+
+/// Rows in one data set.
+pub const MAX_ROWS: usize = i32::MAX as usize;
+
+/// Columns in one data set. Sparse rows cost nothing for the columns that they do not use.
+pub const MAX_COLUMNS: usize = 1 << 31;
+
+/// Classes in one model.
+pub const MAX_CLASSES: usize = 10_000;
+
+/// Classes in a one-vs-one model, whose cost grows with their square.
+pub const MAX_PAIRWISE_CLASSES: usize = 2_000;
+
+/// Levels of nesting in a kernel.
+pub const MAX_KERNEL_DEPTH: usize = 64;
+
+/// Parts in a kernel, with a shared part counted at each use.
+pub const MAX_KERNEL_PARTS: usize = 4_096;
+
+/// Threads in one call.
+pub const MAX_THREADS: usize = 4_096;

@@ -1,0 +1,106 @@
+//! Large allocations, which fail with an error instead of aborting the host.
+
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::Pod;
+use memmap2::MmapMut;
+use ndarray::Array2;
+
+use crate::{Error, Result};
+
+/// An empty vector with room for `capacity` items.
+pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(capacity).map_err(|_| out_of_memory::<T>(capacity))?;
+    Ok(items)
+}
+
+/// Makes room for `additional` more items, growing geometrically.
+pub fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
+    let wanted = items.len().saturating_add(additional);
+    items.try_reserve(additional).map_err(|_| out_of_memory::<T>(wanted))
+}
+
+/// A vector of `len` copies of `value`.
+pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
+    let mut items = with_capacity(len)?;
+    items.resize(len, value);
+    Ok(items)
+}
+
+/// A row-major matrix of zeros.
+pub fn zeros<T: Clone + Default>(rows: usize, columns: usize) -> Result<Array2<T>> {
+    let len = rows.saturating_mul(columns);
+    Array2::from_shape_vec((rows, columns), filled(T::default(), len)?)
+        .map_err(|_| out_of_memory::<T>(len))
+}
+
+fn out_of_memory<T>(len: usize) -> Error {
+    Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) }
+}
+
+/// Numbers that start as zeros on a cache line. A large buffer takes memory only as it is touched.
+pub struct Buffer<T>(Backing<T>);
+
+enum Backing<T> {
+    Heap { items: Vec<T>, start: usize },
+    Mapped(MmapMut),
+}
+
+const CACHE_LINE: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
+
+impl<T: Pod> Buffer<T> {
+    /// Allocates `len` zeros.
+    pub fn zeroed(len: usize) -> Result<Self> {
+        let bytes = len.saturating_mul(size_of::<T>());
+        if bytes >= HUGE_PAGE {
+            let map = MmapMut::map_anon(bytes).map_err(|_| out_of_memory::<T>(len))?;
+            // Faulting in small pages can cost more than computing what goes in them. This is
+            // only advice, so a kernel that declines it changes nothing else.
+            #[cfg(target_os = "linux")]
+            let _ = map.advise(memmap2::Advice::HugePage);
+            return Ok(Self(Backing::Mapped(map)));
+        }
+        let mut items = filled(T::zeroed(), len + CACHE_LINE / size_of::<T>())?;
+        let start = items.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>();
+        items.truncate(start + len);
+        Ok(Self(Backing::Heap { items, start }))
+    }
+
+    /// Makes the buffer at least `len` long. Its contents are then unspecified.
+    pub fn grow_to(&mut self, len: usize) -> Result<()> {
+        if self.len() < len {
+            *self = Self::zeroed(len)?;
+        }
+        Ok(())
+    }
+}
+
+impl<T> Default for Buffer<T> {
+    fn default() -> Self {
+        Self(Backing::Heap { items: Vec::new(), start: 0 })
+    }
+}
+
+impl<T: Pod> Deref for Buffer<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        match &self.0 {
+            Backing::Heap { items, start } => &items[*start..],
+            Backing::Mapped(map) => bytemuck::cast_slice(map),
+        }
+    }
+}
+
+impl<T: Pod> DerefMut for Buffer<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        match &mut self.0 {
+            Backing::Heap { items, start } => &mut items[*start..],
+            Backing::Mapped(map) => bytemuck::cast_slice_mut(map),
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! What every other layer stands on: errors, options, limits, memory, SIMD and threads.
+
+pub mod error;
+pub mod limits;
+pub mod memory;
+pub mod options;
+pub mod output;
+pub mod progress;
+pub mod settings;
+pub mod simd;
+pub mod threads;

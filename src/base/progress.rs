@@ -1,0 +1,78 @@
+//! What a long call tells its caller, and how it is told to stop.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
+
+/// How far a call has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// An estimate of the share of the work that is done. It never falls.
+    pub fraction: f64,
+    /// The KKT violation that a solver saw last, or 0 before there is one.
+    pub kkt_violation: f64,
+    /// The solvers' steps so far.
+    pub iterations: u64,
+    /// Seconds since the call began.
+    pub seconds: f64,
+}
+
+/// Called about every 100 ms, always on the calling thread. `Break` cancels the call.
+pub type Observer<'a> = &'a mut dyn FnMut(&Progress) -> ControlFlow<()>;
+
+/// The running totals of one call, shared by its threads.
+pub struct Tally {
+    started: Instant,
+    /// The fraction done, in units of [`Self::UNIT`].
+    done: AtomicU64,
+    violation: AtomicU64,
+    iterations: AtomicU64,
+    cancelled: AtomicBool,
+}
+
+impl Tally {
+    const UNIT: f64 = 1.0 / (1u64 << 40) as f64;
+
+    pub fn start() -> Self {
+        Self {
+            started: Instant::now(),
+            done: AtomicU64::new(0),
+            violation: AtomicU64::new(0),
+            iterations: AtomicU64::new(0),
+            cancelled: AtomicBool::new(false),
+        }
+    }
+
+    /// Counts a further `fraction` of the call as done.
+    pub fn advance(&self, fraction: f64) {
+        self.done.fetch_add((fraction / Self::UNIT) as u64, Relaxed);
+    }
+
+    /// Records a solver's round.
+    pub fn record(&self, iterations: u64, violation: f64) {
+        self.iterations.fetch_add(iterations, Relaxed);
+        self.violation.store(violation.to_bits(), Relaxed);
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.started.elapsed().as_secs_f64()
+    }
+
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
+    }
+
+    pub fn progress(&self) -> Progress {
+        Progress {
+            fraction: (self.done.load(Relaxed) as f64 * Self::UNIT).min(1.0),
+            kkt_violation: f64::from_bits(self.violation.load(Relaxed)),
+            iterations: self.iterations.load(Relaxed),
+            seconds: self.seconds(),
+        }
+    }
+}

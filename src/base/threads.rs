@@ -1,0 +1,196 @@
+//! The threads of one call.
+//!
+//! A call owns its pool, and the workers end before it returns: a global pool would hang a forked
+//! child. The calling thread works too, and it alone runs the progress callback, between tasks.
+
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::base::progress::{Observer, Tally};
+use crate::{Error, Result};
+
+/// Work is estimated in multiply-adds; a core does about 50,000 of them in a microsecond.
+pub type Work = usize;
+
+/// Less work than this is over before a sleeping thread has woken.
+const WORTH_WAKING: Work = 4_000_000;
+
+/// Less work than this does not repay starting a pool.
+const WORTH_STARTING: Work = 10 * WORTH_WAKING;
+
+const SECONDS_BETWEEN_REPORTS: f64 = 0.1;
+
+/// One thread's handle on the call that it works for.
+#[derive(Clone, Copy)]
+pub struct Crew<'a> {
+    tally: &'a Tally,
+    workers: Option<&'a Workers<'a>>,
+    /// Runs the progress callback if it is due. Only the calling thread's handle has this.
+    report: Option<&'a dyn Fn()>,
+}
+
+struct Workers<'a> {
+    pool: &'a ThreadPool,
+    idle: AtomicUsize,
+}
+
+/// The cores that this process may use, capped by `OMP_NUM_THREADS`.
+pub fn default_threads() -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    // OpenMP allows a list, whose first number is for the outermost level.
+    let cap = std::env::var("OMP_NUM_THREADS").ok();
+    let cap = cap.and_then(|list| list.split(',').next()?.trim().parse().ok());
+    cores.min(cap.filter(|&cap| cap > 0).unwrap_or(cores))
+}
+
+impl Crew<'_> {
+    /// Runs `job`, of about `work`, on the calling thread with up to `threads` in all.
+    pub fn run<R>(
+        threads: Option<usize>,
+        work: Work,
+        observer: Option<Observer<'_>>,
+        mut job: impl FnMut(Crew<'_>) -> Result<R>,
+    ) -> Result<R> {
+        let tally = Tally::start();
+        let observer = RefCell::new((observer, SECONDS_BETWEEN_REPORTS));
+        let report = || {
+            if let (Some(observer), due) = &mut *observer.borrow_mut()
+                && tally.seconds() >= *due
+            {
+                if observer(&tally.progress()).is_break() {
+                    tally.cancel();
+                }
+                *due = tally.seconds() + SECONDS_BETWEEN_REPORTS;
+            }
+        };
+        let alone = Crew { tally: &tally, workers: None, report: Some(&report) };
+        let threads =
+            if work < WORTH_STARTING { 1 } else { threads.unwrap_or_else(default_threads) };
+        if threads <= 1 {
+            return job(alone);
+        }
+        let together = ThreadPoolBuilder::new().num_threads(threads - 1).build_scoped(
+            |thread| thread.run(),
+            |pool| {
+                let workers = Workers { pool, idle: AtomicUsize::new(threads - 1) };
+                job(Crew { workers: Some(&workers), ..alone })
+            },
+        );
+        // Results never depend on the thread count, so a system that refuses threads only costs time.
+        together.unwrap_or_else(|_| job(alone))
+    }
+
+    /// The call's running totals.
+    pub fn tally(&self) -> &Tally {
+        self.tally
+    }
+
+    /// The most threads that can work on a task of this crew.
+    pub fn threads(&self) -> usize {
+        1 + self.workers.map_or(0, |workers| workers.pool.current_num_threads())
+    }
+
+    /// This crew, or if `allowed` is false, one that keeps all work on this thread.
+    pub fn parallel_if(self, allowed: bool) -> Self {
+        Self { workers: self.workers.filter(|_| allowed), ..self }
+    }
+
+    /// Reports progress if that is due, and fails if the call was cancelled.
+    pub fn checkpoint(&self) -> Result<()> {
+        if let Some(report) = self.report.filter(|_| !self.tally.is_cancelled()) {
+            report();
+        }
+        if self.tally.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// Runs `task` on every item, sharing them with idle workers if their total `work` repays it.
+    /// Each thread that takes part has its own scratch `S`.
+    pub fn for_each<I: Send, S: Default>(
+        &self,
+        items: impl ExactSizeIterator<Item = I> + Send,
+        work: Work,
+        task: impl Fn(Crew<'_>, &mut S, I) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let helpers = items.len().saturating_sub(1).min(work / WORTH_WAKING);
+        let queue = Mutex::new(Some(items));
+        self.share(helpers, &|crew| {
+            let mut scratch = S::default();
+            let next = || lock(&queue).as_mut()?.next();
+            std::iter::from_fn(next)
+                .try_for_each(|item| {
+                    crew.checkpoint().and_then(|()| task(crew, &mut scratch, item))
+                })
+                .inspect_err(|_| *lock(&queue) = None)
+        })
+    }
+
+    /// As [`for_each`](Self::for_each), and returns the tasks' results in the items' order.
+    pub fn map<I: Send, S: Default, R: Send>(
+        &self,
+        items: impl ExactSizeIterator<Item = I> + Send,
+        work: Work,
+        task: impl Fn(Crew<'_>, &mut S, I) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let mut results: Vec<Option<R>> = (0..items.len()).map(|_| None).collect();
+        self.for_each(items.zip(&mut results), work, |crew, scratch, (item, result)| {
+            task(crew, scratch, item).map(|value| *result = Some(value))
+        })?;
+        Ok(results.into_iter().flatten().collect())
+    }
+
+    /// Runs `shift` here and on up to `wanted` idle workers, and waits for all of them.
+    fn share(&self, wanted: usize, shift: &(dyn Fn(Crew<'_>) -> Result<()> + Sync)) -> Result<()> {
+        let Some(workers) = self.workers.filter(|_| wanted > 0) else {
+            return shift(*self);
+        };
+        let claim =
+            workers.idle.fetch_update(Relaxed, Relaxed, |idle| Some(idle.saturating_sub(wanted)));
+        let helpers = claim.unwrap_or(0).min(wanted);
+        let tally = self.tally;
+        workers.pool.in_place_scope(|scope| {
+            let (sender, outcomes) = mpsc::channel();
+            for _ in 0..helpers {
+                let sender = sender.clone();
+                scope.spawn(move |_| {
+                    let outcome = shift(Crew { tally, workers: Some(workers), report: None });
+                    workers.idle.fetch_add(1, Relaxed);
+                    // Sending fails only if the waiting thread is unwinding.
+                    let _ = sender.send(outcome);
+                });
+            }
+            drop(sender);
+            let own = shift(*self);
+            (0..helpers).map(|_| self.wait(&outcomes)).fold(own, Result::and)
+        })
+    }
+
+    /// Waits for a helper, spinning at first: it is usually within a task of finishing.
+    fn wait(&self, outcomes: &Receiver<Result<()>>) -> Result<()> {
+        let began = Instant::now();
+        while began.elapsed() < Duration::from_micros(200) {
+            match outcomes.try_recv() {
+                Ok(outcome) => return outcome,
+                Err(_) => std::hint::spin_loop(),
+            }
+        }
+        loop {
+            match outcomes.recv_timeout(Duration::from_millis(20)) {
+                Ok(outcome) => return outcome,
+                // The helper sees a cancellation too, and its outcome carries it.
+                Err(RecvTimeoutError::Timeout) => drop(self.checkpoint()),
+                // The helper panicked, and its scope will pass that on.
+                Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            }
+        }
+    }
+}
+
+/// Locks a mutex whose contents stay valid if a holder panics.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,100 @@
+//! Rows together with what a fit needs to know about each.
+
+use crate::Result;
+use crate::base::error::{bail, ensure};
+use crate::data::Data;
+
+/// What a machine learns from: rows, and optionally a label, a weight and a group for each.
+#[derive(Clone, Copy, Debug)]
+pub struct Examples<'a> {
+    pub(crate) data: &'a Data<'a>,
+    pub(crate) labels: Option<&'a [f64]>,
+    pub(crate) weights: Option<&'a [f64]>,
+    pub(crate) groups: Option<&'a [i64]>,
+    pub(crate) class_names: Option<&'a [String]>,
+}
+
+impl<'a> Examples<'a> {
+    /// Rows with a class or a target each.
+    pub fn labelled(data: &'a Data<'a>, labels: &'a [f64]) -> Self {
+        Self { labels: Some(labels), ..Self::unlabelled(data) }
+    }
+
+    /// Rows alone, for a machine such as `one-class`.
+    pub fn unlabelled(data: &'a Data<'a>) -> Self {
+        Self { data, labels: None, weights: None, groups: None, class_names: None }
+    }
+
+    /// A weight of w equals w copies of the row, and 0 equals leaving it out.
+    pub fn weights(self, weights: &'a [f64]) -> Self {
+        Self { weights: Some(weights), ..self }
+    }
+
+    /// Rows of one group, such as a patient, always share a fold.
+    pub fn groups(self, groups: &'a [i64]) -> Self {
+        Self { groups: Some(groups), ..self }
+    }
+
+    /// Names the classes. Each label is then a position in `names`, counting from 0.
+    pub fn class_names(self, names: &'a [String]) -> Self {
+        Self { class_names: Some(names), ..self }
+    }
+
+    /// Checks that the parts fit together.
+    pub(crate) fn check(&self) -> Result<()> {
+        let rows = self.data.rows();
+        ensure!(rows > 0, InvalidData, "there are no rows");
+        ensure!(
+            self.groups.is_none_or(|groups| groups.len() == rows),
+            InvalidData,
+            "there are {rows} rows but {} groups",
+            self.groups.map_or(0, <[_]>::len)
+        );
+        self.labels.map_or(Ok(()), |labels| check_labels(labels, rows))?;
+        self.weights.map_or(Ok(()), |weights| check_weights(weights, rows))
+    }
+
+    /// Every row's weight.
+    pub(crate) fn all_weights(&self) -> Vec<f64> {
+        self.weights.map_or_else(|| vec![1.0; self.data.rows()], <[_]>::to_vec)
+    }
+}
+
+/// Checks that there is one finite label for each of `rows`.
+pub fn check_labels(labels: &[f64], rows: usize) -> Result<()> {
+    ensure!(labels.len() == rows, InvalidData, "there are {rows} rows but {} labels", labels.len());
+    match labels.iter().position(|label| !label.is_finite()) {
+        Some(row) => bail!(
+            InvalidData,
+            "the label of row {row} (counting from 0) is {}, not a finite number",
+            labels[row]
+        ),
+        None => Ok(()),
+    }
+}
+
+/// Checks that there is one usable weight for each of `rows`.
+pub fn check_weights(weights: &[f64], rows: usize) -> Result<()> {
+    ensure!(
+        weights.len() == rows,
+        InvalidData,
+        "there are {rows} rows but {} weights",
+        weights.len()
+    );
+    if let Some(row) = weights.iter().position(|weight| !(weight.is_finite() && *weight >= 0.0)) {
+        bail!(
+            InvalidData,
+            "the weight of row {row} (counting from 0) is {}, but must be a finite number, 0 or more",
+            weights[row]
+        );
+    }
+    let total: f64 = weights.iter().sum();
+    ensure!(total > 0.0, InvalidData, "every row has weight 0");
+    ensure!(total.is_finite(), InvalidData, "the weights are so large that their sum overflows");
+    Ok(())
+}
+
+/// The rows that count.
+pub fn weighted_rows(weights: &[f64]) -> Vec<usize> {
+    (0..weights.len()).filter(|&row| weights[row] > 0.0).collect()
+}

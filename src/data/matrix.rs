@@ -1,0 +1,247 @@
+//! A data set's rows: dense, sparse, or the numbers of the caller's own objects.
+
+use ndarray::{Array2, ArrayView2, CowArray, Ix2};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::Result;
+use crate::base::error::ensure;
+use crate::base::limits::{MAX_COLUMNS, MAX_ROWS};
+use crate::base::memory;
+use crate::data::row::{Row, Values};
+use crate::data::sparse::{SparseIndex, SparseRows};
+
+/// Rows of finite numbers, borrowed or owned.
+///
+/// For the `precomputed` kernel the rows are kernel values: a row for each example, and a column for
+/// each training row.
+///
+/// ```
+/// let x = ndarray::array![[0.0, 1.0], [1.0, 0.0], [1.0, 1.0]];
+/// let data = mercer::Data::dense(x.view())?;
+/// assert_eq!((data.rows(), data.columns()), (3, 2));
+/// # Ok::<(), mercer::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Data<'a>(pub(crate) Storage<'a>);
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Storage<'a> {
+    F64(CowArray<'a, f64, Ix2>),
+    F32(CowArray<'a, f32, Ix2>),
+    /// `open` rows come from a source, such as a LIBSVM file, that does not state a width.
+    Sparse {
+        rows: SparseRows<'a>,
+        open: bool,
+    },
+    Objects(Vec<usize>),
+}
+
+impl<'a> Data<'a> {
+    /// A matrix with one example a row, in any memory order.
+    pub fn dense(matrix: impl Into<CowArray<'a, f64, Ix2>>) -> Result<Self> {
+        Self(Storage::F64(matrix.into())).checked()
+    }
+
+    /// A single-precision matrix with one example a row, in any memory order.
+    pub fn dense_f32(matrix: impl Into<CowArray<'a, f32, Ix2>>) -> Result<Self> {
+        Self(Storage::F32(matrix.into())).checked()
+    }
+
+    /// Compressed sparse rows: row `i` has the entries `offsets[i]..offsets[i + 1]`, in any order.
+    pub fn csr<I: SparseIndex>(
+        columns: usize,
+        offsets: &[I],
+        indices: &[I],
+        values: &'a [f64],
+    ) -> Result<Self> {
+        let rows = SparseRows::from_csr(columns, offsets, indices, values)?;
+        Self(Storage::Sparse { rows, open: false }).checked()
+    }
+
+    /// Compressed sparse columns: column `j` has the entries `offsets[j]..offsets[j + 1]`.
+    pub fn csc<I: SparseIndex>(
+        rows: usize,
+        offsets: &[I],
+        indices: &[I],
+        values: &[f64],
+    ) -> Result<Self> {
+        let rows = SparseRows::from_csc(rows, offsets, indices, values)?;
+        Self(Storage::Sparse { rows, open: false }).checked()
+    }
+
+    /// The caller's own objects, by number, for a [`Kernel::over_objects`](crate::Kernel::over_objects).
+    ///
+    /// The kernel sees only these numbers, in training and in prediction alike, so give new objects
+    /// new numbers: train on `0..n` and predict on `n..n + m`.
+    pub fn objects(
+        numbers: impl IntoIterator<Item = usize, IntoIter: ExactSizeIterator>,
+    ) -> Result<Self> {
+        let given = numbers.into_iter();
+        check_shape(given.len(), 0)?;
+        let mut numbers = memory::with_capacity(given.len())?;
+        numbers.extend(given);
+        Ok(Self(Storage::Objects(numbers)))
+    }
+
+    /// Sparse rows whose width is only the largest column seen, so that a model of any width takes
+    /// them.
+    #[doc(hidden)]
+    pub fn open_ended(rows: SparseRows<'a>) -> Result<Self> {
+        Self(Storage::Sparse { rows, open: true }).checked()
+    }
+
+    fn checked(self) -> Result<Self> {
+        check_shape(self.rows(), self.columns())?;
+        // Memory order is much quicker than row order for a column-major matrix.
+        let known_finite = match &self.0 {
+            Storage::F64(matrix) => matrix.fold(true, |finite, x| finite & x.is_finite()),
+            Storage::F32(matrix) => matrix.fold(true, |finite, x| finite & x.is_finite()),
+            Storage::Sparse { .. } | Storage::Objects(_) => false,
+        };
+        if !known_finite {
+            (0..self.rows()).try_for_each(|row| self.row(row).check_finite())?;
+        }
+        Ok(self)
+    }
+
+    /// The number of examples.
+    pub fn rows(&self) -> usize {
+        match &self.0 {
+            Storage::F64(matrix) => matrix.nrows(),
+            Storage::F32(matrix) => matrix.nrows(),
+            Storage::Sparse { rows, .. } => rows.len(),
+            Storage::Objects(numbers) => numbers.len(),
+        }
+    }
+
+    /// The number of features; 0 for objects.
+    pub fn columns(&self) -> usize {
+        match &self.0 {
+            Storage::F64(matrix) => matrix.ncols(),
+            Storage::F32(matrix) => matrix.ncols(),
+            Storage::Sparse { rows, .. } => rows.width(),
+            Storage::Objects(_) => 0,
+        }
+    }
+
+    /// One example.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    #[inline]
+    pub fn row(&self, row: usize) -> Row<'_> {
+        let values = match &self.0 {
+            Storage::F64(matrix) => Values::F64(matrix.row(row)),
+            Storage::F32(matrix) => Values::F32(matrix.row(row)),
+            Storage::Sparse { rows, .. } => {
+                let (columns, values) = rows.row(row);
+                Values::Sparse(columns, values)
+            }
+            Storage::Objects(numbers) => return Row::object(numbers[row]),
+        };
+        Row { id: row, values }
+    }
+
+    /// A dense copy.
+    pub fn to_dense(&self) -> Result<Array2<f64>> {
+        let mut matrix = memory::zeros(self.rows(), self.columns())?;
+        for (row, mut dense) in matrix.outer_iter_mut().enumerate() {
+            self.row(row).for_each(|column, value| dense[column] = value);
+        }
+        Ok(matrix)
+    }
+
+    /// The given rows, in the given order.
+    pub(crate) fn pick(&self, rows: &[usize]) -> Vec<Row<'_>> {
+        rows.iter().map(|&row| self.row(row)).collect()
+    }
+
+    /// A copy of the given rows.
+    #[doc(hidden)]
+    pub fn select(&self, rows: &[usize]) -> Result<Data<'static>> {
+        fn dense<T: Clone + Default>(
+            matrix: ArrayView2<'_, T>,
+            rows: &[usize],
+        ) -> Result<Array2<T>> {
+            let mut selected = memory::zeros(rows.len(), matrix.ncols())?;
+            selected
+                .outer_iter_mut()
+                .zip(rows)
+                .for_each(|(mut to, &row)| to.assign(&matrix.row(row)));
+            Ok(selected)
+        }
+        Ok(Data(match &self.0 {
+            Storage::F64(matrix) => Storage::F64(dense(matrix.view(), rows)?.into()),
+            Storage::F32(matrix) => Storage::F32(dense(matrix.view(), rows)?.into()),
+            Storage::Sparse { rows: all, open } => {
+                Storage::Sparse { rows: all.select(rows)?, open: *open }
+            }
+            Storage::Objects(numbers) => {
+                Storage::Objects(rows.iter().map(|&row| numbers[row]).collect())
+            }
+        }))
+    }
+
+    /// The number of stored values.
+    pub(crate) fn entries(&self) -> usize {
+        match &self.0 {
+            Storage::Sparse { rows, .. } => rows.entries(),
+            _ => self.rows() * self.columns(),
+        }
+    }
+
+    pub(crate) fn is_open_ended(&self) -> bool {
+        matches!(self.0, Storage::Sparse { open: true, .. })
+    }
+
+    pub(crate) fn is_objects(&self) -> bool {
+        matches!(self.0, Storage::Objects(_))
+    }
+}
+
+fn check_shape(rows: usize, columns: usize) -> Result<()> {
+    ensure!(rows <= MAX_ROWS, Limit, "{rows} rows are too many; the limit is {MAX_ROWS}");
+    ensure!(
+        columns <= MAX_COLUMNS,
+        Limit,
+        "{columns} columns are too many; the limit is {MAX_COLUMNS}"
+    );
+    Ok(())
+}
+
+/// Saves and restores a model's rows, for `#[serde(with)]`.
+pub mod saved {
+    use super::*;
+
+    /// [`Storage`], owned and not yet checked.
+    #[derive(Deserialize)]
+    enum Unchecked {
+        F64(Array2<f64>),
+        F32(Array2<f32>),
+        Sparse { rows: SparseRows<'static>, open: bool },
+        Objects(Vec<usize>),
+    }
+
+    pub fn serialize<S: serde::Serializer>(
+        data: &Data<'_>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        data.0.serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Data<'static>, D::Error> {
+        use serde::de::Error;
+        let storage = match Unchecked::deserialize(deserializer)? {
+            Unchecked::F64(matrix) => Storage::F64(matrix.into()),
+            Unchecked::F32(matrix) => Storage::F32(matrix.into()),
+            Unchecked::Sparse { rows, open } if rows.is_consistent() => {
+                Storage::Sparse { rows, open }
+            }
+            Unchecked::Sparse { .. } => return Err(D::Error::custom("inconsistent sparse rows")),
+            Unchecked::Objects(numbers) => Storage::Objects(numbers),
+        };
+        Data(storage).checked().map_err(D::Error::custom)
+    }
+}

@@ -1,0 +1,14 @@
+//! Rows, labels and what is known about them before any kernel is chosen.
+
+pub mod classes;
+pub mod examples;
+pub mod folds;
+pub mod matrix;
+pub mod row;
+pub mod scaling;
+pub mod schema;
+pub mod sparse;
+pub mod statistics;
+
+pub use matrix::Data;
+pub use row::Row;

@@ -1,0 +1,162 @@
+//! A borrowed view of one row, in whichever form the caller has it.
+
+use ndarray::ArrayView1;
+
+use crate::Result;
+use crate::base::error::{bail, ensure};
+
+/// One row, for a [`Predictor`](crate::Predictor).
+#[derive(Clone, Copy, Debug)]
+pub struct Row<'a> {
+    /// The row's position in its data set, or for an object, the object's number.
+    pub(crate) id: usize,
+    pub(crate) values: Values<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Values<'a> {
+    F64(ArrayView1<'a, f64>),
+    F32(ArrayView1<'a, f32>),
+    Sparse(&'a [u32], &'a [f64]),
+    Object,
+}
+
+impl<'a> Row<'a> {
+    /// A row with a value for every column.
+    pub fn dense(values: impl Into<ArrayView1<'a, f64>>) -> Self {
+        Self { id: 0, values: Values::F64(values.into()) }
+    }
+
+    /// A row with a single-precision value for every column.
+    pub fn dense_f32(values: impl Into<ArrayView1<'a, f32>>) -> Self {
+        Self { id: 0, values: Values::F32(values.into()) }
+    }
+
+    /// A row that is 0 but in `columns`, which count from 0 and may come in any order.
+    pub fn sparse(columns: &'a [u32], values: &'a [f64]) -> Self {
+        Self { id: 0, values: Values::Sparse(columns, values) }
+    }
+
+    /// The caller's object of this number; see [`Data::objects`](crate::Data::objects).
+    pub fn object(number: usize) -> Self {
+        Self { id: number, values: Values::Object }
+    }
+
+    /// The number of columns, which only a dense row knows.
+    pub(crate) fn width(&self) -> Option<usize> {
+        match self.values {
+            Values::F64(values) => Some(values.len()),
+            Values::F32(values) => Some(values.len()),
+            Values::Sparse(..) | Values::Object => None,
+        }
+    }
+
+    /// Visits the stored entries by rising column. A dense row's zeros are among them.
+    #[inline(always)]
+    pub(crate) fn for_each(&self, mut visit: impl FnMut(usize, f64)) {
+        #[inline(always)]
+        fn dense<T: Copy + Into<f64>>(
+            values: ArrayView1<'_, T>,
+            visit: &mut impl FnMut(usize, f64),
+        ) {
+            match values.as_slice() {
+                Some(values) => values.iter().enumerate().for_each(|(j, &x)| visit(j, x.into())),
+                None => values.iter().enumerate().for_each(|(j, &x)| visit(j, x.into())),
+            }
+        }
+        match self.values {
+            Values::F64(values) => dense(values, &mut visit),
+            Values::F32(values) => dense(values, &mut visit),
+            Values::Sparse(columns, values) => {
+                columns.iter().zip(values).for_each(|(&j, &x)| visit(j as usize, x));
+            }
+            Values::Object => {}
+        }
+    }
+
+    /// The value in `column`, which for a dense row must exist.
+    #[inline]
+    pub(crate) fn get(&self, column: usize) -> f64 {
+        match self.values {
+            Values::F64(values) => values[column],
+            Values::F32(values) => values[column].into(),
+            Values::Sparse(columns, values) => {
+                columns.binary_search(&(column as u32)).map_or(0.0, |at| values[at])
+            }
+            Values::Object => 0.0,
+        }
+    }
+
+    /// Fails on the first value that is NaN or infinite.
+    pub(crate) fn check_finite(&self) -> Result<()> {
+        let mut finite = true;
+        self.for_each(|_, value| finite &= value.is_finite());
+        if finite {
+            return Ok(());
+        }
+        let mut first = None;
+        self.for_each(|column, value| {
+            first = first.or((!value.is_finite()).then_some((column, value)))
+        });
+        let (column, value) = first.unwrap_or_default();
+        bail!(
+            InvalidData,
+            "row {}, column {column} (counting from 0) is {value}, not a finite number",
+            self.id
+        )
+    }
+}
+
+/// Reusable space in which a sparse row is put in order.
+#[derive(Default)]
+pub struct Sorter {
+    entries: Vec<(u32, f64)>,
+    columns: Vec<u32>,
+    values: Vec<f64>,
+}
+
+impl Sorter {
+    /// With room for rows of `entries` values.
+    pub fn with_capacity(entries: usize) -> Self {
+        Self {
+            entries: Vec::with_capacity(entries),
+            columns: Vec::with_capacity(entries),
+            values: Vec::with_capacity(entries),
+        }
+    }
+
+    /// The entries of row number `row` by rising column. A repeated column is an error.
+    pub fn sort<'a>(
+        &'a mut self,
+        row: usize,
+        columns: &'a [u32],
+        values: &'a [f64],
+    ) -> Result<(&'a [u32], &'a [f64])> {
+        ensure!(
+            columns.len() == values.len(),
+            InvalidData,
+            "row {row} has {} columns but {} values",
+            columns.len(),
+            values.len()
+        );
+        if is_rising(columns) {
+            return Ok((columns, values));
+        }
+        self.entries.clear();
+        self.entries.extend(columns.iter().copied().zip(values.iter().copied()));
+        self.entries.sort_unstable_by_key(|&(column, _)| column);
+        if let Some(pair) = self.entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            bail!(InvalidData, "row {row} repeats the index {} (both counting from 0)", pair[0].0);
+        }
+        self.columns.clear();
+        self.columns.extend(self.entries.iter().map(|entry| entry.0));
+        self.values.clear();
+        self.values.extend(self.entries.iter().map(|entry| entry.1));
+        Ok((&self.columns, &self.values))
+    }
+}
+
+/// Whether each column is above the one before.
+pub fn is_rising(columns: &[u32]) -> bool {
+    columns.is_sorted_by(|a, b| a < b)
+}

@@ -1,0 +1,97 @@
+//! Column scaling. It is never applied to the data: kernels fold it into their own arithmetic, so
+//! sparse rows stay sparse.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::base::error::ensure;
+use crate::data::statistics::{Column, Statistics};
+
+/// `x ↦ (x − centre) · factor`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Affine {
+    pub centre: f64,
+    pub factor: f64,
+}
+
+impl Affine {
+    pub const IDENTITY: Self = Self { centre: 0.0, factor: 1.0 };
+    pub const DROPPED: Self = Self { centre: 0.0, factor: 0.0 };
+
+    pub fn apply(self, value: f64) -> f64 {
+        (value - self.centre) * self.factor
+    }
+}
+
+/// A map for each column.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Scaling {
+    #[default]
+    None,
+    /// These columns, rising. Any other was constant in training, and maps to 0.
+    Columns(Vec<(u32, Affine)>),
+}
+
+impl Scaling {
+    /// The scaling that the option `scale` names.
+    pub fn fit(method: &str, statistics: &Statistics) -> Result<Self> {
+        let map: fn(&Column) -> Affine = match method {
+            // Halving first keeps the largest numbers from overflowing.
+            "range" => |c| Affine {
+                centre: c.least / 2.0 + c.most / 2.0,
+                factor: 1.0 / (c.most / 2.0 - c.least / 2.0),
+            },
+            "standard" => |c| Affine { centre: c.mean, factor: 1.0 / c.variance.sqrt() },
+            _ => return Ok(Self::None),
+        };
+        let mut columns = Vec::new();
+        for (slot, summary) in
+            statistics.columns.iter().enumerate().filter(|(_, c)| c.least < c.most)
+        {
+            let (column, affine) = (statistics.slots.column(slot), map(summary));
+            ensure!(
+                affine.centre.is_finite() && affine.factor.is_normal(),
+                Numerical,
+                "column {column} (counting from 0) runs from {:e} to {:e}, which cannot be scaled in floating point",
+                summary.least,
+                summary.most
+            );
+            columns.push((column as u32, affine));
+        }
+        Ok(Self::Columns(columns))
+    }
+
+    /// The map of one column.
+    pub fn column(&self, column: usize) -> Affine {
+        match self {
+            Self::None => Affine::IDENTITY,
+            Self::Columns(columns) => columns
+                .binary_search_by_key(&column, |&(column, _)| column as usize)
+                .map_or(Affine::DROPPED, |at| columns[at].1),
+        }
+    }
+
+    /// This scaling with all but the `kept` columns dropped.
+    pub fn restricted(&self, kept: &[usize]) -> Self {
+        let mut columns: Vec<_> =
+            kept.iter().map(|&column| (column as u32, self.column(column))).collect();
+        columns.sort_unstable_by_key(|&(column, _)| column);
+        Self::Columns(columns)
+    }
+
+    /// 1 over the sum of the scaled columns' variances, or 1 if that is 0.
+    pub fn default_gamma(&self, statistics: &Statistics) -> f64 {
+        let deviation = |(slot, column): (usize, &Column)| {
+            column.variance.sqrt() * self.column(statistics.slots.column(slot)).factor
+        };
+        let total: f64 = statistics.columns.iter().enumerate().map(deviation).map(|d| d * d).sum();
+        if total == 0.0 { 1.0 } else { 1.0 / total }
+    }
+
+    /// Whether the invariants hold, which after deserialising is not known.
+    pub fn is_consistent(&self) -> bool {
+        let Self::Columns(columns) = self else { return true };
+        columns.is_sorted_by(|a, b| a.0 < b.0)
+            && columns.iter().all(|(_, map)| map.centre.is_finite() && map.factor.is_finite())
+    }
+}

@@ -1,0 +1,159 @@
+//! One pass over the rows that sums up each column, for scaling, centring and the default gamma.
+
+use crate::Result;
+use crate::base::memory;
+use crate::data::{Data, Row};
+
+/// Numbers the columns in use from 0, so that memory follows the non-zeros and not the largest index.
+#[derive(Clone, Debug)]
+pub enum Slots {
+    /// Each column below this is its own slot.
+    All(usize),
+    /// These columns, rising.
+    Used(Vec<u32>),
+}
+
+impl Slots {
+    /// Slots for at least the columns that `rows` of `data` use.
+    pub fn of(data: &Data<'_>, rows: &[usize]) -> Result<Self> {
+        if data.columns() <= data.entries().max(1 << 12) {
+            return Ok(Self::All(data.columns()));
+        }
+        let mut used = memory::with_capacity(data.entries())?;
+        rows.iter().for_each(|&row| data.row(row).for_each(|column, _| used.push(column as u32)));
+        used.sort_unstable();
+        used.dedup();
+        used.shrink_to_fit();
+        Ok(Self::Used(used))
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::All(columns) => *columns,
+            Self::Used(columns) => columns.len(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn slot(&self, column: usize) -> Option<usize> {
+        match self {
+            Self::All(columns) => (column < *columns).then_some(column),
+            Self::Used(columns) => columns.binary_search(&(column as u32)).ok(),
+        }
+    }
+
+    pub fn column(&self, slot: usize) -> usize {
+        match self {
+            Self::All(_) => slot,
+            Self::Used(columns) => columns[slot] as usize,
+        }
+    }
+}
+
+/// One column over the weighted rows, with absent values as 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Column {
+    pub non_zeros: usize,
+    pub least: f64,
+    pub most: f64,
+    pub mean: f64,
+    pub variance: f64,
+}
+
+/// Every column of some rows.
+#[derive(Clone, Debug)]
+pub struct Statistics {
+    pub rows: usize,
+    pub slots: Slots,
+    /// By slot.
+    pub columns: Vec<Column>,
+}
+
+impl Statistics {
+    /// Sums up `rows` of `data`, with `weights` indexed by row.
+    pub fn of(data: &Data<'_>, rows: &[usize], weights: Option<&[f64]>) -> Result<Self> {
+        let mut summary = Summary::new(Slots::of(data, rows)?)?;
+        rows.iter().for_each(|&row| {
+            summary.add(data.row(row), weights.map_or(1.0, |weights| weights[row]))
+        });
+        Ok(summary.finish())
+    }
+}
+
+/// [`Statistics`] in the making.
+pub struct Summary {
+    slots: Slots,
+    sums: Vec<Sums>,
+    rows: usize,
+    weight: f64,
+}
+
+/// A column's non-zero values. They are summed as distances from the first, so that a large common
+/// offset does not swamp the variance.
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    count: usize,
+    first: f64,
+    weight: f64,
+    distance: f64,
+    squared: f64,
+    least: f64,
+    most: f64,
+}
+
+impl Summary {
+    pub fn new(slots: Slots) -> Result<Self> {
+        Ok(Self {
+            sums: memory::filled(Sums::default(), slots.len())?,
+            slots,
+            rows: 0,
+            weight: 0.0,
+        })
+    }
+
+    pub fn add(&mut self, row: Row<'_>, weight: f64) {
+        self.rows += 1;
+        self.weight += weight;
+        row.for_each(|column, value| {
+            let Some(slot) = self.slots.slot(column).filter(|_| value != 0.0) else { return };
+            let sums = &mut self.sums[slot];
+            if sums.count == 0 {
+                (sums.first, sums.least, sums.most) = (value, value, value);
+            }
+            let distance = value - sums.first;
+            sums.count += 1;
+            sums.weight += weight;
+            sums.distance += weight * distance;
+            sums.squared += weight * distance * distance;
+            sums.least = if value < sums.least { value } else { sums.least };
+            sums.most = if value > sums.most { value } else { sums.most };
+        });
+    }
+
+    pub fn finish(self) -> Statistics {
+        let column = |sums: &Sums| {
+            let (shift, square) = match sums.count {
+                0 => (0.0, 0.0),
+                _ => (sums.distance / sums.weight, sums.squared / sums.weight),
+            };
+            let (mean, variance) = (sums.first + shift, (square - shift * shift).max(0.0));
+            let non_zeros = sums.count;
+            if non_zeros == self.rows {
+                return Column { non_zeros, least: sums.least, most: sums.most, mean, variance };
+            }
+            let share = sums.weight / self.weight;
+            Column {
+                non_zeros,
+                least: sums.least.min(0.0),
+                most: sums.most.max(0.0),
+                mean: share * mean,
+                variance: share * (variance + (1.0 - share) * mean * mean),
+            }
+        };
+        Statistics {
+            rows: self.rows,
+            columns: self.sums.iter().map(column).collect(),
+            slots: self.slots,
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Mercer: kernel machines that find the exact optimum quickly.
+
+#[allow(dead_code)]
+mod base;
+#[allow(dead_code)]
+mod data;
+
+pub use base::error::{Error, Result};
+pub use base::options::Machine;
+pub use base::progress::Progress;
+pub use data::examples::Examples;
+pub use data::sparse::SparseIndex;
+pub use data::{Data, Row};
