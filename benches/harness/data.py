@@ -1,0 +1,118 @@
+"""The data sets: the problem posed on each, and its files and arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+TOLERANCE = 0.001
+CACHE_MB = 1024
+THREADS = 2
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An SVM with the RBF kernel: `epsilon-svr` given an epsilon, else `c-svc`."""
+
+    cost: float
+    gamma: float
+    epsilon: float | None = None
+
+    def __str__(self) -> str:
+        tube = "" if self.epsilon is None else f", epsilon {self.epsilon}"
+        return f"C {self.cost}, gamma {self.gamma}{tube}"
+
+
+PROBLEMS = {
+    "dna": Problem(8, 2**-6),
+    "satimage": Problem(16, 1),
+    "letter": Problem(16, 4),
+    "letter-binary": Problem(16, 4),
+    "shuttle": Problem(2048, 8),
+    "a9a": Problem(1, 0.05),
+    "fortunes": Problem(4, 0.5),
+    "fashion-10k": Problem(10, 0.01),
+    "shirt-20k": Problem(10, 0.01),
+    "friedman": Problem(10, 0.5, epsilon=0.1),
+    "fashion-60k": Problem(10, 0.01),
+}
+TEN_SETS = tuple(name for name in PROBLEMS if name != "fashion-60k")
+CLASSIFICATION_SETS = tuple(name for name in TEN_SETS if PROBLEMS[name].epsilon is None)
+SPARSE_SETS = ("a9a", "fortunes")
+
+
+@dataclass(frozen=True)
+class DataSet:
+    """A training file and a test file in LIBSVM's format, with their parsed arrays beside them."""
+
+    name: str
+    folder: Path
+
+    @property
+    def train(self) -> Path:
+        return self.folder / f"{self.name}.train"
+
+    @property
+    def test(self) -> Path:
+        return self.folder / f"{self.name}.test"
+
+    @property
+    def _arrays(self) -> Path:
+        return self.folder / f"{self.name}.npz"
+
+    def prepare(self, public: Path | None) -> bool:
+        """Make whatever is missing or stale. False for a public set that is not to be had."""
+        # Imported here to keep scikit-learn and pandas out of the peers' peak memory.
+        from sklearn.datasets import load_svmlight_files
+
+        from . import sources
+
+        files = [self.train, self.test]
+        if not all(map(Path.exists, files)):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            if self.name in sources.RECIPES:
+                sources.build(self.name, self.folder)
+            elif public:
+                sources.copy_public(self.name, public, self.folder)
+        if not all(map(Path.exists, files)):
+            return False
+        written = max(file.stat().st_mtime for file in files)
+        if not self._arrays.exists() or self._arrays.stat().st_mtime < written:
+            parsed = load_svmlight_files(files, zero_based=False)
+            arrays: dict[str, Any] = {}
+            for part, (x, y) in {"train": parsed[:2], "test": parsed[2:]}.items():
+                arrays |= {
+                    f"{part}_values": x.data,
+                    f"{part}_columns": x.indices.astype(np.int32),
+                    f"{part}_starts": x.indptr.astype(np.int32),
+                    f"{part}_shape": x.shape,
+                    f"{part}_labels": y,
+                }
+            with sources.whole_file(self._arrays) as out:
+                np.savez(out, **arrays)
+        return True
+
+    def rows(self, part: Literal["train", "test"]) -> sparse.csr_matrix:
+        with np.load(self._arrays) as arrays:
+            csr = tuple(arrays[f"{part}_{key}"] for key in ("values", "columns", "starts"))
+            return sparse.csr_matrix(csr, shape=tuple(arrays[f"{part}_shape"]))
+
+    def labels(self, part: Literal["train", "test"]) -> NDArray[Any]:
+        with np.load(self._arrays) as arrays:
+            return np.asarray(arrays[f"{part}_labels"])
+
+    @cached_property
+    def density(self) -> float:
+        """The share of the training values that are not zero."""
+        x = self.rows("train")
+        return float(x.nnz / np.prod(x.shape))
+
+    @cached_property
+    def megabytes(self) -> float:
+        """The training values as f64. A sparse set's zeros do not count."""
+        x = self.rows("train")
+        return float(x.nnz if self.name in SPARSE_SETS else np.prod(x.shape)) * 8 / 2**20

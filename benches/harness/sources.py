@@ -1,0 +1,137 @@
+"""Writes the data sets in LIBSVM's format, as NAME.train and NAME.test.
+
+They come from Debian's r-cran-mlbench (UCI's letter, shuttle, satimage and dna),
+dataset-fashion-mnist and fortunes. Those that Debian lacks come from a folder of the user's.
+"""
+
+import gzip
+import lzma
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import rdata
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+MLBENCH = Path("/usr/lib/R/site-library/mlbench/data")
+FASHION = Path("/usr/share/datasets/fashion-mnist")
+FORTUNES = Path("/usr/share/games/fortunes")
+TOPICS = "art computers cookie definitions men-women people politics science songs-poems work"
+
+# The names under which a public set's two parts are distributed.
+PUBLIC_ENDINGS = {"train": (".train", ""), "test": (".test", ".t")}
+
+Array = NDArray[Any]
+Rows = tuple[Array, Array]
+Split = tuple[Rows, Rows]
+
+
+def _split(x: Array, y: Array, n_train: int) -> Split:
+    return (x[:n_train], y[:n_train]), (x[n_train:], y[n_train:])
+
+
+def _scaled(x: Array, y: Array, n_train: int) -> Split:
+    """Split, with the training part's ranges mapped to [-1, 1]."""
+    low, high = x[:n_train].min(0), x[:n_train].max(0)
+    return _split(2 * (x - low) / np.where(high > low, high - low, 1) - 1, y, n_train)
+
+
+def _mlbench(name: str, target: str) -> Rows:
+    # The files declare no encoding, which rdata warns of.
+    with warnings.catch_warnings(action="ignore"):
+        frame = rdata.read_rda(MLBENCH / f"{name}.rda")[name]
+    y = frame.pop(target).cat.codes.to_numpy() + 1
+    return frame.astype(float).to_numpy(), y
+
+
+def _letter_binary() -> Split:
+    x, y = _mlbench("LetterRecognition", "lettr")
+    return _scaled(x, np.where(y <= 13, 1, -1), 15_000)
+
+
+def _fashion(n_train: int, against_the_rest: int | None = None) -> Split:
+    def read(name: str, header: int) -> Array:
+        return np.frombuffer(gzip.decompress((FASHION / name).read_bytes()), np.uint8, -1, header)
+
+    def part(prefix: str, rows: int) -> Rows:
+        x = read(f"{prefix}-images-idx3-ubyte.gz", 16).reshape(-1, 784)[:rows] / 255
+        y = read(f"{prefix}-labels-idx1-ubyte.gz", 8)[:rows]
+        return x, y if against_the_rest is None else np.where(y == against_the_rest, 1, -1)
+
+    return part("train", n_train), part("t10k", 10_000)
+
+
+def _fortunes() -> Split:
+    """Tf-idf of short quotations, labelled by the file that holds them."""
+    quotations = [
+        (text, label)
+        for label, topic in enumerate(TOPICS.split(), 1)
+        for text in (FORTUNES / topic).read_text("utf-8", errors="replace").split("\n%\n")
+        if text.strip()
+    ]
+    order = np.random.default_rng(0).permutation(len(quotations))
+    texts, labels = zip(*(quotations[i] for i in order), strict=True)
+    return _split(TfidfVectorizer().fit_transform(texts), np.array(labels), 6_500)
+
+
+def _friedman() -> Split:
+    """Friedman's first regression problem (Annals of Statistics, 1991)."""
+    rng = np.random.default_rng(0)
+    x = rng.random((30_000, 10))
+    y = 10 * np.sin(np.pi * x[:, 0] * x[:, 1]) + 20 * (x[:, 2] - 0.5) ** 2
+    y += 10 * x[:, 3] + 5 * x[:, 4] + rng.standard_normal(len(x))
+    return _scaled(x, y, 20_000)
+
+
+RECIPES: dict[str, Callable[[], Split]] = {
+    "dna": lambda: _split(*_mlbench("DNA", "Class"), 2_000),
+    "satimage": lambda: _scaled(*_mlbench("Satellite", "classes"), 4_435),
+    "letter": lambda: _scaled(*_mlbench("LetterRecognition", "lettr"), 15_000),
+    "letter-binary": _letter_binary,
+    "shuttle": lambda: _scaled(*_mlbench("Shuttle", "Class"), 43_500),
+    "fortunes": _fortunes,
+    "fashion-10k": partial(_fashion, 10_000),
+    "fashion-60k": partial(_fashion, 60_000),
+    "shirt-20k": partial(_fashion, 20_000, against_the_rest=6),
+    "friedman": _friedman,
+}
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """Write a file that appears only once complete, as later runs trust what they find."""
+    unfinished = path.with_name(f"{path.name}.part")
+    with unfinished.open("wb") as out:
+        yield out
+    unfinished.replace(path)
+
+
+def _write(path: Path, x: Array, y: Array) -> None:
+    rows = sparse.csr_array(x).sorted_indices()
+    with whole_file(path) as out:
+        for label, start, end in zip(y, rows.indptr[:-1], rows.indptr[1:], strict=True):
+            columns, values = rows.indices[start:end].tolist(), rows.data[start:end].tolist()
+            cells = " ".join(f"{j + 1}:{v:.6g}" for j, v in zip(columns, values, strict=True))
+            out.write(f"{label:.6g} {cells}\n".encode())
+
+
+def build(name: str, folder: Path) -> None:
+    """Write a set that has a recipe."""
+    for part, (x, y) in zip(("train", "test"), RECIPES[name](), strict=True):
+        _write(folder / f"{name}.{part}", x, y)
+
+
+def copy_public(name: str, public: Path, folder: Path) -> None:
+    """Copy the parts of a set that `public` holds, plain or packed with xz."""
+    for part, endings in PUBLIC_ENDINGS.items():
+        files = (public / f"{name}{end}{packed}" for end in endings for packed in ("", ".xz"))
+        if source := next(filter(Path.is_file, files), None):
+            data = source.read_bytes()
+            with whole_file(folder / f"{name}.{part}") as out:
+                out.write(lzma.decompress(data) if source.suffix == ".xz" else data)
