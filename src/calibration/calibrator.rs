@@ -1,0 +1,282 @@
+//! A fitted map from a row's scores to its class probabilities.
+
+use ndarray::{Array2, ArrayView2, CowArray, Ix2};
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{bail, ensure};
+use crate::base::limits::MAX_CLASSES;
+use crate::base::memory;
+use crate::base::threads::{Crew, Work};
+use crate::calibration::coupling::couple;
+use crate::calibration::curve::Curve;
+use crate::calibration::fallback::{Fallback, vote};
+use crate::calibration::temperature::Softmax;
+use crate::calibration::{Calibration, Sample, check_truth, normalise, pairs};
+use crate::{Error, Result};
+
+/// Fitting a curve takes about a tenth of a microsecond a score.
+const WORK_PER_SCORE: Work = 5_000;
+
+/// What a saved calibrator starts with. The last byte is the format's version.
+const MAGIC: &[u8] = b"\x89MERCAL\x01";
+
+/// Turns scores, from a Mercer model or from anywhere else, into class probabilities.
+///
+/// Scores have a row for each example and a column for each class. Two classes may instead have one
+/// column, positive for the second class.
+///
+/// ```
+/// use mercer::{Calibration, Calibrator};
+/// use ndarray::array;
+///
+/// let held_out = array![[-2.1], [-1.2], [-0.4], [0.3], [-0.1], [0.8], [1.5], [2.2]];
+/// let classes = [0, 0, 0, 0, 1, 1, 1, 1];
+/// let calibrator = Calibrator::fit(Calibration::Platt, held_out.view(), &classes, None)?;
+/// let probabilities = calibrator.probabilities(array![[2.0]].view())?;
+/// assert!(probabilities[[0, 1]] > 0.8);
+/// # Ok::<(), mercer::Error>(())
+/// ```
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Calibrator {
+    classes: usize,
+    /// The scores that a row has.
+    width: usize,
+    map: Map,
+    fallback: Option<Fallback>,
+    warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Map {
+    /// A curve for each class, normalised; or for the second of two classes alone.
+    Classes(Vec<Curve>),
+    /// A curve for each pair of classes, coupled.
+    Pairs(Vec<Curve>),
+    Softmax(Softmax),
+}
+
+impl Calibrator {
+    /// Fits to the `scores` of rows that the scorer was not trained on, and their true `classes`,
+    /// counting from 0. A weight of w equals w copies of the row.
+    ///
+    /// Scores that are too few, or say nothing about the classes, give a [warning](Self::warnings) and
+    /// probabilities near the prior that keep the raw labels.
+    pub fn fit(
+        method: Calibration,
+        scores: ArrayView2<'_, f64>,
+        classes: &[usize],
+        weights: Option<&[f64]>,
+    ) -> Result<Self> {
+        let (rows, width) = scores.dim();
+        let count = width.max(2);
+        ensure!(rows > 0, InvalidData, "there are no rows");
+        ensure!(width > 0, InvalidData, "the scores have no columns");
+        ensure!(
+            count <= MAX_CLASSES,
+            Limit,
+            "{count} classes are too many; the limit is {MAX_CLASSES}"
+        );
+        check_truth(rows, count, classes, weights)?;
+        check_finite(scores)?;
+        let weights = weights.map_or_else(|| vec![1.0; rows], <[_]>::to_vec);
+        Crew::run(Some(1), 0, None, |crew| {
+            Self::fit_classes(method, scores, classes, &weights, crew)
+        })
+    }
+
+    /// As [`fit`](Self::fit), for input that is known to be sound. It may have no rows.
+    pub(crate) fn fit_classes(
+        method: Calibration,
+        scores: ArrayView2<'_, f64>,
+        classes: &[usize],
+        weights: &[f64],
+        crew: Crew<'_>,
+    ) -> Result<Self> {
+        let width = scores.ncols();
+        let count = width.max(2);
+        let by_class = one_a_class(scores)?;
+        let sample = |column: usize| Sample {
+            scores: scores.column(column).to_vec(),
+            positive: classes.iter().map(|&class| class == column + count - width).collect(),
+            weights: weights.to_vec(),
+        };
+        let softmax = (method == Calibration::Temperature
+            && (0..width).any(|column| sample(column).ranked().has_signal()))
+        .then(|| Softmax::fit(by_class.view(), classes, weights));
+        if let Some(softmax) = softmax.flatten() {
+            let map = Map::Softmax(softmax);
+            return Ok(Self { classes: count, width, map, fallback: None, warnings: Vec::new() });
+        }
+        let curves = crew.map(0..width, scores.len() * WORK_PER_SCORE, |_, (), column| {
+            Ok(Curve::fit(method, &sample(column)))
+        })?;
+        let flat = (0..count).filter(|&class| curves[class.min(width - 1)].is_flat());
+        let mut fallback = Fallback::new(count, flat);
+        if let Some(fallback) = &mut fallback {
+            fallback.discount_bias(by_class.view(), classes, weights);
+        }
+        let warnings = warnings(&curves, "classes");
+        Ok(Self { classes: count, width, map: Map::Classes(curves), fallback, warnings })
+    }
+
+    /// Fits Platt's method or isotonic regression to a sample for each pair of one-vs-one, positive
+    /// for the pair's second class.
+    pub(crate) fn fit_pairs(
+        method: Calibration,
+        classes: usize,
+        samples: &[Sample],
+        crew: Crew<'_>,
+    ) -> Result<Self> {
+        let work = samples.iter().map(|sample| sample.scores.len() * WORK_PER_SCORE).sum();
+        let curves =
+            crew.map(samples.iter(), work, |_, (), sample| Ok(Curve::fit(method, sample)))?;
+        let flat = pairs(classes).zip(&curves).filter(|(_, curve)| curve.is_flat());
+        let fallback = Fallback::new(classes, flat.flat_map(|(pair, _)| [pair.0, pair.1]));
+        let warnings = warnings(&curves, "pairs of classes");
+        Ok(Self { classes, width: curves.len(), map: Map::Pairs(curves), fallback, warnings })
+    }
+
+    /// The number of classes.
+    pub fn classes(&self) -> usize {
+        self.classes
+    }
+
+    /// Why the probabilities may say little. Empty when all is well.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The probability of each class, for each row of scores like those that were fitted.
+    pub fn probabilities(&self, scores: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
+        ensure!(
+            scores.ncols() == self.width,
+            InvalidData,
+            "the scores have {} columns, but the calibrator was fitted to {}",
+            scores.ncols(),
+            self.width
+        );
+        check_finite(scores)?;
+        let mut all = memory::zeros(scores.nrows(), self.classes)?;
+        let mut scratch = memory::filled(0.0, self.scratch_len())?;
+        let (mut given, mut probabilities) = (vec![0.0; self.width], vec![0.0; self.classes]);
+        for (row, mut out) in scores.outer_iter().zip(all.outer_iter_mut()) {
+            given.iter_mut().zip(row).for_each(|(to, &score)| *to = score);
+            self.apply(&given, &mut scratch, &mut probabilities);
+            out.iter_mut().zip(&probabilities).for_each(|(to, &probability)| *to = probability);
+        }
+        Ok(all)
+    }
+
+    /// Whether [`apply`](Self::apply) takes a score for each pair of classes.
+    pub(crate) fn is_pairwise(&self) -> bool {
+        matches!(self.map, Map::Pairs(_))
+    }
+
+    /// The scores that [`apply`](Self::apply) takes.
+    pub(crate) fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The scratch that [`apply`](Self::apply) needs.
+    pub(crate) fn scratch_len(&self) -> usize {
+        if self.is_pairwise() { self.classes * self.classes } else { 0 }
+    }
+
+    /// One row's probabilities, from its finite scores. This allocates nothing.
+    pub(crate) fn apply(&self, scores: &[f64], scratch: &mut [f64], probabilities: &mut [f64]) {
+        let both = [0.0, scores[0]];
+        let by_class = if self.width == 1 { &both } else { scores };
+        match &self.map {
+            Map::Classes(curves) | Map::Pairs(curves) if self.width == 1 => {
+                let second = curves[0].probability(scores[0]);
+                probabilities.copy_from_slice(&[1.0 - second, second]);
+            }
+            Map::Classes(curves) => {
+                probabilities.iter_mut().zip(answers(curves, scores)).for_each(|(to, p)| *to = p);
+                normalise(probabilities);
+            }
+            Map::Pairs(curves) => couple(answers(curves, scores), scratch, probabilities),
+            Map::Softmax(softmax) => {
+                probabilities.copy_from_slice(by_class);
+                softmax.apply(probabilities);
+            }
+        }
+        if let Some(fallback) = &self.fallback {
+            let votes = self.is_pairwise() && self.width > 1;
+            let raw = if votes { vote(scores, self.classes, scratch) } else { by_class };
+            fallback.apply(raw, probabilities);
+        }
+    }
+
+    /// Whether the invariants hold for this many classes, which after deserialising is not known.
+    pub(crate) fn is_consistent(&self, classes: usize) -> bool {
+        let map = match &self.map {
+            Map::Classes(curves) | Map::Pairs(curves) => {
+                curves.len() == self.width && curves.iter().all(Curve::is_consistent)
+            }
+            Map::Softmax(softmax) => softmax.is_consistent(),
+        };
+        map && self.classes == classes
+            && (2..=MAX_CLASSES).contains(&classes)
+            && self.fallback.as_ref().is_none_or(|fallback| fallback.classes() == classes)
+            && match self.is_pairwise() {
+                true => self.width == classes * (classes - 1) / 2,
+                false => self.width == classes || (self.width, classes) == (1, 2),
+            }
+    }
+
+    /// The calibrator in a form that [`from_bytes`](Self::from_bytes) reads back exactly.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut bytes = postcard::to_extend(self, MAGIC.to_vec())
+            .map_err(|cause| Error::InvalidModel(format!("cannot save the calibrator: {cause}")))?;
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        Ok(bytes)
+    }
+
+    /// Reads what [`to_bytes`](Self::to_bytes) wrote.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        ensure!(bytes.starts_with(MAGIC), InvalidModel, "this is not a Mercer calibrator");
+        bytes
+            .split_last_chunk()
+            .filter(|(body, checksum)| crc32fast::hash(body).to_le_bytes() == **checksum)
+            .and_then(|(body, _)| postcard::from_bytes::<Self>(body.strip_prefix(MAGIC)?).ok())
+            .filter(|calibrator| calibrator.is_consistent(calibrator.classes))
+            .ok_or_else(|| Error::InvalidModel("the calibrator is damaged or cut short".to_owned()))
+    }
+}
+
+fn answers(curves: &[Curve], scores: &[f64]) -> impl Iterator<Item = f64> {
+    curves.iter().zip(scores).map(|(curve, &score)| curve.probability(score))
+}
+
+/// The scores with a column for each class: a lone column gains a first one of zeros.
+fn one_a_class(scores: ArrayView2<'_, f64>) -> Result<CowArray<'_, f64, Ix2>> {
+    if scores.ncols() > 1 {
+        return Ok(scores.into());
+    }
+    let mut both = memory::zeros(scores.nrows(), 2)?;
+    both.column_mut(1).assign(&scores.column(0));
+    Ok(both.into())
+}
+
+fn check_finite(scores: ArrayView2<'_, f64>) -> Result<()> {
+    match scores.indexed_iter().find(|(_, score)| !score.is_finite()) {
+        Some(((row, column), score)) => bail!(
+            InvalidData,
+            "the score in row {row}, column {column} (counting from 0) is {score}, not a finite number"
+        ),
+        None => Ok(()),
+    }
+}
+
+/// One warning for all the flat curves, each of which is about one of `subjects`.
+fn warnings(curves: &[Curve], subjects: &str) -> Vec<String> {
+    let scope = match curves.iter().filter(|curve| curve.is_flat()).count() {
+        0 => return Vec::new(),
+        flat if flat == curves.len() => String::new(),
+        flat => format!(" for {flat} of the {} {subjects}", curves.len()),
+    };
+    vec![format!(
+        "calibration found too few held-out scores, or no signal in them{scope}; those probabilities stay near the classes' shares, and keep the raw labels"
+    )]
+}

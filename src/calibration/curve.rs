@@ -1,0 +1,51 @@
+//! A map from one score to the probability of one answer.
+
+use serde::{Deserialize, Serialize};
+
+use crate::calibration::isotonic::Staircase;
+use crate::calibration::platt::Sigmoid;
+use crate::calibration::sample::Sample;
+use crate::calibration::{Calibration, LEAST_PROBABILITY};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Curve {
+    /// The prior, for scores that say nothing.
+    Flat(f64),
+    Sigmoid(Sigmoid),
+    Staircase(Staircase),
+}
+
+impl Curve {
+    /// The curve of `method`. Temperature scaling has none, and gets the flat one.
+    pub fn fit(method: Calibration, sample: &Sample) -> Self {
+        let ranking = sample.ranked();
+        let rising = match method {
+            _ if !ranking.has_signal() => None,
+            Calibration::Platt => Sigmoid::fit(&ranking).map(Self::Sigmoid),
+            Calibration::Isotonic => Staircase::fit(&ranking).map(Self::Staircase),
+            Calibration::Temperature => None,
+        };
+        rising.unwrap_or(Self::Flat(ranking.prior()))
+    }
+
+    pub fn probability(&self, score: f64) -> f64 {
+        let probability = match self {
+            Self::Flat(prior) => *prior,
+            Self::Sigmoid(sigmoid) => sigmoid.probability(score),
+            Self::Staircase(staircase) => staircase.probability(score),
+        };
+        probability.clamp(LEAST_PROBABILITY, 1.0 - LEAST_PROBABILITY)
+    }
+
+    pub fn is_flat(&self) -> bool {
+        matches!(self, Self::Flat(_))
+    }
+
+    pub fn is_consistent(&self) -> bool {
+        match self {
+            Self::Flat(prior) => (0.0..=1.0).contains(prior),
+            Self::Sigmoid(sigmoid) => sigmoid.is_consistent(),
+            Self::Staircase(staircase) => staircase.is_consistent(),
+        }
+    }
+}
