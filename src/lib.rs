@@ -6,6 +6,8 @@ mod base;
 mod calibration;
 #[allow(dead_code)]
 mod data;
+#[doc(hidden)]
+pub mod internal;
 
 pub use base::error::{Error, Result};
 pub use base::options::Machine;

@@ -20,3 +20,12 @@ pub const MAX_KERNEL_PARTS: usize = 4_096;
 
 /// Threads in one call.
 pub const MAX_THREADS: usize = 4_096;
+
+/// Bytes in one line of a file.
+pub const MAX_LINE_BYTES: usize = 128 << 20;
+
+/// How many times its size a compressed file may expand to, once past [`FREE_EXPANSION_BYTES`].
+pub const MAX_EXPANSION: u64 = 500;
+
+/// The size to which any compressed file may expand.
+pub const FREE_EXPANSION_BYTES: u64 = 128 << 20;

@@ -8,4 +8,14 @@ pub enum Schema {
     /// The rows came from memory.
     #[default]
     Unnamed,
+    /// A file in LIBSVM's format.
+    Sparse {
+        /// The index that is column 0: 1, unless the file used index 0.
+        first_index: u32,
+    },
+    /// A precomputed kernel in LIBSVM's format.
+    Gram {
+        /// For each training row, the index that holds the kernel values against it.
+        serials: Vec<u32>,
+    },
 }

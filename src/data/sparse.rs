@@ -35,6 +35,18 @@ impl<'a> SparseRows<'a> {
         Self { starts: vec![0], columns: Cow::default(), values: Cow::default(), width }
     }
 
+    /// Takes arrays that already keep the invariants.
+    pub fn from_parts(
+        width: usize,
+        starts: Vec<usize>,
+        columns: Vec<u32>,
+        values: Vec<f64>,
+    ) -> Self {
+        let rows = Self { starts, columns: columns.into(), values: values.into(), width };
+        debug_assert!(rows.is_consistent());
+        rows
+    }
+
     /// Checks CSR arrays, and borrows the values unless rows have to be sorted.
     pub fn from_csr<I: SparseIndex>(
         width: usize,

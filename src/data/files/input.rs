@@ -1,0 +1,256 @@
+//! Opens a path, a pipe or `-` as text, and hands it out in whole lines that end in `\n`.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::{memchr, memchr_iter, memrchr};
+
+use crate::base::error::{bail, ensure};
+use crate::base::limits::{FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_LINE_BYTES};
+use crate::base::memory;
+use crate::{Error, Result};
+
+/// Small enough that a block is still in a core's cache when it is parsed.
+const BLOCK_BYTES: usize = 128 << 10;
+
+/// A text file being read.
+pub struct Input {
+    path: PathBuf,
+    source: Box<dyn Read + Send>,
+    /// The size on disk, which a pipe does not have.
+    size: Option<u64>,
+    /// Bytes taken from the file so far, and the bytes of text that they became.
+    stored: Arc<AtomicU64>,
+    expanded: u64,
+    /// Whole lines, of which the first `taken` bytes were handed out.
+    ahead: Vec<u8>,
+    taken: usize,
+    /// The start of the line that follows them.
+    partial: Vec<u8>,
+    after_return: bool,
+    ended: bool,
+    line: u64,
+}
+
+impl Input {
+    /// Opens `path`, or standard input for `-`. A name that ends in `.gz`, `.bz2` or `.xz` is
+    /// decompressed. Text is UTF-8 unless a byte-order mark or `encoding` says otherwise.
+    pub fn open(path: &Path, encoding: Option<&str>) -> Result<Self> {
+        if path == Path::new("-") {
+            return Self::new(Path::new("standard input"), io::stdin(), encoding);
+        }
+        let file = File::open(path).map_err(Error::io(path))?;
+        let metadata = file.metadata().map_err(Error::io(path))?;
+        ensure!(!metadata.is_dir(), InvalidData, "{}: no rows; it is a directory", path.display());
+        let size = metadata.is_file().then_some(metadata.len());
+        Ok(Self { size, ..Self::new(path, file, encoding)? })
+    }
+
+    /// Reads `source` as if it were a file named `path`.
+    pub fn new(
+        path: &Path,
+        source: impl Read + Send + 'static,
+        encoding: Option<&str>,
+    ) -> Result<Self> {
+        let stored = Arc::default();
+        let source = Counted(source, Arc::clone(&stored));
+        let suffix = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let bytes: Box<dyn Read + Send> = match suffix.to_str() {
+            Some("gz") => Box::new(flate2::read::MultiGzDecoder::new(source)),
+            Some("bz2") => Box::new(bzip2::read::MultiBzDecoder::new(source)),
+            Some("xz") => Box::new(liblzma::read::XzDecoder::new_multi_decoder(source)),
+            _ => Box::new(source),
+        };
+        // UTF-8 passes through unchecked, so that `text` can refuse what a decoder would replace.
+        let text = DecodeReaderBytesBuilder::new()
+            .encoding(encoding.map(find_encoding).transpose()?)
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(bytes);
+        Ok(Self {
+            path: path.to_owned(),
+            source: Box::new(text),
+            size: None,
+            stored,
+            expanded: 0,
+            ahead: Vec::new(),
+            taken: 0,
+            partial: Vec::new(),
+            after_return: false,
+            ended: false,
+            line: 1,
+        })
+    }
+
+    /// The file's name, for messages.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The number of the next line, counting from 1.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// The share of the file that has been read, unless it is a pipe.
+    pub fn fraction(&self) -> Option<f64> {
+        self.size.map(|size| self.stored.load(Relaxed) as f64 / size.max(1) as f64)
+    }
+
+    pub(super) fn size(&self) -> Option<u64> {
+        self.size
+    }
+
+    /// The next lines, which stay unread. They are empty only at the end.
+    pub fn peek(&mut self) -> Result<&[u8]> {
+        if self.taken == self.ahead.len() {
+            self.fill()?;
+        }
+        Ok(&self.ahead[self.taken..])
+    }
+
+    /// Marks the first `bytes` of [`peek`](Self::peek) as read.
+    pub(super) fn consume(&mut self, bytes: usize) {
+        self.line += memchr_iter(b'\n', &self.ahead[self.taken..][..bytes]).count() as u64;
+        self.taken += bytes;
+    }
+
+    /// The next line, without its end.
+    pub fn read_line(&mut self) -> Result<Option<&str>> {
+        let Some(len) = memchr(b'\n', self.peek()?) else { return Ok(None) };
+        self.consume(len + 1);
+        let line = &self.ahead[self.taken - len - 1..][..len];
+        text(line).map(Some).map_err(|cause| fault(&self.path, self.line - 1, cause))
+    }
+
+    /// Replaces `block` with the next lines, of which there are none only at the end.
+    pub(super) fn read_block(&mut self, block: &mut Vec<u8>) -> Result<()> {
+        let bytes = self.peek()?.len();
+        let start = self.taken;
+        self.consume(bytes);
+        std::mem::swap(block, &mut self.ahead);
+        block.drain(..start);
+        self.ahead.clear();
+        self.taken = 0;
+        Ok(())
+    }
+
+    fn fill(&mut self) -> Result<()> {
+        self.ahead.clear();
+        self.taken = 0;
+        self.ahead.append(&mut self.partial);
+        while !self.ended {
+            let start = self.ahead.len();
+            memory::reserve(&mut self.ahead, BLOCK_BYTES + 1)?;
+            let read = self.source.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut self.ahead);
+            let read = read.map_err(Error::io(&self.path))?;
+            self.ended = read < BLOCK_BYTES;
+            self.expanded += read as u64;
+            self.unify_line_ends(start);
+            let fresh = &self.ahead[start..];
+            self.check_limits(start + memchr(b'\n', fresh).unwrap_or(fresh.len()))?;
+            if let Some(last) = memrchr(b'\n', fresh).filter(|_| !self.ended) {
+                self.partial.extend(self.ahead.drain(start + last + 1..));
+                return Ok(());
+            }
+        }
+        if self.ahead.last().is_some_and(|&byte| byte != b'\n') {
+            self.ahead.push(b'\n');
+        }
+        Ok(())
+    }
+
+    /// Turns `\r\n` and `\r` into `\n`, from `start` on.
+    fn unify_line_ends(&mut self, start: usize) {
+        let text = &mut self.ahead;
+        let (mut from, mut to) = (start, start);
+        while from < text.len() {
+            if std::mem::take(&mut self.after_return) && text[from] == b'\n' {
+                from += 1;
+            }
+            let found = memchr(b'\r', &text[from..]);
+            let len = found.map_or(text.len() - from, |at| at + 1);
+            if from != to {
+                text.copy_within(from..from + len, to);
+            }
+            (from, to) = (from + len, to + len);
+            if found.is_some() {
+                (text[to - 1], self.after_return) = (b'\n', true);
+            }
+        }
+        text.truncate(to);
+    }
+
+    fn check_limits(&self, line_bytes: usize) -> Result<()> {
+        let path = self.path.display();
+        ensure!(
+            line_bytes <= MAX_LINE_BYTES,
+            Limit,
+            "{path}, line {}: the line is longer than the limit of {} MiB",
+            self.line,
+            MAX_LINE_BYTES >> 20
+        );
+        ensure!(
+            self.expanded <= FREE_EXPANSION_BYTES.max(MAX_EXPANSION * self.stored.load(Relaxed)),
+            Limit,
+            "{path}: the file expands to more than the limit of {MAX_EXPANSION} times its size; if that is right, decompress it first or through a pipe"
+        );
+        Ok(())
+    }
+}
+
+fn find_encoding(name: &str) -> Result<&'static Encoding> {
+    match Encoding::for_label_no_replacement(name.as_bytes()) {
+        Some(encoding) => Ok(encoding),
+        None => bail!(
+            InvalidOption,
+            "unknown encoding `{name}`: try windows-1252, latin1, utf-16le, shift_jis or gbk"
+        ),
+    }
+}
+
+struct Counted<R>(R, Arc<AtomicU64>);
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.0.read(buffer)?;
+        self.1.fetch_add(read as u64, Relaxed);
+        Ok(read)
+    }
+}
+
+/// The error for a line that cannot be read.
+pub fn fault(path: &Path, line: u64, cause: impl Display) -> Error {
+    Error::InvalidData(format!("{}, line {line}: {cause}", path.display()))
+}
+
+/// `bytes` as text, or else why not. Replacing bad bytes would merge `Mär` and `Mör`, so the mark
+/// that a decoder leaves for them is refused too.
+pub fn text(bytes: &[u8]) -> Result<&str, String> {
+    let text = str::from_utf8(bytes).ok().filter(|text| !text.contains(['\0', '\u{fffd}']));
+    text.ok_or_else(|| {
+        format!(
+            "{} is not UTF-8 text; name the file's encoding with mercer's --encoding, such as windows-1252 (a compressed file's name must end in .gz, .bz2 or .xz)",
+            quoted(bytes)
+        )
+    })
+}
+
+/// A piece of a file as a message shows it: short, and with nothing that a terminal would obey.
+pub fn quoted(bytes: &[u8]) -> String {
+    const SHOWN: usize = 60;
+    let mut shown = String::new();
+    for letter in String::from_utf8_lossy(&bytes[..bytes.len().min(SHOWN)]).chars() {
+        match letter {
+            '"' | '\'' | '\\' => shown.push(letter),
+            _ => shown.extend(letter.escape_debug()),
+        }
+    }
+    format!("`{shown}{}`", if bytes.len() > SHOWN { "..." } else { "" })
+}

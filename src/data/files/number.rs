@@ -1,0 +1,108 @@
+//! Short numbers, read eight digits at a time.
+//!
+//! Most of a data file is numbers whose lengths vary, so a loop over their digits spends its time on
+//! mispredicted branches. These functions decline whatever is unusual, and the caller then takes
+//! the general route.
+
+const POWERS_OF_TEN: [u64; 17] = {
+    let mut powers = [1; 17];
+    let mut exponent = 1;
+    while exponent < powers.len() {
+        powers[exponent] = 10 * powers[exponent - 1];
+        exponent += 1;
+    }
+    powers
+};
+
+/// The value and length of the run of up to eight digits at `text[at]`, if eight bytes are left.
+#[inline(always)]
+pub fn digits(text: &[u8], at: usize) -> Option<(u64, usize)> {
+    const BYTES: u64 = u64::MAX / 0xff;
+    let word = u64::from_le_bytes(*text.get(at..)?.first_chunk()?) ^ (0x30 * BYTES);
+    // Digits are now the bytes below 10. A carry spoils only what follows the first other byte.
+    let others = (word.wrapping_add(0x76 * BYTES) | word) & (0x80 * BYTES);
+    let len = others.trailing_zeros() / 8;
+    let ones = word.unbounded_shl(64 - 8 * len);
+    let twos = (ones.wrapping_mul(1 + (10 << 8)) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos.wrapping_mul(1 + (100 << 16)) >> 16) & 0x0000_ffff_0000_ffff;
+    Some((fours.wrapping_mul(1 + (10_000 << 32)) >> 32, len as usize))
+}
+
+/// The finite number at `text[at]`, and the position after it.
+#[inline(always)]
+pub fn leading(text: &[u8], at: usize) -> Option<(f64, usize)> {
+    short_decimal(text, at).or_else(|| {
+        let (value, len) = fast_float2::parse_partial::<f64, _>(text.get(at..)?).ok()?;
+        value.is_finite().then_some((value, at + len))
+    })
+}
+
+/// Digits below 2^53 and a power of ten up to 10^22 are both exact, so their quotient is correctly
+/// rounded (Clinger, 1990).
+#[inline(always)]
+fn short_decimal(text: &[u8], at: usize) -> Option<(f64, usize)> {
+    let negative = *text.get(at)? == b'-';
+    let start = at + usize::from(negative);
+    let (mut mantissa, whole) = digits(text, start)?;
+    let (mut end, mut places) = (start + whole, 0);
+    if *text.get(end)? == b'.' {
+        let (fraction, len) = digits(text, end + 1)?;
+        (mantissa, places) = (mantissa * POWERS_OF_TEN[len], len);
+        mantissa += fraction;
+        if len == 8 {
+            let (fraction, len) = digits(text, end + 9)?;
+            mantissa = mantissa.checked_mul(POWERS_OF_TEN[len])?.checked_add(fraction)?;
+            places += len;
+        }
+        end += 1 + places;
+    }
+    if whole == 0 || mantissa >= 1 << 53 || text.get(end)?.is_ascii_alphanumeric() {
+        return None;
+    }
+    let size = mantissa as i64 as f64 / POWERS_OF_TEN[places] as i64 as f64;
+    Some((f64::from_bits(size.to_bits() | u64::from(negative) << 63), end))
+}
+
+/// The number that is all of `token`, finite or not.
+pub fn whole(token: &[u8]) -> Option<f64> {
+    fast_float2::parse(token).ok()
+}
+
+/// The number that `token` is if its comma is a decimal point.
+pub fn with_decimal_comma(token: &[u8]) -> Option<f64> {
+    let mut pointed = [0; 64];
+    let pointed = pointed.get_mut(..token.len()).filter(|_| !token.contains(&b'.'))?;
+    for (to, &byte) in pointed.iter_mut().zip(token) {
+        *to = if byte == b',' { b'.' } else { byte };
+    }
+    whole(pointed)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+
+    #[test]
+    fn agrees_with_the_standard_library_to_the_bit() {
+        let mut random = ChaCha8Rng::seed_from_u64(1);
+        for _ in 0..200_000 {
+            let mut run = |most: usize| -> String {
+                let len = random.random_range(0..=most);
+                (0..len).map(|_| char::from(random.random_range(b'0'..=b'9'))).collect()
+            };
+            let (whole, fraction) = (run(10), run(19));
+            let [sign, point, exponent] = [["", "-", "+"], [".", ".", ""], ["", "", "e-7"]]
+                .map(|choices| choices[random.random_range(0..3)]);
+            let token = format!("{sign}{whole}{point}{fraction}{exponent}");
+            let text = format!("{token} 12:0.345 67:8");
+            assert_eq!(
+                leading(text.as_bytes(), 0).map(|(value, end)| (value.to_bits(), end)),
+                token.parse().ok().map(|value: f64| (value.to_bits(), token.len())),
+                "{token}"
+            );
+        }
+    }
+}

@@ -1,0 +1,296 @@
+//! Parses lines of LIBSVM's format: a label, then `index:value` pairs.
+
+use std::path::Path;
+
+use memchr::{memchr, memchr_iter};
+
+use super::input::{fault, quoted, text};
+use super::number;
+use crate::Result;
+use crate::base::limits::MAX_COLUMNS;
+use crate::base::memory;
+use crate::data::row::is_rising;
+
+/// What stands before a row's pairs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Labels {
+    /// One label.
+    #[default]
+    Required,
+    /// One label, or nothing, which reads as NaN.
+    Optional,
+    /// This many numbers, as before a support vector in LIBSVM's model file.
+    Coefficients(usize),
+}
+
+/// Some rows, with their indices as the file has them, but rising.
+#[derive(Debug, Default)]
+pub struct Block {
+    pub labels: Vec<f64>,
+    /// Each row's line number, and where its entries end.
+    pub lines: Vec<u64>,
+    pub ends: Vec<usize>,
+    pub indices: Vec<u32>,
+    pub values: Vec<f64>,
+}
+
+impl Block {
+    /// Each row's indices and values.
+    pub fn rows(&self) -> impl Iterator<Item = (&[u32], &[f64])> {
+        let starts = std::iter::once(&0).chain(&self.ends);
+        let spans = starts.zip(&self.ends).map(|(&start, &end)| start..end);
+        spans.map(|span| (&self.indices[span.clone()], &self.values[span]))
+    }
+
+    /// Replaces these rows with those of `text`: whole lines, the first of which is `first_line`.
+    pub fn parse(&mut self, text: &[u8], path: &Path, first_line: u64, of: Syntax) -> Result<()> {
+        let [lines, pairs] = [b'\n', b':'].map(|byte| memchr_iter(byte, text).count());
+        let labels = if let Labels::Coefficients(_) = of.labels { text.len() / 2 } else { lines };
+        make_room(&mut self.labels, labels)?;
+        make_room(&mut self.lines, lines)?;
+        make_room(&mut self.ends, lines)?;
+        make_room(&mut self.indices, pairs)?;
+        make_room(&mut self.values, pairs)?;
+        let mut cursor = Cursor { text, at: 0 };
+        for line in first_line..first_line + lines as u64 {
+            let start = cursor.at;
+            if cursor.finds_row() {
+                let mut read = self.read_labels(&mut cursor, of.labels);
+                read = read.and_then(|()| self.read_pairs(&mut cursor, of));
+                if let Err(cause) = read {
+                    let is_first = first_line == 1 && self.ends.is_empty();
+                    let row = &text[start..Cursor { text, at: start }.line_end()];
+                    let hint = if is_first && is_table_row(row) { TABLE_HINT } else { "" };
+                    return Err(fault(path, line, cause + hint));
+                }
+                self.lines.push(line);
+                self.ends.push(self.indices.len());
+            }
+            cursor.at = cursor.line_end() + 1;
+        }
+        Ok(())
+    }
+
+    fn read_labels(&mut self, cursor: &mut Cursor<'_>, labels: Labels) -> Result<(), String> {
+        let count = if let Labels::Coefficients(count) = labels { count } else { 1 };
+        for found in 0..count {
+            if let Some((label, end)) = number::leading(cursor.text, cursor.at)
+                && ends_token(cursor.text[end])
+            {
+                self.labels.push(label);
+                cursor.at = end;
+                cursor.skip_blanks();
+                continue;
+            }
+            let token = cursor.clone().token();
+            let is_absent = token.is_empty() || is_pair(token);
+            match labels {
+                Labels::Optional if is_absent => self.labels.push(f64::NAN),
+                Labels::Required if is_absent => {
+                    return Err(format!("there is no label before {}", quoted(token)));
+                }
+                Labels::Coefficients(_) if is_absent => {
+                    return Err(format!("the row has {found} of its {count} coefficients"));
+                }
+                _ => return Err(bad_label(token)),
+            }
+        }
+        Ok(())
+    }
+
+    fn read_pairs(&mut self, cursor: &mut Cursor<'_>, syntax: Syntax) -> Result<(), String> {
+        let start = self.indices.len();
+        loop {
+            while let Some((index, value)) = cursor.common_pair() {
+                self.indices.push(index);
+                self.values.push(value);
+            }
+            cursor.skip_blanks();
+            if cursor.is_at_row_end() {
+                return self.sort_from(start);
+            }
+            if let Some((index, value)) = cursor.any_pair(syntax)? {
+                self.indices.push(index);
+                self.values.push(value);
+            }
+            cursor.skip_blanks();
+        }
+    }
+
+    fn sort_from(&mut self, start: usize) -> Result<(), String> {
+        let (indices, values) = (&mut self.indices[start..], &mut self.values[start..]);
+        if is_rising(indices) {
+            return Ok(());
+        }
+        let mut pairs = memory::with_capacity(indices.len()).map_err(|error| error.to_string())?;
+        pairs.extend(indices.iter().copied().zip(values.iter().copied()));
+        pairs.sort_unstable_by_key(|&(index, _)| index);
+        if let Some(&[(index, one), (_, other)]) = pairs.windows(2).find(|two| two[0].0 == two[1].0)
+        {
+            return Err(format!("`{index}:{one}` and `{index}:{other}` have a repeated index"));
+        }
+        for (at, pair) in pairs.into_iter().enumerate() {
+            (indices[at], values[at]) = pair;
+        }
+        Ok(())
+    }
+}
+
+/// The dialect of a file.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Syntax {
+    pub labels: Labels,
+    /// Whether a row may have `0:?`, which LIBSVM's manual writes for a test row's serial number.
+    pub unknown_serial: bool,
+}
+
+const TABLE_HINT: &str = "; the file seems to be a table, and `mercer train` reads those";
+
+fn make_room<T>(items: &mut Vec<T>, len: usize) -> Result<()> {
+    items.clear();
+    memory::reserve(items, len)
+}
+
+/// A position in text that ends in `\n`.
+#[derive(Clone)]
+struct Cursor<'a> {
+    text: &'a [u8],
+    at: usize,
+}
+
+impl<'a> Cursor<'a> {
+    /// Moves from the start of a line to its first token, and tells whether it has one.
+    fn finds_row(&mut self) -> bool {
+        // Joining files with `cat` leaves their byte-order marks at the starts of lines.
+        if self.text[self.at..].starts_with("\u{feff}".as_bytes()) {
+            self.at += 3;
+        }
+        self.skip_blanks();
+        !self.is_at_row_end()
+    }
+
+    fn skip_blanks(&mut self) {
+        while is_blank(self.text[self.at]) {
+            self.at += 1;
+        }
+    }
+
+    fn is_at_row_end(&self) -> bool {
+        matches!(self.text[self.at], b'\n' | b'#')
+    }
+
+    fn line_end(&self) -> usize {
+        match self.text[self.at] {
+            b'\n' => self.at,
+            _ => self.at + memchr(b'\n', &self.text[self.at..]).unwrap_or(0),
+        }
+    }
+
+    fn token(&mut self) -> &'a [u8] {
+        let start = self.at;
+        while !ends_token(self.text[self.at]) {
+            self.at += 1;
+        }
+        &self.text[start..self.at]
+    }
+
+    /// The fast path of [`any_pair`](Self::any_pair), for a short index, a colon and a number.
+    #[inline(always)]
+    fn common_pair(&mut self) -> Option<(u32, f64)> {
+        let (index, len) = number::digits(self.text, self.at)?;
+        if len == 0 || *self.text.get(self.at + len)? != b':' {
+            return None;
+        }
+        let (value, end) = number::leading(self.text, self.at + len + 1)?;
+        self.at = match self.text.get(end)? {
+            b' ' | b'\t' => end + 1,
+            b'\n' => end,
+            _ => return None,
+        };
+        Some((index as u32, value))
+    }
+
+    /// The pair here, or `None` for a query id, which only ranking uses.
+    fn any_pair(&mut self, syntax: Syntax) -> Result<Option<(u32, f64)>, String> {
+        let token = self.token();
+        let refuse = |cause: &str| text(token).and(Err(format!("{} {cause}", quoted(token))));
+        let malformed = || refuse("is a malformed pair; it should be index:value");
+        let Some(colon) = memchr(b':', token) else { return malformed() };
+        let (index, mut value) = (&token[..colon], &token[colon + 1..]);
+        if value.is_empty() {
+            // LIBSVM allows spaces after the colon.
+            self.skip_blanks();
+            value = self.token();
+        }
+        if index == b"qid" && is_integer(value) {
+            return Ok(None);
+        }
+        if syntax.unknown_serial && token == b"0:?" {
+            return Ok(Some((0, 0.0)));
+        }
+        let index = match number::whole(index).filter(|_| is_integer(index)) {
+            None => return malformed(),
+            Some(..0.0) => return refuse("has a negative index"),
+            Some(index) if index < MAX_COLUMNS as f64 => index as u32,
+            Some(_) => {
+                return refuse(&format!(
+                    "has too large an index; the limit is {}",
+                    MAX_COLUMNS - 1
+                ));
+            }
+        };
+        match number::whole(value) {
+            Some(value) if value.is_finite() => Ok(Some((index, value))),
+            Some(_) => refuse("has a value that is not a finite number"),
+            None if number::with_decimal_comma(value).is_some() && !value.ends_with(b",") => {
+                refuse("has a decimal comma; write a point")
+            }
+            None => malformed(),
+        }
+    }
+}
+
+fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\x0b' | b'\x0c')
+}
+
+fn ends_token(byte: u8) -> bool {
+    is_blank(byte) || matches!(byte, b'\n' | b'#')
+}
+
+fn is_integer(token: &[u8]) -> bool {
+    let digits = if let [b'+' | b'-', rest @ ..] = token { rest } else { token };
+    !digits.is_empty() && digits.iter().all(u8::is_ascii_digit)
+}
+
+/// Whether `token` starts as a pair does.
+fn is_pair(token: &[u8]) -> bool {
+    memchr(b':', token).is_some_and(|at| is_integer(&token[..at]) || &token[..at] == b"qid")
+}
+
+fn bad_label(token: &[u8]) -> String {
+    let is_list = || token.split(|&byte| byte == b',').all(|part| number::whole(part).is_some());
+    let cause = match (text(token), number::whole(token)) {
+        (Err(cause), _) => return cause,
+        (_, Some(_)) => "is not a finite number",
+        _ if is_list() => "is several labels, or has a decimal comma; a row takes one number",
+        _ => "is not a number",
+    };
+    format!("the label {} {cause}", quoted(token))
+}
+
+/// The tokens of a line, up to its comment.
+fn tokens(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let row = &line[..memchr(b'#', line).unwrap_or(line.len())];
+    row.split(|&byte| is_blank(byte)).filter(|token| !token.is_empty())
+}
+
+/// Whether a line that is more than a label lacks the pair that would come next.
+fn is_table_row(line: &[u8]) -> bool {
+    let mut start = tokens(line).take(2);
+    match (start.next(), start.next()) {
+        (Some(first), Some(second)) => !is_pair(first) && !is_pair(second),
+        (Some(only), None) => only.iter().any(|byte| b",;|".contains(byte)),
+        (None, _) => false,
+    }
+}

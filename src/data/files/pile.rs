@@ -1,0 +1,169 @@
+//! Gathers blocks of parsed rows in whichever form takes less memory.
+
+use std::ops::Range;
+
+use ndarray::Array2;
+
+use super::pairs::Block;
+use crate::base::memory;
+use crate::data::sparse::SparseRows;
+use crate::{Data, Result};
+
+/// Each widening moves every row, so a file that keeps asking for it is kept sparse.
+const MOST_WIDENINGS: usize = 8;
+
+/// Rows of either form. They start dense, and turn sparse for good once that is smaller.
+pub struct Pile {
+    form: Form,
+    rows: usize,
+    entries: usize,
+    /// The indices that stand for columns: from 1 up, or from 0 once that is seen.
+    indices: Range<u32>,
+}
+
+enum Form {
+    Dense { values: Vec<f64>, widenings: usize },
+    Sparse(SparsePile),
+}
+
+impl Pile {
+    /// No rows yet, with `first_index` standing for column 0 unless a lower one turns up.
+    pub fn new(first_index: u32) -> Self {
+        let form = Form::Dense { values: Vec::new(), widenings: 0 };
+        Self { form, rows: 0, entries: 0, indices: first_index..first_index }
+    }
+
+    pub fn first_index(&self) -> u32 {
+        self.indices.start
+    }
+
+    pub fn push(&mut self, block: &Block) -> Result<()> {
+        let (rows_before, before) = (self.rows, self.indices.clone());
+        for (indices, _) in block.rows() {
+            if let (Some(&first), Some(&last)) = (indices.first(), indices.last()) {
+                self.indices = self.indices.start.min(first)..self.indices.end.max(last + 1);
+            }
+        }
+        self.rows += block.ends.len();
+        self.entries += block.values.len();
+        let width = self.indices.len();
+        let cells = self.rows.saturating_mul(width);
+
+        if let Form::Dense { values, widenings } = &mut self.form {
+            *widenings += usize::from(self.indices != before);
+            // A cell takes 8 bytes and an entry 12.
+            if cells > self.entries / 2 * 3 || *widenings > MOST_WIDENINGS {
+                self.form = Form::Sparse(SparsePile::from_dense(values, rows_before, &before)?);
+            }
+        }
+        match &mut self.form {
+            Form::Sparse(pile) => pile.push(block),
+            Form::Dense { values, .. } => {
+                memory::reserve(values, cells - values.len())?;
+                values.resize(cells, 0.0);
+                if self.indices != before {
+                    widen(values, rows_before, &before, &self.indices);
+                }
+                for (row, (indices, given)) in (rows_before..).zip(block.rows()) {
+                    let row = &mut values[row * width..][..width];
+                    for (&index, &value) in indices.iter().zip(given) {
+                        row[(index - self.indices.start) as usize] = value;
+                    }
+                }
+                Ok(())
+            }
+        }
+    }
+
+    pub fn finish(self) -> Result<Data<'static>> {
+        match self.form {
+            Form::Sparse(pile) => Data::open_ended(pile.finish(self.indices.start)),
+            Form::Dense { values, .. } => dense(self.rows, self.indices.len(), values),
+        }
+    }
+}
+
+/// Row-major `values`, which must be `rows` times `columns`, as data.
+pub fn dense(rows: usize, columns: usize, mut values: Vec<f64>) -> Result<Data<'static>> {
+    values.shrink_to_fit();
+    Data::dense(Array2::from_shape_vec((rows, columns), values).expect("a value for each cell"))
+}
+
+/// Spreads `rows` that cover the `narrow` indices so that they cover the `wide` ones.
+fn widen(values: &mut [f64], rows: usize, narrow: &Range<u32>, wide: &Range<u32>) {
+    let inset = (narrow.start - wide.start) as usize;
+    for row in (0..rows).rev() {
+        let (from, to) = (row * narrow.len(), row * wide.len());
+        values.copy_within(from..from + narrow.len(), to + inset);
+        values[to..to + inset].fill(0.0);
+        values[to + inset + narrow.len()..to + wide.len()].fill(0.0);
+    }
+}
+
+/// Compressed rows, with their indices as the file has them.
+pub struct SparsePile {
+    starts: Vec<usize>,
+    indices: Vec<u32>,
+    values: Vec<f64>,
+    /// One more than the largest index.
+    bound: u32,
+}
+
+impl SparsePile {
+    /// The column for index 0 where indices count from 1. No other index reaches it.
+    const SPARE_COLUMN: u32 = i32::MAX as u32;
+
+    pub fn new() -> Self {
+        Self { starts: vec![0], indices: Vec::new(), values: Vec::new(), bound: 0 }
+    }
+
+    fn from_dense(cells: &[f64], rows: usize, indices: &Range<u32>) -> Result<Self> {
+        let mut pile = Self { bound: indices.end, ..Self::new() };
+        pile.reserve(rows, cells.iter().filter(|&&value| value != 0.0).count())?;
+        for row in 0..rows {
+            let entries = indices.clone().zip(&cells[row * indices.len()..]);
+            for (index, &value) in entries.filter(|&(_, &value)| value != 0.0) {
+                pile.indices.push(index);
+                pile.values.push(value);
+            }
+            pile.starts.push(pile.values.len());
+        }
+        Ok(pile)
+    }
+
+    fn reserve(&mut self, rows: usize, entries: usize) -> Result<()> {
+        memory::reserve(&mut self.starts, rows)?;
+        memory::reserve(&mut self.indices, entries)?;
+        memory::reserve(&mut self.values, entries)
+    }
+
+    pub fn push(&mut self, block: &Block) -> Result<()> {
+        self.reserve(block.ends.len(), block.values.len())?;
+        self.starts.extend(block.ends.iter().map(|end| self.values.len() + end));
+        self.indices.extend_from_slice(&block.indices);
+        self.values.extend_from_slice(&block.values);
+        let lasts = block.rows().filter_map(|(indices, _)| indices.last());
+        self.bound = lasts.fold(self.bound, |bound, last| bound.max(last + 1));
+        Ok(())
+    }
+
+    /// The rows, with `first_index`, which is 0 or 1, as column 0.
+    pub fn finish(mut self, first_index: u32) -> SparseRows<'static> {
+        let mut width = self.bound.saturating_sub(first_index);
+        if first_index == 1 {
+            for span in self.starts.windows(2).map(|ends| ends[0]..ends[1]) {
+                let (indices, values) = (&mut self.indices[span.clone()], &mut self.values[span]);
+                if indices.first() == Some(&0) {
+                    width = Self::SPARE_COLUMN + 1;
+                    indices[0] = width;
+                    indices.rotate_left(1);
+                    values.rotate_left(1);
+                }
+                indices.iter_mut().for_each(|index| *index -= 1);
+            }
+        }
+        self.indices.shrink_to_fit();
+        self.values.shrink_to_fit();
+        SparseRows::from_parts(width as usize, self.starts, self.indices, self.values)
+    }
+}

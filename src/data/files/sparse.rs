@@ -1,0 +1,218 @@
+//! The reader of files in LIBSVM's format, whole or in batches, on several threads.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use super::input::Input;
+use super::pairs::{Block, Labels, Syntax};
+use super::pile::{Pile, SparsePile};
+use crate::base::error::ensure;
+use crate::base::limits::MAX_ROWS;
+use crate::base::memory;
+use crate::base::threads::{Crew, Work, lock};
+use crate::data::sparse::SparseRows;
+use crate::{Data, Result};
+
+/// A batch ends soon after either, which keeps its memory small and its threads busy.
+pub(super) const BATCH_BYTES: usize = 24 << 20;
+pub(super) const BATCH_LINES: u64 = 1 << 16;
+
+/// Parsing a byte takes about as long as this many multiply-adds.
+const WORK_A_BYTE: Work = 60;
+
+/// A whole file's rows.
+#[derive(Debug)]
+pub struct SparseFile {
+    /// The rows: dense if they are mostly full, and otherwise open-ended.
+    pub data: Data<'static>,
+    /// What stands before each row's pairs; see [`Labels`].
+    pub labels: Vec<f64>,
+    /// The index that became column 0.
+    pub first_index: u32,
+}
+
+/// Some of a file's rows, kept sparse.
+#[derive(Debug)]
+pub struct SparseBatch {
+    /// The rows, as wide as their largest index.
+    pub rows: SparseRows<'static>,
+    /// What stands before each row's pairs; see [`Labels`].
+    pub labels: Vec<f64>,
+    /// Each row's line in the file.
+    pub lines: Vec<u64>,
+}
+
+/// Reads the rest of an [`Input`] as lines of a label and `index:value` pairs.
+pub struct SparseReader {
+    pub(super) input: Input,
+    pub(super) syntax: Syntax,
+    threads: Option<usize>,
+    /// The rows read so far.
+    pub(super) rows: usize,
+}
+
+impl SparseReader {
+    /// A reader that asks for a label on each row, and uses every core.
+    pub fn new(input: Input) -> Self {
+        Self { input, syntax: Syntax::default(), threads: None, rows: 0 }
+    }
+
+    /// Says what stands before a row's pairs.
+    pub fn labels(self, labels: Labels) -> Self {
+        Self { syntax: Syntax { labels, ..self.syntax }, ..self }
+    }
+
+    /// Caps the threads.
+    pub fn threads(self, threads: Option<usize>) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// The file.
+    pub fn input(&self) -> &Input {
+        &self.input
+    }
+
+    /// Reads every row. Column 0 is `first_index`, which is 0 or 1; but if the file uses index 0,
+    /// then that is column 0.
+    pub fn read_all(mut self, first_index: u32) -> Result<SparseFile> {
+        let (mut pile, mut labels) = (Pile::new(first_index), Vec::new());
+        self.read_blocks(Extent::All, |block| {
+            append(&mut labels, &block.labels)?;
+            pile.push(block)
+        })?;
+        Ok(SparseFile { first_index: pile.first_index(), data: pile.finish()?, labels })
+    }
+
+    /// Reads every row and keeps them sparse, with each index as its column.
+    pub fn read_sparse(mut self) -> Result<SparseBatch> {
+        self.read_extent(Extent::All, 0)
+    }
+
+    /// Reads the next rows, if there are any. Column 0 is `first_index`, which is 0 or 1; if it is
+    /// 1, then index 0 becomes the last column that there can be.
+    pub fn read_batch(&mut self, first_index: u32) -> Result<Option<SparseBatch>> {
+        let batch = self.read_extent(Extent::Batch, first_index)?;
+        Ok(Some(batch).filter(|batch| !batch.rows.is_empty()))
+    }
+
+    fn read_extent(&mut self, extent: Extent, first_index: u32) -> Result<SparseBatch> {
+        let (mut pile, mut labels, mut lines) = (SparsePile::new(), Vec::new(), Vec::new());
+        self.read_blocks(extent, |block| {
+            append(&mut labels, &block.labels)?;
+            append(&mut lines, &block.lines)?;
+            pile.push(block)
+        })?;
+        Ok(SparseBatch { rows: pile.finish(first_index), labels, lines })
+    }
+
+    /// Gives `take` blocks in the file's order, until it has had a row or the file ends.
+    pub(super) fn read_blocks(
+        &mut self,
+        extent: Extent,
+        mut take: impl FnMut(&Block) -> Result<()> + Send,
+    ) -> Result<()> {
+        let (path, before) = (self.input.path().display().to_string(), self.rows);
+        let mut rows = 0;
+        while rows == 0 && !self.input.peek()?.is_empty() {
+            self.parse_in_parallel(extent, |block| {
+                rows += block.ends.len();
+                ensure!(rows <= MAX_ROWS, Limit, "{path}: more than the limit of {MAX_ROWS} rows");
+                take(block)
+            })?;
+        }
+        self.rows = before + rows;
+        // A model may have no support vectors.
+        let may_be_empty = matches!(self.syntax.labels, Labels::Coefficients(_));
+        ensure!(self.rows > 0 || may_be_empty, InvalidData, "{path}: the file has no rows");
+        Ok(())
+    }
+
+    /// Each thread in turn takes the next lines, parses them while others do the same, and hands
+    /// them in. Errors are handed in likewise, so the one reported is the file's first.
+    fn parse_in_parallel(
+        &mut self,
+        extent: Extent,
+        take: impl FnMut(&Block) -> Result<()> + Send,
+    ) -> Result<()> {
+        let (path, syntax) = (self.input.path().to_owned(), self.syntax);
+        let bytes = self.input.size().map_or(BATCH_BYTES, |size| size as usize);
+        let work = bytes.saturating_mul(WORK_A_BYTE);
+        let first_line = self.input.line();
+        let source = Source { input: &mut self.input, extent, first_line, blocks: 0, bytes: 0 };
+        let source = Mutex::new(Some(source));
+        let sink = Mutex::new(Sink { take, next: 0, early: BTreeMap::new() });
+        let shift = |_: Crew<'_>, (text, block): &mut (Vec<u8>, Block), _| {
+            loop {
+                let next = lock(&source).as_mut().and_then(|source| source.next(text));
+                let Some((number, first_line)) = next else { return Ok(()) };
+                let parsed = first_line.and_then(|line| block.parse(text, &path, line, syntax));
+                let failed = parsed.is_err();
+                let handed = lock(&sink).hand_in(number, parsed, block);
+                if failed || handed.is_err() {
+                    *lock(&source) = None;
+                    return handed;
+                }
+            }
+        };
+        Crew::run(self.threads, work, None, |crew| crew.for_each(0..crew.threads(), work, shift))
+    }
+}
+
+/// How much to read.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extent {
+    All,
+    Batch,
+}
+
+struct Source<'a> {
+    input: &'a mut Input,
+    extent: Extent,
+    first_line: u64,
+    blocks: usize,
+    bytes: usize,
+}
+
+impl Source<'_> {
+    /// Reads lines into `text`, and returns the number of their block and of the first line.
+    fn next(&mut self, text: &mut Vec<u8>) -> Option<(usize, Result<u64>)> {
+        let line = self.input.line();
+        let is_full = self.bytes >= BATCH_BYTES || line - self.first_line >= BATCH_LINES;
+        if is_full && self.extent == Extent::Batch {
+            return None;
+        }
+        let read = self.input.read_block(text);
+        if read.is_ok() && text.is_empty() {
+            return None;
+        }
+        self.blocks += 1;
+        self.bytes += text.len();
+        Some((self.blocks - 1, read.map(|()| line)))
+    }
+}
+
+struct Sink<F> {
+    take: F,
+    next: usize,
+    /// Blocks that were parsed before their turn.
+    early: BTreeMap<usize, Result<Block>>,
+}
+
+impl<F: FnMut(&Block) -> Result<()>> Sink<F> {
+    /// Takes `block` now or when its turn comes, and leaves one that can be reused.
+    fn hand_in(&mut self, number: usize, parsed: Result<()>, block: &mut Block) -> Result<()> {
+        self.early.insert(number, parsed.map(|()| std::mem::take(block)));
+        while let Some(due) = self.early.remove(&self.next) {
+            *block = due?;
+            (self.take)(block)?;
+            self.next += 1;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn append<T: Copy>(items: &mut Vec<T>, more: &[T]) -> Result<()> {
+    memory::reserve(items, more.len())?;
+    items.extend_from_slice(more);
+    Ok(())
+}
