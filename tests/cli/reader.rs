@@ -107,7 +107,7 @@ fn refusals_name_the_file_line_token_and_cause() {
         ("1 1:\x1b[2J", "1:\\u{1b}[2J", "malformed pair"),
     ] {
         // The fast path declines the last bytes of a file, so try both places.
-        for rest in ["", "\n1 1:0.123456789 2:0.123456789\n"] {
+        for rest in ["", &"\n1 1:0.5".repeat(20)] {
             let error = read(format!("1 1:1\r\n\r\n{line}{rest}")).unwrap_err().to_string();
             for part in ["rows.txt, line 3: ", &format!("`{token}`"), cause] {
                 assert!(error.contains(part), "{line}: {error}");

@@ -14,49 +14,62 @@ const POWERS_OF_TEN: [u64; 17] = {
     powers
 };
 
-/// The value and length of the run of up to eight digits at `text[at]`, if eight bytes are left.
+/// The text that these functions may look at. Its fixed length spares them all bounds checks.
+pub type Window = [u8; 48];
+
+/// The value and length of the run of up to eight digits at `window[at]`.
 #[inline(always)]
-pub fn digits(text: &[u8], at: usize) -> Option<(u64, usize)> {
+pub fn digits(window: &Window, at: usize) -> (u64, usize) {
     const BYTES: u64 = u64::MAX / 0xff;
-    let word = u64::from_le_bytes(*text.get(at..)?.first_chunk()?) ^ (0x30 * BYTES);
+    let word = bytemuck::pod_read_unaligned::<u64>(&window[at..at + 8]).to_le() ^ (0x30 * BYTES);
     // Digits are now the bytes below 10. A carry spoils only what follows the first other byte.
     let others = (word.wrapping_add(0x76 * BYTES) | word) & (0x80 * BYTES);
     let len = others.trailing_zeros() / 8;
     let ones = word.unbounded_shl(64 - 8 * len);
     let twos = (ones.wrapping_mul(1 + (10 << 8)) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (twos.wrapping_mul(1 + (100 << 16)) >> 16) & 0x0000_ffff_0000_ffff;
-    Some((fours.wrapping_mul(1 + (10_000 << 32)) >> 32, len as usize))
+    (fours.wrapping_mul(1 + (10_000 << 32)) >> 32, len as usize)
 }
 
 /// The finite number at `text[at]`, and the position after it.
 #[inline(always)]
 pub fn leading(text: &[u8], at: usize) -> Option<(f64, usize)> {
-    short_decimal(text, at).or_else(|| {
-        let (value, len) = fast_float2::parse_partial::<f64, _>(text.get(at..)?).ok()?;
-        value.is_finite().then_some((value, at + len))
-    })
+    let rest = text.get(at..)?;
+    if let Some(window) = rest.first_chunk()
+        && let Some((value, len)) = short_decimal(window)
+    {
+        return Some((value, at + len));
+    }
+    let (value, len) = fast_float2::parse_partial::<f64, _>(rest).ok()?;
+    value.is_finite().then_some((value, at + len))
 }
 
 /// Digits below 2^53 and a power of ten up to 10^22 are both exact, so their quotient is correctly
 /// rounded (Clinger, 1990).
 #[inline(always)]
-fn short_decimal(text: &[u8], at: usize) -> Option<(f64, usize)> {
-    let negative = *text.get(at)? == b'-';
-    let start = at + usize::from(negative);
-    let (mut mantissa, whole) = digits(text, start)?;
-    let (mut end, mut places) = (start + whole, 0);
-    if *text.get(end)? == b'.' {
-        let (fraction, len) = digits(text, end + 1)?;
-        (mantissa, places) = (mantissa * POWERS_OF_TEN[len], len);
-        mantissa += fraction;
-        if len == 8 {
-            let (fraction, len) = digits(text, end + 9)?;
+fn short_decimal(window: &Window) -> Option<(f64, usize)> {
+    let negative = window[0] == b'-';
+    let start = usize::from(negative);
+    // One digit is the commonest whole part by far, and guessing so lets the processor run ahead.
+    let (mut mantissa, mut end) = match window[start..] {
+        [digit @ b'0'..=b'9', ..b'0', ..] => (u64::from(digit - b'0'), start + 1),
+        _ => match digits(window, start) {
+            (_, 0) => return None,
+            (whole, len) => (whole, start + len),
+        },
+    };
+    let mut places = 0;
+    if window[end] == b'.' {
+        let (fraction, len) = digits(window, end + 1);
+        (mantissa, places) = (mantissa * POWERS_OF_TEN[len] + fraction, len);
+        if window[end + 1 + len].is_ascii_digit() {
+            let (fraction, len) = digits(window, end + 9);
             mantissa = mantissa.checked_mul(POWERS_OF_TEN[len])?.checked_add(fraction)?;
             places += len;
         }
         end += 1 + places;
     }
-    if whole == 0 || mantissa >= 1 << 53 || text.get(end)?.is_ascii_alphanumeric() {
+    if mantissa >= 1 << 53 || window[end] >= b'0' {
         return None;
     }
     let size = mantissa as i64 as f64 / POWERS_OF_TEN[places] as i64 as f64;
@@ -97,7 +110,7 @@ mod tests {
             let [sign, point, exponent] = [["", "-", "+"], [".", ".", ""], ["", "", "e-7"]]
                 .map(|choices| choices[random.random_range(0..3)]);
             let token = format!("{sign}{whole}{point}{fraction}{exponent}");
-            let text = format!("{token} 12:0.345 67:8");
+            let text = format!("{token:80}");
             assert_eq!(
                 leading(text.as_bytes(), 0).map(|(value, end)| (value.to_bits(), end)),
                 token.parse().ok().map(|value: f64| (value.to_bits(), token.len())),

@@ -49,8 +49,9 @@ impl Block {
         make_room(&mut self.labels, labels)?;
         make_room(&mut self.lines, lines)?;
         make_room(&mut self.ends, lines)?;
-        make_room(&mut self.indices, pairs)?;
-        make_room(&mut self.values, pairs)?;
+        // Writing into place is quicker than pushing, which keeps its count in memory.
+        make_places(&mut self.indices, pairs)?;
+        make_places(&mut self.values, pairs)?;
         let mut cursor = Cursor { text, at: 0 };
         for line in first_line..first_line + lines as u64 {
             let start = cursor.at;
@@ -64,10 +65,11 @@ impl Block {
                     return Err(fault(path, line, cause + hint));
                 }
                 self.lines.push(line);
-                self.ends.push(self.indices.len());
             }
             cursor.at = cursor.line_end() + 1;
         }
+        self.indices.truncate(self.entries());
+        self.values.truncate(self.entries());
         Ok(())
     }
 
@@ -99,41 +101,43 @@ impl Block {
     }
 
     fn read_pairs(&mut self, cursor: &mut Cursor<'_>, syntax: Syntax) -> Result<(), String> {
-        let start = self.indices.len();
+        let start = self.entries();
+        let (indices, values) = (&mut self.indices[start..], &mut self.values[start..]);
+        let mut len = 0;
         loop {
-            while let Some((index, value)) = cursor.common_pair() {
-                self.indices.push(index);
-                self.values.push(value);
-            }
+            len += cursor.common_pairs(&mut indices[len..], &mut values[len..]);
             cursor.skip_blanks();
             if cursor.is_at_row_end() {
-                return self.sort_from(start);
+                self.ends.push(start + len);
+                return sort(&mut indices[..len], &mut values[..len]);
             }
-            if let Some((index, value)) = cursor.any_pair(syntax)? {
-                self.indices.push(index);
-                self.values.push(value);
+            if let Some(pair) = cursor.any_pair(syntax)? {
+                (indices[len], values[len]) = pair;
+                len += 1;
             }
             cursor.skip_blanks();
         }
     }
 
-    fn sort_from(&mut self, start: usize) -> Result<(), String> {
-        let (indices, values) = (&mut self.indices[start..], &mut self.values[start..]);
-        if is_rising(indices) {
-            return Ok(());
-        }
-        let mut pairs = memory::with_capacity(indices.len()).map_err(|error| error.to_string())?;
-        pairs.extend(indices.iter().copied().zip(values.iter().copied()));
-        pairs.sort_unstable_by_key(|&(index, _)| index);
-        if let Some(&[(index, one), (_, other)]) = pairs.windows(2).find(|two| two[0].0 == two[1].0)
-        {
-            return Err(format!("`{index}:{one}` and `{index}:{other}` have a repeated index"));
-        }
-        for (at, pair) in pairs.into_iter().enumerate() {
-            (indices[at], values[at]) = pair;
-        }
-        Ok(())
+    fn entries(&self) -> usize {
+        self.ends.last().map_or(0, |&end| end)
     }
+}
+
+fn sort(indices: &mut [u32], values: &mut [f64]) -> Result<(), String> {
+    if is_rising(indices) {
+        return Ok(());
+    }
+    let mut pairs = memory::with_capacity(indices.len()).map_err(|error| error.to_string())?;
+    pairs.extend(indices.iter().copied().zip(values.iter().copied()));
+    pairs.sort_unstable_by_key(|&(index, _)| index);
+    if let Some(&[(index, one), (_, other)]) = pairs.windows(2).find(|two| two[0].0 == two[1].0) {
+        return Err(format!("`{index}:{one}` and `{index}:{other}` have a repeated index"));
+    }
+    for (at, pair) in pairs.into_iter().enumerate() {
+        (indices[at], values[at]) = pair;
+    }
+    Ok(())
 }
 
 /// The dialect of a file.
@@ -149,6 +153,12 @@ const TABLE_HINT: &str = "; the file seems to be a table, and `mercer train` rea
 fn make_room<T>(items: &mut Vec<T>, len: usize) -> Result<()> {
     items.clear();
     memory::reserve(items, len)
+}
+
+fn make_places<T: Clone + Default>(items: &mut Vec<T>, len: usize) -> Result<()> {
+    memory::reserve(items, len.saturating_sub(items.len()))?;
+    items.resize(len, T::default());
+    Ok(())
 }
 
 /// A position in text that ends in `\n`.
@@ -194,20 +204,27 @@ impl<'a> Cursor<'a> {
         &self.text[start..self.at]
     }
 
-    /// The fast path of [`any_pair`](Self::any_pair), for a short index, a colon and a number.
-    #[inline(always)]
-    fn common_pair(&mut self) -> Option<(u32, f64)> {
-        let (index, len) = number::digits(self.text, self.at)?;
-        if len == 0 || *self.text.get(self.at + len)? != b':' {
-            return None;
+    /// The fast path of [`any_pair`](Self::any_pair). It reads pairs while each is a short index, a
+    /// colon and a number, and returns their count.
+    #[inline(never)]
+    fn common_pairs(&mut self, indices: &mut [u32], values: &mut [f64]) -> usize {
+        let (text, mut at, mut count) = (self.text, self.at, 0);
+        for (index, value) in indices.iter_mut().zip(values) {
+            let Some(window) = text[at..].first_chunk() else { break };
+            let (digits, len) = number::digits(window, 0);
+            if len == 0 || window[len] != b':' {
+                break;
+            }
+            let Some((number, end)) = number::leading(text, at + len + 1) else { break };
+            match text[end] {
+                b' ' | b'\t' => at = end + 1,
+                b'\n' => at = end,
+                _ => break,
+            }
+            (*index, *value, count) = (digits as u32, number, count + 1);
         }
-        let (value, end) = number::leading(self.text, self.at + len + 1)?;
-        self.at = match self.text.get(end)? {
-            b' ' | b'\t' => end + 1,
-            b'\n' => end,
-            _ => return None,
-        };
-        Some((index as u32, value))
+        self.at = at;
+        count
     }
 
     /// The pair here, or `None` for a query id, which only ranking uses.
