@@ -1,19 +1,37 @@
-//! Mercer: kernel machines that find the exact optimum quickly.
+//! Kernel machines that find the exact optimum quickly.
+//!
+//! Wrap rows in [`Data`], choose a [`Machine`] and its options in [`Params`], and fit a [`Model`].
+//!
+//! ```
+//! use mercer::{Data, Examples, Machine, Params};
+//!
+//! let x = ndarray::array![[0.0, 0.1], [0.1, 0.0], [1.0, 0.9], [0.9, 1.0], [0.0, 2.0], [0.1, 1.9]];
+//! let labels = [1.0, 1.0, 2.0, 2.0, 3.0, 3.0];
+//! let data = Data::dense(x.view())?;
+//! let model = Params::new(Machine::CrammerSinger).c(10.0)?.fit(Examples::labelled(&data, &labels))?;
+//! assert_eq!(model.predict(&data)?, labels);
+//! # Ok::<(), mercer::Error>(())
+//! ```
 
-#[allow(dead_code)]
 mod base;
-#[allow(dead_code, unused_imports)]
 mod calibration;
-#[allow(dead_code)]
 mod data;
 #[doc(hidden)]
 pub mod internal;
+mod kernel;
+mod machine;
+mod model;
+mod solver;
 
 pub use base::error::{Error, Result};
 pub use base::options::Machine;
-pub use base::progress::Progress;
+pub use base::progress::{Observer, Progress};
 pub use calibration::metrics::{brier_score, expected_calibration_error, log_loss};
 pub use calibration::{Calibration, Calibrator};
 pub use data::examples::Examples;
 pub use data::sparse::SparseIndex;
 pub use data::{Data, Row};
+pub use kernel::Kernel;
+pub use kernel::callback::Threading;
+pub use machine::Params;
+pub use model::{Model, Output, Predictor, ProblemReport, Report, RowReport, Status};

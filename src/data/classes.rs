@@ -10,6 +10,7 @@ use crate::base::settings::{Settings, exact_text};
 /// Distinct labels, rising. A model that does not classify has none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Classes {
+    /// Each class's label.
     pub labels: Vec<f64>,
     /// A name for each class, if the caller gave names.
     pub names: Option<Vec<String>>,
@@ -53,7 +54,7 @@ impl Classes {
         Ok(classes)
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.labels.len()
     }
 

@@ -1,6 +1,6 @@
 //! A data set's rows: dense, sparse, or the numbers of the caller's own objects.
 
-use ndarray::{Array2, ArrayView2, CowArray, Ix2};
+use ndarray::{Array2, ArrayBase, ArrayView2, CowArray, CowRepr, Ix2};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Result;
@@ -24,10 +24,13 @@ use crate::data::sparse::{SparseIndex, SparseRows};
 #[derive(Clone, Debug)]
 pub struct Data<'a>(pub(crate) Storage<'a>);
 
+/// `CowArray`, with the element spelled out: the alias's default is invariant in `'a`.
+type Dense<'a, T> = ArrayBase<CowRepr<'a, T>, Ix2, T>;
+
 #[derive(Clone, Debug, Serialize)]
 pub enum Storage<'a> {
-    F64(CowArray<'a, f64, Ix2>),
-    F32(CowArray<'a, f32, Ix2>),
+    F64(Dense<'a, f64>),
+    F32(Dense<'a, f32>),
     /// `open` rows come from a source, such as a LIBSVM file, that does not state a width.
     Sparse {
         rows: SparseRows<'a>,

@@ -1,6 +1,6 @@
 //! A borrowed view of one row, in whichever form the caller has it.
 
-use ndarray::ArrayView1;
+use ndarray::{ArrayBase, ArrayView1, Ix1, ViewRepr};
 
 use crate::Result;
 use crate::base::error::{bail, ensure};
@@ -13,10 +13,13 @@ pub struct Row<'a> {
     pub(crate) values: Values<'a>,
 }
 
+/// `ArrayView1`, with the element spelled out: the alias's default is invariant in `'a`.
+type Strided<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix1, T>;
+
 #[derive(Clone, Copy, Debug)]
 pub enum Values<'a> {
-    F64(ArrayView1<'a, f64>),
-    F32(ArrayView1<'a, f32>),
+    F64(Strided<'a, f64>),
+    F32(Strided<'a, f32>),
     Sparse(&'a [u32], &'a [f64]),
     Object,
 }
@@ -48,6 +51,14 @@ impl<'a> Row<'a> {
             Values::F64(values) => Some(values.len()),
             Values::F32(values) => Some(values.len()),
             Values::Sparse(..) | Values::Object => None,
+        }
+    }
+
+    /// The number of stored entries.
+    pub(crate) fn entries(&self) -> usize {
+        match self.values {
+            Values::Sparse(columns, _) => columns.len(),
+            _ => self.width().unwrap_or(0),
         }
     }
 

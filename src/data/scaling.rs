@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::base::error::ensure;
-use crate::data::statistics::{Column, Statistics};
+use crate::data::statistics::{Column, Slots, Statistics};
 
 /// `x ↦ (x − centre) · factor`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +26,7 @@ impl Affine {
 /// A map for each column.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Scaling {
+    /// Every column is left as it is.
     #[default]
     None,
     /// These columns, rising. Any other was constant in training, and maps to 0.
@@ -68,6 +69,17 @@ impl Scaling {
             Self::Columns(columns) => columns
                 .binary_search_by_key(&column, |&(column, _)| column as usize)
                 .map_or(Affine::DROPPED, |at| columns[at].1),
+        }
+    }
+
+    /// Slots for the columns that matter after scaling, given those that some rows `used`.
+    pub fn slots(&self, used: &Slots) -> Slots {
+        match (self, used) {
+            (Self::None, _) => used.clone(),
+            (Self::Columns(kept), Slots::All(width)) if 2 * kept.len() > *width => used.clone(),
+            (Self::Columns(kept), _) => {
+                Slots::Used(kept.iter().map(|&(column, _)| column).collect())
+            }
         }
     }
 

@@ -70,6 +70,11 @@ pub struct Statistics {
 }
 
 impl Statistics {
+    /// The summary of `column`, unless no row uses it.
+    pub fn column(&self, column: usize) -> Option<&Column> {
+        self.slots.slot(column).map(|slot| &self.columns[slot])
+    }
+
     /// Sums up `rows` of `data`, with `weights` indexed by row.
     pub fn of(data: &Data<'_>, rows: &[usize], weights: Option<&[f64]>) -> Result<Self> {
         let mut summary = Summary::new(Slots::of(data, rows)?)?;

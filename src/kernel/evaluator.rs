@@ -1,0 +1,389 @@
+//! The block interface: any kernel, fitted to some reference rows, fills tiles of values.
+//!
+//! A tile's rows are [`Loaded`], which is cheap, and its columns come from a [`Panel`], which is
+//! packed once and used many times.
+
+use pulp::Arch;
+
+use crate::Result;
+use crate::base::error::ensure;
+use crate::base::memory::Buffer;
+use crate::base::simd::{Real, padded};
+use crate::base::threads::{Crew, Work};
+use crate::data::scaling::Scaling;
+use crate::data::statistics::{Slots, Statistics, Summary};
+use crate::data::{Data, Row};
+use crate::kernel::builtin::Builtin;
+use crate::kernel::callback::{Callback, Function};
+use crate::kernel::definition::{Family, Kernel, Map, Node, Parameters};
+use crate::kernel::features::{FeatureScratch, Features};
+pub use crate::kernel::leaf::Extent;
+use crate::kernel::leaf::{Leaf, LeafPanel, Prepared, Scratch};
+
+/// The most rows in a tile: a multiple of the register tile's, and few enough to stay in L1.
+pub const TILE_ROWS: usize = 24;
+
+/// The rows that a kernel is fitted to: the training rows, or a model's support vectors. They decide
+/// how values are computed, and so their rounding, but never what they are.
+#[derive(Clone, Copy)]
+pub struct Reference<'a> {
+    pub data: &'a Data<'a>,
+    pub rows: &'a [usize],
+    pub statistics: &'a Statistics,
+    pub scaling: &'a Scaling,
+}
+
+pub struct Evaluator {
+    leaves: Vec<Leaf>,
+    formula: Formula,
+    /// By row of the reference data: how large its terms are, and so its rounding errors.
+    sizes: Vec<f32>,
+    amplification: f64,
+    thread_safe: bool,
+    pub arch: Arch,
+}
+
+/// How the leaves' values combine.
+#[derive(Clone)]
+pub enum Formula {
+    Leaf(usize),
+    Constant(f64),
+    Sum(Vec<Formula>),
+    Product(Vec<Formula>),
+    /// A kernel, and the leaf of its inverse norms.
+    Normalized(Box<[Formula; 2]>),
+}
+
+/// The rows of tiles.
+#[derive(Default)]
+pub struct Loaded<T> {
+    parts: Vec<Prepared<T>>,
+    scratch: Scratch,
+}
+
+/// The columns of tiles.
+pub struct Panel<T> {
+    parts: Vec<LeafPanel<T>>,
+    pub len: usize,
+}
+
+/// One thread's room for a tile and its intermediate values.
+#[derive(Default)]
+pub struct Tiles<T> {
+    stack: Buffer<T>,
+    values: Vec<f64>,
+}
+
+impl Evaluator {
+    /// Fits `kernel`, whose parameters must all be resolved, to `reference`.
+    pub fn new(kernel: &Kernel, reference: Reference<'_>, crew: Crew<'_>) -> Result<Self> {
+        Self::with_arch(kernel, reference, Arch::new(), crew)
+    }
+
+    pub fn with_arch(
+        kernel: &Kernel,
+        reference: Reference<'_>,
+        arch: Arch,
+        crew: Crew<'_>,
+    ) -> Result<Self> {
+        let mut evaluator = Self {
+            leaves: Vec::new(),
+            formula: Formula::Constant(0.0),
+            sizes: vec![0.0; reference.data.rows()],
+            amplification: 1.0,
+            thread_safe: kernel.is_thread_safe(),
+            arch,
+        };
+        evaluator.formula = evaluator.compile(kernel, &[], reference, evaluator.crew(crew))?;
+        Ok(evaluator)
+    }
+
+    /// Adds the leaves of `kernel`, which sees the rows through `maps`.
+    fn compile(
+        &mut self,
+        kernel: &Kernel,
+        maps: &[Map],
+        reference: Reference<'_>,
+        crew: Crew<'_>,
+    ) -> Result<Formula> {
+        let then = |map: &Map| [maps, std::slice::from_ref(map)].concat();
+        let features =
+            |maps: &[Map]| Features::new(reference.scaling, reference.data.columns(), maps);
+        let mut all = |kernels: &[Kernel]| {
+            kernels
+                .iter()
+                .map(|kernel| self.compile(kernel, maps, reference, crew))
+                .collect::<Result<_>>()
+        };
+        let leaf = match &*kernel.node {
+            Node::Constant(value) => return Ok(Formula::Constant(*value)),
+            Node::Sum(terms) => return all(terms).map(Formula::Sum),
+            Node::Product(factors) => return all(factors).map(Formula::Product),
+            Node::Mapped(inner, map) => return self.compile(inner, &then(map), reference, crew),
+            Node::Quadratic(_, map) => {
+                return self.compile(&Kernel::linear(), &then(map), reference, crew);
+            }
+            Node::Normalized(inner) => {
+                let inner = self.compile(inner, maps, reference, crew)?;
+                self.leaves.push(Leaf::InverseNorms(inner.clone()));
+                return Ok(Formula::Normalized(
+                    [inner, Formula::Leaf(self.leaves.len() - 1)].into(),
+                ));
+            }
+            Node::Builtin(family, given) => {
+                self.compile_builtin(*family, *given, maps, reference, crew)?
+            }
+            Node::Precomputed => Leaf::Precomputed,
+            Node::Callback(callback @ Callback { function, .. }) => match function {
+                Function::Objects(_) => Leaf::Callback(function.clone(), None),
+                Function::Rows(_) => Leaf::Callback(function.clone(), Some(features(maps)?)),
+                _ => Leaf::Outer(features(&then(&Map::Callback(callback.clone(), 1)))?),
+            },
+        };
+        self.leaves.push(leaf);
+        Ok(Formula::Leaf(self.leaves.len() - 1))
+    }
+
+    fn compile_builtin(
+        &mut self,
+        family: Family,
+        given: Parameters,
+        maps: &[Map],
+        reference: Reference<'_>,
+        crew: Crew<'_>,
+    ) -> Result<Leaf> {
+        let Reference { data, rows, mut statistics, mut scaling } = reference;
+        let (restricted, mapped, mut features);
+        features = None;
+        match maps {
+            [] => {}
+            // A choice of columns is only a scaling, and so keeps sparse rows sparse.
+            [map @ Map::Columns(columns)] => {
+                map.output_width(data.columns())?;
+                restricted = scaling.restricted(columns);
+                scaling = &restricted;
+            }
+            _ => {
+                let features = features.insert(Features::new(scaling, data.columns(), maps)?);
+                let (mut summary, mut scratch) =
+                    (Summary::new(Slots::All(features.width()))?, FeatureScratch::default());
+                for &row in rows {
+                    summary.add(Row::dense(features.of(data.row(row), &mut scratch)?), 1.0);
+                    crew.checkpoint()?;
+                }
+                mapped = summary.finish();
+                (statistics, scaling) = (&mapped, &Scaling::None);
+            }
+        }
+        let fitted = |largest_size| {
+            Builtin::new(family, given, statistics, scaling, largest_size, self.arch)
+        };
+        let mut leaf = Leaf::Builtin(fitted(0.0).into(), features);
+        let sizes = crew.map(rows.chunks(256), data.entries() * 50, |_, scratch, rows| {
+            rows.iter().map(|&row| leaf.size(data.row(row), scratch)).collect::<Result<Vec<_>>>()
+        })?;
+        let mut largest = 0.0;
+        for (&row, size) in rows.iter().zip(sizes.into_iter().flatten()) {
+            self.sizes[row] += size as f32;
+            largest = size.max(largest);
+        }
+        if let Leaf::Builtin(builtin, _) = &mut leaf {
+            builtin.refit(largest, fitted);
+            self.amplification = self.amplification.max(builtin.amplification(largest));
+        }
+        Ok(leaf)
+    }
+
+    /// `crew`, kept to one thread if the kernel demands that.
+    pub fn crew<'a>(&self, crew: Crew<'a>) -> Crew<'a> {
+        crew.parallel_if(self.thread_safe)
+    }
+
+    /// The work of one value.
+    pub fn cost(&self) -> Work {
+        self.leaves.iter().map(Leaf::cost).sum::<Work>().max(1)
+    }
+
+    /// The columns in a tile.
+    pub fn tile_width(&self) -> usize {
+        if self.leaves.iter().any(Leaf::prefers_wide_tiles) { 2048 } else { 128 }
+    }
+
+    /// A cautious estimate of the relative error of a value in precision `T`.
+    pub fn relative_error<T: Real>(&self) -> f64 {
+        self.amplification * T::EPSILON
+    }
+
+    /// Up to `count` positions in `rows`, by which to judge rounding errors: a quarter are the rows
+    /// with the largest terms, and the rest are evenly spread.
+    pub fn probes(&self, rows: &[usize], count: usize) -> Vec<usize> {
+        let mut probes: Vec<usize> = (0..rows.len()).collect();
+        if rows.len() > count {
+            let (extreme, spread) = (count / 4, count - count / 4);
+            probes.select_nth_unstable_by(extreme, |&a, &b| {
+                self.sizes[rows[b]].total_cmp(&self.sizes[rows[a]])
+            });
+            probes.truncate(extreme);
+            probes.extend((0..spread).map(|probe| probe * rows.len() / spread));
+            probes.sort_unstable();
+            probes.dedup();
+        }
+        probes
+    }
+
+    /// Room for any one row, so that loading it and filling its tiles allocates nothing.
+    pub fn room_for_a_row<T: Real>(&self) -> Result<(Loaded<T>, Tiles<T>)> {
+        let mut loaded = Loaded::default();
+        loaded.parts.resize_with(self.leaves.len(), Prepared::default);
+        self.leaves
+            .iter()
+            .zip(&mut loaded.parts)
+            .try_for_each(|(leaf, part)| leaf.reserve(part))?;
+        let stack = Buffer::zeroed(self.tile_width() * self.formula.depth())?;
+        Ok((loaded, Tiles { stack, values: Vec::new() }))
+    }
+
+    /// Replaces what is `loaded` with `rows`.
+    pub fn load<T: Real>(&self, rows: &[Row<'_>], loaded: &mut Loaded<T>) -> Result<()> {
+        loaded.parts.resize_with(self.leaves.len(), Prepared::default);
+        self.leaves
+            .iter()
+            .zip(&mut loaded.parts)
+            .try_for_each(|(leaf, part)| leaf.load(&self.leaves, rows, part, &mut loaded.scratch))
+    }
+
+    pub fn pack<T: Real>(&self, rows: &[Row<'_>], crew: Crew<'_>) -> Result<Panel<T>> {
+        let parts = self.leaves.iter().map(|leaf| leaf.pack(&self.leaves, rows, self.crew(crew)));
+        Ok(Panel { parts: parts.collect::<Result<_>>()?, len: rows.len() })
+    }
+
+    /// Computes a tile. Each of its rows is padded with zeros.
+    pub fn fill<'t, T: Real>(
+        &self,
+        loaded: &Loaded<T>,
+        panel: &Panel<T>,
+        extent: Extent<'_>,
+        tiles: &'t mut Tiles<T>,
+    ) -> Result<&'t [T]> {
+        let (width, stride) = (extent.columns.len(), padded(extent.columns.len()));
+        let len = extent.rows.len() * stride;
+        tiles.stack.grow_to(len * self.formula.depth())?;
+        let mut leaf = |leaf: usize, out: &mut [T]| {
+            self.leaves[leaf].fill(
+                &loaded.parts[leaf],
+                &panel.parts[leaf],
+                extent.clone(),
+                out,
+                &mut tiles.values,
+            )
+        };
+        self.formula.fill(&mut tiles.stack, len, &mut leaf)?;
+        let tile = &mut tiles.stack[..len];
+        if width < stride {
+            tile.chunks_exact_mut(stride).for_each(|row| row[width..].fill(T::default()));
+        }
+        Ok(tile)
+    }
+}
+
+impl Formula {
+    fn operands(&self) -> &[Self] {
+        match self {
+            Self::Leaf(_) | Self::Constant(_) => &[],
+            Self::Sum(operands) | Self::Product(operands) => operands,
+            Self::Normalized(operands) => &operands[..],
+        }
+    }
+
+    /// The tiles that [`fill`](Self::fill) may hold at once.
+    fn depth(&self) -> usize {
+        1 + self.operands().iter().map(Self::depth).max().unwrap_or(0)
+    }
+
+    /// Computes a tile of `len` values at the bottom of `stack`.
+    fn fill<T: Real>(
+        &self,
+        stack: &mut [T],
+        len: usize,
+        leaf: &mut dyn FnMut(usize, &mut [T]) -> Result<()>,
+    ) -> Result<()> {
+        match self {
+            Self::Leaf(index) => leaf(*index, &mut stack[..len])?,
+            Self::Constant(value) => stack[..len].fill(T::of(*value)),
+            _ => {
+                self.operands()[0].fill(stack, len, leaf)?;
+                let (result, above) = stack.split_at_mut(len);
+                for operand in &self.operands()[1..] {
+                    operand.fill(above, len, leaf)?;
+                    let pairs = result.iter_mut().zip(&*above);
+                    match self {
+                        Self::Sum(_) => pairs.for_each(|(result, &value)| *result += value),
+                        _ => pairs.for_each(|(result, &value)| *result = *result * value),
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `k(x, x)`.
+    pub fn diagonal(&self, leaves: &[Leaf], row: Row<'_>, scratch: &mut Scratch) -> Result<f64> {
+        match self {
+            Self::Leaf(leaf) => leaves[*leaf].diagonal(row, scratch),
+            Self::Constant(value) => Ok(*value),
+            Self::Sum(terms) => terms.iter().map(|term| term.diagonal(leaves, row, scratch)).sum(),
+            Self::Product(factors) => {
+                factors.iter().map(|factor| factor.diagonal(leaves, row, scratch)).product()
+            }
+            Self::Normalized(operands) => {
+                Ok(f64::from(operands[0].diagonal(leaves, row, scratch)? > 0.0))
+            }
+        }
+    }
+}
+
+/// What a kernel takes its rows to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    Features,
+    Objects,
+    KernelValues,
+}
+
+impl Input {
+    /// The input of `kernel`, whose parts must agree on it.
+    pub fn of(kernel: &Kernel) -> Result<Self> {
+        let of_features = kernel.contains(&|node| match node {
+            Node::Callback(callback) => !matches!(callback.function, Function::Objects(_)),
+            _ => matches!(node, Node::Builtin(..) | Node::Quadratic(..) | Node::Mapped(..)),
+        });
+        let (of_objects, of_values) = (kernel.is_over_objects(), kernel.is_precomputed());
+        ensure!(
+            u8::from(of_features) + u8::from(of_objects) + u8::from(of_values) <= 1,
+            InvalidOption,
+            "the kernel `{kernel}` mixes parts that take different data: features, objects or precomputed values"
+        );
+        Ok(if of_objects {
+            Self::Objects
+        } else if of_values {
+            Self::KernelValues
+        } else {
+            Self::Features
+        })
+    }
+
+    /// Checks that rows which are objects, or are not, suit this input.
+    pub fn check(self, objects: bool) -> Result<()> {
+        ensure!(
+            !objects || self == Self::Objects,
+            InvalidData,
+            "the rows are objects' numbers, but the kernel is not a callback over objects"
+        );
+        ensure!(
+            objects || self != Self::Objects,
+            InvalidData,
+            "the kernel is a callback over objects, but the rows are not objects' numbers"
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,21 @@
+//! Kernels, their algebra, and their evaluation in blocks.
+//!
+//! A [`Kernel`] is only a description. An [`Evaluator`](evaluator::Evaluator) fits it to some data
+//! and fills tiles of the kernel matrix, and a [`Gram`](gram::Gram) serves a solver from those
+//! tiles and a cache.
+
+mod builtin;
+mod cache;
+pub mod callback;
+mod definition;
+pub mod evaluator;
+mod expression;
+mod features;
+pub mod gram;
+mod leaf;
+pub mod matrix;
+pub mod product;
+mod space;
+mod tile;
+
+pub use definition::Kernel;

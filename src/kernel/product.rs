@@ -1,0 +1,232 @@
+//! Adding `K · coefficients` to scores, a tile at a time while the tile is still in L1.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
+use pulp::{Arch, Simd, WithSimd};
+
+use crate::Result;
+use crate::base::memory;
+use crate::base::simd::{PADDING, Real, Vector, padded};
+use crate::base::threads::{Crew, Work};
+use crate::data::Row;
+use crate::kernel::evaluator::{Evaluator, Extent, Loaded, Panel, TILE_ROWS, Tiles};
+
+/// The rows loaded at once: enough to repay streaming a panel, and few enough to stay in L2 or L3.
+pub const BATCH_ROWS: usize = 16 * TILE_ROWS;
+
+/// The non-zero coefficients of up to [`TILE_ROWS`] rows, by output.
+///
+/// Their products are summed in the tile's precision and then added to the scores in `f64`. Every
+/// path groups rows alike, so cached and computed values give the same bits.
+pub struct Terms<T> {
+    outputs: Vec<(usize, Range<usize>)>,
+    terms: Vec<(usize, T)>,
+}
+
+impl<T: Real> Terms<T> {
+    /// Splits `coefficients`, rows × outputs, into tiles' worth of rows.
+    pub fn split(coefficients: ArrayView2<'_, f64>) -> Vec<Self> {
+        let group = |coefficients: ArrayView2<'_, f64>| {
+            let (mut outputs, mut terms) = (Vec::new(), Vec::with_capacity(TILE_ROWS));
+            for (output, column) in coefficients.columns().into_iter().enumerate() {
+                let start = terms.len();
+                terms.extend(
+                    column
+                        .iter()
+                        .enumerate()
+                        .filter(|(_, c)| **c != 0.0)
+                        .map(|(row, &c)| (row, T::of(c))),
+                );
+                outputs.extend((start < terms.len()).then_some((output, start..terms.len())));
+            }
+            Self { outputs, terms }
+        };
+        coefficients.axis_chunks_iter(Axis(0), TILE_ROWS).map(group).collect()
+    }
+
+    /// The work of adding one column.
+    pub fn work(&self) -> Work {
+        2 * self.terms.len() + 8 * self.outputs.len()
+    }
+
+    /// Adds to `columns` of `scores`, which are outputs × columns. Row `r`'s values for those columns
+    /// begin at `values[starts[r]]`, and are padded.
+    pub fn add(
+        &self,
+        arch: Arch,
+        values: &[T],
+        starts: &[usize],
+        scores: &mut ArrayViewMut2<'_, f64>,
+        columns: Range<usize>,
+    ) {
+        for (output, terms) in &self.outputs {
+            let scores = scores.row_mut(*output).into_slice().expect("scores are row-major");
+            arch.dispatch(Accumulate {
+                terms: &self.terms[terms.clone()],
+                values,
+                starts,
+                scores: &mut scores[columns.clone()],
+            });
+        }
+    }
+}
+
+struct Accumulate<'a, T> {
+    terms: &'a [(usize, T)],
+    values: &'a [T],
+    starts: &'a [usize],
+    scores: &'a mut [f64],
+}
+
+impl<T: Real> WithSimd for Accumulate<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let lanes = Vector::<S, T>::LANES;
+        for (step, scores) in self.scores.chunks_mut(4 * lanes).enumerate() {
+            let mut sums = [Vector::constant(simd, 0.0); 4];
+            for &(row, coefficient) in self.terms {
+                let values = &self.values[self.starts[row] + step * 4 * lanes..][..4 * lanes];
+                let coefficient = Vector::splat(simd, coefficient);
+                for (v, sum) in sums.iter_mut().enumerate() {
+                    *sum = coefficient.mul_add(Vector::load(simd, &values[v * lanes..]), *sum);
+                }
+            }
+            for (v, sum) in sums.iter().enumerate() {
+                sum.add_to(scores.get_mut(v * lanes..).unwrap_or_default());
+            }
+        }
+    }
+}
+
+/// How many of `len` columns to give each task, when one column is `work`: enough tasks to balance
+/// the threads, and each short enough that progress is reported on time.
+pub fn task_width(len: usize, work: Work, unit: usize, crew: Crew<'_>) -> usize {
+    let balanced = len.div_ceil(if crew.threads() == 1 { 1 } else { 8 * crew.threads() });
+    balanced.min(200_000_000 / work.max(1)).max(1).next_multiple_of(unit)
+}
+
+/// Cuts `range` into pieces of at most `step`.
+pub fn pieces(
+    range: Range<usize>,
+    step: usize,
+) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
+    range.clone().step_by(step).map(move |start| start..range.end.min(start + step))
+}
+
+impl Evaluator {
+    /// Adds `coefficientsᵀ · K(sources, panel)` to `scores`, which are outputs × the panel's rows.
+    pub fn add<T: Real>(
+        &self,
+        sources: &[Row<'_>],
+        coefficients: ArrayView2<'_, f64>,
+        panel: &Panel<T>,
+        mut scores: ArrayViewMut2<'_, f64>,
+        crew: Crew<'_>,
+    ) -> Result<()> {
+        let (crew, mut loaded) = (self.crew(crew), Loaded::default());
+        for (originals, coefficients) in
+            sources.chunks(BATCH_ROWS).zip(coefficients.axis_chunks_iter(Axis(0), BATCH_ROWS))
+        {
+            self.load(originals, &mut loaded)?;
+            let groups = Terms::<T>::split(coefficients);
+            let work = originals.len() * self.cost() + groups.iter().map(Terms::work).sum::<Work>();
+            let width = task_width(panel.len, work, self.tile_width(), crew);
+            let tasks = scores.axis_chunks_iter_mut(Axis(1), width).enumerate();
+            crew.for_each(
+                tasks,
+                work * panel.len,
+                |crew, tiles: &mut Tiles<T>, (task, mut scores)| {
+                    let first = task * width;
+                    for local in pieces(0..scores.ncols(), self.tile_width()) {
+                        let starts: [usize; TILE_ROWS] =
+                            std::array::from_fn(|row| row * padded(local.len()));
+                        for (rows, terms) in pieces(0..originals.len(), TILE_ROWS).zip(&groups) {
+                            let columns = first + local.start..first + local.end;
+                            let tile = self.fill(
+                                &loaded,
+                                panel,
+                                Extent { originals, rows, columns },
+                                tiles,
+                            )?;
+                            terms.add(self.arch, tile, &starts, &mut scores, local.clone());
+                            self.between_tiles(crew)?;
+                        }
+                    }
+                    Ok(())
+                },
+            )?;
+        }
+        Ok(())
+    }
+
+    /// `coefficientsᵀ · K(sources, targets)`, as outputs × targets. Only a slice of the targets is
+    /// packed at a time.
+    pub fn product<T: Real>(
+        &self,
+        sources: &[Row<'_>],
+        coefficients: ArrayView2<'_, f64>,
+        targets: &[Row<'_>],
+        crew: Crew<'_>,
+    ) -> Result<Array2<f64>> {
+        const SLICE: usize = 64 * PADDING;
+        let mut scores = memory::zeros(coefficients.ncols(), targets.len())?;
+        for (targets, scores) in
+            targets.chunks(SLICE).zip(scores.axis_chunks_iter_mut(Axis(1), SLICE))
+        {
+            self.add(sources, coefficients, &self.pack::<T>(targets, crew)?, scores, crew)?;
+        }
+        Ok(scores)
+    }
+
+    /// Writes `K(sources, panel)` to `rows`, one for each source and at least as long as the panel.
+    pub fn fill_rows<T: Real>(
+        &self,
+        sources: &[Row<'_>],
+        panel: &Panel<T>,
+        rows: &mut [&mut [T]],
+        crew: Crew<'_>,
+    ) -> Result<()> {
+        let (crew, mut loaded) = (self.crew(crew), Loaded::default());
+        for (originals, rows) in sources.chunks(BATCH_ROWS).zip(rows.chunks_mut(BATCH_ROWS)) {
+            self.load(originals, &mut loaded)?;
+            let work = originals.len() * self.cost();
+            let width = task_width(panel.len, work, self.tile_width(), crew);
+            let mut tasks: Vec<_> = pieces(0..panel.len, width)
+                .map(|columns| (columns, Vec::with_capacity(rows.len())))
+                .collect();
+            for row in rows {
+                row.chunks_mut(width).zip(&mut tasks).for_each(|(part, task)| task.1.push(part));
+            }
+            crew.for_each(
+                tasks.into_iter(),
+                work * panel.len,
+                |crew, tiles: &mut Tiles<T>, (all, mut parts)| {
+                    for columns in pieces(all.clone(), self.tile_width()) {
+                        let (first, len) = (columns.start - all.start, columns.len());
+                        for rows in pieces(0..originals.len(), TILE_ROWS) {
+                            let extent =
+                                Extent { originals, rows: rows.clone(), columns: columns.clone() };
+                            let tile = self.fill(&loaded, panel, extent, tiles)?;
+                            for (part, values) in
+                                parts[rows].iter_mut().zip(tile.chunks_exact(padded(len)))
+                            {
+                                part[first..first + len].copy_from_slice(&values[..len]);
+                            }
+                            self.between_tiles(crew)?;
+                        }
+                    }
+                    Ok(())
+                },
+            )?;
+        }
+        Ok(())
+    }
+
+    /// A callback may take any time, so progress cannot wait for the end of a task.
+    pub fn between_tiles(&self, crew: Crew<'_>) -> Result<()> {
+        if self.cost() >= 200 { crew.checkpoint() } else { Ok(()) }
+    }
+}

@@ -1,0 +1,130 @@
+//! The multi-class machines that solve one problem for all classes, without offsets.
+//!
+//! ```text
+//! minimise  ½ Σ_u ‖w_u‖² + Σ_i C_i L_i,   with v over the classes other than y_i
+//!
+//! crammer-singer:  L_i = max_v [1 − f_y + f_v]₊
+//! weston-watkins:  L_i = Σ_v [1 − f_y + f_v]₊
+//! lee-lin-wahba:   L_i = Σ_v [1/(q−1) + f_v]₊,  with Σ_u f_u = 0
+//! ```
+//!
+//! The last is solved in units of its margin `1/(q−1)`, which makes the tolerance relative to that.
+
+use ndarray::Axis;
+
+use crate::base::threads::Crew;
+use crate::kernel::gram::CacheMemory;
+use crate::machine::calibrate::Folds;
+use crate::machine::classifier::{Labelled, Task};
+use crate::machine::problem::{Problem, Solved, costs};
+use crate::machine::training::Training;
+use crate::model::{RowReport, Status};
+use crate::solver::{Goal, Joint, Loss, Solver, State};
+use crate::{Machine, Result};
+
+/// Past this share of tied rows, Crammer–Singer's labels are largely arbitrary.
+const MANY_TIES: f64 = 0.25;
+
+struct AllInOne {
+    loss: Loss,
+    count: usize,
+    classes: Vec<usize>,
+    cost: f64,
+}
+
+/// Solves the one task. For Crammer–Singer it also gives the share of rows whose best scores tie.
+pub fn solve(
+    training: &Training<'_>,
+    labelled: &Labelled,
+    folds: Option<&Folds>,
+    crew: Crew<'_>,
+) -> Result<(Task, Option<f64>)> {
+    let loss = match training.settings.machine() {
+        Machine::CrammerSinger => Loss::CrammerSinger,
+        Machine::WestonWatkins => Loss::WestonWatkins,
+        _ => Loss::LeeLinWahba,
+    };
+    let (rows, mut memory) = (&training.rows, CacheMemory::default());
+    let classes = rows.iter().map(|&row| labelled.class_of[row]).collect();
+    let problem =
+        AllInOne { loss, count: labelled.classes.len(), classes, cost: training.settings.get("C") };
+    let mut solver = training.solver(rows.clone(), &mut memory, 1);
+    let goal = training.goal(rows.len(), 1.0);
+    let (mut task, state) = Task::solve(&problem, &mut solver, rows, labelled, folds, goal, crew)?;
+
+    let tied_share = (loss == Loss::CrammerSinger).then(|| {
+        let weights = rows.iter().map(|&row| training.weights[row]);
+        let scale = state
+            .scores
+            .fold(0.0, |largest, score| score.abs().max(largest))
+            .max(problem.cost.min(1.0) * training.magnitude.min(1.0));
+        let tied = state
+            .rows()
+            .zip(weights.clone())
+            .filter(|(row, _)| row.lead <= 2.0 * goal.tolerance * scale.min(1.0));
+        tied.map(|(_, weight)| weight).fold(0.0, |sum, weight| sum + weight) / weights.sum::<f64>()
+    });
+    task.solution.warning = tied_share.filter(|&share| share > MANY_TIES).map(|share| format!(
+        "the two best scores tie on {:.0}% of the training rows, as happens to crammer-singer where no class has a probability above a half; lee-lin-wahba suits such data",
+        100.0 * share));
+    Ok((task, tied_share))
+}
+
+impl AllInOne {
+    fn margin(&self) -> f64 {
+        if self.loss == Loss::LeeLinWahba { 1.0 / (self.count - 1) as f64 } else { 1.0 }
+    }
+}
+
+impl Problem for AllInOne {
+    type Dual = Joint;
+
+    fn dual(&self, weights: &[f64]) -> Result<Joint> {
+        Joint::new(
+            self.loss,
+            self.count,
+            self.classes.clone(),
+            costs(self.cost / self.margin(), weights)?,
+        )
+    }
+
+    fn solve(
+        &self,
+        solver: &mut Solver<'_>,
+        state: &mut State<Joint>,
+        goal: Goal,
+        crew: Crew<'_>,
+    ) -> Result<Solved> {
+        let outcome = solver.solve(state, goal, crew)?;
+        let (mut coefficients, mut scores) =
+            (crate::solver::Dual::coefficients(&state.dual), state.scores.clone());
+        if self.loss == Loss::LeeLinWahba {
+            for mut by_class in
+                coefficients.lanes_mut(Axis(1)).into_iter().chain(scores.lanes_mut(Axis(0)))
+            {
+                by_class -= by_class.sum() / self.count as f64;
+            }
+        }
+        let rows = state.rows().map(|row| {
+            let status = match row.alpha {
+                0.0 => Status::NotSupport,
+                _ if !row.is_bounded => Status::Unbounded,
+                _ if row.is_correct => Status::BoundedCorrect,
+                _ => Status::BoundedWrong,
+            };
+            RowReport { alpha: row.alpha, slack: row.loss, status }
+        });
+        let (offsets, objectives) = (vec![0.0; self.count], state.objectives());
+        let solved = Solved {
+            coefficients,
+            offsets,
+            scores,
+            rows: rows.collect(),
+            objectives,
+            rho_or_epsilon: 0.0,
+            outcome,
+            warning: None,
+        };
+        Ok(solved.scaled(self.margin()))
+    }
+}

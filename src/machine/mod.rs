@@ -1,0 +1,36 @@
+//! The machines. Each states its problem as a dual, and turns the solution into a model's functions.
+
+mod all_in_one;
+mod calibrate;
+mod classifier;
+mod nu_svc;
+mod one_class;
+mod params;
+mod problem;
+mod reduction;
+mod svc;
+mod svr;
+mod training;
+
+pub use params::Params;
+
+use crate::base::error::bail;
+use crate::base::threads::Crew;
+use crate::model::Model;
+use crate::{Examples, Machine, Result};
+use training::Training;
+
+/// Trains the machine that `params` describe.
+pub fn fit(params: &Params, examples: Examples<'_>, crew: Crew<'_>) -> Result<Model> {
+    let machine = params.machine();
+    let training = Training::new(params, examples, crew)?;
+    let fitted = match (machine, examples.labels) {
+        (Machine::OneClass, _) => one_class::fit(&training, crew)?,
+        (_, None) => bail!(InvalidData, "{machine} learns from labels, but none were given"),
+        (Machine::EpsilonSvr | Machine::NuSvr, Some(targets)) => {
+            svr::fit(&training, targets, crew)?
+        }
+        (_, Some(labels)) => classifier::fit(&training, labels, crew)?,
+    };
+    training.model(fitted, crew)
+}

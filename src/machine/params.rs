@@ -1,0 +1,136 @@
+//! A machine and its options: all that a fit needs but the data.
+
+use std::ops::ControlFlow;
+
+use crate::base::progress::Observer;
+use crate::base::settings::{Settings, exact_text};
+use crate::base::threads::{Crew, Work};
+use crate::{Data, Examples, Kernel, Machine, Model, Result};
+
+/// A machine and its options. Each is checked as it is set, and one that the machine cannot honour is
+/// an error.
+///
+/// ```
+/// use mercer::{Data, Examples, Machine, Params};
+///
+/// let x = ndarray::array![[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]];
+/// let (data, labels) = (Data::dense(x.view())?, [0.0, 1.0, 1.0, 0.0]);
+/// let params = Params::new(Machine::CSvc).c(10.0)?.gamma(2.0)?;
+/// let model = params.fit(Examples::labelled(&data, &labels))?;
+/// assert!(model.report().converged);
+/// assert_eq!(model.predict(&data)?, labels);
+/// # Ok::<(), mercer::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Params {
+    pub(crate) settings: Settings,
+    /// The option `kernel` as a value, as text cannot hold callbacks.
+    kernel: Option<Kernel>,
+}
+
+impl Params {
+    /// The defaults for `machine`.
+    pub fn new(machine: Machine) -> Self {
+        Self { settings: Settings::new(machine), kernel: None }
+    }
+
+    /// The machine to train.
+    pub fn machine(&self) -> Machine {
+        self.settings.machine()
+    }
+
+    /// An option's value, set or by default.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.settings.text(name)
+    }
+
+    /// Sets any option from text. Each `class-weight` adds to the earlier ones.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        if name == "kernel" {
+            self.kernel = Some(value.parse()?);
+        }
+        self.settings.set(name, value)
+    }
+
+    /// Sets an option whose value is a number.
+    pub fn set_number(&mut self, name: &str, value: f64) -> Result<()> {
+        self.set(name, &exact_text(value))
+    }
+
+    /// Sets the kernel.
+    pub fn set_kernel(&mut self, kernel: Kernel) {
+        self.settings
+            .set("kernel", &kernel.to_string())
+            .expect("every machine takes any kernel's text");
+        self.kernel = Some(kernel);
+    }
+
+    /// With any option, as [`set`](Self::set) takes it.
+    pub fn option(mut self, name: &str, value: &str) -> Result<Self> {
+        self.set(name, value).map(|()| self)
+    }
+
+    /// With this kernel.
+    pub fn kernel(mut self, kernel: Kernel) -> Self {
+        self.set_kernel(kernel);
+        self
+    }
+
+    /// With this cost of a training error.
+    pub fn c(self, cost: f64) -> Result<Self> {
+        self.option("C", &exact_text(cost))
+    }
+
+    /// With this gamma wherever the kernel leaves it out.
+    pub fn gamma(self, gamma: f64) -> Result<Self> {
+        self.option("gamma", &exact_text(gamma))
+    }
+
+    /// With this bound on the share of errors.
+    pub fn nu(self, nu: f64) -> Result<Self> {
+        self.option("nu", &exact_text(nu))
+    }
+
+    /// With this half-width of the regression's tube.
+    pub fn epsilon(self, epsilon: f64) -> Result<Self> {
+        self.option("epsilon", &exact_text(epsilon))
+    }
+
+    /// With this largest KKT violation.
+    pub fn tolerance(self, tolerance: f64) -> Result<Self> {
+        self.option("tolerance", &exact_text(tolerance))
+    }
+
+    /// With at most this many threads.
+    pub fn threads(self, threads: usize) -> Result<Self> {
+        self.option("threads", &threads.to_string())
+    }
+
+    /// With the weight of the class of this `label` multiplied.
+    pub fn class_weight(self, label: f64, weight: f64) -> Result<Self> {
+        self.option("class-weight", &format!("{}={}", exact_text(label), exact_text(weight)))
+    }
+
+    /// Trains a model.
+    pub fn fit(&self, examples: Examples<'_>) -> Result<Model> {
+        self.fit_observed(examples, &mut |_| ControlFlow::Continue(()))
+    }
+
+    /// Trains a model, calling `observer` about every 100 ms on this thread. If that breaks, the fit
+    /// ends with [`Cancelled`](crate::Error::Cancelled).
+    pub fn fit_observed(&self, examples: Examples<'_>, observer: Observer<'_>) -> Result<Model> {
+        Crew::run(self.settings.optional("threads"), work(examples.data), Some(observer), |crew| {
+            super::fit(self, examples, crew)
+        })
+    }
+
+    /// The kernel, with the parameters that it leaves out still unresolved.
+    pub(crate) fn given_kernel(&self) -> Result<Kernel> {
+        self.kernel.clone().map_or_else(|| self.settings.get::<String>("kernel").parse(), Ok)
+    }
+}
+
+/// About the least that a fit on `data` takes.
+fn work(data: &Data<'_>) -> Work {
+    (data.entries() + 100 * data.rows()).saturating_mul(data.rows().min(1000))
+}

@@ -1,0 +1,196 @@
+//! Many classes from binary machines: one for each pair of classes, or for each class against the rest.
+
+use crate::base::error::ensure;
+use crate::base::limits::MAX_PAIRWISE_CLASSES;
+use crate::base::memory;
+use crate::base::settings::Settings;
+use crate::base::threads::{Crew, Work};
+use crate::kernel::gram::CacheMemory;
+use crate::machine::calibrate::Folds;
+use crate::machine::classifier::{Labelled, Task};
+use crate::machine::nu_svc::NuSvc;
+use crate::machine::problem::Solution;
+use crate::machine::svc::Svc;
+use crate::machine::training::Training;
+use crate::model::{Expansion, pairs};
+use crate::solver::Solver;
+use crate::{Machine, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reduction {
+    OneVsOne,
+    OneVsAll,
+}
+
+/// What the binary tasks of one fit share.
+#[derive(Clone, Copy)]
+struct Binary<'a> {
+    training: &'a Training<'a>,
+    labelled: &'a Labelled,
+    folds: Option<&'a Folds>,
+}
+
+impl Reduction {
+    /// How a machine with these `settings` serves `count` classes; `None` if it does so at once.
+    pub fn of(settings: &Settings, count: usize) -> Result<Option<Self>> {
+        if !settings.machine().is_binary_classifier() {
+            return Ok(None);
+        }
+        if settings.text("multiclass") == Some("one-vs-all") {
+            ensure!(
+                !settings.is_set("vote-ties"),
+                InvalidOption,
+                "vote-ties is set, but one-vs-all does not vote"
+            );
+            // With two classes, both reductions are the one binary machine.
+            return Ok(Some(if count == 2 { Self::OneVsOne } else { Self::OneVsAll }));
+        }
+        ensure!(
+            count <= MAX_PAIRWISE_CLASSES,
+            Limit,
+            "{count} classes are too many for one-vs-one, whose limit is {MAX_PAIRWISE_CLASSES}; set multiclass to one-vs-all or, to predict numbers, use the machine epsilon-svr"
+        );
+        Ok(Some(Self::OneVsOne))
+    }
+
+    /// Solves the tasks, in order.
+    pub fn solve(
+        self,
+        training: &Training<'_>,
+        labelled: &Labelled,
+        folds: Option<&Folds>,
+        crew: Crew<'_>,
+    ) -> Result<Vec<Task>> {
+        let binary = Binary { training, labelled, folds };
+        match self {
+            Self::OneVsOne => binary.pairs(crew),
+            Self::OneVsAll => binary.each_against_the_rest(crew),
+        }
+    }
+
+    /// The functions of the pairs' `solutions`, with each support vector stored once.
+    pub fn pairwise_expansion(
+        training: &Training<'_>,
+        labelled: &Labelled,
+        solutions: &[&Solution],
+    ) -> Result<Expansion> {
+        let count = labelled.classes.len();
+        let mut places = vec![None; labelled.class_of.len()];
+        solutions
+            .iter()
+            .flat_map(|solution| &solution.support)
+            .for_each(|&row| places[row] = Some(0));
+        let (mut indices, mut starts) = (Vec::new(), vec![0]);
+        for members in &labelled.members {
+            for &row in members {
+                if let Some(place) = &mut places[row] {
+                    *place = indices.len();
+                    indices.push(row);
+                }
+            }
+            starts.push(indices.len());
+        }
+        let mut coefficients = memory::zeros(indices.len(), count - 1)?;
+        for ((first, second), solution) in pairs(count).zip(solutions) {
+            for (&row, &coefficient) in solution.support.iter().zip(&solution.coefficients) {
+                let column = if labelled.class_of[row] == first { second - 1 } else { first };
+                coefficients[(places[row].unwrap_or(0), column)] = coefficient;
+            }
+        }
+        let offsets = solutions.iter().map(|solution| solution.offsets[0]).collect();
+        Ok(Expansion {
+            class_starts: Some(starts),
+            ..training.expansion_over(indices, coefficients, offsets)?
+        })
+    }
+}
+
+impl Binary<'_> {
+    /// Threads take whole pairs, largest first. Those left over at the end help with the last ones.
+    fn pairs(self, crew: Crew<'_>) -> Result<Vec<Task>> {
+        let (members, crew) = (&self.labelled.members, self.training.evaluator.crew(crew));
+        let size = |(first, second): (usize, usize)| members[first].len() + members[second].len();
+        let mut order: Vec<_> = pairs(members.len()).enumerate().collect();
+        order.sort_by_key(|&(_, pair)| std::cmp::Reverse(size(pair)));
+        let total: usize = order.iter().map(|&(_, pair)| size(pair)).sum();
+        let work: Work = order
+            .iter()
+            .map(|&(_, pair)| {
+                size(pair) * size(pair).min(1000) * (self.training.evaluator.cost() + 100)
+            })
+            .sum();
+        let sharers = crew.threads().min(order.len());
+        let mut tasks = crew.map(
+            order.into_iter(),
+            work,
+            |crew, memory: &mut CacheMemory, (index, (first, second))| {
+                let rows = [&members[first][..], &members[second][..]].concat();
+                let mut solver = self.training.solver(rows.clone(), memory, sharers);
+                Ok((
+                    index,
+                    self.task(&mut solver, &rows, second, rows.len() as f64 / total as f64, crew)?,
+                ))
+            },
+        )?;
+        tasks.sort_by_key(|&(index, _)| index);
+        Ok(tasks.into_iter().map(|(_, task)| task).collect())
+    }
+
+    /// The tasks have the same rows, so they take turns with one cache.
+    fn each_against_the_rest(self, crew: Crew<'_>) -> Result<Vec<Task>> {
+        let (count, mut memory, mut rows) =
+            (self.labelled.classes.len(), CacheMemory::default(), self.training.rows.clone());
+        let share = 1.0 / count as f64;
+        if self.training.settings.machine() != Machine::NuSvc {
+            let mut solver = self.training.solver(rows.clone(), &mut memory, 1);
+            return (0..count)
+                .map(|class| self.task(&mut solver, &rows, class, share, crew))
+                .collect();
+        }
+        let task = |class| {
+            rows.sort_by_key(|&row| (self.labelled.class_of[row] == class, row));
+            self.task(
+                &mut self.training.solver(rows.clone(), &mut memory, 1),
+                &rows,
+                class,
+                share,
+                crew,
+            )
+        };
+        (0..count).map(task).collect()
+    }
+
+    /// Separates the class `positive` from the rest of `rows`. For `nu-svc` its rows come last.
+    fn task(
+        self,
+        solver: &mut Solver<'_>,
+        rows: &[usize],
+        positive: usize,
+        share: f64,
+        crew: Crew<'_>,
+    ) -> Result<Task> {
+        let Self { training, labelled, folds } = self;
+        let (settings, goal) = (training.settings, training.goal(rows.len(), share));
+        let positive: Vec<bool> =
+            rows.iter().map(|&row| labelled.class_of[row] == positive).collect();
+        let solved = match settings.machine() {
+            Machine::NuSvc => {
+                let problem = NuSvc {
+                    split: positive.partition_point(|positive| !positive),
+                    nu: settings.get("nu"),
+                    magnitude: training.magnitude,
+                };
+                Task::solve(&problem, solver, rows, labelled, folds, goal, crew)
+            }
+            machine => {
+                let problem = Svc {
+                    positive: &positive,
+                    cost: settings.get("C"),
+                    squared: machine == Machine::L2Svc,
+                };
+                Task::solve(&problem, solver, rows, labelled, folds, goal, crew)
+            }
+        };
+        solved.map(|(task, _)| task)
+    }
+}

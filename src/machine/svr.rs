@@ -1,0 +1,87 @@
+//! Regression.
+//!
+//! ```text
+//! epsilon-svr:  minimise  ½‖w‖² + Σ C_i [|y_i − f(x_i)| − ε]₊
+//! nu-svr:       minimise  ½‖w‖² + Σ C_i (νε + [|y_i − f(x_i)| − ε]₊),  over ε too
+//! ```
+//!
+//! Each row has two dual variables, which pull the function up and down, each by at most `C_i`. They
+//! sum to 0, and for `nu-svr` each kind sums to `ν ΣC_i / 2`.
+
+use crate::base::threads::Crew;
+use crate::machine::problem::{Problem, Solved, costs, fill_in_turn};
+use crate::machine::svc::sided;
+use crate::machine::training::{Fitted, Training};
+use crate::model::Head;
+use crate::solver::{Goal, Paired, Solver, State, Variable};
+use crate::{Machine, Result};
+
+struct Svr {
+    targets: Vec<f64>,
+    cost: f64,
+    tube: Tube,
+}
+
+#[derive(Clone, Copy)]
+enum Tube {
+    Epsilon(f64),
+    Nu(f64),
+}
+
+pub fn fit(training: &Training<'_>, targets: &[f64], crew: Crew<'_>) -> Result<Fitted> {
+    let settings = training.settings;
+    let tube = match settings.machine() {
+        Machine::NuSvr => Tube::Nu(settings.get("nu")),
+        _ => Tube::Epsilon(settings.get("epsilon")),
+    };
+    // The offset absorbs a shift of the targets, and without one the gradients keep their digits.
+    let shift =
+        training.rows.iter().map(|&row| targets[row] / training.rows.len() as f64).sum::<f64>();
+    let targets = training.rows.iter().map(|&row| targets[row] - shift).collect();
+    let mut solution =
+        training.solve_alone(&Svr { targets, cost: settings.get("C"), tube }, crew)?;
+    solution.offsets[0] += shift;
+    training.single(solution, Head::Identity)
+}
+
+impl Problem for Svr {
+    type Dual = Paired;
+
+    fn dual(&self, weights: &[f64]) -> Result<Paired> {
+        let costs = costs(self.cost, weights)?;
+        let (epsilon, total, split) = match self.tube {
+            Tube::Epsilon(epsilon) => (epsilon, 0.0, None),
+            Tube::Nu(nu) => (0.0, nu * costs.iter().sum::<f64>() / 2.0, Some(costs.len())),
+        };
+        let mut variables = Vec::with_capacity(2 * costs.len());
+        for sign in [1.0, -1.0] {
+            let rows =
+                self.targets.iter().zip(&costs).zip(fill_in_turn(total, costs.iter().copied()));
+            variables.extend(rows.map(|((target, &cost), alpha)| Variable {
+                value: sign * alpha,
+                aim: target - sign * epsilon,
+                ..sided(sign > 0.0, cost)
+            }));
+        }
+        Ok(Paired::new(variables, costs.len(), split))
+    }
+
+    fn solve(
+        &self,
+        solver: &mut Solver<'_>,
+        state: &mut State<Paired>,
+        goal: Goal,
+        crew: Crew<'_>,
+    ) -> Result<Solved> {
+        let outcome = solver.solve(state, goal, crew)?;
+        let multipliers @ [above, below] = state.offsets();
+        let (offset, epsilon) = match self.tube {
+            Tube::Epsilon(_) => (above, 0.0),
+            Tube::Nu(_) => (above.midpoint(below), (above - below) / 2.0),
+        };
+        Ok(Solved {
+            rho_or_epsilon: epsilon,
+            ..Solved::paired(state, multipliers, offset, 0.0, outcome)
+        })
+    }
+}

@@ -1,0 +1,249 @@
+//! What every fit begins and ends with: checked input and a fitted kernel, and then the model.
+
+use ndarray::Array2;
+
+use crate::base::error::ensure;
+use crate::base::memory;
+use crate::base::settings::Settings;
+use crate::base::threads::Crew;
+use crate::data::classes::Classes;
+use crate::data::examples::weighted_rows;
+use crate::data::scaling::Scaling;
+use crate::data::schema::Schema;
+use crate::kernel::evaluator::{Evaluator, Input, Reference};
+use crate::kernel::gram::CacheMemory;
+use crate::kernel::matrix::check_gram;
+use crate::machine::problem::Solution;
+use crate::model::{Calibrated, Expansion, Head, Parts, Report, Shape};
+use crate::solver::{Goal, Solver, Stop};
+use crate::{Data, Examples, Kernel, Model, Params, Result};
+
+pub struct Training<'a> {
+    pub settings: &'a Settings,
+    pub examples: Examples<'a>,
+    /// Every row's sample weight.
+    pub weights: Vec<f64>,
+    /// The rows whose weight is not 0.
+    pub rows: Vec<usize>,
+    pub evaluator: Evaluator,
+    /// About the largest kernel value.
+    pub magnitude: f64,
+    kernel: Kernel,
+    input: Input,
+    scaling: Scaling,
+}
+
+/// What a machine hands back.
+pub struct Fitted {
+    pub expansion: Expansion,
+    pub head: Head,
+    pub classes: Classes,
+    pub calibration: Option<Calibrated>,
+    pub report: Report,
+}
+
+impl<'a> Training<'a> {
+    pub fn new(params: &'a Params, examples: Examples<'a>, crew: Crew<'_>) -> Result<Self> {
+        let (settings, data, kernel) = (&params.settings, examples.data, params.given_kernel()?);
+        examples.check()?;
+        let input = Input::of(&kernel)?;
+        input.check(data.is_objects())?;
+        let scale: String = settings.get("scale");
+        ensure!(
+            scale == "none" || input == Input::Features,
+            InvalidOption,
+            "scale is {scale}, but the kernel `{kernel}` does not see features"
+        );
+        check_calibration(settings, examples)?;
+
+        let weights = examples.all_weights();
+        let rows = weighted_rows(&weights);
+        if input == Input::KernelValues {
+            check_gram(data, &rows, crew)?;
+        }
+        let statistics = input.statistics(data, &rows, Some(&weights))?;
+        let scaling = Scaling::fit(&scale, &statistics)?;
+        let kernel = kernel.resolve(settings, scaling.default_gamma(&statistics))?;
+        let evaluator = Evaluator::new(
+            &kernel,
+            Reference { data, rows: &rows, statistics: &statistics, scaling: &scaling },
+            crew,
+        )?;
+        let magnitude = evaluator.sample(data, &rows, crew)?;
+        Ok(Self { settings, examples, weights, rows, evaluator, magnitude, kernel, input, scaling })
+    }
+
+    /// A solver over `rows`, which is one of `sharers` that run at once.
+    pub fn solver<'s>(
+        &'s self,
+        rows: Vec<usize>,
+        memory: &'s mut CacheMemory,
+        sharers: usize,
+    ) -> Solver<'s> {
+        let bytes = self.settings.get::<f64>("cache-mb") * f64::from(1 << 20) / sharers as f64;
+        Solver::new(
+            &self.evaluator,
+            self.magnitude,
+            self.examples.data,
+            rows,
+            memory,
+            bytes as usize,
+        )
+    }
+
+    /// The goal of a problem over so many `rows`, which is this `share` of the fit.
+    pub fn goal(&self, rows: usize, share: f64) -> Goal {
+        Goal {
+            tolerance: self.settings.get("tolerance"),
+            max_iterations: self
+                .settings
+                .optional("max-iterations")
+                .unwrap_or((1000 * rows as u64).max(10_000_000)),
+            max_seconds: self.settings.optional("max-seconds"),
+            shrinking: self.settings.get("shrinking"),
+            share,
+        }
+    }
+
+    /// The functions of `solutions`, side by side.
+    pub fn expansion(&self, solutions: &[&Solution]) -> Result<Expansion> {
+        let mut indices: Vec<usize> =
+            solutions.iter().flat_map(|solution| &solution.support).copied().collect();
+        indices.sort_unstable();
+        indices.dedup();
+        let offsets: Vec<f64> =
+            solutions.iter().flat_map(|solution| &solution.offsets).copied().collect();
+        let mut coefficients = memory::zeros(indices.len(), offsets.len())?;
+        let mut first = 0;
+        for solution in solutions {
+            for ((vector, output), &coefficient) in solution.coefficients.indexed_iter() {
+                coefficients[(
+                    indices.partition_point(|&row| row < solution.support[vector]),
+                    first + output,
+                )] = coefficient;
+            }
+            first += solution.offsets.len();
+        }
+        self.expansion_over(indices, coefficients, offsets)
+    }
+
+    /// Functions whose support vectors are the training rows at `indices`.
+    pub fn expansion_over(
+        &self,
+        indices: Vec<usize>,
+        coefficients: Array2<f64>,
+        offsets: Vec<f64>,
+    ) -> Result<Expansion> {
+        let vectors = match self.input {
+            Input::KernelValues => Data::objects(indices.iter().copied())?,
+            Input::Features | Input::Objects => self.examples.data.select(&indices)?,
+        };
+        Ok(Expansion { indices, vectors, coefficients, offsets, class_starts: None })
+    }
+
+    /// The one function of a machine that has no classes.
+    pub fn single(&self, solution: Solution, head: Head) -> Result<Fitted> {
+        let expansion = self.expansion(&[&solution])?;
+        Ok(Fitted {
+            expansion,
+            head,
+            classes: Classes::default(),
+            calibration: None,
+            report: self.report(vec![solution]),
+        })
+    }
+
+    /// Sums up `solutions`.
+    pub fn report(&self, solutions: Vec<Solution>) -> Report {
+        let violation =
+            solutions.iter().map(|solution| solution.outcome.violation).fold(0.0, f64::max);
+        let mut report = Report { converged: true, kkt_violation: violation, ..Report::default() };
+        for Solution { outcome, report: problem, warning, .. } in solutions {
+            report.converged &= outcome.stop.is_none();
+            report.primal_objective += problem.primal_objective;
+            report.dual_objective += problem.dual_objective;
+            report.iterations += problem.iterations;
+            report.problems.push(problem);
+            for warning in
+                outcome.stop.map(|stop| self.explain(stop, violation)).into_iter().chain(warning)
+            {
+                if !report.warnings.contains(&warning) {
+                    report.warnings.push(warning);
+                }
+            }
+        }
+        report
+    }
+
+    fn explain(&self, stop: Stop, violation: f64) -> String {
+        let tolerance: f64 = self.settings.get("tolerance");
+        let remedy = "scaling the data (as with --scale range) or a lower C";
+        match stop {
+            Stop::Seconds | Stop::Iterations => {
+                let limit = if stop == Stop::Seconds { "max-seconds" } else { "max-iterations" };
+                format!(
+                    "the fit stopped at {limit} with a KKT violation of {violation:.3e}, above the tolerance of {tolerance:e}; raise that limit, or speed it up by {remedy}"
+                )
+            }
+            Stop::Rounding => format!(
+                "rounding errors are too large to reach or confirm the tolerance of {tolerance:e}; try a larger tolerance, {remedy}"
+            ),
+        }
+    }
+
+    pub fn model(&self, fitted: Fitted, crew: Crew<'_>) -> Result<Model> {
+        let Fitted { expansion, head, classes, calibration, mut report } = fitted;
+        report.support_vectors = expansion.indices.len();
+        report.fit_seconds = crew.tally().seconds();
+        let data = self.examples.data;
+        let shape = match self.input {
+            Input::KernelValues => {
+                Shape { rows: data.rows(), columns: data.rows(), open_ended: false }
+            }
+            _ => Shape {
+                rows: data.rows(),
+                columns: data.columns(),
+                open_ended: data.is_open_ended(),
+            },
+        };
+        let (settings, kernel, scaling) =
+            (self.settings.clone(), self.kernel.clone(), self.scaling.clone());
+        Model::from_parts(Parts {
+            settings,
+            kernel,
+            scaling,
+            schema: Schema::default(),
+            shape,
+            classes,
+            expansion,
+            head,
+            calibration,
+            report,
+        })
+    }
+}
+
+/// Refuses what only calibration would use, when there is none.
+fn check_calibration(settings: &Settings, examples: Examples<'_>) -> Result<()> {
+    let machine = settings.machine();
+    ensure!(
+        machine.is_classifier() || examples.class_names.is_none(),
+        InvalidData,
+        "class names were given, but {machine} has no classes"
+    );
+    if settings.text("calibration") == Some("none") {
+        for name in ["threshold", "calibration-folds"] {
+            ensure!(
+                !settings.is_set(name),
+                InvalidOption,
+                "{name} is set, but needs the option calibration, such as platt"
+            );
+        }
+        ensure!(
+            examples.groups.is_none(),
+            InvalidOption,
+            "groups were given, but only folds use them, and this fit has no calibration"
+        );
+    }
+    Ok(())
+}

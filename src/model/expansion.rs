@@ -1,0 +1,73 @@
+//! Functions as sums over support vectors.
+
+use std::ops::Range;
+
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use crate::data::Data;
+
+/// The functions `f(x) = Σ_i B_i k(x_i, x) + b`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Expansion {
+    /// Each support vector's training row.
+    pub indices: Vec<usize>,
+    /// The x_i, unscaled. For a precomputed kernel they are objects, numbered by training row.
+    #[serde(with = "crate::data::matrix::saved")]
+    pub vectors: Data<'static>,
+    /// B, with a row for each support vector.
+    pub coefficients: Array2<f64>,
+    /// b, for each function.
+    pub offsets: Vec<f64>,
+    /// For one-vs-one, where each class's support vectors start, and where the last end. There is then a
+    /// function for each pair, but B has only a column for each other class.
+    pub class_starts: Option<Vec<usize>>,
+}
+
+/// The pairs of one-vs-one, in order: (0, 1), (0, 2), …, (1, 2), ….
+pub fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..classes).flat_map(move |first| (first + 1..classes).map(move |second| (first, second)))
+}
+
+impl Expansion {
+    /// The support vectors, in runs whose columns of B belong to the same functions.
+    pub(crate) fn segments(&self) -> Vec<Range<usize>> {
+        match &self.class_starts {
+            Some(starts) if starts.len() > 3 => {
+                starts.windows(2).map(|span| span[0]..span[1]).collect()
+            }
+            _ => std::iter::once(0..self.indices.len()).collect(),
+        }
+    }
+
+    /// The function that `column` of B belongs to, in `segment`.
+    pub(crate) fn function(&self, segment: usize, column: usize) -> usize {
+        let Some(classes) = self.class_starts.as_ref().map(|starts| starts.len() - 1) else {
+            return column;
+        };
+        let (first, second) =
+            if column < segment { (column, segment) } else { (segment, column + 1) };
+        first * (2 * classes - first - 1) / 2 + (second - first - 1)
+    }
+
+    /// Whether the shapes agree.
+    pub(crate) fn is_consistent(&self) -> bool {
+        let (len, width) = self.coefficients.dim();
+        let functions = match &self.class_starts {
+            None => width,
+            Some(starts)
+                if starts.len() == width + 2
+                    && starts[0] == 0
+                    && starts.is_sorted()
+                    && starts[width + 1] == len =>
+            {
+                width * (width + 1) / 2
+            }
+            Some(_) => return false,
+        };
+        width > 0
+            && self.indices.len() == len
+            && self.vectors.rows() == len
+            && self.offsets.len() == functions
+    }
+}

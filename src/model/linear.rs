@@ -1,0 +1,94 @@
+//! A linear model as weights, so that predicting costs one pass over a row's non-zeros.
+
+use ndarray::Array2;
+
+use crate::Result;
+use crate::base::memory;
+use crate::data::Row;
+use crate::data::statistics::Slots;
+use crate::model::Parts;
+
+/// `f(x) = weights · x + intercepts`, for unscaled rows.
+pub struct Weights {
+    slots: Slots,
+    /// Slots × functions.
+    weights: Vec<f64>,
+    intercepts: Vec<f64>,
+}
+
+impl Weights {
+    /// Whether weights would take about as little memory as the support vectors do.
+    pub fn are_compact(parts: &Parts) -> bool {
+        let (expansion, vectors) = (&parts.expansion, &parts.expansion.vectors);
+        let size = vectors.columns().min(vectors.entries()).saturating_mul(expansion.offsets.len());
+        size <= (4 * (vectors.entries() + expansion.coefficients.len())).max(1 << 22)
+    }
+
+    pub fn of(parts: &Parts) -> Result<Self> {
+        let Parts { expansion, scaling, .. } = parts;
+        let (vectors, functions) = (&expansion.vectors, expansion.offsets.len());
+        let slots = scaling.slots(&Slots::of(vectors, &(0..vectors.rows()).collect::<Vec<_>>())?);
+
+        // In scaled units a weight is Σ B_i (x_i − centre) · factor, of which only the x_i are sparse.
+        let mut weights = memory::filled(0.0, slots.len().saturating_mul(functions))?;
+        let mut totals = vec![0.0; functions];
+        for (segment, rows) in expansion.segments().into_iter().enumerate() {
+            for row in rows {
+                for (column, &coefficient) in expansion
+                    .coefficients
+                    .row(row)
+                    .iter()
+                    .enumerate()
+                    .filter(|entry| *entry.1 != 0.0)
+                {
+                    let function = expansion.function(segment, column);
+                    totals[function] += coefficient;
+                    vectors.row(row).for_each(|column, value| {
+                        if let Some(slot) = slots.slot(column) {
+                            weights[slot * functions + function] += coefficient * value;
+                        }
+                    });
+                }
+            }
+        }
+        let mut intercepts = expansion.offsets.clone();
+        for (slot, weights) in weights.chunks_exact_mut(functions).enumerate() {
+            let map = scaling.column(slots.column(slot));
+            for ((weight, total), intercept) in weights.iter_mut().zip(&totals).zip(&mut intercepts)
+            {
+                *weight = (*weight - map.centre * total) * map.factor * map.factor;
+                *intercept -= *weight * map.centre;
+            }
+        }
+        Ok(Self { slots, weights, intercepts })
+    }
+
+    /// Writes each function's value at `row`.
+    pub fn values(&self, row: Row<'_>, out: &mut [f64]) {
+        out.copy_from_slice(&self.intercepts);
+        if let [only] = out {
+            let mut sum = *only;
+            row.for_each(|column, value| {
+                sum += self.slots.slot(column).map_or(0.0, |slot| self.weights[slot] * value)
+            });
+            return *only = sum;
+        }
+        row.for_each(|column, value| {
+            if let Some(slot) = self.slots.slot(column) {
+                let weights = &self.weights[slot * out.len()..];
+                out.iter_mut().zip(weights).for_each(|(out, weight)| *out += weight * value);
+            }
+        });
+    }
+
+    /// The weights as functions × `columns`, and the intercepts.
+    pub fn into_dense(self, columns: usize) -> Result<(Array2<f64>, Vec<f64>)> {
+        let mut dense = memory::zeros(self.intercepts.len(), columns)?;
+        for (slot, weights) in self.weights.chunks_exact(self.intercepts.len()).enumerate() {
+            if self.slots.column(slot) < columns {
+                dense.column_mut(self.slots.column(slot)).assign(&ndarray::aview1(weights));
+            }
+        }
+        Ok((dense, self.intercepts))
+    }
+}

@@ -1,0 +1,239 @@
+//! A trained model.
+//!
+//! Every machine yields functions `f(x) = Σ_i B_i k(x_i, x) + b` (an [`Expansion`]) followed by a
+//! [`Head`]. So one predictor and one file format serve them all.
+
+mod expansion;
+mod file;
+mod head;
+mod linear;
+mod predict;
+mod reduce;
+mod report;
+mod scorer;
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use ndarray::{Array2, ArrayView2};
+use serde::{Deserialize, Serialize};
+
+pub use expansion::{Expansion, pairs};
+pub use head::{Calibrated, Head, Output};
+pub use predict::Predictor;
+pub use report::{ProblemReport, Report, RowReport, Status};
+
+use crate::base::error::{bail, ensure};
+use crate::base::settings::Settings;
+use crate::data::Data;
+use crate::data::classes::Classes;
+use crate::data::scaling::Scaling;
+use crate::data::schema::Schema;
+use crate::kernel::Kernel;
+use crate::{Machine, Result};
+use scorer::Scorer;
+
+/// A trained machine. It owns its data and never changes; clones and threads share it.
+#[derive(Clone)]
+pub struct Model(Arc<Shared>);
+
+struct Shared {
+    parts: Parts,
+    /// Built at the first prediction. The second is in `f64`, for rows that overflow the first.
+    scorers: [OnceLock<Scorer>; 2],
+}
+
+/// All that a model is. The order and types of the fields are the file format.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Parts {
+    /// The machine, and the options that it was given.
+    pub settings: Settings,
+    /// With every parameter resolved.
+    pub kernel: Kernel,
+    /// Applied to the support vectors and to new rows alike.
+    pub scaling: Scaling,
+    /// How the training file was read.
+    pub schema: Schema,
+    /// The shape of the training data.
+    pub shape: Shape,
+    /// Empty unless the machine classifies.
+    pub classes: Classes,
+    /// The functions.
+    pub expansion: Expansion,
+    /// From the functions' values to a label.
+    pub head: Head,
+    /// From scores to probabilities.
+    pub calibration: Option<Calibrated>,
+    /// How the fit went.
+    pub report: Report,
+}
+
+/// The shape of the training data.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Shape {
+    /// Counting those of weight 0.
+    pub rows: usize,
+    /// For a precomputed kernel, as many as the rows.
+    pub columns: usize,
+    /// Whether `columns` is only the largest that was seen.
+    pub open_ended: bool,
+}
+
+impl Model {
+    /// A model of these parts, if they are finite and fit together.
+    #[doc(hidden)]
+    pub fn from_parts(parts: Parts) -> Result<Self> {
+        parts.check()?;
+        Ok(Self::trusting(parts))
+    }
+
+    fn trusting(parts: Parts) -> Self {
+        Self(Arc::new(Shared { parts, scorers: Default::default() }))
+    }
+
+    #[doc(hidden)]
+    pub fn parts(&self) -> &Parts {
+        &self.0.parts
+    }
+
+    #[doc(hidden)]
+    pub fn into_parts(self) -> Parts {
+        Arc::try_unwrap(self.0).map_or_else(|shared| shared.parts.clone(), |owned| owned.parts)
+    }
+
+    /// The machine that was trained.
+    pub fn machine(&self) -> Machine {
+        self.parts().settings.machine()
+    }
+
+    /// The kernel, with every parameter filled in.
+    pub fn kernel(&self) -> &Kernel {
+        &self.parts().kernel
+    }
+
+    /// The options that were set for the fit, as names and values.
+    pub fn options(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.parts().settings.chosen()
+    }
+
+    /// An option's value in the fit, set or by default.
+    pub fn option(&self, name: &str) -> Option<&str> {
+        self.parts().settings.text(name)
+    }
+
+    /// The classes' labels, rising. Empty unless the machine is a classifier.
+    pub fn classes(&self) -> &[f64] {
+        &self.parts().classes.labels
+    }
+
+    /// The classes' names, if the fit was given any.
+    pub fn class_names(&self) -> Option<&[String]> {
+        self.parts().classes.names.as_deref()
+    }
+
+    /// The columns of the training data, which new rows must have too.
+    pub fn columns(&self) -> usize {
+        self.parts().shape.columns
+    }
+
+    /// The rows of the training data.
+    pub fn training_rows(&self) -> usize {
+        self.parts().shape.rows
+    }
+
+    /// Each support vector's training row. For one-vs-one they are grouped by class.
+    pub fn support_indices(&self) -> &[usize] {
+        &self.parts().expansion.indices
+    }
+
+    /// The support vectors, unscaled. For a precomputed kernel they have no columns.
+    pub fn support_vectors(&self) -> &Data<'static> {
+        &self.parts().expansion.vectors
+    }
+
+    /// The support vectors in each class, if they are grouped by class.
+    pub fn support_counts(&self) -> Option<Vec<usize>> {
+        let starts = self.parts().expansion.class_starts.as_ref()?;
+        Some(starts.windows(2).map(|span| span[1] - span[0]).collect())
+    }
+
+    /// A row for each support vector, and a column for each function.
+    ///
+    /// One-vs-one has instead a column for each class other than the support vector's own, in order:
+    /// its coefficient in the pair with that class.
+    pub fn coefficients(&self) -> ArrayView2<'_, f64> {
+        self.parts().expansion.coefficients.view()
+    }
+
+    /// Each function's constant term. One-vs-one's pairs run (0, 1), (0, 2), …, (1, 2), ….
+    pub fn offsets(&self) -> &[f64] {
+        &self.parts().expansion.offsets
+    }
+
+    /// For a linear kernel, the weights (functions × columns) and intercepts with which
+    /// `f(x) = weights · x + intercept` for unscaled rows.
+    pub fn weights(&self) -> Result<(Array2<f64>, Vec<f64>)> {
+        ensure!(
+            self.kernel().is_linear(),
+            Unsupported,
+            "only a linear kernel has weights, and this model's is `{}`",
+            self.kernel()
+        );
+        linear::Weights::of(self.parts())?.into_dense(self.columns())
+    }
+
+    /// How the fit went.
+    pub fn report(&self) -> &Report {
+        &self.parts().report
+    }
+
+    /// What became of each training row in one of the report's [problems](Report::problems).
+    pub fn row_reports(&self, problem: usize) -> Result<Vec<RowReport>> {
+        let problems = &self.report().problems;
+        let Some(problem) = problems.get(problem) else {
+            bail!(
+                Unsupported,
+                "there is no problem {problem}: the fit solved {} (counting from 0)",
+                problems.len()
+            );
+        };
+        let mut all = crate::base::memory::filled(RowReport::default(), self.training_rows())?;
+        problem.rows.iter().for_each(|&(row, report)| all[row] = report);
+        Ok(all)
+    }
+
+    /// Whether the model was loaded without its kernel's callbacks, and so cannot predict until
+    /// [`with_kernel`](Self::with_kernel) gives them back.
+    pub fn needs_kernel(&self) -> bool {
+        self.kernel().lacks_callbacks()
+    }
+
+    /// This model with the callbacks of `kernel`, which must be the kernel that it was trained with.
+    pub fn with_kernel(&self, kernel: &Kernel) -> Result<Self> {
+        Ok(Self::trusting(Parts {
+            kernel: self.kernel().with_callbacks_of(kernel)?,
+            ..self.parts().clone()
+        }))
+    }
+
+    #[doc(hidden)]
+    pub fn schema(&self) -> &Schema {
+        &self.parts().schema
+    }
+
+    #[doc(hidden)]
+    pub fn with_schema(self, schema: Schema) -> Self {
+        Self::trusting(Parts { schema, ..self.into_parts() })
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Model")
+            .field("machine", &self.machine())
+            .field("kernel", &format_args!("{}", self.kernel()))
+            .field("classes", &self.classes())
+            .field("support_vectors", &self.support_indices().len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,293 @@
+//! Prediction, for a batch on several threads or for one row on none.
+
+use ndarray::Array2;
+
+use crate::Result;
+use crate::base::error::ensure;
+use crate::base::memory;
+use crate::base::progress::Observer;
+use crate::base::threads::{Crew, Work};
+use crate::data::row::{Sorter, Values};
+use crate::data::{Data, Row};
+use crate::kernel::evaluator::{Input, TILE_ROWS};
+use crate::kernel::product::pieces;
+use crate::model::head::HeadScratch;
+use crate::model::scorer::{Scorer, Workspace};
+use crate::model::{Model, Output, Shape};
+
+/// Scores one row at a time, for one thread. With a built-in kernel it allocates nothing, takes no lock
+/// and starts no thread. Its results are those of a batch, bit for bit.
+///
+/// ```
+/// # use mercer::{Data, Examples, Machine, Params, Row};
+/// # let data = Data::dense(ndarray::array![[-2.0], [-1.0], [1.0], [2.0]])?;
+/// # let model = Params::new(Machine::CSvc).fit(Examples::labelled(&data, &[0.0, 0.0, 1.0, 1.0]))?;
+/// let mut predictor = model.predictor()?;
+/// assert_eq!(predictor.predict(Row::dense(&[1.5]))?, 1.0);
+/// # Ok::<(), mercer::Error>(())
+/// ```
+pub struct Predictor {
+    model: Model,
+    input: Input,
+    scratch: Scratch,
+    sorter: Sorter,
+}
+
+#[derive(Default)]
+struct Scratch {
+    workspace: Workspace,
+    /// Rows × functions.
+    values: Vec<f64>,
+    head: HeadScratch,
+}
+
+impl Model {
+    /// The numbers that `output` has for each row. It fails if the model has no such output.
+    pub fn width(&self, output: Output) -> Result<usize> {
+        self.parts().width(output)
+    }
+
+    /// Each row's [label](Output::Labels).
+    pub fn predict(&self, data: &Data<'_>) -> Result<Vec<f64>> {
+        Ok(self.table(data, Output::Labels)?.into_raw_vec_and_offset().0)
+    }
+
+    /// Each row's [scores](Output::Scores).
+    pub fn scores(&self, data: &Data<'_>) -> Result<Array2<f64>> {
+        self.table(data, Output::Scores)
+    }
+
+    /// Each row's [pair scores](Output::PairScores).
+    pub fn pair_scores(&self, data: &Data<'_>) -> Result<Array2<f64>> {
+        self.table(data, Output::PairScores)
+    }
+
+    /// Each row's [probabilities](Output::Probabilities).
+    pub fn probabilities(&self, data: &Data<'_>) -> Result<Array2<f64>> {
+        self.table(data, Output::Probabilities)
+    }
+
+    fn table(&self, data: &Data<'_>, output: Output) -> Result<Array2<f64>> {
+        let mut table = memory::zeros(data.rows(), self.width(output)?)?;
+        self.evaluate(data, output, None, None, table.as_slice_mut().unwrap_or_default())?;
+        Ok(table)
+    }
+
+    /// Writes `output` row after row to `out`, which must hold rows × [`width`](Self::width) numbers.
+    ///
+    /// `threads` is by default every available core. `observer` is called about every 100 ms on this
+    /// thread, and can cancel.
+    pub fn evaluate(
+        &self,
+        data: &Data<'_>,
+        output: Output,
+        threads: Option<usize>,
+        observer: Option<Observer<'_>>,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let (rows, width) = (data.rows(), self.width(output)?);
+        ensure!(
+            out.len() == rows * width,
+            InvalidData,
+            "{rows} rows of {output} are {} numbers, but there is room for {}",
+            rows * width,
+            out.len()
+        );
+        let stated = (!data.is_open_ended()).then_some(data.columns());
+        self.check_input(Input::of(self.kernel())?, data.is_objects(), rows, stated)?;
+        let work = self
+            .work_per_row()
+            .saturating_mul(rows + if self.0.scorers[0].get().is_some() { 0 } else { 100 });
+        Crew::run(threads, work, observer, |crew| {
+            self.evaluate_rows(data, &|row| row, output, out, crew)
+        })
+    }
+
+    /// Writes `output` for as many rows as `out` holds, of which number `i` is row `row_of(i)` of `data`.
+    pub(crate) fn evaluate_rows(
+        &self,
+        data: &Data<'_>,
+        row_of: &(dyn Fn(usize) -> usize + Sync),
+        output: Output,
+        out: &mut [f64],
+        crew: Crew<'_>,
+    ) -> Result<()> {
+        let (width, crew) = (self.width(output)?, crew.parallel_if(self.kernel().is_thread_safe()));
+        let (rows, scorer) = (out.len() / width, self.scorer(false, Some(crew))?);
+        let batch = ((1 << 16) / self.offsets().len()).clamp(1, 4 * TILE_ROWS);
+        let tasks = pieces(0..rows, batch).zip(out.chunks_mut(batch * width));
+        crew.for_each(
+            tasks,
+            self.work_per_row().saturating_mul(rows),
+            |crew, scratch: &mut Scratch, (batch, out)| {
+                let originals: Vec<Row<'_>> = batch.map(|i| data.row(row_of(i))).collect();
+                self.evaluate_batch(scorer, &originals, output, scratch, out, Some(crew))?;
+                crew.tally().advance(originals.len() as f64 / data.rows() as f64);
+                Ok(())
+            },
+        )
+    }
+
+    /// A [`Predictor`] for this model.
+    pub fn predictor(&self) -> Result<Predictor> {
+        let input = Input::of(self.kernel())?;
+        self.check_kernel()?;
+        let mut scratch =
+            Scratch { workspace: self.scorer(false, None)?.workspace()?, ..Scratch::default() };
+        scratch.values.reserve(self.offsets().len());
+        scratch.head.fit_to(self.parts());
+        Ok(Predictor {
+            model: self.clone(),
+            input,
+            scratch,
+            sorter: Sorter::with_capacity(self.columns().min(1 << 12)),
+        })
+    }
+
+    fn work_per_row(&self) -> Work {
+        let vectors = self.support_vectors();
+        let kernel = match self.kernel().is_linear() {
+            true => 20 * self.offsets().len() * vectors.entries() / vectors.rows().max(1),
+            false => {
+                vectors.entries()
+                    + vectors.rows() * if self.kernel().has_callbacks() { 200 } else { 30 }
+            }
+        };
+        kernel + 100 * self.offsets().len() + 2_000
+    }
+
+    fn scorer(&self, exact: bool, crew: Option<Crew<'_>>) -> Result<&Scorer> {
+        let slot = &self.0.scorers[usize::from(exact)];
+        if let Some(scorer) = slot.get() {
+            return Ok(scorer);
+        }
+        // Threads that race here build equal scorers, and one is kept.
+        let build = |crew: Crew<'_>| Scorer::new(self.parts(), exact, crew);
+        let scorer = crew.map_or_else(|| Crew::run(Some(1), 0, None, build), build)?;
+        Ok(slot.get_or_init(|| scorer))
+    }
+
+    fn evaluate_batch(
+        &self,
+        scorer: &Scorer,
+        rows: &[Row<'_>],
+        output: Output,
+        scratch: &mut Scratch,
+        out: &mut [f64],
+        crew: Option<Crew<'_>>,
+    ) -> Result<()> {
+        let (parts, functions) = (self.parts(), self.offsets().len());
+        scratch.values.resize(rows.len() * functions, 0.0);
+        scratch.head.fit_to(parts);
+        scorer.values(&parts.expansion, rows, &mut scratch.workspace, &mut scratch.values, crew)?;
+        let width = out.len() / rows.len();
+        for ((row, values), out) in rows
+            .iter()
+            .zip(scratch.values.chunks_exact_mut(functions))
+            .zip(out.chunks_exact_mut(width))
+        {
+            let is_finite = |values: &[f64]| {
+                values.iter().fold(true, |finite, value| finite & value.is_finite())
+            };
+            if !is_finite(values) {
+                self.scorer(true, crew)?.values(
+                    &parts.expansion,
+                    &[*row],
+                    &mut scratch.workspace,
+                    values,
+                    crew,
+                )?;
+                ensure!(
+                    is_finite(values),
+                    Numerical,
+                    "the score of row {} (counting from 0) overflows: its values are far larger than the training rows'",
+                    row.id
+                );
+            }
+            parts.conclude(values, output, &mut scratch.head, out);
+        }
+        Ok(())
+    }
+
+    fn check_kernel(&self) -> Result<()> {
+        ensure!(
+            !self.needs_kernel(),
+            Unsupported,
+            "the model's kernel `{}` has a callback, which a file cannot hold; give the loaded model its kernel again",
+            self.kernel()
+        );
+        Ok(())
+    }
+
+    /// Checks `rows` of `columns`, if they state any, against the training data.
+    fn check_input(
+        &self,
+        input: Input,
+        objects: bool,
+        rows: usize,
+        columns: Option<usize>,
+    ) -> Result<()> {
+        self.check_kernel()?;
+        input.check(objects)?;
+        let (Some(columns), Shape { columns: expected, open_ended, .. }) =
+            (columns, self.parts().shape)
+        else {
+            return Ok(());
+        };
+        ensure!(
+            input != Input::KernelValues || columns == expected,
+            InvalidData,
+            "the precomputed kernel is {rows} × {columns}, but must be {rows} × {expected}: a column for each training row"
+        );
+        ensure!(
+            columns == expected || open_ended && columns > expected,
+            InvalidData,
+            "the rows have {columns} columns, but the model was trained on {expected}"
+        );
+        Ok(())
+    }
+}
+
+impl Predictor {
+    /// The model that it predicts with.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The row's [label](Output::Labels).
+    pub fn predict(&mut self, row: Row<'_>) -> Result<f64> {
+        let mut label = [0.0];
+        self.evaluate(row, Output::Labels, &mut label).map(|()| label[0])
+    }
+
+    /// Writes the row's `output` to `out`, which must hold [`Model::width`] numbers.
+    pub fn evaluate(&mut self, row: Row<'_>, output: Output, out: &mut [f64]) -> Result<()> {
+        let Self { model, input, scratch, sorter } = self;
+        let width = model.width(output)?;
+        ensure!(
+            out.len() == width,
+            InvalidData,
+            "a row's {output} are {width} numbers, but there is room for {}",
+            out.len()
+        );
+        model.check_input(*input, matches!(row.values, Values::Object), 1, row.width())?;
+        let row = match row.values {
+            Values::Sparse(columns, values) => {
+                let (columns, values) = sorter.sort(row.id, columns, values)?;
+                let (last, shape) =
+                    (columns.last().map_or(0, |&last| last as usize + 1), model.parts().shape);
+                ensure!(
+                    shape.open_ended || last <= shape.columns,
+                    InvalidData,
+                    "the row uses column {} (counting from 0), but the model was trained on {} columns",
+                    last - 1,
+                    shape.columns
+                );
+                Row::sparse(columns, values)
+            }
+            _ => row,
+        };
+        row.check_finite()?;
+        model.evaluate_batch(model.scorer(false, None)?, &[row], output, scratch, out, None)
+    }
+}

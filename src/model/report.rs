@@ -1,0 +1,97 @@
+//! How a fit went.
+
+use serde::{Deserialize, Serialize};
+
+/// How a fit went. Where it solved several problems, such as one for each pair of classes, the
+/// objectives and iterations are their sums, and the violation is their largest.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Whether the KKT violation is within the tolerance, allowing for rounding.
+    pub converged: bool,
+    /// The largest violation of the optimality conditions, over all rows.
+    pub kkt_violation: f64,
+    /// The minimised objective.
+    pub primal_objective: f64,
+    /// The maximised objective, which meets the primal at the optimum.
+    pub dual_objective: f64,
+    /// The rows that have a coefficient.
+    pub support_vectors: usize,
+    /// The solver's steps.
+    pub iterations: u64,
+    /// The time that the fit took.
+    pub fit_seconds: f64,
+    /// What the user should know before trusting the model.
+    pub warnings: Vec<String>,
+    /// For `crammer-singer`, the share of training rows whose two best scores tie.
+    pub tied_share: Option<f64>,
+    /// One for each pair of one-vs-one, or each class of one-vs-all, or else just one.
+    pub problems: Vec<ProblemReport>,
+}
+
+/// One optimisation problem within a fit.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ProblemReport {
+    /// The solver's steps.
+    pub iterations: u64,
+    /// The minimised objective.
+    pub primal_objective: f64,
+    /// The maximised objective.
+    pub dual_objective: f64,
+    /// `1/‖w‖`: the distance in feature space over which a score changes by 1. It is 0 if w is.
+    pub margin: f64,
+    /// The rows that have a coefficient.
+    pub support_vectors: usize,
+    /// Those of them that are at their upper bound.
+    pub bounded: usize,
+    /// What `nu` came to: the margin ρ by which `nu-svc`'s solution was divided, or `nu-svr`'s epsilon.
+    /// It is 0 for other machines.
+    pub rho_or_epsilon: f64,
+    /// The training rows whose report is not the default.
+    pub(crate) rows: Vec<(usize, RowReport)>,
+}
+
+/// What became of one training row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RowReport {
+    /// The row's dual variable, 0 or more. In an all-in-one machine it is the sum of the row's.
+    pub alpha: f64,
+    /// By how much the row misses its margin or tube.
+    pub slack: f64,
+    /// Its part in the solution.
+    pub status: Status,
+}
+
+/// A training row's part in the solution.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Status {
+    /// It has no coefficient.
+    #[default]
+    NotSupport,
+    /// A support vector below its bound. With the hinge loss it lies on the margin.
+    Unbounded,
+    /// At its bound, inside the margin but on the right side.
+    BoundedCorrect,
+    /// At its bound, and misclassified, outside the tube, or an outlier.
+    BoundedWrong,
+}
+
+impl Report {
+    pub(crate) fn is_finite(&self) -> bool {
+        let problems = self.problems.iter().flat_map(|problem| {
+            let rows = problem.rows.iter().flat_map(|(_, row)| [row.alpha, row.slack]);
+            rows.chain([
+                problem.primal_objective,
+                problem.dual_objective,
+                problem.margin,
+                problem.rho_or_epsilon,
+            ])
+        });
+        problems
+            .chain([self.kkt_violation, self.primal_objective, self.dual_objective])
+            .all(f64::is_finite)
+    }
+}

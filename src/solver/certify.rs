@@ -1,0 +1,223 @@
+//! Precision: `f32` kernel values where they are safe, and the proof that they were.
+//!
+//! Variables and scores are always `f64`. Kernel values start as `f32` unless an estimate from the data
+//! rules that out. At the end, some of the rows that decide optimality are scored again in `f64`,
+//! which measures the error that crept in. A small error is allowed for by solving a little further.
+//! A larger one is removed by scoring all rows again, and if it comes back, the kernel values become
+//! `f64` too.
+
+use ndarray::Array2;
+
+use crate::base::memory;
+use crate::base::simd::Real;
+use crate::base::threads::Crew;
+use crate::data::Data;
+use crate::kernel::evaluator::Evaluator;
+use crate::kernel::gram::{CacheMemory, Gram};
+use crate::solver::descent::{Descent, apply};
+use crate::solver::{Change, Dual, State};
+use crate::{Error, Result};
+
+/// The rows whose scores are computed again to measure the error.
+const PROBES: usize = 32;
+
+/// The violation may be off by this many times the largest error among the probes: a gradient has up
+/// to two scores in it, a violation up to two gradients, and other rows may err more.
+const SAFETY: f64 = 6.0;
+
+/// Up to this many rows, single precision would save less than checking it costs.
+const SMALL: usize = 128;
+
+/// What to reach, and when to give up.
+#[derive(Clone, Copy, Debug)]
+pub struct Goal {
+    pub tolerance: f64,
+    pub max_iterations: u64,
+    /// Counted from the start of the whole call.
+    pub max_seconds: Option<f64>,
+    pub shrinking: bool,
+    /// This solve's share of the whole call, for reporting progress.
+    pub share: f64,
+}
+
+/// Why a solve ended short of its tolerance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Seconds,
+    Iterations,
+    /// The tolerance is below what `f64` can resolve in this problem.
+    Rounding,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Outcome {
+    pub violation: f64,
+    pub iterations: u64,
+    /// `None` if it converged.
+    pub stop: Option<Stop>,
+}
+
+/// Solves duals over one set of rows. They share its cache.
+pub struct Solver<'a> {
+    /// `None` only while the precision changes.
+    matrix: Option<Matrix<'a>>,
+    /// About the largest kernel value.
+    magnitude: f64,
+}
+
+enum Matrix<'a> {
+    Single(Gram<'a, f32>),
+    Double(Gram<'a, f64>),
+}
+
+/// Runs `$body` on the matrix in whichever precision it has.
+macro_rules! with_gram {
+    ($solver:expr, $gram:ident => $body:expr) => {
+        match $solver.matrix.as_mut().expect("the matrix is always put back") {
+            Matrix::Single($gram) => $body,
+            Matrix::Double($gram) => $body,
+        }
+    };
+}
+
+impl<'a> Solver<'a> {
+    /// A solver over `rows` of `data`, with a cache of at most `cache_bytes`.
+    pub fn new(
+        evaluator: &'a Evaluator,
+        magnitude: f64,
+        data: &'a Data<'a>,
+        rows: Vec<usize>,
+        memory: &'a mut CacheMemory,
+        cache_bytes: usize,
+    ) -> Self {
+        let cache = memory.room(evaluator, rows.len(), cache_bytes);
+        Self { matrix: Some(Matrix::Single(Gram::new(evaluator, data, rows, cache))), magnitude }
+    }
+
+    /// The state at `dual`'s point. Given `from`, it costs only the rows in which they differ.
+    pub fn start<D: Dual>(
+        &mut self,
+        dual: D,
+        from: Option<&State<D>>,
+        tolerance: f64,
+        crew: Crew<'_>,
+    ) -> Result<State<D>> {
+        self.suit(&dual, tolerance);
+        let mut amounts = dual.coefficients();
+        let mut scores = memory::zeros(amounts.ncols(), amounts.nrows())?;
+        if let Some(from) = from {
+            amounts -= &from.dual.coefficients();
+            scores.assign(&from.scores);
+        }
+        let change = Change::non_zero(amounts.view(), |row| row);
+        with_gram!(self, gram => apply(gram, &change, &mut scores, crew))?;
+        Ok(State { dual, scores })
+    }
+
+    /// Moves `state` to the optimum.
+    pub fn solve<D: Dual>(
+        &mut self,
+        state: &mut State<D>,
+        goal: Goal,
+        crew: Crew<'_>,
+    ) -> Result<Outcome> {
+        self.suit(&state.dual, goal.tolerance);
+        let mut descent = Descent::new(goal, crew);
+        let (mut target, mut refreshes) = (0.9 * goal.tolerance, 0);
+        let outcome = loop {
+            let is_single = matches!(self.matrix, Some(Matrix::Single(_)));
+            let violation = match with_gram!(self, gram => descent.run(gram, state, target)) {
+                // A single-precision sum overflowed, where a double may not.
+                Err(Error::Numerical(_)) if is_single => f64::INFINITY,
+                result => result?,
+            };
+            if let Some(stop @ (Stop::Seconds | Stop::Iterations)) = descent.stop {
+                break (violation, Some(stop));
+            }
+            let stalled = descent.stop.take().is_some() || violation.is_infinite();
+            let error = match stalled {
+                true => f64::INFINITY,
+                false => self.error(state, violation, goal.tolerance, crew)?,
+            };
+            if violation + error <= goal.tolerance {
+                break (violation, None);
+            }
+            if error < 0.6 * goal.tolerance {
+                target = (goal.tolerance - 1.25 * error).min(0.9 * target);
+                continue;
+            }
+            refreshes += 1;
+            if !is_single && refreshes > 1 {
+                break (violation, Some(Stop::Rounding));
+            }
+            if is_single && (stalled || refreshes > 2) {
+                self.widen();
+                refreshes = 0;
+            }
+            state.scores = with_gram!(self, gram => exact_scores(gram, &state.dual, &(0..gram.len()).collect::<Vec<_>>(), crew))?;
+        };
+        descent.advance_to(1.0);
+        Ok(Outcome {
+            violation: outcome.0.max(0.0),
+            iterations: descent.iterations,
+            stop: outcome.1,
+        })
+    }
+
+    /// Changes to `f64` if `f32` values could be too coarse to steer this dual to `tolerance`.
+    fn suit<D: Dual>(&mut self, dual: &D, tolerance: f64) {
+        let Some(Matrix::Single(gram)) = &self.matrix else { return };
+        let (error, largest) =
+            (gram.evaluator().relative_error::<f32>(), dual.largest_coefficient());
+        let term = largest * self.magnitude;
+        let in_range = [largest, self.magnitude].iter().all(|size| (1e-12..1e12).contains(size));
+        let suits = error <= 1e-4
+            && term * error <= 100.0 * tolerance
+            && term.max(10.0) * f32::EPSILON as f64 <= 0.5 * tolerance;
+        if gram.len() <= SMALL || !in_range || !suits {
+            self.widen();
+        }
+    }
+
+    fn widen(&mut self) {
+        self.matrix = self.matrix.take().map(|matrix| match matrix {
+            Matrix::Single(gram) => Matrix::Double(gram.widen()),
+            double => double,
+        });
+    }
+
+    /// How far the violation that the scores show may be from the true one.
+    fn error<D: Dual>(
+        &mut self,
+        state: &State<D>,
+        violation: f64,
+        tolerance: f64,
+        crew: Crew<'_>,
+    ) -> Result<f64> {
+        let coefficients = state.dual.coefficients();
+        // Even in `f64`, a score is a sum of rounded terms, and scoring again cannot show that.
+        let floor =
+            f64::EPSILON * self.magnitude * coefficients.fold(0.0, |sum, c| sum + c * c).sqrt();
+        if matches!(self.matrix, Some(Matrix::Double(_))) && floor < 1e-4 * tolerance {
+            return Ok(floor);
+        }
+        let deciding = state.dual.unsettled(violation.max(100.0 * tolerance));
+        with_gram!(self, gram => {
+            let probes = gram.probes(&deciding, PROBES);
+            let exact = exact_scores(gram, &state.dual, &probes, crew)?;
+            let errors = exact.indexed_iter().map(|((output, i), exact)| (exact - state.scores[(output, probes[i])]).abs());
+            Ok(floor.max(SAFETY * errors.fold(0.0, f64::max)))
+        })
+    }
+}
+
+/// The scores of the rows at `positions`, from nothing but `f64`.
+fn exact_scores<T: Real, D: Dual>(
+    gram: &mut Gram<'_, T>,
+    dual: &D,
+    positions: &[usize],
+    crew: Crew<'_>,
+) -> Result<Array2<f64>> {
+    let Change { rows, amounts } = Change::non_zero(dual.coefficients().view(), |row| row);
+    gram.evaluator().product::<f64>(&gram.pick(&rows), amounts.view(), &gram.pick(positions), crew)
+}

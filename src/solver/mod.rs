@@ -1,0 +1,115 @@
+//! The dual solver.
+//!
+//! There is one algorithm. Each round chooses a few hundred rows that violate the optimality
+//! conditions, solves their small problem loosely, and then updates every row's scores at once
+//! ([`descent`]). Two kinds of [`Dual`] plug into it: [`Paired`], whose variables move in pairs to keep
+//! their sum, and [`Joint`], whose variables move a row at a time. [`Solver`] chooses the precision
+//! of the kernel's values, and checks in `f64` that it did no harm.
+
+mod certify;
+mod descent;
+mod joint;
+mod paired;
+mod row_step;
+mod selection;
+mod smo;
+
+use ndarray::{Array2, ArrayView2};
+
+pub use certify::{Goal, Outcome, Solver, Stop};
+pub use joint::{Joint, Loss};
+pub use paired::{Paired, Variable};
+
+use crate::base::simd::Real;
+use crate::kernel::gram::Block;
+
+/// A concave quadratic to maximise. It meets the kernel only through the scores `Bᵀ K`, where the
+/// coefficients B, rows × outputs, are linear in its variables. Scores are outputs × rows.
+pub trait Dual: Clone {
+    /// B.
+    fn coefficients(&self) -> Array2<f64>;
+
+    /// About how large a coefficient can become.
+    fn largest_coefficient(&self) -> f64;
+
+    /// Measures the KKT violation, and prepares [`unsettled`](Self::unsettled) and
+    /// [`choose`](Self::choose).
+    fn survey(&mut self, scores: ArrayView2<'_, f64>) -> f64;
+
+    /// The rows, rising, that are not at least `margin` away from violating.
+    fn unsettled(&self, margin: f64) -> Vec<usize>;
+
+    /// Chooses a working set of at most `size` members, and returns each member's row.
+    fn choose(&mut self, size: usize) -> Vec<usize>;
+
+    /// Improves the working set, whose kernel values are in `block`.
+    fn improve<T: Real>(
+        &mut self,
+        block: &mut Block<T>,
+        scores: ArrayView2<'_, f64>,
+        effort: Effort,
+    ) -> Step;
+
+    /// The problem in which only `rows` may move.
+    fn restrict(&self, rows: &[usize]) -> Self;
+
+    /// Takes back the variables of the problem that was [restricted](Self::restrict) to `rows`.
+    fn absorb(&mut self, part: &Self, rows: &[usize]);
+
+    /// Moves to a feasible point near that of `other`: the same rows, with other bounds.
+    fn start_near(&mut self, other: &State<Self>);
+}
+
+/// A feasible point, and its scores.
+#[derive(Clone)]
+pub struct State<D> {
+    pub dual: D,
+    pub scores: Array2<f64>,
+}
+
+/// When to stop improving a working set.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub violation: f64,
+    pub iterations: u64,
+    pub arch: pulp::Arch,
+}
+
+/// What improving a working set did.
+pub struct Step {
+    pub change: Change,
+    pub iterations: u64,
+    /// Whether any variable moved. Two of one row can move and leave its coefficient unchanged.
+    pub moved: bool,
+}
+
+/// The rows whose coefficients changed, and by how much.
+pub struct Change {
+    pub rows: Vec<usize>,
+    pub amounts: Array2<f64>,
+}
+
+impl Change {
+    /// The non-zero rows of `amounts`, whose row `i` is about row `row_of(i)`.
+    pub fn non_zero(amounts: ArrayView2<'_, f64>, row_of: impl Fn(usize) -> usize) -> Self {
+        let (mut rows, mut kept) = (Vec::new(), Vec::new());
+        for (i, amounts) in
+            amounts.outer_iter().enumerate().filter(|(_, row)| row.iter().any(|&x| x != 0.0))
+        {
+            rows.push(row_of(i));
+            kept.extend(amounts);
+        }
+        let amounts = Array2::from_shape_vec((rows.len(), amounts.ncols()), kept)
+            .expect("whole rows were kept");
+        Self { rows, amounts }
+    }
+}
+
+/// Both objectives at a point. They meet at the optimum.
+#[derive(Clone, Copy, Debug)]
+pub struct Objectives {
+    pub primal: f64,
+    pub dual: f64,
+    /// ‖w‖², summed over the outputs.
+    pub norm_squared: f64,
+}

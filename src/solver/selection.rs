@@ -1,0 +1,106 @@
+//! Finding the worst few violators among many.
+
+/// The positions of the `count` largest `values` above `floor`, largest first. Ties go to the earlier.
+pub fn largest(values: &[f64], count: usize, mut floor: f64) -> Vec<usize> {
+    if count == 0 {
+        return Vec::new();
+    }
+    let worse_first = |a: &(f64, usize), b: &(f64, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+    // Whenever the candidates fill up, the better part is kept and raises the bar, so that most values
+    // cost one comparison. Each is written before it is judged, to avoid a branch.
+    let mut candidates = vec![(0.0, 0); 3 * count];
+    let mut len = 0;
+    for (position, &value) in values.iter().enumerate() {
+        candidates[len] = (value, position);
+        len += usize::from(value > floor);
+        if len == candidates.len() {
+            floor = candidates.select_nth_unstable_by(count - 1, worse_first).1.0;
+            len = count;
+        }
+    }
+    candidates.truncate(len);
+    if len > count {
+        candidates.select_nth_unstable_by(count, worse_first);
+        candidates.truncate(count);
+    }
+    candidates.sort_unstable_by(worse_first);
+    candidates.into_iter().map(|(_, position)| position).collect()
+}
+
+/// The largest of `values`, in independent lanes so that it compiles to vector code.
+pub fn maximum(values: &[f64]) -> f64 {
+    let larger = |a: f64, b: f64| if b > a { b } else { a };
+    let (chunks, rest) = values.as_chunks::<8>();
+    let mut lanes = [f64::NEG_INFINITY; 8];
+    for chunk in chunks {
+        lanes.iter_mut().zip(chunk).for_each(|(lane, &value)| *lane = larger(*lane, value));
+    }
+    lanes.iter().chain(rest).copied().fold(f64::NEG_INFINITY, larger)
+}
+
+/// Where `flags` are set, without a branch to mispredict.
+pub fn positions_of(flags: &[bool]) -> Vec<usize> {
+    let (mut positions, mut len) = (vec![0; flags.len()], 0);
+    for (position, &flag) in flags.iter().enumerate() {
+        positions[len] = position;
+        len += usize::from(flag);
+    }
+    positions.truncate(len);
+    positions
+}
+
+/// The working set from round to round. Keeping the newer members that are still free stops the
+/// solver from zigzagging between two sets.
+#[derive(Clone, Default)]
+pub struct WorkingSet {
+    /// Newest first.
+    by_age: Vec<usize>,
+    /// The same, rising.
+    pub members: Vec<usize>,
+}
+
+impl WorkingSet {
+    /// Takes all of `0..len`.
+    pub fn take_all(&mut self, len: usize) {
+        self.members = (0..len).collect();
+    }
+
+    /// Keeps up to half of `size` members that are `free`, and fills up with `violators`, worst first.
+    pub fn renew(
+        &mut self,
+        size: usize,
+        free: impl Fn(usize) -> bool,
+        violators: impl Iterator<Item = usize>,
+        len: usize,
+    ) {
+        let kept: Vec<usize> = self
+            .by_age
+            .iter()
+            .copied()
+            .filter(|&member| free(member))
+            .take((size as f64 * 0.5) as usize)
+            .collect();
+        let mut taken = vec![false; len];
+        kept.iter().for_each(|&member| taken[member] = true);
+        let fresh = violators.filter(|&violator| !std::mem::replace(&mut taken[violator], true));
+        self.by_age = fresh.take(size - kept.len()).chain(kept).collect();
+        self.members.clone_from(&self.by_age);
+        self.members.sort_unstable();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn agrees_with_sorting() {
+        let values: Vec<f64> = (0..1000).map(|i| f64::from(i * 7919 % 101)).collect();
+        for (count, floor) in [(1, 0.0), (25, 3.0), (400, 90.0), (2000, -1.0)] {
+            let mut sorted: Vec<usize> = (0..values.len()).filter(|&i| values[i] > floor).collect();
+            sorted.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+            sorted.truncate(count);
+            assert_eq!(largest(&values, count, floor), sorted);
+        }
+    }
+}
