@@ -21,6 +21,9 @@ pub const MAX_KERNEL_PARTS: usize = 4_096;
 /// Threads in one call.
 pub const MAX_THREADS: usize = 4_096;
 
+/// Columns in one table.
+pub const MAX_TABLE_COLUMNS: usize = 1_000_000;
+
 /// Bytes in one line of a file.
 pub const MAX_LINE_BYTES: usize = 128 << 20;
 

@@ -21,6 +21,13 @@ pub fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
     items.try_reserve(additional).map_err(|_| out_of_memory::<T>(wanted))
 }
 
+/// Adds `more` to the end of `items`.
+pub fn append<T: Copy>(items: &mut Vec<T>, more: &[T]) -> Result<()> {
+    reserve(items, more.len())?;
+    items.extend_from_slice(more);
+    Ok(())
+}
+
 /// A vector of `len` copies of `value`.
 pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
     let mut items = with_capacity(len)?;

@@ -49,6 +49,11 @@ impl OutputFile {
         Ok(Self { path: path.to_owned(), writer: BufWriter::with_capacity(1 << 16, file), rename })
     }
 
+    /// Where the file lies until it is committed, unless it is written directly.
+    pub fn temporary_path(&self) -> Option<&Path> {
+        self.rename.as_ref().map(|(temporary, _)| &**temporary)
+    }
+
     /// Flushes the file to disk and gives it its name.
     pub fn commit(self) -> Result<()> {
         let finish = || {

@@ -8,8 +8,8 @@ use std::path::Path;
 use super::input::fault;
 use super::pairs::Block;
 use super::pile::dense;
-use super::sparse::{Extent, SparseReader, append};
-use crate::base::memory;
+use super::sparse::{Extent, SparseReader};
+use crate::base::memory::{self, append};
 use crate::{Data, Result};
 
 /// Rows of kernel values, with a column for each training row.

@@ -129,6 +129,13 @@ impl Input {
         text(line).map(Some).map_err(|cause| fault(&self.path, self.line - 1, cause))
     }
 
+    /// Passes over the next line, whatever it holds, and tells whether there was one.
+    pub(super) fn skip_line(&mut self) -> Result<bool> {
+        let end = memchr(b'\n', self.peek()?);
+        self.consume(end.map_or(0, |end| end + 1));
+        Ok(end.is_some())
+    }
+
     /// Replaces `block` with the next lines, of which there are none only at the end.
     pub(super) fn read_block(&mut self, block: &mut Vec<u8>) -> Result<()> {
         let bytes = self.peek()?.len();

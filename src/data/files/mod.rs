@@ -6,8 +6,21 @@ mod number;
 mod pairs;
 mod pile;
 mod sparse;
+mod table;
 
 pub use gram::GramFile;
 pub use input::{Input, fault, quoted};
 pub use pairs::Labels;
 pub use sparse::{SparseBatch, SparseFile, SparseReader};
+pub use table::{TableBatch, TableBatches, TableFile, TableOptions, Unseen};
+
+use crate::Result;
+
+/// Whether `input` is a table, and not in LIBSVM's format. Its first lines tell, or else its name.
+pub fn is_table(input: &mut Input) -> Result<bool> {
+    let name = input.path().to_string_lossy().to_lowercase();
+    let is_named_so = name.rsplit('.').take(2).any(|suffix| ["csv", "tsv"].contains(&suffix));
+    let mut lines = input.peek()?.split(|&byte| byte == b'\n');
+    let verdict = lines.find_map(|line| pairs::is_sparse_row(line).map(|is_sparse| !is_sparse));
+    Ok(verdict.unwrap_or(is_named_so))
+}

@@ -61,7 +61,8 @@ impl Block {
                 if let Err(cause) = read {
                     let is_first = first_line == 1 && self.ends.is_empty();
                     let row = &text[start..Cursor { text, at: start }.line_end()];
-                    let hint = if is_first && is_table_row(row) { TABLE_HINT } else { "" };
+                    let is_table = is_first && is_sparse_row(row) == Some(false);
+                    let hint = if is_table { TABLE_HINT } else { "" };
                     return Err(fault(path, line, cause + hint));
                 }
                 self.lines.push(line);
@@ -302,12 +303,21 @@ fn tokens(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     row.split(|&byte| is_blank(byte)).filter(|token| !token.is_empty())
 }
 
-/// Whether a line that is more than a label lacks the pair that would come next.
-fn is_table_row(line: &[u8]) -> bool {
-    let mut start = tokens(line).take(2);
-    match (start.next(), start.next()) {
-        (Some(first), Some(second)) => !is_pair(first) && !is_pair(second),
-        (Some(only), None) => only.iter().any(|byte| b",;|".contains(byte)),
-        (None, _) => false,
-    }
+/// Whether `line` is a row of this format, or of a table. A blank line, a comment or a lone number
+/// could be either.
+pub fn is_sparse_row(line: &[u8]) -> Option<bool> {
+    let mut tokens = tokens(line);
+    let first = tokens.next()?;
+    let Some(second) = tokens.next() else {
+        return number::whole(first).is_none().then(|| is_whole_pair(first));
+    };
+    // A time of day looks like a pair, but a title does not start with a number.
+    let is_label = first.split(|&byte| byte == b',').all(|part| number::whole(part).is_some());
+    let has_more_pairs = is_whole_pair(first) || tokens.next().is_some_and(is_whole_pair);
+    Some(is_pair(second) && (is_label || has_more_pairs))
+}
+
+fn is_whole_pair(token: &[u8]) -> bool {
+    is_pair(token)
+        && memchr(b':', token).is_some_and(|at| number::whole(&token[at + 1..]).is_some())
 }

@@ -7,8 +7,8 @@ use super::input::Input;
 use super::pairs::{Block, Labels, Syntax};
 use super::pile::{Pile, SparsePile};
 use crate::base::error::ensure;
-use crate::base::limits::MAX_ROWS;
-use crate::base::memory;
+use crate::base::limits::{MAX_COLUMNS, MAX_ROWS};
+use crate::base::memory::append;
 use crate::base::threads::{Crew, Work, lock};
 use crate::data::sparse::SparseRows;
 use crate::{Data, Result};
@@ -40,6 +40,8 @@ pub struct SparseBatch {
     pub labels: Vec<f64>,
     /// Each row's line in the file.
     pub lines: Vec<u64>,
+    /// Whether a row has index 0 although the columns start at index 1.
+    pub has_index_below_first: bool,
 }
 
 /// Reads the rest of an [`Input`] as lines of a label and `index:value` pairs.
@@ -102,7 +104,9 @@ impl SparseReader {
             append(&mut lines, &block.lines)?;
             pile.push(block)
         })?;
-        Ok(SparseBatch { rows: pile.finish(first_index), labels, lines })
+        let rows = pile.finish(first_index);
+        let has_index_below_first = first_index == 1 && rows.width() == MAX_COLUMNS;
+        Ok(SparseBatch { rows, labels, lines, has_index_below_first })
     }
 
     /// Gives `take` blocks in the file's order, until it has had a row or the file ends.
@@ -209,10 +213,4 @@ impl<F: FnMut(&Block) -> Result<()>> Sink<F> {
         }
         Ok(())
     }
-}
-
-pub(super) fn append<T: Copy>(items: &mut Vec<T>, more: &[T]) -> Result<()> {
-    memory::reserve(items, more.len())?;
-    items.extend_from_slice(more);
-    Ok(())
 }

@@ -1,0 +1,241 @@
+//! Reads a table in batches, with its columns matched to those of a model's training table.
+
+use std::collections::HashMap;
+
+use super::cells::Cell;
+use super::{NO_LEVEL, Table, TableOptions, Unseen, encode};
+use crate::base::error::{bail, suggest};
+use crate::base::memory;
+use crate::data::files::input::{Input, quoted, text};
+use crate::data::files::sparse::{BATCH_BYTES, BATCH_LINES};
+use crate::data::schema::{Feature, TableSchema};
+use crate::{Data, Result};
+
+/// Some of a table's rows.
+#[derive(Debug)]
+pub struct TableBatch {
+    /// The rows that were not skipped.
+    pub data: Data<'static>,
+    /// A label for each of them: NaN if it is missing, and infinity if it names no known class.
+    pub labels: Vec<f64>,
+    /// The positions of the skipped rows among all of this batch's, rising.
+    pub skipped: Vec<usize>,
+    /// The cells to keep, row by row, of skipped rows too.
+    pub kept: Vec<String>,
+}
+
+/// A table being read for a model.
+pub struct TableBatches {
+    table: Table,
+    features: Vec<Feature>,
+    /// Each feature's column in this table.
+    columns: Vec<usize>,
+    label: Option<usize>,
+    /// The label of each class name, if the classes have names.
+    classes: Option<HashMap<String, f64>>,
+    keep: Vec<usize>,
+    unseen: Unseen,
+    rows: usize,
+}
+
+impl TableBatches {
+    /// Opens a table for a model with this `schema`, and with these labels for its classes' names.
+    pub fn open(
+        input: Input,
+        options: &TableOptions,
+        schema: &TableSchema,
+        classes: Option<HashMap<String, f64>>,
+    ) -> Result<Self> {
+        let na_values = [&options.na_values[..], &schema.na_values].concat();
+        let options = &TableOptions { na_values, ..options.clone() };
+        let names = schema.features.iter().map(|feature| feature.place.name.as_str());
+        let names: Vec<&str> = names.filter(|name| !name.is_empty()).collect();
+        let table = Table::open(input, options, &names)?;
+        let by_name = names.len() == schema.features.len() && !table.layout.names.is_empty();
+        let find = if by_name { match_names } else { match_positions };
+        let (columns, label) = find(&table, options, schema)?;
+        let ignored = table.columns("ignore", &options.ignore)?;
+        if let Some(&at) = ignored.iter().chain(&label).find(|at| columns.contains(at)) {
+            let (path, title) = (table.path.display(), table.title(at));
+            bail!(InvalidOption, "{path}: {title} is one of the model's features");
+        }
+        Ok(Self {
+            keep: table.columns("keep", &options.keep)?,
+            features: schema.features.clone(),
+            label: label.filter(|label| !ignored.contains(label)),
+            unseen: options.unseen,
+            rows: 0,
+            table,
+            columns,
+            classes,
+        })
+    }
+
+    /// The file.
+    pub fn input(&self) -> &Input {
+        &self.table.records.source().input
+    }
+
+    /// How the file is being read, in words.
+    pub fn describe(&self) -> String {
+        let label = self.label.map(|at| format!("labels in {}", self.table.title(at)));
+        self.table.describe(&[label.unwrap_or_else(|| "no labels".to_owned())])
+    }
+
+    /// The names of the columns to keep.
+    pub fn kept_names(&self) -> Vec<String> {
+        let name = |&at: &usize| match self.table.name(at) {
+            "" => format!("column {}", at + 1),
+            name => name.to_owned(),
+        };
+        self.keep.iter().map(name).collect()
+    }
+
+    /// Reads the next rows, if there are any.
+    pub fn read_batch(&mut self) -> Result<Option<TableBatch>> {
+        let (mut cells, mut labels, mut skipped, mut kept) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let end = self.table.records.bytes_read() + BATCH_BYTES as u64;
+        let mut rows = 0;
+        while rows < BATCH_LINES as usize
+            && self.table.records.bytes_read() < end
+            && cells.len() * size_of::<f64>() < BATCH_BYTES
+            && self.table.advance()?
+        {
+            memory::reserve(&mut cells, self.features.len())?;
+            if self.table.has_every_cell()? && self.read_features(&mut cells)? {
+                labels.push(self.read_label()?);
+            } else {
+                cells.truncate(labels.len() * self.features.len());
+                skipped.push(rows);
+            }
+            memory::reserve(&mut kept, self.keep.len())?;
+            for &at in &self.keep {
+                kept.push(self.word(at)?.to_owned());
+            }
+            rows += 1;
+        }
+        self.rows += rows;
+        self.table.check_has_rows(self.rows)?;
+        if rows == 0 {
+            return Ok(None);
+        }
+        Ok(Some(TableBatch { data: encode(cells, &self.features)?, labels, skipped, kept }))
+    }
+
+    /// Appends the current row's features, and tells whether they were all there.
+    fn read_features(&mut self, cells: &mut Vec<f64>) -> Result<bool> {
+        for index in 0..self.features.len() {
+            let at = self.columns[index];
+            let value = match &self.features[index].levels[..] {
+                [] => self.read_number(at)?,
+                levels => {
+                    let word = self.word(at)?;
+                    match levels.binary_search_by(|level| level.as_str().cmp(word)) {
+                        Ok(level) => Some(level as f64),
+                        Err(_) if self.table.cells.is_missing(word.as_bytes()) => None,
+                        Err(_) if self.unseen == Unseen::Zeros => Some(NO_LEVEL),
+                        Err(_) if self.unseen == Unseen::Skip => return Ok(false),
+                        Err(_) => return Err(self.table.cell_fault(at, unseen(word, levels))),
+                    }
+                }
+            };
+            match value {
+                Some(value) => cells.push(value),
+                None => return self.table.allow_missing(at).map(|()| false),
+            }
+        }
+        Ok(true)
+    }
+
+    #[inline]
+    fn read_number(&mut self, at: usize) -> Result<Option<f64>> {
+        let cell = self.table.row.cell(at);
+        let cause = match self.table.cells.read(cell) {
+            Ok(Cell::Number(value)) => return Ok(Some(value)),
+            Ok(Cell::Missing) => return Ok(None),
+            Ok(Cell::Word) => format!(
+                "{} is a word where the model has numbers; --na-value makes it a missing value",
+                quoted(cell)
+            ),
+            Err(cause) => cause,
+        };
+        Err(self.table.cell_fault(at, cause))
+    }
+
+    fn read_label(&mut self) -> Result<f64> {
+        let Some(at) = self.label else { return Ok(f64::NAN) };
+        let Some(classes) = &self.classes else {
+            return Ok(self.read_number(at)?.unwrap_or(f64::NAN));
+        };
+        let word = self.word(at)?;
+        let is_missing = || self.table.cells.is_missing(word.as_bytes());
+        let unknown = || if is_missing() { f64::NAN } else { f64::INFINITY };
+        Ok(classes.get(word).copied().unwrap_or_else(unknown))
+    }
+
+    fn word(&self, at: usize) -> Result<&str> {
+        text(self.table.row.cell(at)).map_err(|cause| self.table.cell_fault(at, cause))
+    }
+}
+
+fn unseen(word: &str, levels: &[String]) -> String {
+    let levels: Vec<String> =
+        levels.iter().take(100).map(|level| level.escape_debug().to_string()).collect();
+    format!(
+        "the level {} was not in the training table ({}); --unseen skip leaves out such rows, and --unseen zeros reads them as none of the levels",
+        quoted(word.as_bytes()),
+        suggest(word, levels.iter().map(String::as_str))
+    )
+}
+
+/// Each feature's column, and the label's.
+type Matched = (Vec<usize>, Option<usize>);
+
+/// Columns that share a name are matched in their order.
+fn match_names(table: &Table, options: &TableOptions, schema: &TableSchema) -> Result<Matched> {
+    let mut free: HashMap<&str, Vec<usize>> = HashMap::new();
+    (0..table.layout.width).rev().for_each(|at| free.entry(table.name(at)).or_default().push(at));
+    let mut places: Vec<_> = schema.features.iter().map(|feature| (&feature.place, true)).collect();
+    places.extend(schema.label.iter().map(|place| (place, false)));
+    places.sort_by_key(|(place, _)| place.position);
+    let (mut columns, mut label) = (Vec::new(), None);
+    for (place, is_feature) in places {
+        match free.get_mut(place.name.as_str()).and_then(Vec::pop) {
+            Some(at) if is_feature => columns.push(at),
+            found if !is_feature => label = found,
+            _ => bail!(
+                InvalidData,
+                "{}: the model needs a column named {}, and the header has none: {}; to go by position, give --header no --skip-lines 1",
+                table.path.display(),
+                quoted(place.name.as_bytes()),
+                table.suggest_column(&place.name).trim_end_matches('?')
+            ),
+        }
+    }
+    let given = options.label.as_deref().map(|given| table.column("label", given)).transpose()?;
+    Ok((columns, given.or(label)))
+}
+
+/// The table must have the training table's columns, those but the label, or only the features.
+fn match_positions(table: &Table, options: &TableOptions, schema: &TableSchema) -> Result<Matched> {
+    let (label, width) = (table.label(options.label.as_deref())?, table.layout.width);
+    let ignored = table.columns("ignore", &options.ignore)?;
+    let others = table.other_columns(ignored.iter().copied().chain(label));
+    let trained = schema.features.iter().map(|feature| feature.place.position);
+    let trained_label = schema.label.as_ref().map(|place| place.position);
+    match trained_label {
+        _ if others.len() == schema.features.len() => Ok((others, label)),
+        _ if width == schema.width => Ok((trained.collect(), label.or(trained_label))),
+        Some(gap) if width + 1 == schema.width && label.is_none() => {
+            Ok((trained.map(|at| at - usize::from(at > gap)).collect(), None))
+        }
+        _ => bail!(
+            InvalidData,
+            "{}: the table has {} columns for the model's {} features; name any others with --label and --ignore",
+            table.path.display(),
+            others.len(),
+            schema.features.len()
+        ),
+    }
+}

@@ -1,0 +1,349 @@
+//! Reads a whole table, and learns from it which columns are numbers and which are text.
+
+use std::collections::HashMap;
+
+use super::cells::Cell;
+use super::{Table, TableOptions, encode};
+use crate::base::error::{bail, ensure};
+use crate::base::limits::MAX_ROWS;
+use crate::base::memory;
+use crate::data::files::input::{Input, quoted, text};
+use crate::data::schema::{Feature, Place, TableSchema};
+use crate::{Data, Error, Machine, Result};
+
+/// A whole table's rows.
+#[derive(Debug)]
+pub struct TableFile {
+    /// The features, with a column for each level of a text feature.
+    pub data: Data<'static>,
+    /// The labels, if there is a column of them: numbers, or positions in `class_names`.
+    pub labels: Option<Vec<f64>>,
+    /// The labels' spellings in byte order, if they are text.
+    pub class_names: Option<Vec<String>>,
+    /// The sample weights, if there is a column of them.
+    pub weights: Option<Vec<f64>>,
+    /// A number for each row's group, if there is a column of them.
+    pub groups: Option<Vec<i64>>,
+    /// What a later table must match.
+    pub schema: TableSchema,
+    /// How the file was read, in words.
+    pub description: String,
+}
+
+impl TableFile {
+    /// Reads a table for `machine` to learn from, or with `None`, with any labels that it has.
+    pub fn read(input: Input, options: &TableOptions, machine: Option<Machine>) -> Result<Self> {
+        let given = [&options.label, &options.weight, &options.group].into_iter().flatten();
+        let names = given.map(|name| name.trim()).filter(|name| name.parse::<usize>().is_err());
+        let mut table = Table::open(input, options, &names.collect::<Vec<_>>())?;
+        let mut plan = Plan::new(&table, options, machine)?;
+        let skipped = plan.read_rows(&mut table)?;
+        plan.finish(&table, options, skipped)
+    }
+}
+
+/// What a column is for.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Feature,
+    /// Classes, which may be text.
+    Label,
+    /// Labels that must be numbers.
+    Target,
+    Weight,
+    Group,
+}
+
+/// The first value decides, and a value of the other kind is then an error.
+enum Kind {
+    Undecided,
+    Numbers,
+    /// With the line of the first word.
+    Words(u64),
+    /// Text whatever it looks like.
+    Declared,
+}
+
+struct Column {
+    at: usize,
+    role: Role,
+    kind: Kind,
+    /// Each level, and its number in the order of appearance.
+    levels: HashMap<String, u32>,
+    /// The values, unless it is a feature: those lie together, by row.
+    values: Vec<f64>,
+}
+
+impl Column {
+    fn new(at: usize, role: Role, is_text: bool) -> Self {
+        let kind = if is_text { Kind::Declared } else { Kind::Undecided };
+        Self { at, role, kind, levels: HashMap::new(), values: Vec::new() }
+    }
+
+    /// What the current row has in this column, checked against the rows before.
+    #[inline]
+    fn read(&mut self, table: &mut Table) -> Result<Cell> {
+        let cell = table.row.cell(self.at);
+        if let Kind::Declared = self.kind {
+            let is_missing = match self.role {
+                Role::Group => table.cells.is_missing(cell),
+                _ => table.cells.is_declared_missing(cell),
+            };
+            return Ok(if is_missing { Cell::Missing } else { Cell::Word });
+        }
+        let read = table.cells.read(cell).map_err(|cause| table.cell_fault(self.at, cause))?;
+        match (read, &self.kind) {
+            (Cell::Number(weight), _) if self.role == Role::Weight && weight < 0.0 => {
+                return Err(table.cell_fault(self.at, format!("the weight {weight} is below 0")));
+            }
+            (Cell::Missing, _)
+            | (Cell::Number(_), Kind::Numbers)
+            | (Cell::Word, Kind::Words(_)) => {}
+            (Cell::Number(_), &Kind::Words(line)) => {
+                let first = self.levels.iter().find(|&(_, &number)| number == 0);
+                let word = first.map_or("", |(word, _)| word).as_bytes();
+                return Err(self.stray_word(table, line, word));
+            }
+            (Cell::Number(_), _) => self.kind = Kind::Numbers,
+            (Cell::Word, Kind::Undecided) if matches!(self.role, Role::Feature | Role::Label) => {}
+            (Cell::Word, _) => return Err(self.stray_word(table, table.row.line, cell)),
+        }
+        Ok(read)
+    }
+
+    fn stray_word(&self, table: &Table, line: u64, word: &[u8]) -> Error {
+        let remedy = match self.role {
+            Role::Feature | Role::Label => ", --categorical reads the column as text",
+            _ => "",
+        };
+        let cause = format!(
+            "{} is a word among numbers; --na-value makes it a missing value{remedy}, and --header and --skip-lines say where the rows begin",
+            quoted(word)
+        );
+        table.fault_at(line, self.at, cause)
+    }
+
+    /// The number of the level that the current row has.
+    fn level(&mut self, table: &Table) -> Result<f64> {
+        let word =
+            text(table.row.cell(self.at)).map_err(|cause| table.cell_fault(self.at, cause))?;
+        if let Some(&number) = self.levels.get(word) {
+            return Ok(number.into());
+        }
+        if let Kind::Undecided = self.kind {
+            self.kind = Kind::Words(table.row.line);
+        }
+        let number = self.levels.len() as u32;
+        let bytes = self.levels.len() * size_of::<(String, u32)>();
+        self.levels.try_reserve(1).map_err(|_| Error::OutOfMemory { bytes })?;
+        self.levels.insert(word.to_owned(), number);
+        Ok(number.into())
+    }
+
+    /// The levels in byte order, so that the order of the rows does not matter. `values` are
+    /// renumbered to match.
+    fn sort_levels<'a>(&mut self, values: impl Iterator<Item = &'a mut f64>) -> Vec<String> {
+        let mut levels: Vec<(String, u32)> = self.levels.drain().collect();
+        if !levels.is_empty() {
+            levels.sort_unstable();
+            let mut rank = vec![0.0; levels.len()];
+            (0..levels.len()).for_each(|at| rank[levels[at].1 as usize] = at as f64);
+            values.for_each(|value| *value = rank[*value as usize]);
+        }
+        levels.into_iter().map(|(level, _)| level).collect()
+    }
+}
+
+/// The columns in use, features first, and what has been read of them.
+struct Plan {
+    columns: Vec<Column>,
+    features: usize,
+    label: Option<usize>,
+    cells: Vec<f64>,
+}
+
+impl Plan {
+    fn new(table: &Table, options: &TableOptions, machine: Option<Machine>) -> Result<Self> {
+        let path = table.path.display();
+        let find = |option, wanted: &Option<String>| {
+            wanted.as_deref().map(|wanted| table.column(option, wanted)).transpose()
+        };
+        let ignored = table.columns("ignore", &options.ignore)?;
+        let texts = table.columns("categorical", &options.categorical)?;
+        let (weight, group) = (find("weight", &options.weight)?, find("group", &options.group)?);
+        let label = table.label(options.label.as_deref())?;
+        let label_role = match machine {
+            Some(machine) if machine.is_classifier() => Some(Role::Label),
+            Some(machine) if machine.is_supervised() => Some(Role::Target),
+            Some(_) => None,
+            None => Some(Role::Label),
+        };
+        ensure!(
+            label.is_some() || !machine.is_some_and(Machine::is_supervised),
+            InvalidOption,
+            "{path}: say which column holds the labels with --label, by name or by number from 1 to {}",
+            table.layout.width
+        );
+
+        let mut taken: Vec<usize> = [label, weight, group].into_iter().flatten().collect();
+        let clashes = |&(at, column): &(usize, &usize)| {
+            taken[..at].contains(column) || ignored.contains(column)
+        };
+        if let Some((_, &column)) = taken.iter().enumerate().find(clashes) {
+            let title = table.title(column);
+            bail!(
+                InvalidOption,
+                "{path}: {title} is more than one of --label, --weight, --group and --ignore"
+            );
+        }
+        taken.extend(ignored);
+        let features = table.other_columns(taken);
+        ensure!(
+            !features.is_empty(),
+            InvalidData,
+            "{path}: no column is left for the features; if the cells were not split, give --delimiter"
+        );
+        let class = label.filter(|_| label_role == Some(Role::Label));
+        if let Some(&at) = texts.iter().find(|&&at| Some(at) != class && !features.contains(&at)) {
+            let title = table.title(at);
+            bail!(
+                InvalidOption,
+                "{path}: --categorical is for features and classes, not for {title}"
+            );
+        }
+
+        let column = |at, role| Column::new(at, role, role == Role::Group || texts.contains(&at));
+        let mut columns: Vec<_> = features.iter().map(|&at| column(at, Role::Feature)).collect();
+        let others =
+            [label.zip(label_role), weight.zip(Some(Role::Weight)), group.zip(Some(Role::Group))];
+        columns.extend(others.into_iter().flatten().map(|(at, role)| column(at, role)));
+        Ok(Self { columns, features: features.len(), label, cells: Vec::new() })
+    }
+
+    /// Reads every row, and returns the numbers of those that were skipped.
+    fn read_rows(&mut self, table: &mut Table) -> Result<Vec<usize>> {
+        let (mut rows, mut skipped) = (0, Vec::new());
+        let (mut values, mut words) = (vec![0.0; self.columns.len()], Vec::new());
+        while table.advance()? {
+            ensure!(
+                rows < MAX_ROWS,
+                Limit,
+                "{}: more than the limit of {MAX_ROWS} rows",
+                table.path.display()
+            );
+            let mut is_complete = table.has_every_cell()?;
+            words.clear();
+            for (index, column) in self.columns.iter_mut().enumerate() {
+                if !is_complete {
+                    break;
+                }
+                match column.read(table)? {
+                    Cell::Number(value) => values[index] = value,
+                    Cell::Word => words.push(index),
+                    Cell::Missing => {
+                        is_complete = table.allow_missing(column.at).map(|()| false)?
+                    }
+                }
+            }
+            if is_complete {
+                for &index in &words {
+                    values[index] = self.columns[index].level(table)?;
+                }
+                memory::append(&mut self.cells, &values[..self.features])?;
+                for (column, &value) in self.columns.iter_mut().zip(&values).skip(self.features) {
+                    memory::append(&mut column.values, &[value])?;
+                }
+            } else {
+                memory::append(&mut skipped, &[rows])?;
+            }
+            rows += 1;
+        }
+        table.check_has_rows(rows)?;
+        let path = table.path.display();
+        ensure!(
+            skipped.len() < rows,
+            InvalidData,
+            "{path}: every row has a missing value; --ignore leaves out an empty column"
+        );
+        Ok(skipped)
+    }
+
+    fn finish(
+        mut self,
+        table: &Table,
+        options: &TableOptions,
+        skipped: Vec<usize>,
+    ) -> Result<TableFile> {
+        /// Text with more levels than this, and a new one in most rows, is an id or a number in disguise.
+        const FEW_LEVELS: usize = 20;
+        let rows = self.cells.len() / self.features;
+        let place = |at| Place { name: table.name(at).to_owned(), position: at };
+        let mut features = Vec::new();
+        let mut roles = vec![format!("{} features", self.features)];
+        for (index, column) in self.columns[..self.features].iter_mut().enumerate() {
+            let levels =
+                column.sort_levels(self.cells.iter_mut().skip(index).step_by(self.features));
+            if let Kind::Words(line) = column.kind
+                && levels.len() > FEW_LEVELS.max(rows / 2)
+            {
+                let cause = format!(
+                    "the column is text with {} different values in {rows} rows, such as {}; leave it out with --ignore, or keep it with --categorical",
+                    levels.len(),
+                    quoted(levels[0].as_bytes())
+                );
+                return Err(table.fault_at(line, column.at, cause));
+            }
+            features.push(Feature { place: place(column.at), levels });
+        }
+        roles.extend(describe_texts(table, &features));
+
+        let mut file = TableFile {
+            data: encode(self.cells, &features)?,
+            labels: None,
+            class_names: None,
+            weights: None,
+            groups: None,
+            schema: TableSchema {
+                width: table.layout.width,
+                features,
+                label: self.label.map(place),
+                na_values: options.na_values.clone(),
+                skipped,
+            },
+            description: String::new(),
+        };
+        roles.extend(self.label.map(|at| format!("labels in {}", table.title(at))));
+        for mut column in self.columns.drain(self.features..) {
+            let mut values = std::mem::take(&mut column.values);
+            let levels = column.sort_levels(values.iter_mut());
+            match column.role {
+                Role::Weight => {
+                    roles.push(format!("weights in {}", table.title(column.at)));
+                    file.weights = Some(values);
+                }
+                Role::Group => {
+                    roles.push(format!("{} groups in {}", levels.len(), table.title(column.at)));
+                    file.groups = Some(values.iter().map(|&level| level as i64).collect());
+                }
+                _ => {
+                    file.class_names = Some(levels).filter(|levels| !levels.is_empty());
+                    file.labels = Some(values);
+                }
+            }
+        }
+        file.description = table.describe(&roles);
+        Ok(file)
+    }
+}
+
+fn describe_texts(table: &Table, features: &[Feature]) -> Option<String> {
+    const SHOWN: usize = 5;
+    let texts = || features.iter().filter(|feature| !feature.levels.is_empty());
+    let describe = |text: &Feature| {
+        format!("{} with {} levels", table.title(text.place.position), text.levels.len())
+    };
+    let mut shown: Vec<String> = texts().take(SHOWN).map(describe).collect();
+    let more = texts().count() - shown.len();
+    shown.extend((more > 0).then(|| format!("{more} more")));
+    (!shown.is_empty()).then(|| format!("text in {}", shown.join(", ")))
+}
