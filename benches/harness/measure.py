@@ -21,6 +21,7 @@ class Result:
 
     fit_seconds: float | None = None
     predict_seconds: float | None = None
+    read_seconds: float | None = None
     peak_mb: float | None = None
     dual_objective: float | None = None
     kkt_violation: float | None = None
