@@ -4,10 +4,18 @@ pub use crate::base::options::{Kind, OPTIONS, OptionSpec};
 pub use crate::base::output::OutputFile;
 pub use crate::base::settings::Settings;
 pub use crate::base::settings::exact_text;
+pub use crate::calibration::metrics::calibration_gaps;
 pub use crate::data::classes::Classes;
 #[cfg(feature = "files")]
 pub use crate::data::files;
 pub use crate::data::scaling::Scaling;
-pub use crate::data::schema::Schema;
+pub use crate::data::schema::{Schema, TableSchema};
 pub use crate::data::sparse::SparseRows;
-pub use crate::model::{Calibrated, Expansion, Head, Parts, Shape};
+pub use crate::model::{Calibrated, Expansion, Head, Parts, Shape, pairs};
+
+/// The columns and values of a row that are not 0.
+pub fn entries(row: crate::Row<'_>) -> Vec<(usize, f64)> {
+    let mut entries = Vec::new();
+    row.for_each(|column, value| entries.extend((value != 0.0).then_some((column, value))));
+    entries
+}

@@ -53,13 +53,23 @@ pub fn expected_calibration_error(
     classes: &[usize],
     weights: Option<&[f64]>,
 ) -> Result<f64> {
+    Ok(calibration_gaps(probabilities, classes, weights)?.iter().map(|gap| gap.abs()).sum())
+}
+
+/// Each bin's signed part of [`expected_calibration_error`]. Unlike their sizes, these can be added
+/// up over batches.
+pub fn calibration_gaps(
+    probabilities: ArrayView2<'_, f64>,
+    classes: &[usize],
+    weights: Option<&[f64]>,
+) -> Result<[f64; BINS]> {
     let mut gaps = [0.0; BINS];
     for (row, truth, share) in outcomes(&probabilities, classes, weights)? {
         let label = (1..row.len()).fold(0, |best, at| if row[at] > row[best] { at } else { best });
         let bin = ((row[label] * BINS as f64).ceil() as usize).saturating_sub(1);
         gaps[bin] += share * (row[label] - f64::from(label == truth));
     }
-    Ok(gaps.iter().map(|gap| gap.abs()).sum())
+    Ok(gaps)
 }
 
 /// Checks a metric's input, and gives each row's probabilities, true class and share of the weight.

@@ -1,4 +1,10 @@
 //! The `mercer` program, and the file readers behind it.
 #![cfg(feature = "cli")]
 
+mod commands;
+mod options_page;
+#[cfg(target_os = "linux")]
+mod process;
 mod reader;
+mod shell;
+mod tables;

@@ -1,0 +1,134 @@
+//! A data file in batches, with its columns as a model knows them. Memory does not grow with the file.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::Path;
+
+use clap::{Arg, ArgMatches};
+use mercer::internal::files::{Input, Labels, SparseReader, TableBatches};
+use mercer::internal::{Schema, TableSchema};
+use mercer::{Data, Error, Model, Result};
+
+pub use mercer::internal::files::TableBatch as Batch;
+
+use crate::console;
+use crate::flags::{self, choice, misuse};
+use crate::reading::{self, DataFile, FILES, TABLES};
+
+/// The flags that [`Batches`] honours.
+pub fn flags() -> impl Iterator<Item = Arg> {
+    let unseen = "What a level that training never saw is: an error, a skipped row, or none of the levels [default: error]";
+    let first_index = "The index of the first column in LIBSVM's format [default: as in training]";
+    reading::flags().chain([
+        choice("unseen", &["error", "skip", "zeros"], unseen).help_heading(TABLES),
+        choice("first-index", &["0", "1"], first_index).help_heading(FILES),
+    ])
+}
+
+pub enum Batches {
+    Sparse { reader: SparseReader, first_index: u32, has_warned: bool },
+    Gram { reader: SparseReader, serials: Vec<u32> },
+    Table(Box<TableBatches>),
+}
+
+impl Batches {
+    pub fn for_model(path: &Path, arguments: &ArgMatches, model: &Model) -> Result<Self> {
+        let names = model.class_names().map(|names| names.iter().cloned());
+        let classes = names.map(|names| names.zip(model.classes().iter().copied()).collect());
+        let is_gram = model.kernel().to_string().contains("precomputed");
+        Self::open(path, arguments, model.schema(), model.columns(), classes, is_gram)
+    }
+
+    /// Opens `path` to be read like the rows that had this `schema` and these `columns`.
+    pub fn open(
+        path: &Path,
+        arguments: &ArgMatches,
+        schema: &Schema,
+        columns: usize,
+        classes: Option<HashMap<String, f64>>,
+        is_gram: bool,
+    ) -> Result<Self> {
+        let given_index =
+            flags::text(arguments, "first-index").map(|index| u32::from(index == "1"));
+        let input = match DataFile::open(path, arguments)? {
+            DataFile::Sparse(input) if !(is_gram && given_index.is_some()) => input,
+            DataFile::Table(input, options) if given_index.is_none() => {
+                let schema = match schema {
+                    Schema::Table(table) => Cow::Borrowed(table),
+                    _ => Cow::Owned(TableSchema::unnamed(columns)?),
+                };
+                let path = input.path().display().to_string();
+                let batches = TableBatches::open(input, &options, &schema, classes)?;
+                console::say(format!("{path}: {}", batches.describe()));
+                return Ok(Self::Table(Box::new(batches)));
+            }
+            _ => return misuse("--first-index is only for features in LIBSVM's format"),
+        };
+        if matches!(schema, Schema::Table(table) if table.features.iter().any(|f| !f.levels.is_empty()))
+        {
+            let path = input.path().display();
+            return Err(Error::InvalidData(format!(
+                "{path} is in LIBSVM's format, but the model has text columns and needs a table"
+            )));
+        }
+        let reader =
+            SparseReader::new(input).labels(Labels::Optional).threads(flags::threads(arguments)?);
+        let trained_index =
+            if let Schema::Sparse { first_index } = schema { *first_index } else { 1 };
+        Ok(match schema {
+            Schema::Gram { serials } => Self::Gram { reader, serials: serials.clone() },
+            _ if is_gram => Self::Gram { reader, serials: (1..=columns as u32).collect() },
+            _ => {
+                let first_index = given_index.unwrap_or(trained_index);
+                Self::Sparse { reader, first_index, has_warned: false }
+            }
+        })
+    }
+
+    pub fn input(&self) -> &Input {
+        match self {
+            Self::Sparse { reader, .. } | Self::Gram { reader, .. } => reader.input(),
+            Self::Table(batches) => batches.input(),
+        }
+    }
+
+    /// The names of the columns that `--keep` asked for.
+    pub fn kept_names(&self) -> Vec<String> {
+        if let Self::Table(batches) = self { batches.kept_names() } else { Vec::new() }
+    }
+
+    pub fn read(&mut self) -> Result<Option<Batch>> {
+        let plain = |(data, labels)| Batch { data, labels, skipped: Vec::new(), kept: Vec::new() };
+        match self {
+            Self::Table(batches) => batches.read_batch(),
+            Self::Gram { reader, serials } => Ok(reader.read_gram_batch(serials)?.map(plain)),
+            Self::Sparse { reader, first_index, has_warned } => {
+                let Some(batch) = reader.read_batch(*first_index)? else { return Ok(None) };
+                if batch.has_index_below_first && !std::mem::replace(has_warned, true) {
+                    console::warn(format!(
+                        "{} uses index 0, which the model has no column for; if all its indices count from 0, give --first-index 0",
+                        reader.input().path().display()
+                    ));
+                }
+                Ok(Some(plain((Data::open_ended(batch.rows)?, batch.labels))))
+            }
+        }
+    }
+}
+
+/// `data` in parts, each small enough that `width` numbers for each of its rows take little memory.
+pub fn parts<'a>(
+    data: &'a Data<'static>,
+    width: usize,
+) -> impl Iterator<Item = Result<(Range<usize>, Cow<'a, Data<'static>>)>> {
+    const NUMBERS: usize = 1 << 22;
+    let (rows, step) = (data.rows(), (NUMBERS / width.max(1)).max(1));
+    (0..rows).step_by(step).map(move |start| {
+        let span = start..rows.min(start + step);
+        if span.len() == rows {
+            return Ok((span, Cow::Borrowed(data)));
+        }
+        Ok((span.clone(), Cow::Owned(data.select(&span.collect::<Vec<_>>())?)))
+    })
+}

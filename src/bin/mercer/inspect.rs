@@ -1,0 +1,105 @@
+//! `mercer inspect`
+
+use clap::{ArgMatches, Command};
+use mercer::internal::{Schema, exact_text};
+use mercer::{Model, Result};
+use serde_json::{Map, Value, json};
+
+use crate::console::{count, printable};
+use crate::flags::{self, choice};
+use crate::output::Output;
+use crate::{listings, models, train};
+
+pub fn command() -> Command {
+    Command::new("inspect")
+        .about("Describes a model and its fit")
+        .arg(flags::file("MODEL", "A model from `mercer train`"))
+        .arg(choice("show", listings::NAMES, "List this part of the model, as CSV"))
+        .arg(flags::out("FILE", "Where to write [default: standard output]").conflicts_with("json"))
+        .arg(flags::json())
+}
+
+pub fn run(arguments: &ArgMatches) -> Result<()> {
+    let model = models::open(flags::path(arguments, "MODEL"))?;
+    let (mut output, is_json) = (Output::open(arguments)?, arguments.get_flag("json"));
+    match flags::text(arguments, "show") {
+        Some(name) => listings::write(&model, name, is_json, &mut output)?,
+        None if is_json => output.write(|out| writeln!(out, "{}", as_json(&model)))?,
+        None => output.write(|out| {
+            let mut facts = facts(&model).into_iter().filter(|(_, value)| !value.is_empty());
+            facts.try_for_each(|(name, value)| writeln!(out, "{name:17}{}", printable(&value)))
+        })?,
+    }
+    output.finish()
+}
+
+/// The margin, if there is only one.
+fn margin(model: &Model) -> Option<f64> {
+    if let [only] = &model.report().problems[..] { Some(only.margin) } else { None }
+}
+
+fn facts(model: &Model) -> Vec<(&'static str, String)> {
+    let report = model.report();
+    let options: Vec<_> = model.options().map(|(name, value)| format!("{name} {value}")).collect();
+    let mut facts = vec![
+        ("machine", model.machine().to_string()),
+        ("kernel", model.kernel().to_string()),
+        ("options", options.join(", ")),
+        ("training rows", model.training_rows().to_string()),
+        ("columns", model.columns().to_string()),
+        ("features", features(model)),
+        ("classes", shortened(models::class_names(model))),
+        ("support vectors", report.support_vectors.to_string()),
+        ("margin", margin(model).map(exact_text).unwrap_or_default()),
+        ("converged", if report.converged { "yes" } else { "no" }.to_owned()),
+        ("KKT violation", exact_text(report.kkt_violation)),
+        ("primal objective", exact_text(report.primal_objective)),
+        ("dual objective", exact_text(report.dual_objective)),
+        ("iterations", report.iterations.to_string()),
+        ("fit seconds", format!("{:.3}", report.fit_seconds)),
+        ("tied share", report.tied_share.map(exact_text).unwrap_or_default()),
+    ];
+    facts.extend(report.warnings.iter().map(|warning| ("warning", warning.clone())));
+    facts
+}
+
+fn features(model: &Model) -> String {
+    let Schema::Table(table) = model.schema() else { return String::new() };
+    shortened(table.features.iter().map(|feature| match feature.levels.len() {
+        0 => feature.place.title(),
+        levels => format!("{} ({})", feature.place.title(), count(levels, "level")),
+    }))
+}
+
+fn shortened(names: impl IntoIterator<Item = String, IntoIter: ExactSizeIterator>) -> String {
+    let mut names = names.into_iter();
+    let mut shown: Vec<String> = names.by_ref().take(30).collect();
+    shown.extend((names.len() > 0).then(|| format!("and {} more", names.len())));
+    shown.join(", ")
+}
+
+fn as_json(model: &Model) -> Value {
+    let mut options = Map::new();
+    for (name, value) in model.options() {
+        let entry = options.entry(name);
+        match entry.or_insert(if name == "class-weight" { json!([]) } else { value.into() }) {
+            Value::Array(values) => values.push(value.into()),
+            _ => continue,
+        }
+    }
+    let mut object = train::report(model);
+    object["machine"] = model.machine().name().into();
+    object["kernel"] = model.kernel().to_string().into();
+    object["options"] = options.into();
+    object["rows"] = model.training_rows().into();
+    object["columns"] = model.columns().into();
+    object["classes"] = models::class_names(model).into();
+    object["margin"] = margin(model).into();
+    object["tied_share"] = model.report().tied_share.into();
+    if let Schema::Table(table) = model.schema() {
+        let features = table.features.iter();
+        object["features"] =
+            features.map(|f| json!({ "name": f.place.title(), "levels": f.levels })).collect();
+    }
+    object
+}

@@ -1,0 +1,115 @@
+//! `mercer kernel`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::{ArgMatches, Command, value_parser};
+use mercer::internal::exact_text;
+use mercer::{Data, Kernel, Result};
+use ndarray::ArrayView1;
+
+use crate::batches::{self, Batches};
+use crate::flags::{self, misuse, switch, valued};
+use crate::output::Output;
+use crate::training_set::{self, TrainingSet};
+use crate::{console, reading};
+
+pub fn command() -> Command {
+    let kernel =
+        "A name, or an expression with its parameters, such as 'rbf(gamma=2)' [default: rbf]";
+    let against = valued("against", "FILE", "The training rows, if DATA has test rows");
+    Command::new("kernel")
+        .about("Writes a Gram matrix, as `--kernel precomputed` reads it")
+        .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
+        .arg(flags::out("FILE", "Where to write [default: standard output]"))
+        .arg(valued("kernel", "KERNEL", kernel))
+        .arg(against.value_parser(value_parser!(PathBuf)))
+        .arg(switch("plain", "Write only the values, with no labels or indices"))
+        .args(reading::flags())
+        .arg(training_set::categorical())
+}
+
+pub fn run(arguments: &ArgMatches) -> Result<()> {
+    let kernel: Kernel = flags::text(arguments, "kernel").unwrap_or("rbf").parse()?;
+    let (path, against) =
+        (flags::path(arguments, "DATA"), flags::optional_path(arguments, "against"));
+    let output = Output::open(arguments)?;
+    let set = TrainingSet::read_features(against.unwrap_or(path), arguments)?;
+    let is_plain = arguments.get_flag("plain");
+    let mut writer = Writer { kernel, columns: &set.data, is_plain, rows: 0, output };
+    if let Some(names) = set.class_names.as_ref().filter(|_| !is_plain) {
+        let classes: Vec<_> =
+            names.iter().enumerate().map(|(at, name)| format!("{at} for {name}")).collect();
+        console::say(format!("the labels are {}", classes.join(", ")));
+    }
+    if against.is_none() {
+        writer.write(&set.data, set.labels.as_deref().unwrap_or_default())?;
+    } else {
+        let classes = set
+            .class_names
+            .as_ref()
+            .map(|names| names.iter().cloned().zip((0..).map(f64::from)).collect());
+        let mut batches =
+            Batches::open(path, arguments, &set.schema, set.data.columns(), classes, false)?;
+        while let Some(batch) = batches.read()? {
+            if !batch.skipped.is_empty() {
+                return misuse(
+                    "a Gram matrix has no way to mark the test rows that --missing would skip",
+                );
+            }
+            writer.write(&batch.data, &batch.labels)?;
+        }
+    }
+    writer.output.finish()
+}
+
+struct Writer<'a> {
+    kernel: Kernel,
+    columns: &'a Data<'static>,
+    is_plain: bool,
+    /// The rows written so far.
+    rows: usize,
+    output: Output,
+}
+
+impl Writer<'_> {
+    fn write(&mut self, data: &Data<'static>, labels: &[f64]) -> Result<()> {
+        for part in batches::parts(data, self.columns.rows()) {
+            let (rows, data) = part?;
+            let matrix = self.kernel.gram(&data, self.columns)?;
+            self.output.write(|out| {
+                rows.zip(matrix.outer_iter()).try_for_each(|(row, values)| {
+                    self.rows += 1;
+                    match self.is_plain {
+                        true => write_plain(out, values),
+                        false => write_precomputed(out, labels.get(row), self.rows, values),
+                    }
+                })
+            })?;
+        }
+        Ok(())
+    }
+}
+
+fn write_plain(out: &mut dyn Write, values: ArrayView1<'_, f64>) -> io::Result<()> {
+    writeln!(out, "{}", values.iter().map(|&value| exact_text(value)).collect::<Vec<_>>().join(" "))
+}
+
+fn write_precomputed(
+    out: &mut dyn Write,
+    label: Option<&f64>,
+    serial: usize,
+    values: ArrayView1<'_, f64>,
+) -> io::Result<()> {
+    match label {
+        // No class name has the position −1.
+        Some(&f64::INFINITY) => write!(out, "-1 ")?,
+        Some(&label) if !label.is_nan() => write!(out, "{} ", exact_text(label))?,
+        _ => {}
+    }
+    write!(out, "0:{serial}")?;
+    (1..)
+        .zip(values)
+        .try_for_each(|(index, &value)| write!(out, " {index}:{}", exact_text(value)))?;
+    writeln!(out)
+}

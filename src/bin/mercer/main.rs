@@ -1,0 +1,58 @@
+//! The `mercer` program. Each subcommand has a file, with its flags and its work.
+
+mod batches;
+mod console;
+mod flags;
+mod inspect;
+mod kernel;
+mod listings;
+mod models;
+mod output;
+mod predict;
+mod reading;
+mod summary;
+mod train;
+mod training_set;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::{ArgMatches, Command};
+use mercer::{Error, Result};
+
+/// A subcommand's flags, and what runs it.
+type Subcommand = (fn() -> Command, fn(&ArgMatches) -> Result<()>);
+
+const SUBCOMMANDS: &[Subcommand] = &[
+    (train::command, train::run),
+    (predict::command, predict::run),
+    (inspect::command, inspect::run),
+    (kernel::command, kernel::run),
+];
+
+fn main() -> ExitCode {
+    let program = Command::new("mercer")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("Trains and uses support vector machines and other kernel machines")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommands(SUBCOMMANDS.iter().map(|(command, _)| command()));
+    let arguments = program.try_get_matches().unwrap_or_else(|error| flags::refuse(error));
+    console::stop_cleanly_on_interrupt();
+    let outcome = SUBCOMMANDS.iter().try_for_each(|(command, run)| {
+        arguments.subcommand_matches(command().get_name()).map_or(Ok(()), run)
+    });
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever read the output, such as `head`, has all that they want.
+        Err(Error::Io { path, source })
+            if source.kind() == ErrorKind::BrokenPipe && output::is_standard(&path) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            console::say(format!("error: {error}"));
+            ExitCode::from(if matches!(error, Error::InvalidOption(_)) { 2 } else { 1 })
+        }
+    }
+}

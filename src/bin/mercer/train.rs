@@ -1,0 +1,81 @@
+//! `mercer train`
+
+use std::time::Instant;
+
+use clap::{ArgMatches, Command};
+use mercer::{Model, Result};
+use serde_json::{Value, json};
+
+use crate::console::{self, Bar, count};
+use crate::output::{self, Output};
+use crate::training_set::{self, TrainingSet};
+use crate::{flags, models};
+
+pub fn command() -> Command {
+    Command::new("train")
+        .about("Fits a model to a file")
+        .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
+        .arg(flags::out("MODEL", "Where to save the model").required(true))
+        .arg(flags::json())
+        .args(flags::options())
+        .args(training_set::flags())
+}
+
+pub fn run(arguments: &ArgMatches) -> Result<()> {
+    let params = flags::params(arguments)?;
+    let open_output = Output::reserve(arguments)?;
+    let started = Instant::now();
+    let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &params)?;
+    let read_seconds = started.elapsed().as_secs_f64();
+
+    let started = Instant::now();
+    let model = params.fit_observed(set.examples(), &mut Bar::start("fitting").observer())?;
+    let seconds = started.elapsed().as_secs_f64();
+    let model = model.with_schema(set.schema);
+    models::save(&model, open_output()?)?;
+
+    summarise(&model, seconds);
+    if arguments.get_flag("json") {
+        let mut report = report(&model);
+        report["fit_seconds"] = seconds.into();
+        report["read_seconds"] = read_seconds.into();
+        report["rows"] = set.data.rows().into();
+        report["skipped_rows"] = set.skipped.into();
+        output::print_json(&report)?;
+    }
+    Ok(())
+}
+
+/// Says how a fit went, with its warnings.
+pub fn summarise(model: &Model, seconds: f64) {
+    let report = model.report();
+    let classes = match model.classes().len() {
+        0 => String::new(),
+        classes => format!(", {}", count(classes, "class")),
+    };
+    console::say(format!(
+        "{} on {} ({}{classes}): {}, {} in {seconds:.2} s (KKT violation {:.1e})",
+        model.machine(),
+        count(model.training_rows(), "row"),
+        count(model.columns(), "column"),
+        count(report.support_vectors, "support vector"),
+        if report.converged { "converged" } else { "did not converge" },
+        report.kkt_violation,
+    ));
+    report.warnings.iter().for_each(console::warn);
+}
+
+/// A fit's report as a JSON object.
+pub fn report(model: &Model) -> Value {
+    let report = model.report();
+    json!({
+        "converged": report.converged,
+        "kkt_violation": report.kkt_violation,
+        "primal_objective": report.primal_objective,
+        "dual_objective": report.dual_objective,
+        "support_vectors": report.support_vectors,
+        "iterations": report.iterations,
+        "fit_seconds": report.fit_seconds,
+        "warnings": report.warnings,
+    })
+}

@@ -1,0 +1,59 @@
+//! `docs/options.md` is made from the option table.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use mercer::Machine;
+use mercer::internal::{OPTIONS, OptionSpec};
+
+const OPENING: &str = "\
+<!-- Made from src/base/options.rs by `UPDATE_DOCS=1 cargo test --test cli options_page`. -->
+
+# Options
+
+An option has one name everywhere: `--cache-mb 200` on the command line is `cache-mb` in C and Rust.
+An unknown option, a value out of range, or an option that the machine cannot honour is an error.
+";
+
+fn list(machines: impl Iterator<Item = Machine>) -> String {
+    machines.map(|machine| format!("`{machine}`")).collect::<Vec<_>>().join(", ")
+}
+
+fn users(spec: &OptionSpec) -> String {
+    let all =
+        |is_user: fn(Machine) -> bool| Machine::all().all(|m| (spec.applies_to)(m) == is_user(m));
+    if all(|_| true) {
+        "all".to_owned()
+    } else if all(Machine::is_classifier) {
+        "classifiers".to_owned()
+    } else {
+        list(Machine::all().filter(|&machine| (spec.applies_to)(machine)))
+    }
+}
+
+fn page() -> String {
+    let classifiers = list(Machine::all().filter(|machine| machine.is_classifier()));
+    let others = list(Machine::all().filter(|machine| !machine.is_classifier()));
+    let mut page = format!(
+        "{OPENING}\nThe classifiers are {classifiers}.\nThe other machines are {others}.\n\n\
+         | Option | Meaning | Values | Default | Machines |\n|---|---|---|---|---|\n"
+    );
+    for spec in OPTIONS {
+        let OptionSpec { name, help, kind, .. } = spec;
+        let default = spec.default.map(|value| format!("`{value}`")).unwrap_or_default();
+        writeln!(page, "| `{name}` | {help} | {kind} | {default} | {} |", users(spec)).unwrap();
+    }
+    page
+}
+
+#[test]
+fn is_current() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/options.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&path, page()).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(path).unwrap() == page(),
+        "docs/options.md is stale; run `UPDATE_DOCS=1 cargo test --test cli options_page`"
+    );
+}
