@@ -31,7 +31,7 @@ pub use calibration::{Calibration, Calibrator};
 pub use data::examples::Examples;
 pub use data::sparse::SparseIndex;
 pub use data::{Data, Row};
-pub use kernel::Kernel;
 pub use kernel::callback::Threading;
+pub use kernel::{Kernel, MercerCheck};
 pub use machine::Params;
 pub use model::{Model, Output, Predictor, ProblemReport, Report, RowReport, Status};

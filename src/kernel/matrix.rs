@@ -101,16 +101,22 @@ impl Evaluator {
 }
 
 /// The relative asymmetry that is put down to rounding, such as a file's six digits.
-const SYMMETRY: f64 = 2e-5;
+pub(super) const SYMMETRY: f64 = 2e-5;
 
-/// Checks that `data` is a square Gram matrix, and symmetric among `rows`.
-pub fn check_gram(data: &Data<'_>, rows: &[usize], crew: Crew<'_>) -> Result<()> {
+/// Checks that `data` has a Gram matrix's shape.
+pub(super) fn check_square(data: &Data<'_>) -> Result<()> {
     let (height, width) = (data.rows(), data.columns());
     ensure!(
         height == width || data.is_open_ended() && width < height,
         InvalidData,
         "a precomputed kernel is {height} × {width}, but for {height} training rows it must be {height} × {height}"
     );
+    Ok(())
+}
+
+/// Checks that `data` is a square Gram matrix, and symmetric among `rows`.
+pub fn check_gram(data: &Data<'_>, rows: &[usize], crew: Crew<'_>) -> Result<()> {
+    check_square(data)?;
     let all = data.pick(rows);
     let roots: Vec<f64> = all.iter().map(|row| row.get(row.id).abs().sqrt()).collect();
     // Square blocks keep the transposed reads in cache.
@@ -143,7 +149,7 @@ fn check_pair([i, j]: [usize; 2], [forth, back]: [f64; 2], slack: f64) -> Result
     Ok(())
 }
 
-fn check_finite(matrix: &Array2<f64>) -> Result<()> {
+pub(super) fn check_finite(matrix: &Array2<f64>) -> Result<()> {
     if matrix.iter().all(|value| value.is_finite()) {
         return Ok(());
     }

@@ -7,6 +7,7 @@
 mod builtin;
 mod cache;
 pub mod callback;
+mod check;
 mod definition;
 pub mod evaluator;
 mod expression;
@@ -18,4 +19,5 @@ pub mod product;
 mod space;
 mod tile;
 
+pub use check::MercerCheck;
 pub use definition::Kernel;
