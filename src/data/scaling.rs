@@ -91,13 +91,14 @@ impl Scaling {
         Self::Columns(columns)
     }
 
-    /// 1 over the sum of the scaled columns' variances, or 1 if that is 0.
+    /// 1 over the sum of the scaled columns' variances, or 1 if they are all constant.
     pub fn default_gamma(&self, statistics: &Statistics) -> f64 {
         let deviation = |(slot, column): (usize, &Column)| {
             column.variance.sqrt() * self.column(statistics.slots.column(slot)).factor
         };
         let total: f64 = statistics.columns.iter().enumerate().map(deviation).map(|d| d * d).sum();
-        if total == 0.0 { 1.0 } else { 1.0 / total }
+        let is_constant = statistics.columns.iter().all(|column| column.least == column.most);
+        if is_constant { 1.0 } else { 1.0 / total }
     }
 
     /// Whether the invariants hold, which after deserialising is not known.

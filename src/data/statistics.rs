@@ -141,7 +141,9 @@ impl Summary {
                 0 => (0.0, 0.0),
                 _ => (sums.distance / sums.weight, sums.squared / sums.weight),
             };
-            let (mean, variance) = (sums.first + shift, (square - shift * shift).max(0.0));
+            // Unlike `max`, `clamp` keeps the NaN of an overflow, which must not pass for a constant.
+            let variance = (square - shift * shift).clamp(0.0, f64::INFINITY);
+            let mean = sums.first + shift;
             let non_zeros = sums.count;
             if non_zeros == self.rows {
                 return Column { non_zeros, least: sums.least, most: sums.most, mean, variance };
