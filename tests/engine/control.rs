@@ -1,0 +1,81 @@
+//! Progress, cancelling and limits.
+
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use mercer::{Error, Kernel, Output, Progress, Threading};
+use ndarray::Array2;
+
+use crate::formulas::dot;
+use crate::support::*;
+
+/// Large noise with alternating labels. With a linear kernel and a huge C, it takes for ever.
+fn hopeless() -> Set {
+    let mut rng = rng(40);
+    let y: Vec<f64> = (0..300).map(|row| f64::from(row % 2)).collect();
+    Set::new(Array2::from_shape_fn((300, 4), |_| 100.0 * normal(&mut rng)), &y)
+}
+
+const SLOW: [&str; 4] = ["c-svc", "c-svc calibration=platt", "crammer-singer", "epsilon-svr"];
+
+#[test]
+fn a_hopeless_fit_reports_progress_and_can_be_cancelled() {
+    let (set, caller) = (hopeless(), std::thread::current().id());
+    for spec in SLOW {
+        let params = params(&format!("{spec} kernel=linear C=1e6 max-iterations=1000000000000"));
+        let mut seen: Vec<Progress> = Vec::new();
+        let outcome =
+            params.fit_observed(set.examples(params.machine(), &set.data()), &mut |now| {
+                assert_eq!(std::thread::current().id(), caller);
+                seen.push(*now);
+                if seen.len() < 2 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
+        assert!(matches!(outcome, Err(Error::Cancelled)), "{spec}");
+        let [first, second] = seen[..] else { panic!("{spec}: called after cancelling") };
+        assert!(first.fraction <= second.fraction && second.fraction < 1.0, "{spec}");
+        assert!(first.seconds < second.seconds && first.iterations < second.iterations, "{spec}");
+        assert!(second.kkt_violation > 1e-3, "{spec}");
+    }
+}
+
+#[test]
+fn a_limit_leaves_a_usable_model_and_advice() {
+    let set = hopeless();
+    for spec in SLOW {
+        for (limit, value) in [
+            ("max-iterations", "1"),
+            ("max-iterations", "5000"),
+            ("max-seconds", "0.02"),
+            ("max-seconds", "1e-300"),
+        ] {
+            let model = set.fit(&format!("{spec} kernel=linear C=1e6 {limit}={value}"));
+            let (report, name) = (model.report(), describe(&model));
+            assert!(!report.converged && report.kkt_violation > 1e-3, "{name}");
+            assert!(report.primal_objective > report.dual_objective, "{name}");
+            assert!(
+                limit == "max-seconds" || report.iterations <= value.parse().unwrap(),
+                "{name}"
+            );
+            let advice = report.warnings.join(" ");
+            assert!(advice.contains(limit) && advice.contains("scal"), "{name}: {advice}");
+            assert!(set.scores(&reloaded(&model)).iter().all(|score| score.is_finite()));
+        }
+    }
+}
+
+#[test]
+fn a_prediction_can_be_cancelled() {
+    let slow = Kernel::over_row_pairs(Threading::CallingThread, |x, z| {
+        if x[0] == 9.0 {
+            std::thread::sleep(Duration::from_micros(10));
+        }
+        Ok(dot(x, z))
+    });
+    let set = Set::line(&[-1.0, 1.0], &[0.0, 1.0]);
+    let model = set.fit_on(&params("c-svc").kernel(slow), &set.data()).unwrap();
+    let many = Form::RowMajor.of(&Array2::from_elem((100_000, 1), 9.0));
+    let mut stop = |_: &Progress| ControlFlow::Break(());
+    let outcome =
+        model.evaluate(&many, Output::Labels, None, Some(&mut stop), &mut vec![0.0; 100_000]);
+    assert!(matches!(outcome, Err(Error::Cancelled)));
+}

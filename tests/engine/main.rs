@@ -1,0 +1,15 @@
+//! The engine through its public API, against references that share no code with it.
+
+mod bad_input;
+mod callbacks;
+mod control;
+mod degenerate;
+mod faults;
+mod formulas;
+mod kernels;
+mod kkt;
+mod model;
+mod oracle;
+mod probabilities;
+mod properties;
+mod support;
