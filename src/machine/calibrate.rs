@@ -236,7 +236,7 @@ fn voted_scores(
         model.evaluate_rows(
             training.examples.data,
             &|i| rows[i],
-            Output::Scores,
+            &[Output::Scores],
             &mut values,
             crew,
         )?;

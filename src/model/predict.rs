@@ -85,11 +85,25 @@ impl Model {
         observer: Option<Observer<'_>>,
         out: &mut [f64],
     ) -> Result<()> {
-        let (rows, width) = (data.rows(), self.width(output)?);
+        self.evaluate_several(data, &[output], threads, observer, out)
+    }
+
+    /// As [`evaluate`](Self::evaluate), with each row's `outputs` side by side for the cost of one.
+    #[doc(hidden)]
+    pub fn evaluate_several(
+        &self,
+        data: &Data<'_>,
+        outputs: &[Output],
+        threads: Option<usize>,
+        observer: Option<Observer<'_>>,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let (rows, width) = (data.rows(), self.total_width(outputs)?);
         ensure!(
             out.len() == rows * width,
             InvalidData,
-            "{rows} rows of {output} are {} numbers, but there is room for {}",
+            "{rows} rows of {} are {} numbers, but there is room for {}",
+            outputs.iter().map(Output::to_string).collect::<Vec<_>>().join(" and "),
             rows * width,
             out.len()
         );
@@ -99,20 +113,25 @@ impl Model {
             .work_per_row()
             .saturating_mul(rows + if self.0.scorers[0].get().is_some() { 0 } else { 100 });
         Crew::run(threads, work, observer, |crew| {
-            self.evaluate_rows(data, &|row| row, output, out, crew)
+            self.evaluate_rows(data, &|row| row, outputs, out, crew)
         })
     }
 
-    /// Writes `output` for as many rows as `out` holds, of which number `i` is row `row_of(i)` of `data`.
+    fn total_width(&self, outputs: &[Output]) -> Result<usize> {
+        outputs.iter().map(|&output| self.width(output)).sum()
+    }
+
+    /// Writes `outputs` for as many rows as `out` holds, of which number `i` is row `row_of(i)` of `data`.
     pub(crate) fn evaluate_rows(
         &self,
         data: &Data<'_>,
         row_of: &(dyn Fn(usize) -> usize + Sync),
-        output: Output,
+        outputs: &[Output],
         out: &mut [f64],
         crew: Crew<'_>,
     ) -> Result<()> {
-        let (width, crew) = (self.width(output)?, crew.parallel_if(self.kernel().is_thread_safe()));
+        let (width, crew) =
+            (self.total_width(outputs)?, crew.parallel_if(self.kernel().is_thread_safe()));
         let (rows, scorer) = (out.len() / width, self.scorer(false, Some(crew))?);
         let batch = ((1 << 16) / self.offsets().len()).clamp(1, 4 * TILE_ROWS);
         let tasks = pieces(0..rows, batch).zip(out.chunks_mut(batch * width));
@@ -121,7 +140,7 @@ impl Model {
             self.work_per_row().saturating_mul(rows),
             |crew, scratch: &mut Scratch, (batch, out)| {
                 let originals: Vec<Row<'_>> = batch.map(|i| data.row(row_of(i))).collect();
-                self.evaluate_batch(scorer, &originals, output, scratch, out, Some(crew))?;
+                self.evaluate_batch(scorer, &originals, outputs, scratch, out, Some(crew))?;
                 crew.tally().advance(originals.len() as f64 / data.rows() as f64);
                 Ok(())
             },
@@ -171,7 +190,7 @@ impl Model {
         &self,
         scorer: &Scorer,
         rows: &[Row<'_>],
-        output: Output,
+        outputs: &[Output],
         scratch: &mut Scratch,
         out: &mut [f64],
         crew: Option<Crew<'_>>,
@@ -204,7 +223,12 @@ impl Model {
                     row.id
                 );
             }
-            parts.conclude(values, output, &mut scratch.head, out);
+            let mut start = 0;
+            for &output in outputs {
+                let end = start + parts.width(output)?;
+                parts.conclude(values, output, &mut scratch.head, &mut out[start..end]);
+                start = end;
+            }
         }
         Ok(())
     }
@@ -288,6 +312,6 @@ impl Predictor {
             _ => row,
         };
         row.check_finite()?;
-        model.evaluate_batch(model.scorer(false, None)?, &[row], output, scratch, out, None)
+        model.evaluate_batch(model.scorer(false, None)?, &[row], &[output], scratch, out, None)
     }
 }

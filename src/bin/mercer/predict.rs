@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use clap::{ArgMatches, Command};
 use mercer::internal::exact_text;
-use mercer::{Data, Model, Output as Kind, Result};
+use mercer::{Data, Error, Model, Output as Kind, Result};
+use ndarray::{Array2, ArrayView2, s};
 
 use crate::batches::{self, Batch, Batches};
 use crate::console::{Bar, count, printable};
@@ -57,11 +58,16 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         write(&mut |out| header.take().map_or(Ok(()), |header| writeln!(out, "{header}")))?;
         for part in batches::parts(&batch.data, scorer.width) {
             let (rows, data) = part?;
-            let truths = &batch.labels[rows];
-            let is_labelled = truths.iter().any(|truth| !truth.is_nan());
-            scorer.score(&data, is_csv || is_labelled)?;
-            summary.add(truths, &scorer.labels, scorer.probabilities())?;
-            write(&mut |out| lines.write(out, &scorer, data.rows()))?;
+            scorer.score(&data).map_err(|error| match error {
+                Error::Numerical(cause) => Error::Numerical(format!(
+                    "{}, in the batch that starts with row {}: {cause}",
+                    batches.input().path().display(),
+                    summary.rows() + 1
+                )),
+                other => other,
+            })?;
+            summary.add(&batch.labels[rows], scorer.results.column(0), scorer.probabilities())?;
+            write(&mut |out| lines.write(out, &scorer))?;
         }
         write(&mut |out| lines.write_skipped(out))?;
         summary.skip(batch.skipped.len());
@@ -86,36 +92,38 @@ struct Scorer<'a> {
     model: &'a Model,
     kind: Kind,
     threads: Option<usize>,
-    /// The numbers that a row has besides its label.
+    /// The numbers that a row has after its label.
     width: usize,
-    labels: Vec<f64>,
-    numbers: Vec<f64>,
+    /// A row for each of the part's, with its label first.
+    results: Array2<f64>,
     time: Duration,
 }
 
 impl<'a> Scorer<'a> {
     fn new(model: &'a Model, kind: Kind, threads: Option<usize>) -> Result<Self> {
         let width = if kind == Kind::Labels { 0 } else { model.width(kind)? };
-        let (labels, numbers) = Default::default();
-        Ok(Self { model, kind, threads, width, labels, numbers, time: Duration::ZERO })
+        Ok(Self {
+            model,
+            kind,
+            threads,
+            width,
+            results: Array2::zeros((0, 0)),
+            time: Duration::ZERO,
+        })
     }
 
-    fn score(&mut self, data: &Data<'_>, needs_labels: bool) -> Result<()> {
+    fn score(&mut self, data: &Data<'_>) -> Result<()> {
         let started = Instant::now();
-        let needs_labels = needs_labels || self.kind == Kind::Labels;
-        self.labels.resize(if needs_labels { data.rows() } else { 0 }, 0.0);
-        self.numbers.resize(data.rows() * self.width, 0.0);
-        for (kind, out) in [(Kind::Labels, &mut self.labels), (self.kind, &mut self.numbers)] {
-            if !out.is_empty() {
-                self.model.evaluate(data, kind, self.threads, None, out)?;
-            }
-        }
+        let outputs = &[Kind::Labels, self.kind][..if self.width == 0 { 1 } else { 2 }];
+        self.results = Array2::zeros((data.rows(), 1 + self.width));
+        let out = self.results.as_slice_mut().expect("a new matrix is row-major");
+        self.model.evaluate_several(data, outputs, self.threads, None, out)?;
         self.time += started.elapsed();
         Ok(())
     }
 
-    fn probabilities(&self) -> Option<&[f64]> {
-        (self.kind == Kind::Probabilities).then_some(&self.numbers)
+    fn probabilities(&self) -> Option<ArrayView2<'_, f64>> {
+        (self.kind == Kind::Probabilities).then(|| self.results.slice(s![.., 1..]))
     }
 }
 
@@ -168,21 +176,19 @@ struct Lines<'a> {
 }
 
 impl Lines<'_> {
-    fn write(&mut self, out: &mut dyn Write, scorer: &Scorer<'_>, rows: usize) -> io::Result<()> {
+    fn write(&mut self, out: &mut dyn Write, scorer: &Scorer<'_>) -> io::Result<()> {
         let format = self.format;
-        for row in 0..rows {
+        for row in scorer.results.outer_iter() {
             self.write_skipped(out)?;
             self.start_line(out)?;
             if format.has_label {
-                let label = scorer.labels[row];
+                let label = row[0];
                 match models::class_position(scorer.model.classes(), label) {
                     Some(class) => out.write_all(format.classes[class].as_bytes())?,
                     None => out.write_all(exact_text(label).as_bytes())?,
                 }
             }
-            for (at, &number) in
-                scorer.numbers[row * scorer.width..][..scorer.width].iter().enumerate()
-            {
+            for (at, &number) in row.iter().skip(1).enumerate() {
                 let separator = if at > 0 || format.has_label { format.separator } else { "" };
                 write!(out, "{separator}{}", exact_text(number))?;
             }

@@ -2,7 +2,7 @@
 
 use mercer::internal::calibration_gaps;
 use mercer::{Machine, Model, Result, brier_score, log_loss};
-use ndarray::{ArrayView2, Axis};
+use ndarray::{ArrayView1, ArrayView2, Axis};
 use serde_json::{Value, json};
 
 use crate::console::{self, count, printable};
@@ -64,8 +64,8 @@ impl Summary {
     pub fn add(
         &mut self,
         truths: &[f64],
-        labels: &[f64],
-        probabilities: Option<&[f64]>,
+        labels: ArrayView1<'_, f64>,
+        probabilities: Option<ArrayView2<'_, f64>>,
     ) -> Result<()> {
         self.predicted += truths.len();
         let (mut known_rows, mut known_classes) = (Vec::new(), Vec::new());
@@ -87,9 +87,7 @@ impl Summary {
             known_classes.push(actual);
         }
         let Some(all) = probabilities.filter(|_| !known_rows.is_empty()) else { return Ok(()) };
-        let all = ArrayView2::from_shape((truths.len(), self.classes.len()), all);
-        let known = all.expect("a probability for each class").select(Axis(0), &known_rows);
-        self.probabilities.add(known.view(), &known_classes)
+        self.probabilities.add(all.select(Axis(0), &known_rows).view(), &known_classes)
     }
 
     /// Labels other than 1 and -1 say nothing about novelty.
