@@ -25,6 +25,25 @@ pub enum Schema {
     Table(TableSchema),
 }
 
+impl Schema {
+    /// Whether this could describe a model of `columns`, which after deserialising is not known.
+    pub(crate) fn is_consistent(&self, columns: usize) -> bool {
+        match self {
+            Self::Unnamed => true,
+            Self::Sparse { first_index } => *first_index <= 1,
+            Self::Gram { serials } => serials.len() == columns && !serials.contains(&0),
+            Self::Table(table) => {
+                let mut places =
+                    table.features.iter().map(|feature| &feature.place).chain(&table.label);
+                columns > 0
+                    && table.features.iter().map(Feature::columns).sum::<usize>() == columns
+                    && places.all(|place| place.position < table.width)
+                    && table.skipped.is_sorted()
+            }
+        }
+    }
+}
+
 /// The columns of a training table.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TableSchema {

@@ -159,6 +159,7 @@ impl Parts {
                     .is_ok_and(|resolved| resolved.to_string() == self.kernel.to_string()),
             ),
             ("scaling", self.scaling.is_consistent()),
+            ("schema", self.schema.is_consistent(shape.columns)),
             ("class names", classes.names.as_ref().is_none_or(|names| names.len() == count)),
             (
                 "classes",
