@@ -212,6 +212,16 @@ fn a_written_gram_matrix_trains_the_same_model() {
 }
 
 #[test]
+fn the_mercer_check_tells_valid_kernels_from_others() {
+    let shell = Shell::new();
+    shell.write("gram", "1 0:1 1:1 2:2\n2 0:2 1:2 2:1\n");
+    assert!(shell.run("mercer kernel iris.train --check").out.contains("is valid"));
+    let check = shell.run("mercer kernel gram --kernel precomputed --check --json").json();
+    assert_eq!(check["valid"], false);
+    assert!((number(&check["smallest_eigenvalue"]) + 1.0).abs() < 1e-12);
+}
+
+#[test]
 fn bad_usage_names_the_option_and_its_range() {
     let shell = Shell::new();
     for (options, parts) in [

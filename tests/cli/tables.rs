@@ -350,3 +350,41 @@ fn tables_of_words_alone_are_read_with_or_without_a_header() {
         assert_eq!(ran.out, "yes\nno\nyes\nno\n");
     }
 }
+
+#[test]
+fn spellings_that_vary_by_accident_are_joined_or_pointed_out() {
+    let shell = Shell::new();
+    shell.write("t", "Leaf Size,Kind\n0,ros\u{e9}\n1,rose\u{301}\n8,red\n9,Red.\n");
+    let ran = shell.run("mercer train t -o m --label kind");
+    assert!(ran.err.contains("3 classes") && ran.err.contains("`Red.` and `red`"), "{}", ran.err);
+    let ran = shell.run("printf 'KIND,leaf_size\\nrose\u{301},0\\n' | mercer predict m - --json");
+    assert_eq!(ran.json()["accuracy"], 1.0);
+
+    shell.write("t", "x,X,label\n0,9,a\n9,0,b\n");
+    let swapped = "mercer train t -o m && printf 'X,x\\n9,0\\n' | mercer predict m -";
+    assert_eq!(shell.run(swapped).out, "a\n");
+}
+
+#[test]
+fn an_id_is_never_quietly_a_feature() {
+    let shell = Shell::new();
+    let rows: String = (1..40).map(|id| format!("{id},{},{}\n", id % 3, id % 2)).collect();
+    shell.write("t", format!("n,x,label\n{rows}"));
+    assert!(shell.run("mercer train t -o m").err.contains("(`n`) counts the rows"));
+    assert!(!shell.run("mercer train t -o m --ignore n").err.contains("warning"));
+    // These could be n and x, or x and the label.
+    shell.write("two", "1,0\n2,1\n");
+    shell.refuse("mercer predict m two", 1, &["--label", "--ignore"]);
+    shell.run("mercer predict m two --ignore 1");
+    // Nor may an empty column shift the others.
+    let holed = shell.run("printf '1,,0\\n' | mercer predict m - --missing skip");
+    assert_eq!(holed.out, "NA\n");
+}
+
+#[test]
+fn numbers_meet_named_classes_by_name() {
+    let shell = Shell::new();
+    shell.run("printf 'x,label\\n0,10\\n9,2\\n' | mercer train - -o m --categorical label");
+    let ran = shell.run("printf '10 1:0\\n2 1:9\\n' | mercer predict m - --json");
+    assert_eq!(ran.json()["accuracy"], 1.0);
+}

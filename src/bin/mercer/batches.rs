@@ -7,7 +7,7 @@ use std::path::Path;
 
 use clap::{Arg, ArgMatches};
 use mercer::internal::files::{Input, Labels, SparseReader, TableBatches};
-use mercer::internal::{Schema, TableSchema};
+use mercer::internal::{Schema, TableSchema, exact_text};
 use mercer::{Data, Error, Model, Result};
 
 pub use mercer::internal::files::TableBatch as Batch;
@@ -26,7 +26,13 @@ pub fn flags() -> impl Iterator<Item = Arg> {
     ])
 }
 
-pub enum Batches {
+pub struct Batches {
+    source: Source,
+    /// The label of each class name, if the classes have names that the source does not know.
+    classes: Option<HashMap<String, f64>>,
+}
+
+enum Source {
     Sparse { reader: SparseReader, first_index: u32, has_warned: bool },
     Gram { reader: SparseReader, serials: Vec<u32> },
     Table(Box<TableBatches>),
@@ -36,7 +42,7 @@ impl Batches {
     pub fn for_model(path: &Path, arguments: &ArgMatches, model: &Model) -> Result<Self> {
         let names = model.class_names().map(|names| names.iter().cloned());
         let classes = names.map(|names| names.zip(model.classes().iter().copied()).collect());
-        let is_gram = model.kernel().to_string().contains("precomputed");
+        let is_gram = reading::is_gram(&model.kernel().to_string());
         Self::open(path, arguments, model.schema(), model.columns(), classes, is_gram)
     }
 
@@ -61,7 +67,7 @@ impl Batches {
                 let path = input.path().display().to_string();
                 let batches = TableBatches::open(input, &options, &schema, classes)?;
                 console::say(format!("{path}: {}", batches.describe()));
-                return Ok(Self::Table(Box::new(batches)));
+                return Ok(Self { source: Source::Table(Box::new(batches)), classes: None });
             }
             _ => return misuse("--first-index is only for features in LIBSVM's format"),
         };
@@ -76,34 +82,42 @@ impl Batches {
             SparseReader::new(input).labels(Labels::Optional).threads(flags::threads(arguments)?);
         let trained_index =
             if let Schema::Sparse { first_index } = schema { *first_index } else { 1 };
-        Ok(match schema {
-            Schema::Gram { serials } => Self::Gram { reader, serials: serials.clone() },
-            _ if is_gram => Self::Gram { reader, serials: (1..=columns as u32).collect() },
+        let source = match schema {
+            Schema::Gram { serials } => Source::Gram { reader, serials: serials.clone() },
+            _ if is_gram => Source::Gram { reader, serials: (1..=columns as u32).collect() },
             _ => {
                 let first_index = given_index.unwrap_or(trained_index);
-                Self::Sparse { reader, first_index, has_warned: false }
+                Source::Sparse { reader, first_index, has_warned: false }
             }
-        })
+        };
+        Ok(Self { source, classes })
     }
 
     pub fn input(&self) -> &Input {
-        match self {
-            Self::Sparse { reader, .. } | Self::Gram { reader, .. } => reader.input(),
-            Self::Table(batches) => batches.input(),
+        match &self.source {
+            Source::Sparse { reader, .. } | Source::Gram { reader, .. } => reader.input(),
+            Source::Table(batches) => batches.input(),
         }
     }
 
     /// The names of the columns that `--keep` asked for.
     pub fn kept_names(&self) -> Vec<String> {
-        if let Self::Table(batches) = self { batches.kept_names() } else { Vec::new() }
+        if let Source::Table(batches) = &self.source { batches.kept_names() } else { Vec::new() }
     }
 
     pub fn read(&mut self) -> Result<Option<Batch>> {
-        let plain = |(data, labels)| Batch { data, labels, skipped: Vec::new(), kept: Vec::new() };
-        match self {
-            Self::Table(batches) => batches.read_batch(),
-            Self::Gram { reader, serials } => Ok(reader.read_gram_batch(serials)?.map(plain)),
-            Self::Sparse { reader, first_index, has_warned } => {
+        let plain = |(data, mut labels): (_, Vec<f64>)| {
+            if let Some(classes) = &self.classes {
+                for label in labels.iter_mut().filter(|label| !label.is_nan()) {
+                    *label = classes.get(&exact_text(*label)).map_or(f64::INFINITY, |&own| own);
+                }
+            }
+            Batch { data, labels, skipped: Vec::new(), kept: Vec::new() }
+        };
+        match &mut self.source {
+            Source::Table(batches) => batches.read_batch(),
+            Source::Gram { reader, serials } => Ok(reader.read_gram_batch(serials)?.map(plain)),
+            Source::Sparse { reader, first_index, has_warned } => {
                 let Some(batch) = reader.read_batch(*first_index)? else { return Ok(None) };
                 if batch.has_index_below_first && !std::mem::replace(has_warned, true) {
                     console::warn(format!(

@@ -7,10 +7,11 @@ use clap::{ArgMatches, Command, value_parser};
 use mercer::internal::exact_text;
 use mercer::{Data, Kernel, Result};
 use ndarray::ArrayView1;
+use serde_json::json;
 
 use crate::batches::{self, Batches};
 use crate::flags::{self, misuse, switch, valued};
-use crate::output::Output;
+use crate::output::{self, Output};
 use crate::training_set::{self, TrainingSet};
 use crate::{console, reading};
 
@@ -18,13 +19,16 @@ pub fn command() -> Command {
     let kernel =
         "A name, or an expression with its parameters, such as 'rbf(gamma=2)' [default: rbf]";
     let against = valued("against", "FILE", "The training rows, if DATA has test rows");
+    let check = "Say instead whether the kernel meets Mercer's condition on a sample of the rows";
     Command::new("kernel")
-        .about("Writes a Gram matrix, as `--kernel precomputed` reads it")
+        .about("Writes a kernel's Gram matrix, or checks that the kernel is valid")
         .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
         .arg(flags::out("FILE", "Where to write [default: standard output]"))
         .arg(valued("kernel", "KERNEL", kernel))
         .arg(against.value_parser(value_parser!(PathBuf)))
         .arg(switch("plain", "Write only the values, with no labels or indices"))
+        .arg(switch("check", check).conflicts_with_all(["against", "plain", "out"]))
+        .arg(flags::json().requires("check"))
         .args(reading::flags())
         .arg(training_set::categorical())
 }
@@ -33,8 +37,12 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     let kernel: Kernel = flags::text(arguments, "kernel").unwrap_or("rbf").parse()?;
     let (path, against) =
         (flags::path(arguments, "DATA"), flags::optional_path(arguments, "against"));
+    let is_gram = reading::is_gram(&kernel.to_string());
     let output = Output::open(arguments)?;
-    let set = TrainingSet::read_features(against.unwrap_or(path), arguments)?;
+    let set = TrainingSet::read_rows(against.unwrap_or(path), arguments, None, is_gram)?;
+    if arguments.get_flag("check") {
+        return check(&kernel, &set.data, arguments.get_flag("json"));
+    }
     let is_plain = arguments.get_flag("plain");
     let mut writer = Writer { kernel, columns: &set.data, is_plain, rows: 0, output };
     if let Some(names) = set.class_names.as_ref().filter(|_| !is_plain) {
@@ -50,7 +58,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
             .as_ref()
             .map(|names| names.iter().cloned().zip((0..).map(f64::from)).collect());
         let mut batches =
-            Batches::open(path, arguments, &set.schema, set.data.columns(), classes, false)?;
+            Batches::open(path, arguments, &set.schema, set.data.columns(), classes, is_gram)?;
         while let Some(batch) = batches.read()? {
             if !batch.skipped.is_empty() {
                 return misuse(
@@ -61,6 +69,20 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         }
     }
     writer.output.finish()
+}
+
+fn check(kernel: &Kernel, data: &Data<'_>, is_json: bool) -> Result<()> {
+    let check = kernel.check(data)?;
+    if !is_json {
+        return Output::standard().write(|out| writeln!(out, "{check}"));
+    }
+    output::print_json(&json!({
+        "valid": check.is_valid(),
+        "rows": check.rows,
+        "asymmetry": check.asymmetry,
+        "smallest_eigenvalue": check.smallest_eigenvalue,
+        "largest_eigenvalue": check.largest_eigenvalue,
+    }))
 }
 
 struct Writer<'a> {

@@ -46,6 +46,11 @@ pub fn repeated(name: &'static str, value: &'static str, help: &'static str) -> 
     valued(name, value, help).action(ArgAction::Append)
 }
 
+/// Whether rows for the `kernel` of this expression are kernel values.
+pub fn is_gram(kernel: &str) -> bool {
+    kernel.contains("precomputed")
+}
+
 /// An open data file of either format.
 pub enum DataFile {
     Sparse(Input),

@@ -48,7 +48,7 @@ pub struct TrainingSet {
 impl TrainingSet {
     /// Reads `path` as the machine and kernel of `params` need it.
     pub fn read(path: &Path, arguments: &ArgMatches, params: &Params) -> Result<Self> {
-        let is_gram = params.get("kernel").is_some_and(|kernel| kernel.contains("precomputed"));
+        let is_gram = params.get("kernel").is_some_and(reading::is_gram);
         let mut set = Self::read_rows(path, arguments, Some(params.machine()), is_gram)?;
         let encoding = flags::text(arguments, "encoding");
         if let Some(path) = flags::optional_path(arguments, "weights") {
@@ -67,12 +67,8 @@ impl TrainingSet {
         Ok(set)
     }
 
-    /// Reads `path` as features, with any labels that it has.
-    pub fn read_features(path: &Path, arguments: &ArgMatches) -> Result<Self> {
-        Self::read_rows(path, arguments, None, false)
-    }
-
-    fn read_rows(
+    /// Reads `path` for `machine`, or with `None`, with any labels that it has.
+    pub fn read_rows(
         path: &Path,
         arguments: &ArgMatches,
         machine: Option<Machine>,
@@ -106,9 +102,10 @@ impl TrainingSet {
 
     fn read_table(input: Input, options: &TableOptions, machine: Option<Machine>) -> Result<Self> {
         let path = input.path().display().to_string();
-        let TableFile { data, labels, class_names, weights, groups, schema, description } =
+        let TableFile { data, labels, class_names, weights, groups, schema, description, warnings } =
             TableFile::read(input, options, machine)?;
         console::say(format!("{path}: {}; {description}", count(data.rows(), "row")));
+        warnings.iter().for_each(|warning| console::warn(format!("{path}: {warning}")));
         let skipped = schema.skipped.len();
         if skipped > 0 {
             console::say(format!("{path}: skipped {} with a missing value", count(skipped, "row")));

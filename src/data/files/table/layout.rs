@@ -1,11 +1,12 @@
 //! Tells from a table's first lines its delimiter, title, header and decimal mark.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use super::TableOptions;
 use super::cells::{Cell, Cells, only_mark};
 use super::records::{Record, Records};
+use super::words::loose;
 use crate::base::error::ensure;
 use crate::data::files::input::{fault, text};
 use crate::{Error, Result};
@@ -208,10 +209,11 @@ impl<'a> Sample<'a> {
     ) -> Result<(usize, bool), &Record> {
         let top = if options.skip_lines.is_some() { 1 } else { TOP_RECORDS };
         let top = &self.records[..top.min(self.records.len())];
+        let expected: Vec<String> = expected.iter().map(|name| loose(name)).collect();
         let has_names = |record: &Record| {
-            let cells: std::collections::HashSet<&[u8]> = record.cells().collect();
-            record.reach() * 2 > self.reach()
-                && expected.iter().all(|name| cells.contains(name.as_bytes()))
+            let cells = record.cells().map(|cell| loose(&String::from_utf8_lossy(cell)));
+            let cells: HashSet<String> = cells.collect();
+            record.reach() * 2 > self.reach() && expected.iter().all(|name| cells.contains(name))
         };
         let numeric = self.numeric_columns();
         let first_row = top.iter().position(|record| self.is_plain_row(record, &numeric));

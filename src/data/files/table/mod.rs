@@ -8,7 +8,9 @@ mod layout;
 mod prediction;
 mod records;
 mod training;
+mod words;
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Read};
 use std::path::PathBuf;
@@ -18,7 +20,7 @@ use memchr::memchr_iter;
 use self::cells::Cells;
 use self::layout::Layout;
 use self::records::{Record, Records};
-use super::input::{Input, fault, quoted};
+use super::input::{Input, fault, quoted, text};
 use super::pile;
 use crate::base::error::{bail, ensure, suggest};
 use crate::base::memory;
@@ -151,6 +153,16 @@ impl Table {
         Err(self.cell_fault(column, format!("{cause}; {remedy}")))
     }
 
+    /// The row's cell in `column`, as it is written.
+    fn text(&self, column: usize) -> Result<&str> {
+        text(self.row.cell(column)).map_err(|cause| self.cell_fault(column, cause))
+    }
+
+    /// The row's cell in `column`, as a level or a class.
+    fn word(&self, column: usize) -> Result<Cow<'_, str>> {
+        self.text(column).map(words::composed)
+    }
+
     fn fault(&self, cause: impl Display) -> Error {
         fault(&self.path, self.row.line, cause)
     }
@@ -180,7 +192,12 @@ impl Table {
     /// The column that `option` gives as `wanted`: a name, or else a number from 1.
     fn column(&self, option: &str, wanted: &str) -> Result<usize> {
         let (path, width, wanted) = (self.path.display(), self.layout.width, wanted.trim());
-        let mut named = (0..width).filter(|&at| !wanted.is_empty() && self.name(at) == wanted);
+        let is_exact = self.layout.names.iter().any(|name| name == wanted);
+        let is_meant = |name: &str| match is_exact {
+            true => name == wanted,
+            false => wanted.parse::<usize>().is_err() && words::loose(name) == words::loose(wanted),
+        };
+        let mut named = (0..width).filter(|&at| !wanted.is_empty() && is_meant(self.name(at)));
         match (named.next(), named.next(), wanted.parse::<usize>()) {
             (Some(at), None, _) => Ok(at),
             (Some(_), Some(_), _) => bail!(

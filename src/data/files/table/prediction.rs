@@ -1,12 +1,13 @@
 //! Reads a table in batches, with its columns matched to those of a model's training table.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::cells::Cell;
+use super::words::loose;
 use super::{NO_LEVEL, Table, TableOptions, Unseen, encode};
 use crate::base::error::{bail, suggest};
 use crate::base::memory;
-use crate::data::files::input::{Input, quoted, text};
+use crate::data::files::input::{Input, quoted};
 use crate::data::files::sparse::{BATCH_BYTES, BATCH_LINES};
 use crate::data::schema::{Feature, TableSchema};
 use crate::{Data, Result};
@@ -50,10 +51,11 @@ impl TableBatches {
         let options = &TableOptions { na_values, ..options.clone() };
         let names = schema.features.iter().map(|feature| feature.place.name.as_str());
         let names: Vec<&str> = names.filter(|name| !name.is_empty()).collect();
-        let table = Table::open(input, options, &names)?;
+        let mut table = Table::open(input, options, &names)?;
         let by_name = names.len() == schema.features.len() && !table.layout.names.is_empty();
         let find = if by_name { match_names } else { match_positions };
         let (columns, label) = find(&table, options, schema)?;
+        table.layout.blank.retain(|at| !columns.contains(at));
         let ignored = table.columns("ignore", &options.ignore)?;
         if let Some(&at) = ignored.iter().chain(&label).find(|at| columns.contains(at)) {
             let (path, title) = (table.path.display(), table.title(at));
@@ -111,7 +113,7 @@ impl TableBatches {
             }
             memory::reserve(&mut kept, self.keep.len())?;
             for &at in &self.keep {
-                kept.push(self.word(at)?.to_owned());
+                kept.push(self.table.text(at)?.to_owned());
             }
             rows += 1;
         }
@@ -130,7 +132,7 @@ impl TableBatches {
             let value = match &self.features[index].levels[..] {
                 [] => self.read_number(at)?,
                 levels => {
-                    let word = self.word(at)?;
+                    let word = &*self.table.word(at)?;
                     match levels.binary_search_by(|level| level.as_str().cmp(word)) {
                         Ok(level) => Some(level as f64),
                         Err(_) if self.table.cells.is_missing(word.as_bytes()) => None,
@@ -168,14 +170,10 @@ impl TableBatches {
         let Some(classes) = &self.classes else {
             return Ok(self.read_number(at)?.unwrap_or(f64::NAN));
         };
-        let word = self.word(at)?;
+        let word = &*self.table.word(at)?;
         let is_missing = || self.table.cells.is_missing(word.as_bytes());
         let unknown = || if is_missing() { f64::NAN } else { f64::INFINITY };
         Ok(classes.get(word).copied().unwrap_or_else(unknown))
-    }
-
-    fn word(&self, at: usize) -> Result<&str> {
-        text(self.table.row.cell(at)).map_err(|cause| self.table.cell_fault(at, cause))
     }
 }
 
@@ -192,16 +190,26 @@ fn unseen(word: &str, levels: &[String]) -> String {
 /// Each feature's column, and the label's.
 type Matched = (Vec<usize>, Option<usize>);
 
-/// Columns that share a name are matched in their order.
+/// Case and spacing count only where they tell names apart. Columns that share a name are matched in
+/// their order.
 fn match_names(table: &Table, options: &TableOptions, schema: &TableSchema) -> Result<Matched> {
-    let mut free: HashMap<&str, Vec<usize>> = HashMap::new();
-    (0..table.layout.width).rev().for_each(|at| free.entry(table.name(at)).or_default().push(at));
     let mut places: Vec<_> = schema.features.iter().map(|feature| (&feature.place, true)).collect();
     places.extend(schema.label.iter().map(|place| (place, false)));
     places.sort_by_key(|(place, _)| place.position);
+    let are_distinct = |names: &mut dyn Iterator<Item = &str>| {
+        let mut seen = HashSet::new();
+        names.filter(|name| !name.is_empty()).all(|name| seen.insert(loose(name)))
+    };
+    let is_loose = are_distinct(&mut places.iter().map(|(place, _)| place.name.as_str()))
+        && are_distinct(&mut table.layout.names.iter().map(String::as_str));
+    let key = if is_loose { loose } else { str::to_owned };
+    let mut free: HashMap<String, Vec<usize>> = HashMap::new();
+    for at in (0..table.layout.width).rev() {
+        free.entry(key(table.name(at))).or_default().push(at);
+    }
     let (mut columns, mut label) = (Vec::new(), None);
     for (place, is_feature) in places {
-        match free.get_mut(place.name.as_str()).and_then(Vec::pop) {
+        match free.get_mut(&key(&place.name)).and_then(Vec::pop) {
             Some(at) if is_feature => columns.push(at),
             found if !is_feature => label = found,
             _ => bail!(
@@ -224,10 +232,16 @@ fn match_positions(table: &Table, options: &TableOptions, schema: &TableSchema) 
     let others = table.other_columns(ignored.iter().copied().chain(label));
     let trained = schema.features.iter().map(|feature| feature.place.position);
     let trained_label = schema.label.as_ref().map(|place| place.position);
+    let is_as_trained = width == schema.width
+        && ignored.is_empty()
+        && !table.layout.has_row_names
+        && label.is_none_or(|label| Some(label) == trained_label);
     match trained_label {
+        _ if is_as_trained => Ok((trained.collect(), trained_label)),
         _ if others.len() == schema.features.len() => Ok((others, label)),
         _ if width == schema.width => Ok((trained.collect(), label.or(trained_label))),
-        Some(gap) if width + 1 == schema.width && label.is_none() => {
+        // Just one column besides the features could as well be the label as an id.
+        Some(gap) if width + 1 == schema.width && label.is_none() && width != trained.len() + 1 => {
             Ok((trained.map(|at| at - usize::from(at > gap)).collect(), None))
         }
         _ => bail!(

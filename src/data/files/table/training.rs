@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use super::cells::Cell;
+use super::words::near_twins;
 use super::{Table, TableOptions, encode};
 use crate::base::error::{bail, ensure};
 use crate::base::limits::MAX_ROWS;
 use crate::base::memory;
-use crate::data::files::input::{Input, quoted, text};
+use crate::data::files::input::{Input, quoted};
 use crate::data::schema::{Feature, Place, TableSchema};
 use crate::{Data, Error, Machine, Result};
 
@@ -28,6 +29,8 @@ pub struct TableFile {
     pub schema: TableSchema,
     /// How the file was read, in words.
     pub description: String,
+    /// What was read as written, but is probably a mistake.
+    pub warnings: Vec<String>,
 }
 
 impl TableFile {
@@ -125,8 +128,7 @@ impl Column {
 
     /// The number of the level that the current row has.
     fn level(&mut self, table: &Table) -> Result<f64> {
-        let word =
-            text(table.row.cell(self.at)).map_err(|cause| table.cell_fault(self.at, cause))?;
+        let word = &*table.word(self.at)?;
         if let Some(&number) = self.levels.get(word) {
             return Ok(number.into());
         }
@@ -279,7 +281,7 @@ impl Plan {
         let rows = self.cells.len() / self.features;
         let place = |at| Place { name: table.name(at).to_owned(), position: at };
         let mut features = Vec::new();
-        let mut roles = vec![format!("{} features", self.features)];
+        let (mut roles, mut warnings) = (Vec::new(), Vec::new());
         for (index, column) in self.columns[..self.features].iter_mut().enumerate() {
             let levels =
                 column.sort_levels(self.cells.iter_mut().skip(index).step_by(self.features));
@@ -293,8 +295,19 @@ impl Plan {
                 );
                 return Err(table.fault_at(line, column.at, cause));
             }
+            let values = self.cells.iter().skip(index).step_by(self.features);
+            if levels.is_empty() && rows > FEW_LEVELS && counts_up(values) {
+                let title = table.title(column.at);
+                warnings.push(format!("{title} counts the rows; if it is an id, give --ignore"));
+            }
+            warnings.extend(doubt_levels(table, column.at, &levels));
             features.push(Feature { place: place(column.at), levels });
         }
+        roles.push(format!(
+            "{} feature{}",
+            features.len(),
+            if features.len() == 1 { "" } else { "s" }
+        ));
         roles.extend(describe_texts(table, &features));
 
         let mut file = TableFile {
@@ -311,11 +324,13 @@ impl Plan {
                 skipped,
             },
             description: String::new(),
+            warnings,
         };
         roles.extend(self.label.map(|at| format!("labels in {}", table.title(at))));
         for mut column in self.columns.drain(self.features..) {
             let mut values = std::mem::take(&mut column.values);
             let levels = column.sort_levels(values.iter_mut());
+            file.warnings.extend(doubt_levels(table, column.at, &levels));
             match column.role {
                 Role::Weight => {
                     roles.push(format!("weights in {}", table.title(column.at)));
@@ -334,6 +349,15 @@ impl Plan {
         file.description = table.describe(&roles);
         Ok(file)
     }
+}
+
+fn counts_up<'a>(values: impl Iterator<Item = &'a f64> + Clone) -> bool {
+    values.clone().zip(values.skip(1)).all(|(value, next)| value + 1.0 == *next)
+}
+
+fn doubt_levels(table: &Table, column: usize, levels: &[String]) -> Option<String> {
+    let [one, other] = near_twins(levels)?.map(|level| quoted(level.as_bytes()));
+    Some(format!("{} has both {one} and {other}, which are kept apart", table.title(column)))
 }
 
 fn describe_texts(table: &Table, features: &[Feature]) -> Option<String> {

@@ -1,0 +1,23 @@
+//! When two pieces of text are the same, and when they only look so.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use unicode_normalization::UnicodeNormalization;
+
+/// One spelling for text that Unicode holds to be equal, as `é` is to `e` with an accent after it.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect() }
+}
+
+/// `text` without the case, spacing and final full stop that people vary by accident.
+pub fn loose(text: &str) -> String {
+    let letters = text.nfkc().filter(|letter| !letter.is_whitespace() && *letter != '_');
+    letters.flat_map(char::to_lowercase).collect::<String>().trim_end_matches('.').to_owned()
+}
+
+/// Two of `levels` that are probably meant as one.
+pub fn near_twins(levels: &[String]) -> Option<[&str; 2]> {
+    let mut seen = HashMap::new();
+    levels.iter().find_map(|level| Some([seen.insert(loose(level), level.as_str())?, level]))
+}
