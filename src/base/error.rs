@@ -28,6 +28,10 @@ pub enum Error {
     /// One of the caller's functions failed, or returned an unusable value.
     #[error("{0}")]
     Callback(String),
+    /// A kernel callback of the C API returned this code.
+    #[doc(hidden)]
+    #[error("the kernel callback failed with the code {0}")]
+    CallbackCode(i32),
     /// A large allocation was refused.
     #[error("out of memory: could not allocate {bytes} bytes")]
     OutOfMemory {

@@ -25,6 +25,9 @@ const WORTH_STARTING: Work = 10 * WORTH_WAKING;
 
 const SECONDS_BETWEEN_REPORTS: f64 = 0.1;
 
+/// What workers are called, in a debugger and by the C API's panic hook.
+pub const WORKER_NAME: &str = "mercer-worker";
+
 /// One thread's handle on the call that it works for.
 #[derive(Clone, Copy)]
 pub struct Crew<'a> {
@@ -74,7 +77,8 @@ impl Crew<'_> {
         if threads <= 1 {
             return job(alone);
         }
-        let together = ThreadPoolBuilder::new().num_threads(threads - 1).build_scoped(
+        let builder = ThreadPoolBuilder::new().thread_name(|_| WORKER_NAME.to_owned());
+        let together = builder.num_threads(threads - 1).build_scoped(
             |thread| thread.run(),
             |pool| {
                 let workers = Workers { pool, idle: AtomicUsize::new(threads - 1) };

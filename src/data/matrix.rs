@@ -202,7 +202,8 @@ impl<'a> Data<'a> {
     }
 }
 
-fn check_shape(rows: usize, columns: usize) -> Result<()> {
+/// Checks a shape against the limits.
+pub fn check_shape(rows: usize, columns: usize) -> Result<()> {
     ensure!(rows <= MAX_ROWS, Limit, "{rows} rows are too many; the limit is {MAX_ROWS}");
     ensure!(
         columns <= MAX_COLUMNS,
