@@ -15,6 +15,8 @@
 
 mod base;
 mod calibration;
+#[cfg(feature = "capi")]
+mod capi;
 mod data;
 #[doc(hidden)]
 pub mod internal;

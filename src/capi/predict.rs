@@ -1,0 +1,190 @@
+//! Prediction. Classes are in the order of their labels.
+
+use libc::{c_void, size_t};
+use safer_ffi::derive_ReprC;
+
+use super::arguments::{Out, Owned, array, create, free, give, required};
+use super::buffer::Buffer;
+use super::data::mercer_data;
+use super::fit::{mercer_model, mercer_progress_fn, observer};
+use super::status::{Failure, Outcome, guard, mercer_status};
+use crate::base::limits::MAX_THREADS;
+use crate::{Output, Predictor, Row};
+
+/// What to compute for each row.
+pub type mercer_output = i32;
+
+/// The class's label, the regression's value, or for "one-class" 1 (ordinary) or -1 (novel).
+pub const MERCER_OUTPUT_LABELS: mercer_output = 0;
+/// One score, positive for the second of two classes. With more classes, a score for each.
+pub const MERCER_OUTPUT_SCORES: mercer_output = 1;
+/// One-vs-one's scores for the pairs (0, 1), (0, 2), ..., each positive for its second class.
+pub const MERCER_OUTPUT_PAIR_SCORES: mercer_output = 2;
+/// A probability for each class, from a model that was fitted with the option "calibration".
+pub const MERCER_OUTPUT_PROBABILITIES: mercer_output = 3;
+
+/// Scores single rows for one thread, exactly as a batch would. With a built-in kernel it allocates
+/// nothing, takes no lock and starts no thread.
+#[derive_ReprC]
+#[repr(opaque)]
+pub struct mercer_predictor {
+    predictor: Predictor,
+}
+
+/// Writes each row's label, using every core.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_model_predict(
+    model: Option<&mercer_model>,
+    data: Option<&mercer_data>,
+    out: *mut f64,
+    capacity: size_t,
+) -> mercer_status {
+    let user = std::ptr::null_mut();
+    // SAFETY: `out` has room for `capacity` items.
+    unsafe {
+        mercer_model_evaluate(model, data, MERCER_OUTPUT_LABELS, 0, None, user, out, capacity)
+    }
+}
+
+/// How many numbers a row has in this output. The model may have no such output.
+#[unsafe(no_mangle)]
+pub extern "C" fn mercer_model_width(
+    model: Option<&mercer_model>,
+    output: mercer_output,
+    out: Out<size_t>,
+) -> mercer_status {
+    give(out, || Ok(required("model", model)?.model.width(parse(output)?)?))
+}
+
+/// Writes each row's output, using at most `threads`, or every core if that is 0. It reports to
+/// `progress`, unless that is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_model_evaluate(
+    model: Option<&mercer_model>,
+    data: Option<&mercer_data>,
+    output: mercer_output,
+    threads: size_t,
+    progress: mercer_progress_fn,
+    user: *mut c_void,
+    out: *mut f64,
+    capacity: size_t,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, None) };
+    // SAFETY: the caller gave the two together, for this call.
+    let mut observer = unsafe { observer(progress, user) };
+    guard(|| {
+        let (model, data) = (&required("model", model)?.model, &required("data", data)?.data);
+        if threads > MAX_THREADS {
+            let message = format!("`threads` is {threads} but must be from 0 to {MAX_THREADS}");
+            return Err(Failure::argument(message));
+        }
+        let (output, threads) = (parse(output)?, (threads > 0).then_some(threads));
+        out.fill(data.rows().saturating_mul(model.width(output)?), |out| {
+            Ok(model.evaluate(data, output, threads, Some(&mut observer), out)?)
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn mercer_predictor_new(
+    model: Option<&mercer_model>,
+    out: Out<Owned<mercer_predictor>>,
+) -> mercer_status {
+    create(out, || Ok(mercer_predictor { predictor: required("model", model)?.model.predictor()? }))
+}
+
+/// Writes the output for one row.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_predictor_dense_f64(
+    predictor: Option<&mut mercer_predictor>,
+    x: *const f64,
+    columns: size_t,
+    output: mercer_output,
+    out: *mut f64,
+    capacity: size_t,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, None) };
+    // SAFETY: the caller's row has `columns` values.
+    guard(|| evaluate(predictor, Row::dense(unsafe { array("x", x, columns) }?), output, out))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_predictor_dense_f32(
+    predictor: Option<&mut mercer_predictor>,
+    x: *const f32,
+    columns: size_t,
+    output: mercer_output,
+    out: *mut f64,
+    capacity: size_t,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, None) };
+    // SAFETY: the caller's row has `columns` values.
+    guard(|| evaluate(predictor, Row::dense_f32(unsafe { array("x", x, columns) }?), output, out))
+}
+
+/// The same for a row that is 0 but in the columns `indices`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_predictor_sparse(
+    predictor: Option<&mut mercer_predictor>,
+    indices: *const u32,
+    values: *const f64,
+    entries: size_t,
+    output: mercer_output,
+    out: *mut f64,
+    capacity: size_t,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, None) };
+    guard(|| {
+        // SAFETY: both of the caller's arrays have `entries` items.
+        let row = unsafe {
+            Row::sparse(array("indices", indices, entries)?, array("values", values, entries)?)
+        };
+        evaluate(predictor, row, output, out)
+    })
+}
+
+/// The same for the caller's object of this number.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_predictor_object(
+    predictor: Option<&mut mercer_predictor>,
+    number: size_t,
+    output: mercer_output,
+    out: *mut f64,
+    capacity: size_t,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, None) };
+    guard(|| evaluate(predictor, Row::object(number), output, out))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn mercer_predictor_free(predictor: Owned<mercer_predictor>) {
+    free(predictor);
+}
+
+fn evaluate(
+    predictor: Option<&mut mercer_predictor>,
+    row: Row<'_>,
+    output: mercer_output,
+    out: Buffer<'_, f64>,
+) -> Outcome {
+    let predictor = &mut required("predictor", predictor)?.predictor;
+    let output = parse(output)?;
+    out.fill(predictor.model().width(output)?, |out| Ok(predictor.evaluate(row, output, out)?))
+}
+
+fn parse(output: mercer_output) -> Outcome<Output> {
+    match output {
+        MERCER_OUTPUT_LABELS => Ok(Output::Labels),
+        MERCER_OUTPUT_SCORES => Ok(Output::Scores),
+        MERCER_OUTPUT_PAIR_SCORES => Ok(Output::PairScores),
+        MERCER_OUTPUT_PROBABILITIES => Ok(Output::Probabilities),
+        _ => Err(Failure::argument(format!(
+            "`output` is {output} but must be a MERCER_OUTPUT_ constant"
+        ))),
+    }
+}

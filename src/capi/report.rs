@@ -1,0 +1,116 @@
+//! The report of a fit, which solved one or more problems: one for each class or pair, perhaps.
+
+use libc::{c_char, size_t};
+
+use super::arguments::{self, Out, Text, give, required};
+use super::buffer::Buffer;
+use super::fit::mercer_model;
+use super::status::{Failure, guard, mercer_status};
+use crate::Status;
+
+/// The row is not a support vector.
+pub const MERCER_ROW_NOT_SUPPORT: i32 = 0;
+/// A support vector whose alpha is below its bound.
+pub const MERCER_ROW_UNBOUNDED: i32 = 1;
+/// A support vector at its bound, on the right side.
+pub const MERCER_ROW_BOUNDED_CORRECT: i32 = 2;
+/// A support vector at its bound, on the wrong side.
+pub const MERCER_ROW_BOUNDED_WRONG: i32 = 3;
+
+/// One `field` of the whole fit: "converged" (1 or 0), "kkt_violation", "primal_objective",
+/// "dual_objective", "support_vectors", "iterations", "fit_seconds", "problems" (their number), or
+/// "tied_share" (of training rows whose one-vs-one vote is tied; NaN if there is no vote).
+#[unsafe(no_mangle)]
+pub extern "C" fn mercer_model_report(
+    model: Option<&mercer_model>,
+    field: Text,
+    out: Out<f64>,
+) -> mercer_status {
+    give(out, || {
+        let report = required("model", model)?.model.report();
+        let fields = [
+            ("converged", f64::from(u8::from(report.converged))),
+            ("kkt_violation", report.kkt_violation),
+            ("primal_objective", report.primal_objective),
+            ("dual_objective", report.dual_objective),
+            ("support_vectors", report.support_vectors as f64),
+            ("iterations", report.iterations as f64),
+            ("fit_seconds", report.fit_seconds),
+            ("problems", report.problems.len() as f64),
+            ("tied_share", report.tied_share.unwrap_or(f64::NAN)),
+        ];
+        arguments::choice("field", field, fields)
+    })
+}
+
+/// Lists the fit's warnings. Show them to the user.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_model_warnings(
+    model: Option<&mercer_model>,
+    out: *mut c_char,
+    capacity: size_t,
+    size: Out<size_t>,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, size) };
+    guard(|| out.write_texts(&required("model", model)?.model.report().warnings))
+}
+
+/// One `field` of one problem: "iterations", "primal_objective", "dual_objective", "margin",
+/// "support_vectors", "bounded" (of those, how many), or "rho_or_epsilon" (as a nu machine found it).
+#[unsafe(no_mangle)]
+pub extern "C" fn mercer_model_problem_report(
+    model: Option<&mercer_model>,
+    problem: size_t,
+    field: Text,
+    out: Out<f64>,
+) -> mercer_status {
+    give(out, || {
+        let problems = &required("model", model)?.model.report().problems;
+        let report = problems.get(problem).ok_or_else(|| {
+            Failure::argument(format!("`problem` is {problem}, but the fit had {}", problems.len()))
+        })?;
+        let fields = [
+            ("iterations", report.iterations as f64),
+            ("primal_objective", report.primal_objective),
+            ("dual_objective", report.dual_objective),
+            ("margin", report.margin),
+            ("support_vectors", report.support_vectors as f64),
+            ("bounded", report.bounded as f64),
+            ("rho_or_epsilon", report.rho_or_epsilon),
+        ];
+        arguments::choice("field", field, fields)
+    })
+}
+
+/// Each training row's alpha, slack and `MERCER_ROW_` status in one problem. Each of the three
+/// buffers has room for `capacity` items.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_model_row_reports(
+    model: Option<&mercer_model>,
+    problem: size_t,
+    alphas: *mut f64,
+    slacks: *mut f64,
+    statuses: *mut i32,
+    capacity: size_t,
+) -> mercer_status {
+    // SAFETY: each has room for `capacity` items.
+    let (alphas, slacks, statuses) = unsafe {
+        (
+            Buffer::new(alphas, capacity, None).named("alphas"),
+            Buffer::new(slacks, capacity, None).named("slacks"),
+            Buffer::new(statuses, capacity, None).named("statuses"),
+        )
+    };
+    guard(|| {
+        let rows = required("model", model)?.model.row_reports(problem)?;
+        alphas.write(rows.iter().map(|row| row.alpha))?;
+        slacks.write(rows.iter().map(|row| row.slack))?;
+        statuses.write(rows.iter().map(|row| match row.status {
+            Status::NotSupport => MERCER_ROW_NOT_SUPPORT,
+            Status::Unbounded => MERCER_ROW_UNBOUNDED,
+            Status::BoundedCorrect => MERCER_ROW_BOUNDED_CORRECT,
+            Status::BoundedWrong => MERCER_ROW_BOUNDED_WRONG,
+        }))
+    })
+}
