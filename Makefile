@@ -1,0 +1,126 @@
+# Builds, installs and tests Mercer. docs/installing.md describes each target.
+
+PREFIX ?= /usr/local
+PROFILE ?= release
+CARGO ?= cargo
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+MAKEFLAGS += --no-print-directory
+# cargo uses every core already, and the suites share the staged installation.
+.NOTPARALLEL:
+.PHONY: all install uninstall stage dist demo bench header test lint clean
+
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+SOURCES := Cargo.toml Cargo.lock build.rs cbindgen.toml $(shell find src)
+DEST = $(DESTDIR)$(PREFIX)
+
+# With PORTABLE=1, what is installed is built for glibc 2.17, by conda-forge's compiler.
+ifdef PORTABLE
+TARGET := target/portable
+PORTABLE_CC := $(CURDIR)/target/conda/packaging/bin/$(shell uname -m)-conda-linux-gnu-gcc
+TOOLCHAIN := env CC="$(PORTABLE_CC)"
+LINKER := --config 'target."cfg(unix)".linker="$(PORTABLE_CC)"'
+else
+TARGET := target
+endif
+
+# `$(CARGO_BUILD) --target-dir DIR` leaves its files in DIR/$(PROFILE_DIR).
+CARGO_BUILD = $(TOOLCHAIN) $(CARGO) build --locked --profile $(PROFILE) $(LINKER)
+PROFILE_DIR := $(PROFILE:dev=debug)
+BUILT := $(TARGET)/$(PROFILE_DIR)
+
+# Tests use an installation in $(STAGE), which a command finds if it follows $(STAGED).
+STAGE := $(CURDIR)/$(TARGET)/stage
+STAGED = env PATH="$(STAGE)/bin:$$PATH" PKG_CONFIG_PATH="$(STAGE)/lib/pkgconfig" \
+	LD_LIBRARY_PATH="$(STAGE)/lib" MERCER_LIBRARY="$(STAGE)/lib/libmercer.so.1"
+
+# Packages from PyPI go into this environment.
+VENV := $(CURDIR)/target/venv
+
+# Building and installing
+
+all:: $(BUILT)/mercer
+
+# A file's target, so that `sudo make install` after `make` has no need of cargo.
+$(BUILT)/mercer: $(SOURCES)
+	$(CARGO_BUILD) --target-dir $(TARGET)
+	@touch $@
+
+install:: all
+	install -D -m 755 -t "$(DEST)/bin" $(BUILT)/mercer
+	install -D -m 644 -t "$(DEST)/include" include/mercer.h
+	install -D -m 644 -t "$(DEST)/lib" $(BUILT)/libmercer.a
+	install -m 755 $(BUILT)/libmercer.so "$(DEST)/lib/libmercer.so.1"
+	ln -sf libmercer.so.1 "$(DEST)/lib/libmercer.so"
+	$(call install_versioned,lib/pkgconfig,mercer.pc)
+	$(call install_versioned,lib/cmake/mercer,mercer-config.cmake)
+	$(call install_versioned,lib/cmake/mercer,mercer-config-version.cmake)
+
+install_versioned = sed 's/@VERSION@/$(VERSION)/' packaging/$2 | install -D -m 644 /dev/stdin "$(DEST)/$1/$2"
+
+uninstall::
+	rm -f "$(DEST)"/{bin/mercer,include/mercer.h,lib/libmercer.{a,so,so.1},lib/pkgconfig/mercer.pc}
+	rm -rf "$(DEST)/lib/cmake/mercer"
+
+stage: all
+	@rm -rf "$(STAGE)"
+	@$(MAKE) --silent install PREFIX="$(STAGE)" DESTDIR=
+
+header:
+	cp "$$($(CARGO) check --lib --message-format=json-render-diagnostics \
+		| sed -n 's|.*"out_dir":"\(.*/mercer-[0-9a-f]*/out\)".*|\1|p')/mercer.h" include/
+
+clean:
+	rm -rf target
+
+# Trying it out
+
+demo: all
+	$(BUILT)/mercer train examples/data/iris-train.csv --label species -o $(TARGET)/demo.model
+	$(BUILT)/mercer predict $(TARGET)/demo.model examples/data/iris-test.csv -o $(TARGET)/demo.predictions
+
+bench: all
+	benches/run $(BENCH)
+
+# Testing
+#
+# A suite adds its NAME to SUITES, defines `test-NAME`, and lists what that needs in NAME.debian,
+# NAME.pypi (installed in $(VENV)) and NAME.conda (from conda-forge, in target/conda/NAME). A binding
+# does so in bindings/NAME/build.mk, where it may also add to `all::`, `install::`, `uninstall::`,
+# `archives::` and `lint::`.
+
+SUITES := rust c
+
+install_needs = scripts/install-needs $(foreach suite,$1,$(foreach source,debian pypi conda, \
+	$(foreach package,$($(suite).$(source)),'$(source):$(suite):$(package)')))
+
+# The packaging suite needs the portable build, so every suite then tests that one.
+test:
+	@$(call install_needs,$(SUITES))
+	$(MAKE) $(if $(filter packaging,$(SUITES)),PORTABLE=1) $(addprefix test-,$(SUITES))
+	@echo "Passed: $(SUITES)"
+
+rust.debian := gcc libc6-dev
+test-rust:
+	$(CARGO) test --locked
+
+c.debian := binutils gcc libc6-dev locales pkgconf valgrind
+test-c: stage
+	$(STAGED) tests/c/run
+
+lint.debian := shellcheck
+lint.pypi := mypy numpy ruff
+lint::
+	@$(call install_needs,lint)
+	$(CARGO) fmt --check
+	$(CARGO) clippy --locked --all-targets -- -D warnings
+	for features in "" capi files; do \
+		$(CARGO) clippy --locked --no-default-features --features "$$features" -- -D warnings; \
+	done
+	git grep -lE '^#!.*\b(ba)?sh$$' | xargs shellcheck
+	"$(VENV)/bin/ruff" check
+	"$(VENV)/bin/ruff" format --check
+	cd benches && "$(VENV)/bin/mypy"
+
+include $(sort $(wildcard bindings/*/build.mk packaging/build.mk))

@@ -1,0 +1,115 @@
+// With 1 GB of address space, input past each limit is refused within two seconds of processor time,
+// and work that cannot get its memory makes do or fails.
+// Runs natively, as valgrind needs more room than that.
+
+#include "check.h"
+
+#include <sys/resource.h>
+#include <time.h>
+
+#define REFUSED(call, error, words)                                                                \
+    do {                                                                                           \
+        clock_t began = clock();                                                                   \
+        FAILS(call, error, words);                                                                 \
+        CHECK(clock() - began < 2 * CLOCKS_PER_SEC);                                               \
+    } while (0)
+
+static const size_t most_rows = INT32_MAX, most_columns = (size_t)1 << 31;
+
+static void shapes(void) {
+    // The sizes are refused before these arrays are read.
+    const double x[] = {1};
+    const int64_t offsets[] = {0, 1}, indices[] = {0};
+    mercer_data *data;
+    REFUSED(mercer_data_view_dense_f64(x, most_rows + 1, 1, 1, 1, &data), LIMIT, "rows");
+    REFUSED(mercer_data_view_dense_f64(x, 1, most_columns + 1, 1, 1, &data), LIMIT, "columns");
+    REFUSED(mercer_data_view_csr_i64(offsets, indices, x, SIZE_MAX, 1, 1, 0, &data), LIMIT, "rows");
+    REFUSED(mercer_data_view_csr_i64(offsets, indices, x, 1, most_columns + 1, 1, 0, &data), LIMIT,
+            "columns");
+    REFUSED(mercer_data_view_csc_i64(offsets, indices, x, most_rows + 1, 1, 1, 0, &data), LIMIT,
+            "rows");
+    REFUSED(mercer_data_object_range(0, most_rows + 1, &data), LIMIT, "rows");
+    REFUSED(mercer_data_object_range(0, most_rows, &data), OUT_OF_MEMORY, "bytes");
+    REFUSED(mercer_data_view_csc_i64(offsets, indices, x, most_rows, 1, 1, 0, &data), OUT_OF_MEMORY,
+            "bytes");
+}
+
+static void the_widest_sparse_rows_fit(void) {
+    const double values[] = {1, 1}, y[] = {0, 1};
+    const int64_t offsets[] = {0, 1, 2}, indices[] = {0, (int64_t)most_columns - 1};
+    mercer_data *data;
+    mercer_predictor *predictor;
+    double labels[2];
+    OK(mercer_data_view_csr_i64(offsets, indices, values, 2, most_columns, 2, 0, &data));
+    mercer_model *model = fit(PARAMS("c-svc"), data, y);
+    OK(mercer_model_predict(model, data, labels, 2));
+    CHECK(near(labels, y, 2, 0));
+    OK(mercer_predictor_new(model, &predictor));
+    mercer_predictor_free(predictor);
+    mercer_model_free(model);
+    mercer_data_free(data);
+}
+
+static void classes(const char *machine, size_t count) {
+    problem p = make_problem(2 * count, 1, count);
+    mercer_params *params = PARAMS(machine);
+    mercer_model *model;
+    REFUSED(mercer_fit(params, p.data, p.y, p.rows, &model), LIMIT, "classes");
+    REFUSED(mercer_params_set_f64(params, "threads", 4097), INVALID_OPTION, "4096");
+    mercer_params_free(params);
+    free_problem(p);
+}
+
+// Applies a rule to a kernel until that is refused.
+static mercer_status grow(bool by_doubling) {
+    mercer_kernel *kernel, *grown;
+    mercer_status status = mercer_kernel_rbf(1, &kernel);
+    for (int step = 0; step < 1000 && status == MERCER_OK; step++, kernel = grown) {
+        status = by_doubling ? mercer_kernel_times(kernel, kernel, &grown)
+                             : mercer_kernel_normalized(kernel, &grown);
+        mercer_kernel_free(kernel);
+    }
+    return status;
+}
+
+static void expression(const char *repeated) {
+    size_t length = strlen(repeated), times = 1000000;
+    char *text = malloc(length * times + sizeof "rbf");
+    for (size_t i = 0; i < times; i++) memcpy(text + i * length, repeated, length);
+    strcpy(text + length * times, "rbf");
+    mercer_kernel *kernel;
+    REFUSED(mercer_kernel_parse(text, &kernel), LIMIT, "limit");
+    free(text);
+}
+
+// All of this problem's kernel values would take 1.6 GB.
+static void a_fit_without_its_cache(void) {
+    problem p = make_problem(20000, 2, 2);
+    mercer_model *modest = fit(PARAMS("c-svc", "cache-mb", "100"), p.data, p.y), *greedy;
+    mercer_params *params = PARAMS("c-svc", "cache-mb", "4096");
+    mercer_status status = mercer_fit(params, p.data, p.y, p.rows, &greedy);
+    if (status != MERCER_ERROR_OUT_OF_MEMORY) {
+        OK(status);
+        CHECK(fabs(reported(greedy, "dual_objective") / reported(modest, "dual_objective") - 1) <
+              1e-4);
+    }
+    mercer_model_free(greedy);
+    mercer_model_free(modest);
+    mercer_params_free(params);
+    free_problem(p);
+}
+
+int main(void) {
+    CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){1 << 30, 1 << 30}) == 0);
+    shapes();
+    the_widest_sparse_rows_fit();
+    classes("crammer-singer", 10001);
+    classes("c-svc", 2001);
+    classes("c-svc", 47000);
+    REFUSED(grow(false), LIMIT, "64");
+    REFUSED(grow(true), LIMIT, "4096");
+    expression("(");
+    expression("normalize(");
+    expression("rbf+");
+    a_fit_without_its_cache();
+}

@@ -1,0 +1,310 @@
+// Seeded random calls, with NULLs, zero and impossible sizes, and short buffers. None may crash, leak,
+// stray past an array or meet a bug, and each function must both succeed and fail at some time.
+// The arguments, if any, are the seed and the number of calls.
+
+#include "check.h"
+
+static uint64_t state = 1;
+
+static size_t below(size_t bound) { return (size_t)(uniform(&state) * (double)bound); }
+static bool rarely(void) { return below(16) == 0; }
+
+#define ANY(type, ...) ((type[]){__VA_ARGS__})[below(COUNT(((type[]){__VA_ARGS__})))]
+
+// Mostly the usual size, so that arguments often fit together.
+static size_t around(size_t usual) {
+    return below(5) ? usual : ANY(size_t, 0, 0, 1, 2, 3, 6, SIZE_MAX, SIZE_MAX / 2 + 1);
+}
+
+static double number(void) {
+    return ANY(double, 0.5, 0.5, 1, 2, 2, 0, -1, 1e-300, 1e300, NAN, INFINITY);
+}
+
+// Arrays are the ends of blocks on the heap, where valgrind sees any step past them. Inputs never
+// change, as views borrow them.
+
+enum { ROOM = 4096 };
+static char *outputs[3];
+static size_t block_count;
+static void *blocks[16];
+
+static void *end_of_block(const void *tail, size_t bytes) {
+    char *block = blocks[block_count++] = calloc(ROOM, 8);
+    return (char *)memcpy(block + ROOM * 8 - bytes, tail, bytes) + bytes;
+}
+
+#define ENDING(type, ...) end_of_block((type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}))
+#define LAST(end, count) (rarely() ? NULL : (end) - ((count) < ROOM ? (count) : 1))
+#define BUFFER(type, which) LAST((type *)outputs[which], capacity)
+#define FIXED(type) BUFFER(type, 0), capacity
+#define SIZED(type) FIXED(type), rarely() ? NULL : &size
+#define VALUE(type) LAST((type *)outputs[0], 1)
+
+// A few live handles of each type, some NULL. New ones never replace the first two.
+#define HANDLES(type)                                                                              \
+    static mercer_##type *type##_pool[6], *type##_made;                                            \
+    static mercer_##type *type(void) { return rarely() ? NULL : type##_pool[below(6)]; }           \
+    static mercer_status keep_##type(mercer_status status) {                                       \
+        CHECK((status == MERCER_OK) == (type##_made != NULL));                                     \
+        mercer_##type **place = &type##_pool[2 + below(4)];                                        \
+        if (type##_made) mercer_##type##_free(*place), *place = type##_made;                       \
+        type##_made = NULL;                                                                        \
+        return status;                                                                             \
+    }
+
+HANDLES(data)
+HANDLES(kernel)
+HANDLES(params)
+HANDLES(model)
+HANDLES(predictor)
+HANDLES(calibrator)
+
+#define MAKE(type, function, ...) keep_##type(function(__VA_ARGS__, rarely() ? NULL : &type##_made))
+
+// For a setter, which must not spoil the first two.
+#define SPARE(type) (rarely() ? NULL : type##_pool[2 + below(4)])
+
+#define WORD(...)                                                                                  \
+    (below(8) ? ANY(const char *, __VA_ARGS__) : ANY(const char *, NULL, "", "\xff", "%s%n"))
+#define MACHINE                                                                                    \
+    WORD("c-svc", "l2-svc", "nu-svc", "crammer-singer", "weston-watkins", "lee-lin-wahba",         \
+         "epsilon-svr", "nu-svr", "one-class")
+#define OPTION                                                                                     \
+    WORD("kernel", "C", "nu", "gamma", "scale", "calibration", "multiclass", "cache-mb",           \
+         "class-weight", "threads")
+#define SETTING                                                                                    \
+    WORD("linear", "linear", "precomputed", "0", "0.5", "2", "range", "platt", "isotonic",         \
+         "one-vs-all", "balanced")
+#define PATH WORD("a.model", "a.model", "b.model", ".", "absent/a.model")
+#define OUTPUT ANY(mercer_output, 0, 0, 1, 1, 2, 3, 4, -1)
+#define CALLBACK(function) rarely() ? NULL : function, malloc(1), free, ANY(uint32_t, 0, 0, 1, 1, 2)
+
+static int32_t fill(double *out, size_t count) {
+    for (size_t i = 0; i < count; i++) out[i] = rarely() ? number() : 1;
+    return below(64) ? 0 : ANY(int32_t, -1, MERCER_ERROR_CANCELLED);
+}
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+static int32_t rows(void *u, const double *x, size_t m, const double *z, size_t n, size_t d,
+                    double *out) {
+    return fill(out, m * n);
+}
+static int32_t objects(void *u, const size_t *i, size_t m, const size_t *j, size_t n, double *out) {
+    return fill(out, m * n);
+}
+static int32_t row_pair(void *u, const double *x, const double *z, size_t d, double *out) {
+    return fill(out, 1);
+}
+static int32_t object_pair(void *u, size_t i, size_t j, double *out) { return fill(out, 1); }
+static int32_t features(void *u, const double *x, size_t d, double *out, size_t width) {
+    return fill(out, width);
+}
+static int32_t go_on(void *u, double fraction, double violation, uint64_t steps, double seconds) {
+    return 0;
+}
+#pragma GCC diagnostic pop
+
+static const double *reals, *spoiled, *labels, *shares;
+static const float *singles;
+static const int32_t *offsets32, *indices32;
+static const int64_t *offsets64, *indices64;
+static const size_t *positions, *classes;
+static const char *const *names;
+static uint8_t saved[2][ROOM];
+static size_t saved_size[2];
+
+static struct {
+    const char *text;
+    int successes, failures;
+} calls[128];
+
+// A hopeless fit would otherwise take a second.
+static mercer_status new_params(const char *machine, mercer_params **out) {
+    mercer_status status = mercer_params_new(machine, out);
+    return status ? status : mercer_params_set_f64(*out, "max-iterations", 1000);
+}
+
+static int32_t same(void *user, size_t i, size_t j, double *out) {
+    (void)user;
+    *out = i == j;
+    return 0;
+}
+
+// Handles that chance would seldom make: a linear model, and one over objects.
+static void fill_pools(void) {
+    OK(mercer_kernel_parse("linear", &kernel_pool[0]));
+    OK(mercer_kernel_over_object_pairs(same, NULL, NULL, 0, &kernel_pool[1]));
+    OK(mercer_data_view_dense_f64(reals - 8, 4, 2, 2, 1, &data_pool[0]));
+    OK(mercer_data_object_range(0, 4, &data_pool[1]));
+    for (int i = 0; i < 2; i++) {
+        OK(new_params("c-svc", &params_pool[i]));
+        OK(mercer_params_set_kernel(params_pool[i], kernel_pool[i]));
+        OK(mercer_fit(params_pool[i], data_pool[i], labels - 4, 4, &model_pool[i]));
+        OK(mercer_predictor_new(model_pool[i], &predictor_pool[i]));
+    }
+}
+
+// Makes call number `chosen`, and gives the number of calls that there are.
+static size_t make_call(size_t chosen) {
+    size_t count = 0, size, n = around(4), d = around(2), m = around(4);
+    size_t capacity = below(3) ? ROOM - 1 : below(9);
+    const double *x = rarely() ? spoiled : reals;
+    size_t cells = n < ROOM && d < ROOM ? n * d : 0;
+    int32_t base = ANY(int32_t, 0, 0, 0, 0, 1, 2);
+    ptrdiff_t stride = rarely() ? ANY(ptrdiff_t, 0, PTRDIFF_MAX, PTRDIFF_MIN) : (ptrdiff_t)d;
+
+#define CALL(call)                                                                                 \
+    if (count++ == chosen) {                                                                       \
+        mercer_status status = call;                                                               \
+        check(status != MERCER_ERROR_INTERNAL, calls[chosen].text = #call, __FILE__, __LINE__);    \
+        CHECK(status == MERCER_OK || strlen(mercer_last_error()) > 0);                             \
+        status == MERCER_OK ? calls[chosen].successes++ : calls[chosen].failures++;                \
+    }
+
+    CALL(mercer_machine_names(SIZED(char)))
+    CALL(mercer_machine_task(MACHINE, SIZED(char)))
+    CALL(mercer_option_names(MACHINE, SIZED(char)))
+    CALL(mercer_option_describe(OPTION, WORD("help", "default", "choices"), SIZED(char)))
+
+    CALL(MAKE(data, mercer_data_view_dense_f64, LAST(x, cells), n, d, stride, 1))
+    CALL(MAKE(data, mercer_data_view_dense_f32, LAST(singles, cells), n, d, 1, (ptrdiff_t)n))
+    CALL(MAKE(data, mercer_data_view_csr_i32, LAST(offsets32, n + 1), LAST(indices32, m),
+              LAST(x, m), n, d, m, base))
+    CALL(MAKE(data, mercer_data_view_csr_i64, LAST(offsets64, n + 1), LAST(indices64, m),
+              LAST(x, m), n, d, m, base))
+    CALL(MAKE(data, mercer_data_view_csc_i32, LAST(offsets32, n + 1), LAST(indices32, m),
+              LAST(x, m), 4, n, m, base))
+    CALL(MAKE(data, mercer_data_view_csc_i64, LAST(offsets64, n + 1), LAST(indices64, m),
+              LAST(x, m), 4, n, m, base))
+    CALL(MAKE(data, mercer_data_object_range, around(0), n))
+    CALL(MAKE(data, mercer_data_object_list, LAST(positions, n), n))
+    CALL(mercer_data_rows(data(), VALUE(size_t)))
+    CALL(mercer_data_columns(data(), VALUE(size_t)))
+    CALL(mercer_data_set_weights(SPARE(data), LAST(below(2) ? shares : x, n), n))
+    CALL(mercer_data_set_groups(SPARE(data), LAST(indices64, n), n))
+    CALL(mercer_data_set_class_names(SPARE(data), LAST(names, d), d))
+
+    CALL(MAKE(kernel, mercer_kernel_parse,
+              WORD("linear", "precomputed", "rbf+polynomial", "normalize(")))
+    CALL(MAKE(kernel, mercer_kernel_rbf, number()))
+    CALL(MAKE(kernel, mercer_kernel_laplacian, number()))
+    CALL(MAKE(kernel, mercer_kernel_polynomial, number(), (uint32_t)d, number()))
+    CALL(MAKE(kernel, mercer_kernel_sigmoid, number(), number()))
+    CALL(MAKE(kernel, mercer_kernel_constant, number()))
+    CALL(
+        MAKE(kernel, mercer_kernel_quadratic, LAST(below(2) ? shares : x, d < ROOM ? d * d : 1), d))
+    CALL(MAKE(kernel, mercer_kernel_plus, kernel(), kernel()))
+    CALL(MAKE(kernel, mercer_kernel_times, kernel(), kernel()))
+    CALL(MAKE(kernel, mercer_kernel_scaled, kernel(), number()))
+    CALL(MAKE(kernel, mercer_kernel_normalized, kernel()))
+    CALL(MAKE(kernel, mercer_kernel_on_columns, kernel(), LAST(positions, d), d))
+    CALL(MAKE(kernel, mercer_kernel_on_matrix, kernel(), LAST(x, cells), n, d))
+    CALL(MAKE(kernel, mercer_kernel_over_rows, CALLBACK(rows)))
+    CALL(MAKE(kernel, mercer_kernel_over_objects, CALLBACK(objects)))
+    CALL(MAKE(kernel, mercer_kernel_over_row_pairs, CALLBACK(row_pair)))
+    CALL(MAKE(kernel, mercer_kernel_over_object_pairs, CALLBACK(object_pair)))
+    CALL(MAKE(kernel, mercer_kernel_outer, CALLBACK(features)))
+    CALL(MAKE(kernel, mercer_kernel_on_features, kernel(), d, CALLBACK(features)))
+    CALL(mercer_kernel_expression(kernel(), SIZED(char)))
+    CALL(mercer_kernel_is_universal(kernel(), VALUE(bool)))
+    CALL(mercer_kernel_gram(kernel(), data(), data(), FIXED(double)))
+
+    CALL(MAKE(params, new_params, MACHINE))
+    CALL(mercer_params_set_str(SPARE(params), OPTION, SETTING))
+    CALL(mercer_params_set_f64(SPARE(params), OPTION, number()))
+    CALL(mercer_params_set_kernel(SPARE(params), kernel()))
+    CALL(mercer_params_set_class_weight(SPARE(params), number(), number()))
+    CALL(mercer_params_get(params(), OPTION, SIZED(char)))
+    CALL(MAKE(model, mercer_fit, params(), data(), LAST(rarely() ? x : labels, n), n))
+    CALL(MAKE(model, mercer_fit_observed, params(), data(), LAST(labels, n), n,
+              below(2) ? go_on : NULL, NULL))
+
+    CALL(mercer_model_predict(model(), data(), FIXED(double)))
+    CALL(mercer_model_width(model(), OUTPUT, VALUE(size_t)))
+    CALL(mercer_model_evaluate(model(), data(), OUTPUT, d, go_on, NULL, FIXED(double)))
+    CALL(MAKE(predictor, mercer_predictor_new, model()))
+    CALL(mercer_predictor_dense_f64(predictor(), LAST(x, d), d, OUTPUT, FIXED(double)))
+    CALL(mercer_predictor_dense_f32(predictor(), LAST(singles, d), d, OUTPUT, FIXED(double)))
+    CALL(mercer_predictor_sparse(predictor(),
+                                 LAST((const uint32_t *)(below(2) ? indices32 : offsets32), d),
+                                 LAST(x, d), d, OUTPUT, FIXED(double)))
+    CALL(mercer_predictor_object(predictor(), n, OUTPUT, FIXED(double)))
+
+    CALL(mercer_model_save(model(), PATH))
+    CALL(MAKE(model, mercer_model_load, PATH))
+    CALL(mercer_model_to_bytes(model(), saved[0], capacity, &saved_size[0]))
+    CALL(MAKE(model, mercer_model_from_bytes, rarely() ? NULL : saved[0],
+              around(saved_size[0] % ROOM)))
+    CALL(mercer_model_needs_kernel(model(), VALUE(bool)))
+    CALL(MAKE(model, mercer_model_with_kernel, model(), kernel()))
+    CALL(MAKE(kernel, mercer_model_kernel, model()))
+    CALL(mercer_model_machine(model(), SIZED(char)))
+    CALL(mercer_model_options(model(), SIZED(char)))
+    CALL(mercer_model_option(model(), OPTION, SIZED(char)))
+    CALL(mercer_model_columns(model(), VALUE(size_t)))
+    CALL(mercer_model_training_rows(model(), VALUE(size_t)))
+    CALL(mercer_model_classes(model(), SIZED(double)))
+    CALL(mercer_model_class_names(model(), SIZED(char)))
+    CALL(mercer_model_support_indices(model(), SIZED(size_t)))
+    CALL(mercer_model_support_counts(model(), SIZED(size_t)))
+    CALL(mercer_model_support_vectors(model(), SIZED(double)))
+    CALL(mercer_model_support_vector_sparse(model(), around(1), BUFFER(uint32_t, 1), SIZED(double)))
+    CALL(mercer_model_support_objects(model(), SIZED(size_t)))
+    CALL(mercer_model_coefficients(model(), SIZED(double)))
+    CALL(mercer_model_offsets(model(), SIZED(double)))
+    CALL(mercer_model_weights(model(), SIZED(double)))
+    CALL(mercer_model_intercepts(model(), SIZED(double)))
+    CALL(mercer_model_report(model(), WORD("converged", "tied_share"), VALUE(double)))
+    CALL(mercer_model_warnings(model(), SIZED(char)))
+    CALL(mercer_model_problem_report(model(), around(0), WORD("margin"), VALUE(double)))
+    CALL(mercer_model_row_reports(model(), around(0), BUFFER(double, 1), BUFFER(double, 2),
+                                  FIXED(int32_t)))
+
+    CALL(MAKE(calibrator, mercer_calibrator_fit, WORD("platt", "temperature", "isotonic"),
+              LAST(x, cells), n, d, LAST(classes, n), LAST(shares, n)))
+    CALL(mercer_calibrator_classes(calibrator(), VALUE(size_t)))
+    CALL(mercer_calibrator_probabilities(calibrator(), LAST(x, cells), n, d, FIXED(double)))
+    CALL(mercer_calibrator_warnings(calibrator(), SIZED(char)))
+    CALL(mercer_calibrator_to_bytes(calibrator(), saved[1], capacity, &saved_size[1]))
+    CALL(MAKE(calibrator, mercer_calibrator_from_bytes, rarely() ? NULL : saved[1],
+              around(saved_size[1] % ROOM)))
+    CALL(mercer_probability_metric(WORD("log_loss", "brier_score", "expected_calibration_error"),
+                                   LAST(shares, cells), n, d, LAST(classes, n), LAST(x, n),
+                                   VALUE(double)))
+    return count;
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1) state = strtoull(argv[1], NULL, 10);
+    long rounds = argc > 2 ? atol(argv[2]) : 50000;
+    reals = ENDING(double, 0.5, -2, 3, 1, 4, 0, 2, 1.5);
+    spoiled = ENDING(double, NAN, 1e300, -1e300, 1e-300, 0, -0.0, 1e300, 1);
+    labels = ENDING(double, 2, 2, 0, 1, 0, 1);
+    shares = ENDING(double, 0.5, 0.5, 0.5, 0.5, 0.75, 0.25, 0.25, 0.75);
+    singles = ENDING(float, 1, 2, 3, 4, 4, 0, 2, 1);
+    offsets32 = ENDING(int32_t, 0, 1, 1, 3, 4), indices32 = ENDING(int32_t, 0, 1, 0, 1);
+    offsets64 = ENDING(int64_t, 0, 1, 1, 3, 4), indices64 = ENDING(int64_t, 0, 1, 0, 1);
+    positions = ENDING(size_t, SIZE_MAX, 7, 1, 0);
+    classes = ENDING(size_t, 2, 0, 1, 0, 1);
+    names = ENDING(const char *, "", "no", "yes");
+    for (int i = 0; i < 3; i++) outputs[i] = ENDING(char, 0);
+
+    fill_pools();
+    size_t count = make_call(SIZE_MAX);
+    CHECK(count <= COUNT(calls));
+    while (rounds--) make_call(below(count));
+    for (size_t i = 0; i < count; i++) {
+        check(calls[i].successes && calls[i].failures, calls[i].text, __FILE__, __LINE__);
+    }
+
+    for (int i = 0; i < 6; i++) {
+        mercer_data_free(data_pool[i]);
+        mercer_kernel_free(kernel_pool[i]);
+        mercer_params_free(params_pool[i]);
+        mercer_model_free(model_pool[i]);
+        mercer_predictor_free(predictor_pool[i]);
+        mercer_calibrator_free(calibrator_pool[i]);
+    }
+    while (block_count--) free(blocks[block_count]);
+}
