@@ -136,6 +136,15 @@ impl Calibrator {
         Ok(Self { classes, width: curves.len(), map: Map::Pairs(curves), fallback, warnings })
     }
 
+    /// For a model whose label maximises class weight × probability, so that the raw labels which it
+    /// keeps are kept under that rule.
+    pub(crate) fn with_class_weights(mut self, class_weights: &[f64]) -> Self {
+        if let Some(fallback) = &mut self.fallback {
+            fallback.class_weights = class_weights.to_vec();
+        }
+        self
+    }
+
     /// The number of classes.
     pub fn classes(&self) -> usize {
         self.classes
@@ -218,7 +227,7 @@ impl Calibrator {
         };
         map && self.classes == classes
             && (2..=MAX_CLASSES).contains(&classes)
-            && self.fallback.as_ref().is_none_or(|fallback| fallback.classes() == classes)
+            && self.fallback.as_ref().is_none_or(|fallback| fallback.is_consistent(classes))
             && match self.is_pairwise() {
                 true => self.width == classes * (classes - 1) / 2,
                 false => self.width == classes || (self.width, classes) == (1, 2),

@@ -1,27 +1,34 @@
 //! What is left when held-out scores are too few, or say nothing.
 //!
 //! A flat curve alone would give every row the commonest class. So where the raw label is a class
-//! with a flat curve, it is made the most probable by a small lead. Of all the maps that keep the raw
+//! with a flat curve, it is given the label by a small lead. Of all the maps that keep the raw
 //! labels, that stays about the nearest to the prior, and so claims the least.
 
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
-use crate::calibration::{normalise, pairs};
+use crate::calibration::{LEAST_PROBABILITY, normalise, pairs};
 
-/// A kept label is this many times as probable as the likeliest class was.
+/// A kept label leads the best class by this factor.
 const LEAD: f64 = 1.05;
 
-/// For each class, the margin above which it is kept as the raw label; `None` if it is calibrated.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Fallback(Vec<Option<f64>>);
+pub struct Fallback {
+    /// For each class, the margin above which it is kept as the raw label; `None` if it is calibrated.
+    margins: Vec<Option<f64>>,
+    /// A label maximises this times the probability.
+    pub class_weights: Vec<f64>,
+}
 
 impl Fallback {
     /// Keeps the raw label of these classes, if there are any.
     pub fn new(classes: usize, flat: impl Iterator<Item = usize>) -> Option<Self> {
         let mut margins = vec![None; classes];
         flat.for_each(|class| margins[class] = Some(0.0));
-        margins.iter().any(Option::is_some).then_some(Self(margins))
+        margins
+            .iter()
+            .any(Option::is_some)
+            .then(|| Self { margins, class_weights: vec![1.0; classes] })
     }
 
     /// Scores that give every row the same minority class, as a constant may, are not labels at all.
@@ -32,7 +39,7 @@ impl Fallback {
         classes: &[usize],
         weights: &[f64],
     ) {
-        let mut totals = vec![0.0; self.0.len()];
+        let mut totals = vec![0.0; self.margins.len()];
         let mut favourite = None;
         let mut widest = 0.0f64;
         for row in (0..classes.len()).filter(|&row| weights[row] > 0.0) {
@@ -47,21 +54,24 @@ impl Fallback {
             && totals[class] > 0.0
             && totals.iter().any(|&total| total > totals[class])
         {
-            self.0[class] = self.0[class].map(|_| widest);
+            self.margins[class] = self.margins[class].map(|_| widest);
         }
     }
 
     /// Keeps the raw label, given a score for each class.
     pub fn apply(&self, scores: &[f64], probabilities: &mut [f64]) {
         let (label, margin) = leader(scores.iter().copied());
-        if self.0[label].is_some_and(|least| margin > least) {
-            probabilities[label] = LEAD * probabilities.iter().copied().fold(0.0, f64::max);
+        if self.margins[label].is_some_and(|least| margin > least) {
+            let claims =
+                probabilities.iter().zip(&self.class_weights).map(|(p, weight)| p * weight);
+            let level = claims.fold(0.0, f64::max) / self.class_weights[label];
+            probabilities[label] = LEAD * level.min(1.0 / LEAST_PROBABILITY);
             normalise(probabilities);
         }
     }
 
-    pub fn classes(&self) -> usize {
-        self.0.len()
+    pub fn is_consistent(&self, classes: usize) -> bool {
+        self.margins.len() == classes && self.class_weights.len() == classes
     }
 }
 

@@ -192,6 +192,7 @@ pub fn fit(
     }
     let (class_weights, threshold) =
         (labelled.class_weights.clone(), training.settings.optional("threshold"));
+    let calibrator = calibrator.with_class_weights(&class_weights);
     Ok((Calibrated { calibrator, class_weights, threshold }, warnings))
 }
 

@@ -79,6 +79,10 @@ fn a_model_that_only_memorises_keeps_its_labels() {
             probabilities(&model, &set);
             assert_eq!(set.labels(&model), y, "{spec}");
             assert!(warns(&model), "{spec} {cuts:?}");
+            for weight in ["balanced", "1=5", "1=0.2"] {
+                let model = set.fit(&format!("{spec} gamma=1000 C=100 class-weight={weight}"));
+                assert_eq!(set.labels(&model), y, "{spec} {weight}");
+            }
         }
     }
 }
