@@ -57,7 +57,8 @@ enum Map {
 
 impl Calibrator {
     /// Fits to the `scores` of rows that the scorer was not trained on, and their true `classes`,
-    /// counting from 0. A weight of w equals w copies of the row.
+    /// counting from 0. A weight of w equals w copies of the row, once any weights that average
+    /// under 1 are scaled to average 1.
     ///
     /// Scores that are too few, or say nothing about the classes, give a [warning](Self::warnings) and
     /// probabilities near the prior that keep the raw labels.

@@ -71,7 +71,9 @@ impl Fallback {
     }
 
     pub fn is_consistent(&self, classes: usize) -> bool {
-        self.margins.len() == classes && self.class_weights.len() == classes
+        self.margins.len() == classes
+            && self.class_weights.len() == classes
+            && self.class_weights.iter().all(|&weight| weight >= 0.0)
     }
 }
 
