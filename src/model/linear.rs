@@ -5,6 +5,7 @@ use ndarray::Array2;
 use crate::Result;
 use crate::base::memory;
 use crate::data::Row;
+use crate::data::scaling::Scaling;
 use crate::data::statistics::Slots;
 use crate::model::Parts;
 
@@ -22,6 +23,12 @@ impl Weights {
         let (expansion, vectors) = (&parts.expansion, &parts.expansion.vectors);
         let size = vectors.columns().min(vectors.entries()).saturating_mul(expansion.offsets.len());
         size <= (4 * (vectors.entries() + expansion.coefficients.len())).max(1 << 22)
+    }
+
+    /// Whether weights on unscaled rows keep enough digits: no scaled column is far from 0 for its spread.
+    pub fn are_precise(parts: &Parts) -> bool {
+        let Scaling::Columns(columns) = &parts.scaling else { return true };
+        columns.iter().all(|(_, map)| map.apply(0.0).abs() <= 1e6)
     }
 
     pub fn of(parts: &Parts) -> Result<Self> {

@@ -56,7 +56,7 @@ impl Scorer {
     /// Uses `f32` values, unless `exact`, if on the support vectors they change no score by more than a
     /// quarter of the fit's tolerance.
     pub fn new(parts: &Parts, exact: bool, crew: Crew<'_>) -> Result<Self> {
-        if parts.kernel.is_linear() && Weights::are_compact(parts) {
+        if parts.kernel.is_linear() && Weights::are_compact(parts) && Weights::are_precise(parts) {
             return Weights::of(parts).map(Self::Linear);
         }
         let (expansion, input) = (&parts.expansion, Input::of(&parts.kernel)?);

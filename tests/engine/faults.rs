@@ -20,6 +20,22 @@ fn a_large_shift_changes_nothing() {
 }
 
 #[test]
+fn scaling_removes_a_shift_as_large_as_a_timestamp() {
+    let mut set = Set::blobs(60, 3, 2, 0);
+    set.x.mapv_inplace(|x| (4.0 * x).round());
+    let shifted = Set { x: &set.x + 1.7e15, ..set.clone() };
+    for kernel in ["linear", "polynomial", "rbf"] {
+        let spec = format!("c-svc scale=range tolerance=1e-8 kernel={kernel}");
+        assert_all_near(
+            &shifted.scores(&shifted.fit(&spec)),
+            &set.scores(&set.fit(&spec)),
+            1e-5,
+            &spec,
+        );
+    }
+}
+
+#[test]
 fn far_apart_clusters_keep_their_detail() {
     // No one centre is near all the rows, so expanding the distances would cancel.
     let mut set = Set::blobs(600, 3, 2, 0);
