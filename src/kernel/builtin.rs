@@ -161,6 +161,8 @@ impl Builtin {
 
     /// Makes room for any one row.
     pub fn reserve<T>(&self, lines: &mut Lines<T>) -> Result<()> {
+        lines.ends.reserve(1);
+        lines.offsets.reserve(1);
         memory::reserve(&mut lines.values, self.space.len())?;
         memory::reserve(&mut lines.slots, if self.space.sparse { self.space.len() } else { 0 })
     }

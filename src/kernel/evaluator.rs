@@ -238,7 +238,7 @@ impl Evaluator {
         self.leaves
             .iter()
             .zip(&mut loaded.parts)
-            .try_for_each(|(leaf, part)| leaf.reserve(part))?;
+            .try_for_each(|(leaf, part)| leaf.reserve(part, &mut loaded.scratch))?;
         let stack = Buffer::zeroed(self.tile_width() * self.formula.depth())?;
         Ok((loaded, Tiles { stack, values: Vec::new() }))
     }

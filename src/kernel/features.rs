@@ -86,6 +86,16 @@ impl Features {
         self.width
     }
 
+    /// Makes room for every step.
+    pub fn reserve(&self, scratch: &mut FeatureScratch) -> Result<()> {
+        let (mut width, mut widest) = (self.scaling.len(), self.scaling.len());
+        for map in &self.maps {
+            width = map.output_width(width)?;
+            widest = widest.max(width);
+        }
+        scratch.0.iter_mut().try_for_each(|step| memory::reserve(step, widest))
+    }
+
     /// The features of `row`.
     pub fn of<'s>(&self, row: Row<'_>, scratch: &'s mut FeatureScratch) -> Result<&'s [f64]> {
         let [current, next] = &mut scratch.0;

@@ -87,12 +87,15 @@ impl Leaf {
     }
 
     /// Makes room for any one row.
-    pub fn reserve<T>(&self, prepared: &mut Prepared<T>) -> Result<()> {
-        prepared.lines.ends.reserve(1);
+    pub fn reserve<T>(&self, prepared: &mut Prepared<T>, scratch: &mut Scratch) -> Result<()> {
         prepared.lines.offsets.reserve(1);
         prepared.ids.reserve(1);
         match self {
-            Self::Builtin(builtin, _) => builtin.reserve(&mut prepared.lines),
+            Self::Builtin(builtin, features) => {
+                builtin.reserve(&mut prepared.lines)?;
+                builtin.reserve(&mut scratch.lines)?;
+                features.iter().try_for_each(|features| features.reserve(&mut scratch.features))
+            }
             _ => Ok(()),
         }
     }
