@@ -28,6 +28,7 @@ mod header {
         "data",
         "kernel",
         "callbacks",
+        "check",
         "fit",
         "predict",
         "model",

@@ -297,6 +297,27 @@ mercer_status mercer_kernel_on_features(const mercer_kernel *kernel, size_t widt
     mercer_kernel **out);
 
 // -------------------------------------------------------------------------------------------------
+// Mercer's condition, tried on a sample: a valid kernel's Gram matrices are all symmetric and positive
+// semidefinite. A sample can prove a kernel invalid, but not valid everywhere.
+// -------------------------------------------------------------------------------------------------
+
+typedef struct mercer_check mercer_check;
+
+// Checks a kernel on up to 300 rows of `data`, always the same ones.
+mercer_status mercer_kernel_check(const mercer_kernel *kernel, const mercer_data *data,
+    mercer_check **out);
+
+// The finding, as a sentence.
+mercer_status mercer_check_verdict(const mercer_check *check, char *out, size_t capacity,
+    size_t *size);
+
+// One `field`: "valid" (1 or 0), "rows" (in the sample), "asymmetry" (the largest difference of
+// k(x, z) from k(z, x)), "smallest_eigenvalue" or "largest_eigenvalue".
+mercer_status mercer_check_report(const mercer_check *check, const char *field, double *out);
+
+void mercer_check_free(mercer_check *check);
+
+// -------------------------------------------------------------------------------------------------
 // Choosing a machine and its options, and fitting it.
 // -------------------------------------------------------------------------------------------------
 
@@ -380,6 +401,11 @@ mercer_status mercer_model_width(const mercer_model *model, mercer_output output
 mercer_status mercer_model_evaluate(const mercer_model *model, const mercer_data *data,
     mercer_output output, size_t threads, mercer_progress_fn progress, void *user, double *out,
     size_t capacity);
+
+// The same for `count` outputs at the cost of one. Each row of `out` has them side by side.
+mercer_status mercer_model_evaluate_several(const mercer_model *model, const mercer_data *data,
+    const mercer_output *outputs, size_t count, size_t threads, mercer_progress_fn progress,
+    void *user, double *out, size_t capacity);
 
 mercer_status mercer_predictor_new(const mercer_model *model, mercer_predictor **out);
 

@@ -23,6 +23,7 @@ mod arguments;
 mod buffer;
 mod calibration;
 mod callbacks;
+mod check;
 mod data;
 mod fit;
 mod kernel;

@@ -69,6 +69,35 @@ pub unsafe extern "C" fn mercer_model_evaluate(
     out: *mut f64,
     capacity: size_t,
 ) -> mercer_status {
+    // SAFETY: there is one output, and the caller vouches for the rest.
+    unsafe {
+        mercer_model_evaluate_several(
+            model,
+            data,
+            &raw const output,
+            1,
+            threads,
+            progress,
+            user,
+            out,
+            capacity,
+        )
+    }
+}
+
+/// The same for `count` outputs at the cost of one. Each row of `out` has them side by side.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_model_evaluate_several(
+    model: Option<&mercer_model>,
+    data: Option<&mercer_data>,
+    outputs: *const mercer_output,
+    count: size_t,
+    threads: size_t,
+    progress: mercer_progress_fn,
+    user: *mut c_void,
+    out: *mut f64,
+    capacity: size_t,
+) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
     let out = unsafe { Buffer::new(out, capacity, None) };
     // SAFETY: the caller gave the two together, for this call.
@@ -79,9 +108,16 @@ pub unsafe extern "C" fn mercer_model_evaluate(
             let message = format!("`threads` is {threads} but must be from 0 to {MAX_THREADS}");
             return Err(Failure::argument(message));
         }
-        let (output, threads) = (parse(output)?, (threads > 0).then_some(threads));
-        out.fill(data.rows().saturating_mul(model.width(output)?), |out| {
-            Ok(model.evaluate(data, output, threads, Some(&mut observer), out)?)
+        // SAFETY: the caller has `count` outputs.
+        let outputs = unsafe { array("outputs", outputs, count) }?;
+        if outputs.is_empty() {
+            return Err(Failure::argument("`count` is 0 but must be at least 1".to_owned()));
+        }
+        let outputs = outputs.iter().map(|&output| parse(output)).collect::<Outcome<Vec<_>>>()?;
+        let width = outputs.iter().map(|&output| model.width(output)).sum::<Result<usize, _>>()?;
+        let threads = (threads > 0).then_some(threads);
+        out.fill(data.rows().saturating_mul(width), |out| {
+            Ok(model.evaluate_several(data, &outputs, threads, Some(&mut observer), out)?)
         })
     })
 }
@@ -183,8 +219,8 @@ fn parse(output: mercer_output) -> Outcome<Output> {
         MERCER_OUTPUT_SCORES => Ok(Output::Scores),
         MERCER_OUTPUT_PAIR_SCORES => Ok(Output::PairScores),
         MERCER_OUTPUT_PROBABILITIES => Ok(Output::Probabilities),
-        _ => Err(Failure::argument(format!(
-            "`output` is {output} but must be a MERCER_OUTPUT_ constant"
-        ))),
+        _ => {
+            Err(Failure::argument(format!("the output {output} is not a MERCER_OUTPUT_ constant")))
+        }
     }
 }

@@ -29,7 +29,7 @@ pub extern "C" fn mercer_model_report(
     give(out, || {
         let report = required("model", model)?.model.report();
         let fields = [
-            ("converged", f64::from(u8::from(report.converged))),
+            ("converged", f64::from(report.converged)),
             ("kkt_violation", report.kkt_violation),
             ("primal_objective", report.primal_objective),
             ("dual_objective", report.dual_objective),

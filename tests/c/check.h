@@ -13,15 +13,15 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-#define CHECK(condition) check(condition, #condition, __FILE__, __LINE__)
-#define OK(call) check((call) == MERCER_OK, #call, __FILE__, __LINE__)
+#define CHECK(condition) insist(condition, #condition, __FILE__, __LINE__)
+#define OK(call) insist((call) == MERCER_OK, #call, __FILE__, __LINE__)
 
 // The call gives MERCER_ERROR_`error`, with a message that contains `words`.
 #define FAILS(call, error, words)                                                                  \
-    check((call) == MERCER_ERROR_##error && strstr(mercer_last_error(), words), #call, __FILE__,   \
-          __LINE__)
+    insist((call) == MERCER_ERROR_##error && strstr(mercer_last_error(), words), #call, __FILE__,  \
+           __LINE__)
 
-static inline void check(bool holds, const char *what, const char *file, int line) {
+static inline void insist(bool holds, const char *what, const char *file, int line) {
     if (holds) return;
     fprintf(stderr, "%s:%d: failed: %s\nThe last error: %s\n", file, line, what,
             mercer_last_error());

@@ -182,6 +182,30 @@ static void objects_keep_their_numbers(const double *expected) {
     mercer_data_free(data);
 }
 
+// The matrix has the eigenvalues -1 and 3.
+static void an_invalid_kernel_is_found_out(void) {
+    const double gram[] = {1, 2, 2, 1};
+    mercer_data *data;
+    mercer_kernel *kernel;
+    mercer_check *finding;
+    OK(mercer_data_view_dense_f64(gram, 2, 2, 2, 1, &data));
+    OK(mercer_kernel_parse("precomputed", &kernel));
+    OK(mercer_kernel_check(kernel, data, &finding));
+
+    const char *fields[] = {"valid", "rows", "asymmetry", "smallest_eigenvalue",
+                            "largest_eigenvalue"};
+    double found[COUNT(fields)];
+    for (size_t i = 0; i < COUNT(fields); i++)
+        OK(mercer_check_report(finding, fields[i], &found[i]));
+    CHECK(near(found, (double[]){0, 2, 0, -1, 3}, COUNT(fields), 1e-9));
+    char verdict[256];
+    OK(mercer_check_verdict(finding, verdict, sizeof verdict, NULL));
+    CHECK(strstr(verdict, "not valid"));
+    mercer_check_free(finding);
+    mercer_kernel_free(kernel);
+    mercer_data_free(data);
+}
+
 int main(void) {
     p = make_problem(N, D, 2);
     double expected[N], scores[N], gram[N * N];
@@ -202,6 +226,7 @@ int main(void) {
     mercer_kernel_free(kernel);
 
     formulas();
+    an_invalid_kernel_is_found_out();
     callback_forms(expected);
     objects_keep_their_numbers(expected);
     free_problem(p);

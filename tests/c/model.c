@@ -117,8 +117,16 @@ static void a_predictor_agrees_with_the_batch(void) {
     FAILS(mercer_model_evaluate(model, p.data, output, 0, NULL, NULL, batch, N), BUFFER_TOO_SMALL,
           "108");
     FAILS(mercer_model_evaluate(model, p.data, 9, 0, NULL, NULL, batch, N), INVALID_ARGUMENT,
-          "`output`");
+          "output 9");
     OK(mercer_model_evaluate(model, p.data, output, 1, NULL, NULL, batch, N * Q));
+    double labels[N], both[N][1 + Q];
+    const mercer_output outputs[] = {MERCER_OUTPUT_LABELS, output};
+    OK(mercer_model_predict(model, p.data, labels, N));
+    OK(mercer_model_evaluate_several(model, p.data, outputs, 2, 0, NULL, NULL, (double *)both,
+                                     N * (1 + Q)));
+    for (size_t row = 0; row < N; row++) {
+        CHECK(both[row][0] == labels[row] && near(&both[row][1], batch + row * Q, Q, 0));
+    }
     size_t width;
     FAILS(mercer_model_width(model, MERCER_OUTPUT_PROBABILITIES, &width), UNSUPPORTED,
           "calibration");
@@ -133,7 +141,7 @@ static void a_predictor_agrees_with_the_batch(void) {
                                       Q));
         OK(mercer_predictor_sparse(predictor, (uint32_t[]){2, 0, 1}, (double[]){x[2], x[0], x[1]},
                                    D, output, single[2], Q));
-        for (int form = 0; form < 3; form++) CHECK(near(single[form], batch + row * Q, Q, 1e-4));
+        for (int form = 0; form < 3; form++) CHECK(near(single[form], batch + row * Q, Q, 0));
     }
     FAILS(mercer_predictor_dense_f64(predictor, p.x, D + 1, output, batch, Q), INVALID_DATA, "4");
     mercer_predictor_free(predictor);

@@ -54,6 +54,7 @@ static void *end_of_block(const void *tail, size_t bytes) {
 
 HANDLES(data)
 HANDLES(kernel)
+HANDLES(check)
 HANDLES(params)
 HANDLES(model)
 HANDLES(predictor)
@@ -157,7 +158,7 @@ static size_t make_call(size_t chosen) {
 #define CALL(call)                                                                                 \
     if (count++ == chosen) {                                                                       \
         mercer_status status = call;                                                               \
-        check(status != MERCER_ERROR_INTERNAL, calls[chosen].text = #call, __FILE__, __LINE__);    \
+        insist(status != MERCER_ERROR_INTERNAL, calls[chosen].text = #call, __FILE__, __LINE__);   \
         CHECK(status == MERCER_OK || strlen(mercer_last_error()) > 0);                             \
         status == MERCER_OK ? calls[chosen].successes++ : calls[chosen].failures++;                \
     }
@@ -209,6 +210,9 @@ static size_t make_call(size_t chosen) {
     CALL(mercer_kernel_expression(kernel(), SIZED(char)))
     CALL(mercer_kernel_is_universal(kernel(), VALUE(bool)))
     CALL(mercer_kernel_gram(kernel(), data(), data(), FIXED(double)))
+    CALL(MAKE(check, mercer_kernel_check, kernel(), data()))
+    CALL(mercer_check_verdict(check(), SIZED(char)))
+    CALL(mercer_check_report(check(), WORD("valid", "asymmetry"), VALUE(double)))
 
     CALL(MAKE(params, new_params, MACHINE))
     CALL(mercer_params_set_str(SPARE(params), OPTION, SETTING))
@@ -223,6 +227,8 @@ static size_t make_call(size_t chosen) {
     CALL(mercer_model_predict(model(), data(), FIXED(double)))
     CALL(mercer_model_width(model(), OUTPUT, VALUE(size_t)))
     CALL(mercer_model_evaluate(model(), data(), OUTPUT, d, go_on, NULL, FIXED(double)))
+    CALL(mercer_model_evaluate_several(model(), data(), LAST(indices32, d), d, 0, NULL, NULL,
+                                       FIXED(double)))
     CALL(MAKE(predictor, mercer_predictor_new, model()))
     CALL(mercer_predictor_dense_f64(predictor(), LAST(x, d), d, OUTPUT, FIXED(double)))
     CALL(mercer_predictor_dense_f32(predictor(), LAST(singles, d), d, OUTPUT, FIXED(double)))
@@ -295,12 +301,13 @@ int main(int argc, char **argv) {
     CHECK(count <= COUNT(calls));
     while (rounds--) make_call(below(count));
     for (size_t i = 0; i < count; i++) {
-        check(calls[i].successes && calls[i].failures, calls[i].text, __FILE__, __LINE__);
+        insist(calls[i].successes && calls[i].failures, calls[i].text, __FILE__, __LINE__);
     }
 
     for (int i = 0; i < 6; i++) {
         mercer_data_free(data_pool[i]);
         mercer_kernel_free(kernel_pool[i]);
+        mercer_check_free(check_pool[i]);
         mercer_params_free(params_pool[i]);
         mercer_model_free(model_pool[i]);
         mercer_predictor_free(predictor_pool[i]);
