@@ -276,6 +276,20 @@ macro_rules! operators {
 
 operators!(Add add, Sub sub, Mul mul, Div div);
 
+/// The widest instruction set that this processor has, unless a test has chosen another.
+pub fn level() -> pulp::Arch {
+    #[cfg(test)]
+    if let Some(level) = CHOSEN_LEVEL.get() {
+        return level;
+    }
+    pulp::Arch::new()
+}
+
+#[cfg(test)]
+thread_local! {
+    pub static CHOSEN_LEVEL: std::cell::Cell<Option<pulp::Arch>> = const { std::cell::Cell::new(None) };
+}
+
 /// Every instruction set that this processor has, for tests to compare.
 #[cfg(test)]
 pub fn available_levels() -> Vec<pulp::Arch> {

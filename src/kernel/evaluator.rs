@@ -77,7 +77,7 @@ pub struct Tiles<T> {
 impl Evaluator {
     /// Fits `kernel`, whose parameters must all be resolved, to `reference`.
     pub fn new(kernel: &Kernel, reference: Reference<'_>, crew: Crew<'_>) -> Result<Self> {
-        Self::with_arch(kernel, reference, Arch::new(), crew)
+        Self::with_arch(kernel, reference, crate::base::simd::level(), crew)
     }
 
     pub fn with_arch(

@@ -3,6 +3,8 @@
 mod all_in_one;
 mod calibrate;
 mod classifier;
+#[cfg(test)]
+mod level_tests;
 mod nu_svc;
 mod one_class;
 mod params;
