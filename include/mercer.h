@@ -467,6 +467,11 @@ mercer_status mercer_model_option(const mercer_model *model, const char *name, c
 // The training data's columns.
 mercer_status mercer_model_columns(const mercer_model *model, size_t *out);
 
+// How each column is scaled: the kernel sees (x - centre) * factor. Each of the two buffers has room
+// for `capacity` items.
+mercer_status mercer_model_scaling(const mercer_model *model, double *centres, double *factors,
+    size_t capacity);
+
 // The training data's rows.
 mercer_status mercer_model_training_rows(const mercer_model *model, size_t *out);
 

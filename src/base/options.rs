@@ -121,6 +121,8 @@ pub enum Kind {
     Kernel,
     /// `LABEL=WEIGHT` or `balanced`. Each use adds to the earlier ones.
     ClassWeight,
+    /// Columns' numbers, from 1, with commas between.
+    Columns,
 }
 
 impl fmt::Display for Kind {
@@ -134,6 +136,7 @@ impl fmt::Display for Kind {
             Self::Choice(words) => write!(f, "one of {}", words.join(", ")),
             Self::Kernel => f.write_str("a kernel's name or an expression"),
             Self::ClassWeight => f.write_str("LABEL=WEIGHT with a weight above 0, or balanced"),
+            Self::Columns => f.write_str("column numbers from 1, such as 2,5,6"),
         }
     }
 }
@@ -219,10 +222,18 @@ pub static OPTIONS: &[OptionSpec] = &[
     },
     OptionSpec {
         name: "scale",
-        kind: Kind::Choice(&["none", "range", "standard"]),
+        kind: Kind::Choice(&["none", "range", "standard", "sample"]),
         default: Some("none"),
         applies_to: any,
-        help: "Scale each column to [-1, 1] (range) or to mean 0 and variance 1 (standard)",
+        help: "Scale each column to [-1, 1] (range), to mean 0 and variance 1 (standard), \
+               or as R does: by the sample variance, and not if constant (sample)",
+    },
+    OptionSpec {
+        name: "unscaled",
+        kind: Kind::Columns,
+        default: None,
+        applies_to: any,
+        help: "Columns that scale leaves as they are, such as indicators",
     },
     OptionSpec {
         name: "class-weight",

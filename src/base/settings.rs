@@ -88,6 +88,11 @@ impl Settings {
         chosen.filter_map(|(_, value)| split_class_weight(value))
     }
 
+    /// The columns that an option lists, counting from 0.
+    pub fn columns(&self, name: &str) -> Vec<u32> {
+        self.text(name).and_then(split_columns).unwrap_or_default()
+    }
+
     /// Whether `class-weight` was given `balanced`.
     pub fn is_balanced(&self) -> bool {
         self.chosen().any(|option| option == ("class-weight", "balanced"))
@@ -107,8 +112,13 @@ impl Kind {
             Self::Choice(words) => words.contains(&text),
             Self::Kernel => true,
             Self::ClassWeight => text == "balanced" || split_class_weight(text).is_some(),
+            Self::Columns => split_columns(text).is_some(),
         }
     }
+}
+
+fn split_columns(text: &str) -> Option<Vec<u32>> {
+    text.split(',').map(|number| number.trim().parse::<u32>().ok()?.checked_sub(1)).collect()
 }
 
 fn split_class_weight(text: &str) -> Option<(&str, f64)> {

@@ -127,6 +127,29 @@ pub extern "C" fn mercer_model_columns(
     give(out, || Ok(required("model", model)?.model.columns()))
 }
 
+/// How each column is scaled: the kernel sees (x - centre) * factor. Each of the two buffers has room
+/// for `capacity` items.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_model_scaling(
+    model: Option<&mercer_model>,
+    centres: *mut f64,
+    factors: *mut f64,
+    capacity: size_t,
+) -> mercer_status {
+    // SAFETY: each has room for `capacity` items.
+    let (centres, factors) = unsafe {
+        (
+            Buffer::new(centres, capacity, None).named("centres"),
+            Buffer::new(factors, capacity, None).named("factors"),
+        )
+    };
+    guard(|| {
+        let model = &required("model", model)?.model;
+        centres.write(model.scaling().map(|(centre, _)| centre))?;
+        factors.write(model.scaling().map(|(_, factor)| factor))
+    })
+}
+
 /// The training data's rows.
 #[unsafe(no_mangle)]
 pub extern "C" fn mercer_model_training_rows(

@@ -1,10 +1,13 @@
 //! Column scaling. It is never applied to the data: kernels fold it into their own arithmetic, so
 //! sparse rows stay sparse.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::base::error::ensure;
+use crate::base::error::{bail, ensure};
+use crate::base::settings::Settings;
 use crate::data::statistics::{Column, Slots, Statistics};
 
 /// `x ↦ (x − centre) · factor`.
@@ -36,19 +39,24 @@ pub enum Scaling {
 impl Scaling {
     /// The scaling that the option `scale` names.
     pub fn fit(method: &str, statistics: &Statistics) -> Result<Self> {
-        let map: fn(&Column) -> Affine = match method {
+        // A weight counts copies of its row, unless the weights are too small for that.
+        let count = statistics.weight.max(statistics.rows as f64);
+        let map = |c: &Column| match method {
             // Halving first keeps the largest numbers from overflowing.
-            "range" => |c| Affine {
+            "range" => Affine {
                 centre: c.least / 2.0 + c.most / 2.0,
                 factor: 1.0 / (c.most / 2.0 - c.least / 2.0),
             },
-            "standard" => |c| Affine { centre: c.mean, factor: 1.0 / c.variance.sqrt() },
-            _ => return Ok(Self::None),
+            "standard" => Affine { centre: c.mean, factor: 1.0 / c.variance.sqrt() },
+            _ if c.least == c.most => Affine::IDENTITY,
+            _ => Affine { centre: c.mean, factor: ((1.0 - 1.0 / count) / c.variance).sqrt() },
         };
+        if method == "none" {
+            return Ok(Self::None);
+        }
+        let is_kept = |c: &Column| c.least < c.most || method == "sample";
         let mut columns = Vec::new();
-        for (slot, summary) in
-            statistics.columns.iter().enumerate().filter(|(_, c)| c.least < c.most)
-        {
+        for (slot, summary) in statistics.columns.iter().enumerate().filter(|(_, c)| is_kept(c)) {
             let (column, affine) = (statistics.slots.column(slot), map(summary));
             ensure!(
                 affine.centre.is_finite() && affine.factor.is_normal(),
@@ -60,6 +68,24 @@ impl Scaling {
             columns.push((column as u32, affine));
         }
         Ok(Self::Columns(columns))
+    }
+
+    /// This scaling, but for the columns of the option `unscaled`, in data of so many `columns`.
+    pub fn sparing(self, settings: &Settings, columns: usize) -> Result<Self> {
+        let spared = settings.columns("unscaled");
+        let Some(&last) = spared.iter().max() else { return Ok(self) };
+        let Self::Columns(maps) = self else {
+            bail!(InvalidOption, "unscaled is set, but needs the option scale, such as standard");
+        };
+        ensure!(
+            (last as usize) < columns,
+            InvalidOption,
+            "unscaled names column {}, but the data has {columns}",
+            last + 1
+        );
+        let mut maps: BTreeMap<u32, Affine> = maps.into_iter().collect();
+        maps.extend(spared.into_iter().map(|column| (column, Affine::IDENTITY)));
+        Ok(Self::Columns(maps.into_iter().collect()))
     }
 
     /// The map of one column.

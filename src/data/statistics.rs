@@ -64,6 +64,8 @@ pub struct Column {
 #[derive(Clone, Debug)]
 pub struct Statistics {
     pub rows: usize,
+    /// The rows' total weight.
+    pub weight: f64,
     pub slots: Slots,
     /// By slot.
     pub columns: Vec<Column>,
@@ -159,6 +161,7 @@ impl Summary {
         };
         Statistics {
             rows: self.rows,
+            weight: self.weight,
             columns: self.sums.iter().map(column).collect(),
             slots: self.slots,
         }

@@ -62,7 +62,7 @@ impl<'a> Training<'a> {
             check_gram(data, &rows, crew)?;
         }
         let statistics = input.statistics(data, &rows, Some(&weights))?;
-        let scaling = Scaling::fit(&scale, &statistics)?;
+        let scaling = Scaling::fit(&scale, &statistics)?.sparing(settings, data.columns())?;
         let kernel = kernel.resolve(settings, scaling.default_gamma(&statistics))?;
         let evaluator = Evaluator::new(
             &kernel,

@@ -182,6 +182,12 @@ impl Model {
         linear::Weights::of(self.parts())?.into_dense(self.columns())
     }
 
+    /// Each column's centre and factor: the kernel sees `(x − centre) · factor`.
+    pub fn scaling(&self) -> impl ExactSizeIterator<Item = (f64, f64)> {
+        let maps = (0..self.columns()).map(|column| self.parts().scaling.column(column));
+        maps.map(|map| (map.centre, map.factor))
+    }
+
     /// How the fit went.
     pub fn report(&self) -> &Report {
         &self.parts().report

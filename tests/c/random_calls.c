@@ -261,6 +261,7 @@ static size_t make_call(size_t chosen) {
     CALL(mercer_model_offsets(model(), SIZED(double)))
     CALL(mercer_model_weights(model(), SIZED(double)))
     CALL(mercer_model_intercepts(model(), SIZED(double)))
+    CALL(mercer_model_scaling(model(), BUFFER(double, 1), FIXED(double)))
     CALL(mercer_model_report(model(), WORD("converged", "tied_share"), VALUE(double)))
     CALL(mercer_model_warnings(model(), SIZED(char)))
     CALL(mercer_model_problem_report(model(), around(0), WORD("margin"), VALUE(double)))

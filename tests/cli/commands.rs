@@ -238,7 +238,7 @@ fn bad_usage_names_the_option_and_its_range() {
         ("--nu 0.3", &["c-svc has no option `nu`"]),
         ("--machine svc", &["unknown machine"]),
         ("--kernel 'rbf(gamma='", &["kernel"]),
-        ("--scale rnage", &["one of none, range, standard"]),
+        ("--scale rnage", &["one of none, range, standard, sample"]),
     ] {
         shell.refuse(&format!("mercer train iris.train -o m {options}"), 2, parts);
     }

@@ -12,4 +12,5 @@ mod model;
 mod oracle;
 mod probabilities;
 mod properties;
+mod scaling;
 mod support;
