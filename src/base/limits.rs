@@ -31,4 +31,4 @@ pub const MAX_LINE_BYTES: usize = 128 << 20;
 pub const MAX_EXPANSION: u64 = 500;
 
 /// The size to which any compressed file may expand.
-pub const FREE_EXPANSION_BYTES: u64 = 128 << 20;
+pub const FREE_EXPANSION_BYTES: u64 = 32 << 20;
