@@ -88,6 +88,13 @@ impl Weights {
         });
     }
 
+    /// One function's columns and weights, and its intercept.
+    pub fn function(&self, function: usize) -> (impl Iterator<Item = (usize, f64)>, f64) {
+        let weights = self.weights.iter().skip(function).step_by(self.intercepts.len());
+        let columns = (0..).map(|slot| self.slots.column(slot));
+        (weights.zip(columns).map(|(&weight, column)| (column, weight)), self.intercepts[function])
+    }
+
     /// The weights as functions × `columns`, and the intercepts.
     pub fn into_dense(self, columns: usize) -> Result<(Array2<f64>, Vec<f64>)> {
         let mut dense = memory::zeros(self.intercepts.len(), columns)?;

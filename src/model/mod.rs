@@ -173,13 +173,19 @@ impl Model {
     /// For a linear kernel, the weights (functions × columns) and intercepts with which
     /// `f(x) = weights · x + intercept` for unscaled rows.
     pub fn weights(&self) -> Result<(Array2<f64>, Vec<f64>)> {
+        self.compact_weights()?.into_dense(self.columns())
+    }
+
+    /// As [`weights`](Self::weights), in memory that follows the columns in use.
+    #[doc(hidden)]
+    pub fn compact_weights(&self) -> Result<linear::Weights> {
         ensure!(
             self.kernel().is_linear(),
             Unsupported,
             "only a linear kernel has weights, and this model's is `{}`",
             self.kernel()
         );
-        linear::Weights::of(self.parts())?.into_dense(self.columns())
+        linear::Weights::of(self.parts())
     }
 
     /// Each column's centre and factor: the kernel sees `(x − centre) · factor`.

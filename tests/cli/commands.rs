@@ -163,6 +163,8 @@ fn listings_give_the_models_parts() {
         shell.run("mercer inspect m --show problems --json").json()["problems"][0]["margin"],
         1.0
     );
+    shell.run("printf '0 1:1\\n1 2000000000:1\\n' | mercer train - -o m --kernel linear -C 9");
+    assert!(show("weights").contains("\n0 vs 1,1,-1\n0 vs 1,2000000000,1\n"));
     shell.run("mercer train iris.train -o rbf");
     shell.refuse("mercer inspect rbf --show weights -o out", 1, &["linear"]);
 }

@@ -191,10 +191,10 @@ fn coefficients(model: &Model, listing: &mut Listing<'_>) -> Result<()> {
 
 /// A function's intercept has no column.
 fn weights(model: &Model, listing: &mut Listing<'_>) -> Result<()> {
-    let ((weights, intercepts), column_name) = (model.weights()?, column_names(model));
-    let names = names(model, intercepts.len());
-    for ((name, weights), intercept) in names.iter().zip(weights.outer_iter()).zip(intercepts) {
-        let used = weights.iter().enumerate().filter(|&(_, &weight)| weight != 0.0);
+    let (weights, column_name) = (model.compact_weights()?, column_names(model));
+    for (function, name) in names(model, model.offsets().len()).iter().enumerate() {
+        let (weights, intercept) = weights.function(function);
+        let used = weights.filter(|&(_, weight)| weight != 0.0);
         let lines = used.map(|(column, weight)| [json!(name), column_name(column), json!(weight)]);
         listing.extend(lines.chain([[json!(name), Value::Null, json!(intercept)]]))?;
     }
