@@ -1,0 +1,133 @@
+# Fitting a machine.
+
+"""
+    Mercer.Model{T}
+
+A fitted machine that predicts values of type `T`. It owns its data and never changes, so tasks may
+share it. See [`predict`](@ref), [`Mercer.report`](@ref) and [`Mercer.save`](@ref).
+"""
+struct Model{T}
+    handle::Handle
+    classes::Classes{T}
+    # The kernel if it has callbacks, and the objects that are support vectors, by number.
+    kernel::Union{KernelFunction,Nothing}
+    objects::Dict{Int,Any}
+end
+
+function Model(handle::Handle, classes::Classes, kernel, objects::Objects)
+    labels = @vector Float64 mercer_model_classes(handle::Ptr{Handle})
+    kernel = isnothing(kernel) || !kernel.has_callbacks ? nothing : kernel
+    numbers = isnothing(kernel) || isempty(objects.given) ? Int[] : support_numbers(handle)
+    support = Dict{Int,Any}(number => objects[number] for number in numbers)
+    return Model(keeping(handle, kernel), only_labels(classes, labels), kernel, support)
+end
+
+Base.unsafe_convert(type::Type{Ptr{Handle}}, model::Model) = Base.unsafe_convert(type, model.handle)
+Base.broadcastable(model::Model) = Ref(model)
+
+support_numbers(model) = @vector Int mercer_model_support_objects(model::Ptr{Handle})
+warnings(model) = @strings mercer_model_warnings(model::Ptr{Handle})
+
+function warn(messages::Vector{String})
+    for message in messages
+        @warn message
+    end
+end
+
+function check_vector(@nospecialize(X::Samples), @nospecialize(kernel))
+    X isa AbstractVector && (isnothing(kernel) || !kernel.has_callbacks) && throw(ArgumentError(
+        "a vector holds objects for a callable kernel; otherwise give a matrix with a sample in each column"))
+end
+
+# A machine with its options and training data, in the library's terms.
+struct Problem
+    params::Handle
+    data::Handle
+    labels::Vector{Float64}
+    classes::Classes
+    kernel::Union{KernelFunction,Nothing}
+    objects::Objects
+end
+
+Base.@nospecializeinfer function Problem(@nospecialize(X::Samples), @nospecialize(y),
+        @nospecialize(keywords); encode::Function=encode)
+    options = Dict{Symbol,Any}(keywords)
+    machine::String = library_name(pop!(options, :machine, isnothing(y) ? :one_class : :c_svc))
+    kernel, weights, groups = (pop!(options, key, nothing) for key in (:kernel, :weights, :groups))
+    isnothing(kernel) || (kernel = as_kernel(kernel, X isa AbstractVector))
+    check_vector(X, kernel)
+
+    classes, labels = NO_CLASSES, Float64[]
+    if !isnothing(y)
+        check_length(y, X, "labels")
+        if task(machine) == :classification
+            classes, labels = encode(y)
+        else
+            labels = floats(y, "labels of $(julia_name(machine))")
+        end
+    end
+    params = params_handle(machine, kernel, classes, options)
+
+    data = data_handle(X, 0)
+    isnothing(weights) || set_weights(data, X, weights)
+    isnothing(groups) || set_groups(data, X, groups)
+    isnothing(classes.names) || @call mercer_data_set_class_names(data::Ptr{Handle},
+        classes.names::Ptr{Cstring}, length(classes.names)::Csize_t)
+    return Problem(params, data, labels, classes, kernel, Objects(X))
+end
+
+# Runs `body`, the one use of a problem. Its data may be a large copy, of which Julia knows nothing.
+function solving(body, problem::Problem, progress)
+    try
+        return serving(body, problem.objects, progress)
+    finally
+        finalize(problem.data)
+    end
+end
+
+function Model(handle::Handle, problem::Problem)
+    warn(warnings(handle))
+    return Model(handle, problem.classes, problem.kernel, problem.objects)
+end
+
+"""
+    fit(X, y; machine=:c_svc, kernel, weights, groups, progress, options...) -> Model
+    fit(X; machine=:one_class, ...) -> Model
+
+Train a machine on the samples `X`, with a class of any type or a target in `y` for each.
+
+`X` has a sample in each column; pass `X'` if yours are rows. Dense `Float32` and `Float64` arrays,
+their strided views and their transposes are read in place, and a sparse matrix stays sparse. With a
+callable as the kernel, `X` may be a vector of any objects.
+
+# Keywords
+- `machine`: one of [`Mercer.machines()`](@ref Mercer.machines).
+- `kernel`: one from [`Kernel`](@ref), a name such as `:linear`, an expression, or any callable that
+  takes two samples. What the callable throws comes out of `fit` as itself.
+- `weights`: one for each sample. A weight of `w` equals `w` copies.
+- `groups`: one value for each sample. Samples of a group share a fold in calibration.
+- `class_weight`: pairs such as `Dict("fraud" => 10)`, or `:balanced`.
+- `progress`: called about every 100 ms with `(; fraction, kkt_violation, iterations, seconds)`.
+  If it returns `false`, the fit is cancelled with a [`MercerError`](@ref).
+- Any of [`Mercer.options(machine)`](@ref Mercer.options), such as `C`, `gamma`, `scale=:standard`,
+  `calibration=:platt` or `threads`. One that the machine cannot honour is an error.
+
+# Example
+```julia
+model = fit([0 0 1 1; 0 1 0 1], ["no", "yes", "yes", "no"]; C=10, gamma=2)
+predict(model, [0.1 0.9; 0.9 0.9])  # ["yes", "no"]
+```
+"""
+function fit(X::Samples, y::Union{AbstractVector,Nothing}=nothing; progress=nothing, keywords...)
+    return solve(Problem(X, y, keywords), progress)
+end
+
+function solve(problem::Problem, @nospecialize(progress))
+    (; params, data, labels) = problem
+    handle = solving(problem, progress) do
+        @create model mercer_fit_observed(params::Ptr{Handle}, data::Ptr{Handle},
+            labels::Ptr{Cdouble}, length(labels)::Csize_t, progress_callback()::Ptr{Cvoid},
+            C_NULL::Ptr{Cvoid})
+    end
+    return Model(handle, problem)
+end

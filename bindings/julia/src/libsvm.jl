@@ -1,0 +1,185 @@
+# LIBSVM.jl's interface. It keeps LIBSVM's conventions: classes in order of first appearance, a
+# decision value that is positive for the first class of its pair, and tied votes to the earliest class.
+
+"The `svmtype` of the soft-margin classifier."
+struct SVC end
+"The `svmtype` of the classifier whose `nu` bounds the share of margin errors."
+struct NuSVC end
+"The `svmtype` of novelty detection."
+struct OneClassSVM end
+"The `svmtype` of regression that ignores errors up to `epsilon`."
+struct EpsilonSVR end
+"The `svmtype` of regression whose `nu` bounds the share of samples outside the tube."
+struct NuSVR end
+
+# Each type's machine, and the keywords that mean something to it in LIBSVM.
+const SVM_TYPES = Dict{Type,Any}(
+    SVC => (:c_svc, (:cost, :weights, :probability)),
+    NuSVC => (:nu_svc, (:nu, :probability)),
+    OneClassSVM => (:one_class, (:nu,)),
+    EpsilonSVR => (:epsilon_svr, (:cost, :epsilon)),
+    NuSVR => (:nu_svr, (:cost, :nu)))
+
+const KERNEL_KEYWORDS = Dict(
+    Kernel.Polynomial => (:gamma, :degree, :coef0),
+    Kernel.RadialBasis => (:gamma,),
+    Kernel.Sigmoid => (:gamma, :coef0))
+
+# The number of support vectors `l`, and in each class `nSV`; their labels, samples and positions.
+struct SupportVectors
+    l::Int32
+    nSV::Vector{Int32}
+    y::AbstractVector
+    X::AbstractMatrix
+    indices::Vector{Int32}
+end
+
+"""
+    Mercer.SVM
+
+What [`svmtrain`](@ref) returns. It has LIBSVM.jl's fields `SVMtype`, `kernel`, `weights`, `nfeatures`,
+`nclasses`, `labels`, `SVs` (with `l`, `nSV`, `y`, `X` and `indices`), `coefs`, `rho` and the
+parameters. Its field `model` is the [`Mercer.Model`](@ref) within.
+"""
+struct SVM{T}
+    model::Model{T}
+    SVMtype::Type
+    kernel::Any
+    weights::Union{AbstractDict,Nothing}
+    nfeatures::Int
+    nclasses::Int32
+    labels::Vector
+    SVs::SupportVectors
+    coefs::Matrix{Float64}
+    rho::Vector{Float64}
+    degree::Int32
+    gamma::Float64
+    coef0::Float64
+    cost::Float64
+    nu::Float64
+    epsilon::Float64
+    tolerance::Float64
+    cache_size::Float64
+    shrinking::Bool
+    probability::Bool
+end
+
+Base.show(io::IO, svm::SVM) = print(io, "SVM(", nameof(svm.SVMtype), ", ", svm.SVs.l, " support vectors)")
+Base.show(io::IO, type::MIME"text/plain", svm::SVM) = (print(io, "SVM with a "); show(io, type, svm.model))
+
+"""
+    svmtrain(X, y=[]; keywords...) -> SVM
+
+Train an SVM as LIBSVM.jl does, on a matrix with a sample in each column. Without `y`, it is a
+`OneClassSVM`.
+
+# Keywords
+- `svmtype=SVC`: or `NuSVC`, `OneClassSVM`, `EpsilonSVR` or `NuSVR`.
+- `kernel=Kernel.RadialBasis`: or `Kernel.Linear`, `Kernel.Polynomial`, `Kernel.Sigmoid`,
+  `Kernel.Precomputed`, a callable that takes two samples, or any other [`Kernel`](@ref).
+- `degree=3`, `gamma=1 / size(X, 1)`, `coef0=0`: the kernel's parameters.
+- `cost=1`, `nu=0.5`, `epsilon=0.1`: the machine's.
+- `weights=nothing`: a `Dict` of factors on the cost of each class.
+- `probability=false`: whether [`svmpredict`](@ref) gives a classifier's probabilities.
+- `tolerance=0.001`, `shrinking=true`, and `cachesize=1024` megabytes, taken only as needed.
+- `nt=0`: threads. 0 is every core up to `OMP_NUM_THREADS`, and less than 0 is every core.
+- `verbose=false`: whether to print a summary of the fit.
+
+A keyword that means nothing to the machine or the kernel gets a warning, unless it has its default.
+"""
+function svmtrain(X::AbstractMatrix, y::AbstractVector=[]; svmtype::Type=SVC,
+        kernel=Kernel.RadialBasis, degree::Real=3, gamma::Real=1 / size(X, 1), coef0::Real=0,
+        cost::Real=1, nu::Real=0.5, epsilon::Real=0.1, tolerance::Real=0.001, shrinking::Bool=true,
+        probability::Bool=false, weights::Union{AbstractDict,Nothing}=nothing, cachesize::Real=1024,
+        verbose::Bool=false, nt::Integer=0)
+    isempty(y) && (svmtype = OneClassSVM)
+    haskey(SVM_TYPES, svmtype) || throw(ArgumentError(
+        "svmtype is $svmtype but must be SVC, NuSVC, OneClassSVM, EpsilonSVR or NuSVR"))
+    machine, machine_keywords = SVM_TYPES[svmtype]
+    meaningful = (machine_keywords..., get(KERNEL_KEYWORDS, kernel, ())...)
+
+    options = Dict{Symbol,Any}(:machine => machine, :kernel => kernel, :tolerance => tolerance,
+        :shrinking => shrinking, :cache_mb => cachesize, :threads => threads_for(nt))
+    for (keyword, value, default, option) in Any[
+        (:degree, degree, 3, :degree => degree), (:gamma, gamma, 1 / size(X, 1), :gamma => gamma),
+        (:coef0, coef0, 0, :coef0 => coef0), (:cost, cost, 1, :C => cost), (:nu, nu, 0.5, :nu => nu),
+        (:epsilon, epsilon, 0.1, :epsilon => epsilon),
+        (:weights, weights, nothing, :class_weight => weights_present(weights, y)),
+        (:probability, probability, false, :calibration => probability ? :platt : :none)]
+        if keyword in meaningful
+            push!(options, option)
+        elseif value != default
+            @warn "$keyword has no effect on $(nameof(svmtype)) with this kernel"
+        end
+    end
+    classifies = svmtype in (SVC, NuSVC)
+    classifies && (options[:vote_ties] = :first)
+
+    targets = svmtype == OneClassSVM ? nothing : y
+    model = solve(Problem(X, targets, options; encode=encode_as_they_appear), nothing)
+    verbose && println(repr(MIME"text/plain"(), model))
+
+    indices = support_indices(model)
+    vectors = SupportVectors(length(indices), support_counts(model),
+        isnothing(targets) ? Float64[] : y[indices], X[:, indices], indices)
+    labels = svmtype == OneClassSVM ? Bool[] : classes(model)
+    sign = classifies ? -1.0 : 1.0
+    return SVM(model, svmtype, kernel, weights, nfeatures(model), Int32(max(length(labels), 2)),
+        labels, vectors, sign * coefficients(model), -sign * offsets(model), Int32(degree),
+        Float64.((gamma, coef0, cost, nu, epsilon, tolerance, cachesize))..., shrinking,
+        probability && classifies)
+end
+
+threads_for(nt::Integer) = nt == 0 ? nothing : nt < 0 ? Sys.CPU_THREADS : Int(nt)
+
+function encode_as_they_appear(y::AbstractVector)
+    values, at = as_they_appear(y, "labels")
+    return counted(values), at .- 1.0
+end
+
+weights_present(::Nothing, ::AbstractVector) = nothing
+
+function weights_present(weights::AbstractDict, y::AbstractVector)
+    return filter(collect(weights)) do (class, _)
+        any(isequal(class), y) || (@warn("weights has $(repr(class)), which no sample has"); false)
+    end
+end
+
+"""
+    svmpredict(svm, X; nt=0) -> (predictions, values)
+
+Predict each column of `X`, as LIBSVM.jl does. A `OneClassSVM` predicts `true` for an ordinary sample.
+
+`values` has a column for each sample. With `probability=true`, that holds the probability of each of
+`svm.labels`. Otherwise it holds the decision values, for the pairs of classes (1, 2), (1, 3), …,
+(2, 3), …, each positive for its first class. A lone decision value has a 0 below it.
+"""
+function svmpredict(svm::SVM, X::AbstractMatrix; nt::Integer=0)
+    size(X, 1) == svm.nfeatures || throw(DimensionMismatch(
+        "the model has $(svm.nfeatures) features, but each column has $(size(X, 1))"))
+    model, threads = svm.model, threads_for(nt)
+    if svm.probability
+        values = probabilities(model, X; threads)
+        return model.classes.values[map(argmax, eachcol(values))], values
+    end
+    classifies = svm.SVMtype in (SVC, NuSVC)
+    output = classifies ? PAIR_SCORES : SCORES
+    labels, values = split_labels!(evaluate(model, X, [LABELS, output], threads, nothing),
+        width(model, output), classifies ? -1.0 : 1.0)
+    svm.SVMtype == OneClassSVM && return BitVector(map(>(0), labels)), values
+    return decode(model.classes, labels), values
+end
+
+# Parts each sample's label from the `count` scores after it, which become decision values. With many
+# classes they are large, so they stay in the same memory.
+function split_labels!(outputs::Vector{Float64}, count::Int, sign::Float64)
+    labels = outputs[1:(count + 1):end]
+    height = max(count, 2)
+    for sample in 0:(length(labels) - 1)
+        for row in 1:count
+            outputs[sample * height + row] = sign * outputs[sample * (count + 1) + 1 + row]
+        end
+        count == 1 && (outputs[sample * height + 2] = 0)
+    end
+    return labels, reshape(resize!(outputs, height * length(labels)), height, length(labels))
+end

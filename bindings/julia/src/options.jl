@@ -1,0 +1,88 @@
+# Machines and their options, which all come from the library's table.
+
+const Name = Union{Symbol,AbstractString}
+
+"""
+    Mercer.machines() -> Vector{Symbol}
+
+The machines that [`fit`](@ref) can train, such as `:c_svc`.
+"""
+machines() = julia_name.(@strings mercer_machine_names())
+
+"""
+    Mercer.task(machine) -> Symbol
+
+What a machine does: `:classification`, `:regression`, or `:unsupervised` if it takes no labels.
+"""
+task(machine::Name) = Symbol(only(@strings mercer_machine_task(library_name(machine)::Cstring)))
+
+"""
+    Mercer.options([machine]) -> Vector{Symbol}
+
+The keywords that [`fit`](@ref) takes as options of this machine, or of any.
+"""
+function options(machine::Union{Name,Nothing}=nothing)
+    name = isnothing(machine) ? C_NULL : library_name(machine)
+    return julia_name.(@strings mercer_option_names(name::Cstring))
+end
+
+"""
+    Mercer.describe(option) -> NamedTuple
+
+An option's `help`, its `type` (`:number`, `:integer`, `:choice` or `:text`), its range of `values` in
+words, its `choices`, and its `default`, which is `nothing` where the help says what happens.
+"""
+function describe(option::Name)
+    field(name) = @strings mercer_option_describe(library_name(option)::Cstring, name::Cstring)
+    return (help=only(field("help")), type=option_type(option), values=only(field("values")),
+        choices=julia_name.(field("choices")), default=option_value(option, field("default")))
+end
+
+option_type(option::Name) =
+    Symbol(only(@strings mercer_option_describe(library_name(option)::Cstring, "type"::Cstring)))
+
+# An option's text, if it has any, as a value that sets it again.
+function option_value(option::Name, texts::Vector{String})
+    isempty(texts) && return nothing
+    text, type = only(texts), option_type(option)
+    type == :number && return parse(Float64, text)
+    type == :integer && return something(tryparse(Int, text), parse(UInt64, text))
+    type == :choice && return text in ("true", "false") ? text == "true" : julia_name(text)
+    return text
+end
+
+function params_handle(machine::String, kernel::Union{KernelFunction,Nothing},
+        @nospecialize(classes::Classes), options::Dict{Symbol,Any})
+    params = @create params mercer_params_new(machine::Cstring)
+    isnothing(kernel) || @call mercer_params_set_kernel(params::Ptr{Handle}, kernel::Ptr{Handle})
+    for name in sort!(String.(keys(options)))
+        value = options[Symbol(name)]
+        if name == "class_weight" && !(value isa Union{Name,Nothing})
+            set_class_weights(params, classes, value)
+        elseif !isnothing(value)
+            set_option(params, library_name(Symbol(name)), value)
+        end
+    end
+    return keeping(params, kernel)
+end
+
+set_option(params::Handle, name::String, value::Name) =
+    @call mercer_params_set_str(params::Ptr{Handle}, name::Cstring, library_name(value)::Cstring)
+# As text, a seed keeps all of its 64 bits.
+set_option(params::Handle, name::String, value::Integer) = set_option(params, name, string(value))
+set_option(params::Handle, name::String, value::Real) =
+    @call mercer_params_set_f64(params::Ptr{Handle}, name::Cstring, value::Cdouble)
+set_option(::Handle, name::String, value) = throw(ArgumentError(
+    "$(julia_name(name)) is $(repr(value)) but must be a number, a symbol or a string"))
+
+function set_class_weights(params::Handle, @nospecialize(classes::Classes), weights)
+    for (class, weight) in (weights isa Pair ? (weights,) : weights)
+        at = only(positions(Any[class], classes.values))
+        if isnothing(classes.names)
+            @call mercer_params_set_class_weight(params::Ptr{Handle}, classes.labels[at]::Cdouble,
+                weight::Cdouble)
+        else
+            set_option(params, "class-weight", "$(classes.names[at])=$(Float64(weight))")
+        end
+    end
+end

@@ -1,0 +1,139 @@
+# Prediction, for a batch or for one sample at a time.
+
+@enum Output::Int32 LABELS SCORES PAIR_SCORES PROBABILITIES
+
+width(model, output::Output) = @value Int mercer_model_width(model::Ptr{Handle}, output::Int32)
+
+# New objects are numbered after the support vectors.
+new_objects(model::Model, X)::Objects =
+    Objects(X, model.objects, maximum(keys(model.objects); init=-1) + 1)
+
+evaluate(model::Model, X::Samples, output::Output; threads=nothing, progress=nothing) = reshape(
+    evaluate(model, X, [output], threads, progress), width(model, output), count_samples(X))
+
+# Each sample's outputs, one after another.
+Base.@nospecializeinfer function evaluate(@nospecialize(model::Model), @nospecialize(X::Samples),
+        outputs::Vector{Output}, @nospecialize(threads), @nospecialize(progress))
+    isnothing(threads) || threads >= 1 ||
+        throw(ArgumentError("threads is $threads but must be at least 1"))
+    check_vector(X, model.kernel)
+    handle, objects, most::Int = model.handle, new_objects(model, X), something(threads, 0)
+    each = sum(output -> width(handle, output), outputs)
+    values = Vector{Float64}(undef, each * count_samples(X)::Int)
+    data::Handle = data_handle(X, objects.first)
+    try
+        serving(objects, progress) do
+            @call mercer_model_evaluate_several(handle::Ptr{Handle}, data::Ptr{Handle},
+                outputs::Ptr{Output}, length(outputs)::Csize_t, most::Csize_t,
+                progress_callback()::Ptr{Cvoid}, C_NULL::Ptr{Cvoid}, values::Ptr{Cdouble},
+                length(values)::Csize_t)
+        end
+    finally
+        finalize(data)
+    end
+    return values
+end
+
+"""
+    predict(model, X; threads, progress) -> Vector
+
+Each sample's class, its value in a regression, or for `:one_class` 1 (ordinary) or -1 (novel).
+
+`X` and `progress` are as in [`fit`](@ref), and `threads` is by default every core. For one sample at
+a time, see [`Mercer.Predictor`](@ref).
+"""
+predict(model::Model, X::Samples; threads=nothing, progress=nothing) =
+    decode(model.classes, evaluate(model, X, [LABELS], threads, progress))
+
+"""
+    scores(model, X; threads, progress) -> Matrix{Float64}
+
+A column of scores for each sample. Two classes have one score, which is positive for the second of
+[`Mercer.classes`](@ref). More classes have a score each, and the largest wins.
+"""
+scores(model::Model, X::Samples; keywords...) = evaluate(model, X, SCORES; keywords...)
+
+"""
+    pair_scores(model, X; threads, progress) -> Matrix{Float64}
+
+A column for each sample with one-vs-one's scores for the pairs of classes (1, 2), (1, 3), …, (2, 3), ….
+Each is positive for the second class of its pair.
+"""
+pair_scores(model::Model, X::Samples; keywords...) = evaluate(model, X, PAIR_SCORES; keywords...)
+
+"""
+    probabilities(model, X; threads, progress) -> Matrix{Float64}
+
+A column for each sample with the probability of each of [`Mercer.classes`](@ref). The model must have
+been fitted with an option such as `calibration=:platt`.
+"""
+probabilities(model::Model, X::Samples; keywords...) =
+    evaluate(model, X, PROBABILITIES; keywords...)
+
+"""
+    Mercer.Predictor(model)
+
+Scores single samples, for one task at a time. [`predict`](@ref), [`scores`](@ref),
+[`pair_scores`](@ref) and [`probabilities`](@ref) take it with one sample: a vector, or an object.
+
+With a built-in kernel and a contiguous vector of floats, `predict` allocates nothing.
+"""
+struct Predictor{T}
+    handle::Handle
+    model::Model{T}
+    label::Vector{Float64}
+end
+
+function Predictor(model::Model)
+    handle = serving(new_objects(model, [])) do
+        @create predictor mercer_predictor_new(model::Ptr{Handle})
+    end
+    return Predictor(keeping(handle, model), model, [0.0])
+end
+
+Base.broadcastable(predictor::Predictor) = Ref(predictor)
+Base.show(io::IO, predictor::Predictor) = print(io, "Predictor(", predictor.model, ")")
+# A predictor has scratch memory, which a copy must not share.
+Base.deepcopy_internal(predictor::Predictor, ::IdDict) = Predictor(predictor.model)
+
+predict(predictor::Predictor, x) =
+    decode(predictor.model.classes, only(evaluate!(predictor.label, predictor, x, LABELS)))
+scores(predictor::Predictor, x) = evaluate(predictor, x, SCORES)
+pair_scores(predictor::Predictor, x) = evaluate(predictor, x, PAIR_SCORES)
+probabilities(predictor::Predictor, x) = evaluate(predictor, x, PROBABILITIES)
+
+evaluate(predictor::Predictor, x, output::Output) =
+    evaluate!(Vector{Float64}(undef, width(predictor.model, output)), predictor, x, output)
+
+function evaluate!(values::Vector{Float64}, (; handle, model)::Predictor, x, output::Output)
+    if isnothing(model.kernel)
+        score!(values, handle, x, output)
+    elseif isempty(model.objects)
+        serving(() -> score!(values, handle, x, output), new_objects(model, []))
+    else
+        objects = new_objects(model, [x])
+        serving(objects) do
+            @call mercer_predictor_object(handle::Ptr{Handle}, objects.first::Csize_t, output::Int32,
+                values::Ptr{Cdouble}, length(values)::Csize_t)
+        end
+    end
+    return values
+end
+
+function score!(values::Vector{Float64}, predictor::Handle, x::AbstractVector, output::Output)
+    is_contiguous = x isa StridedVector && stride(x, 1) == 1
+    if is_contiguous && eltype(x) == Float64
+        @call mercer_predictor_dense_f64(predictor::Ptr{Handle}, x::Ptr{Cdouble}, length(x)::Csize_t,
+            output::Int32, values::Ptr{Cdouble}, length(values)::Csize_t)
+    elseif is_contiguous && eltype(x) == Float32
+        @call mercer_predictor_dense_f32(predictor::Ptr{Handle}, x::Ptr{Cfloat}, length(x)::Csize_t,
+            output::Int32, values::Ptr{Cdouble}, length(values)::Csize_t)
+    elseif issparse(x)
+        indices, entries = findnz(sparse(x))
+        @call mercer_predictor_sparse(predictor::Ptr{Handle}, UInt32.(indices .- 1)::Ptr{UInt32},
+            floats(entries, "features")::Ptr{Cdouble}, length(entries)::Csize_t, output::Int32,
+            values::Ptr{Cdouble}, length(values)::Csize_t)
+    else
+        score!(values, predictor, floats(x, "features"), output)
+    end
+end

@@ -1,0 +1,77 @@
+# Mercer's model file, which every language reads, and Julia's own serialization.
+
+"""
+    Mercer.save(path_or_io, model)
+
+Write the model in Mercer's own format, which C, C++, R and the command line read too. If writing to a
+path fails, an earlier file there stays whole.
+
+The format holds classes as numbers or text, and no callables or objects. `Serialization.serialize`
+keeps all of those.
+"""
+save(path::AbstractString, model::Model) = @call mercer_model_save(model::Ptr{Handle}, path::Cstring)
+save(io::IO, model::Model) = (write(io, to_bytes(model)); nothing)
+
+to_bytes(model::Model) = @vector UInt8 mercer_model_to_bytes(model::Ptr{Handle})
+from_bytes(bytes::Vector{UInt8}) =
+    @create model mercer_model_from_bytes(bytes::Ptr{UInt8}, length(bytes)::Csize_t)
+
+"""
+    Mercer.load(path_or_io; kernel, objects) -> Model
+
+Read a model that any language saved. Its classes are `String`s if they were named, or else `Float64`s.
+
+A kernel that has callables must be given again as `kernel`, and if it is over objects, so must the
+vector of training `objects`.
+"""
+load(path::AbstractString; keywords...) =
+    loaded(@create(model, mercer_model_load(path::Cstring)); keywords...)
+load(io::IO; keywords...) = loaded(from_bytes(read(io)); keywords...)
+
+function loaded(handle::Handle; kernel=nothing, objects::Union{AbstractVector,Nothing}=nothing)
+    needs_kernel = @value Bool mercer_model_needs_kernel(handle::Ptr{Handle})
+    numbers = needs_kernel ? support_numbers(handle) : Int[]
+    if isempty(numbers)
+        isnothing(objects) || throw(ArgumentError("the model's kernel is not over objects"))
+    elseif !isnothing(kernel) && (isnothing(objects) || length(objects) <= maximum(numbers))
+        throw(ArgumentError("the model's kernel is over objects, so give all that it was trained on"))
+    end
+    isnothing(kernel) || (kernel = as_kernel(kernel, !isempty(numbers)))
+
+    labels = @vector Float64 mercer_model_classes(handle::Ptr{Handle})
+    names = @strings mercer_model_class_names(handle::Ptr{Handle})
+    classes = isempty(names) ? Classes(labels, labels, nothing) : Classes(names, labels, names)
+    return Model(with_kernel(handle, kernel), classes, kernel, Objects(objects))
+end
+
+with_kernel(handle::Handle, ::Nothing) = handle
+with_kernel(handle::Handle, kernel::KernelFunction) =
+    keeping(@create(model, mercer_model_with_kernel(handle::Ptr{Handle}, kernel::Ptr{Handle})), kernel)
+
+# What is serialized in place of a handle, and how it becomes one again.
+
+parts(kernel::KernelFunction) = (kernel.make, kernel.arguments)
+restore(::Type{KernelFunction}, make, arguments) = KernelFunction(make, arguments...)
+
+parts(model::Model) = (to_bytes(model), model.classes, model.kernel, model.objects)
+restore(type::Type{<:Model}, bytes, classes, kernel, objects) =
+    type(with_kernel(from_bytes(bytes), kernel), classes, kernel, objects)
+
+parts(predictor::Predictor) = (predictor.model,)
+restore(::Type{<:Predictor}, model) = Predictor(model)
+
+parts((; handle, classes)::Calibrator) =
+    (@vector(UInt8, mercer_calibrator_to_bytes(handle::Ptr{Handle})), classes)
+restore(type::Type{<:Calibrator}, bytes, classes) = type(
+    @create(calibrator, mercer_calibrator_from_bytes(bytes::Ptr{UInt8}, length(bytes)::Csize_t)),
+    classes)
+
+const Owner = Union{KernelFunction,Model,Predictor,Calibrator}
+
+function Serialization.serialize(serializer::AbstractSerializer, owner::Owner)
+    Serialization.serialize_type(serializer, typeof(owner))
+    serialize(serializer, parts(owner))
+end
+
+Serialization.deserialize(serializer::AbstractSerializer, type::Type{<:Owner}) =
+    restore(type, deserialize(serializer)...)
