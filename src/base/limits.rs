@@ -25,10 +25,13 @@ pub const MAX_THREADS: usize = 4_096;
 pub const MAX_TABLE_COLUMNS: usize = 1_000_000;
 
 /// Bytes in one line of a file.
+#[cfg(feature = "files")]
 pub const MAX_LINE_BYTES: usize = 128 << 20;
 
 /// How many times its size a compressed file may expand to, once past [`FREE_EXPANSION_BYTES`].
+#[cfg(feature = "files")]
 pub const MAX_EXPANSION: u64 = 500;
 
 /// The size to which any compressed file may expand.
+#[cfg(feature = "files")]
 pub const FREE_EXPANSION_BYTES: u64 = 32 << 20;

@@ -22,6 +22,7 @@ pub fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
 }
 
 /// Adds `more` to the end of `items`.
+#[cfg(feature = "files")]
 pub fn append<T: Copy>(items: &mut Vec<T>, more: &[T]) -> Result<()> {
     reserve(items, more.len())?;
     items.extend_from_slice(more);
