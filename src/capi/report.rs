@@ -19,7 +19,7 @@ pub const MERCER_ROW_BOUNDED_WRONG: i32 = 3;
 
 /// One `field` of the whole fit: "converged" (1 or 0), "kkt_violation", "primal_objective",
 /// "dual_objective", "support_vectors", "iterations", "fit_seconds", "problems" (their number), or
-/// "tied_share" (of training rows whose one-vs-one vote is tied; NaN if there is no vote).
+/// "tied_share" (of training rows whose two best scores tie; NaN but for "crammer-singer").
 #[unsafe(no_mangle)]
 pub extern "C" fn mercer_model_report(
     model: Option<&mercer_model>,

@@ -54,10 +54,12 @@ pub fn solve(
 
     let tied_share = (loss == Loss::CrammerSinger).then(|| {
         let weights = rows.iter().map(|&row| training.weights[row]);
+        // Scores that are all about 0 are judged against what one row could have added to them.
+        let largest_cost = problem.cost * weights.clone().fold(0.0, f64::max);
         let scale = state
             .scores
             .fold(0.0, |largest, score| score.abs().max(largest))
-            .max(problem.cost.min(1.0) * training.magnitude.min(1.0));
+            .max(largest_cost.min(1.0) * training.magnitude.min(1.0));
         let tied = state
             .rows()
             .zip(weights.clone())
