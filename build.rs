@@ -34,6 +34,7 @@ mod header {
         "model",
         "report",
         "calibration",
+        "theory",
     ];
 
     /// The aliases of `src/capi/arguments.rs`, and how cbindgen would have them spelled.

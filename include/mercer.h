@@ -539,7 +539,7 @@ mercer_status mercer_model_intercepts(const mercer_model *model, double *out, si
 
 // One `field` of the whole fit: "converged" (1 or 0), "kkt_violation", "primal_objective",
 // "dual_objective", "support_vectors", "iterations", "fit_seconds", "problems" (their number), or
-// "tied_share" (of training rows whose one-vs-one vote is tied; NaN if there is no vote).
+// "tied_share" (of training rows whose two best scores tie; NaN but for "crammer-singer").
 mercer_status mercer_model_report(const mercer_model *model, const char *field, double *out);
 
 // Lists the fit's warnings. Show them to the user.
@@ -593,6 +593,96 @@ void mercer_calibrator_free(mercer_calibrator *calibrator);
 // Measures "log_loss", "brier_score" or "expected_calibration_error". Lower is better.
 mercer_status mercer_probability_metric(const char *metric, const double *probabilities,
     size_t rows, size_t columns, const size_t *classes, const double *weights, double *out);
+
+// -------------------------------------------------------------------------------------------------
+// Learning theory: bounds on a classifier's risk, geometry in feature space, and choices of options
+// that follow from them. docs/bounds.md gives the formulas.
+//
+// `delta` is the probability that a bound fails. `progress` may be NULL.
+// -------------------------------------------------------------------------------------------------
+
+// A list of bounds, each with what it assumes and what it was worked out from. It never changes.
+typedef struct mercer_bounds mercer_bounds;
+
+// The one bound "countable", for a classifier with no training error and this prior weight.
+mercer_status mercer_bound_countable(double rows, double prior, double delta, mercer_bounds **out);
+
+// The one bound "vc", for two classes. `vc_dimension` may be infinite.
+mercer_status mercer_bound_vc(double rows, double training_error, double vc_dimension, double delta,
+    mercer_bounds **out);
+
+// The one bound "margin", which is an estimate. `training_error` counts the rows inside the margin too,
+// `margin` is 1/|w|, and `vc_dimension` is the kernel's, or infinite.
+mercer_status mercer_bound_margin(double rows, double training_error, double radius, double margin,
+    double vc_dimension, double delta, mercer_bounds **out);
+
+// The one bound "support-vectors", on the leave-one-out error.
+mercer_status mercer_bound_support_vectors(double rows, double support_vectors,
+    mercer_bounds **out);
+
+// Those of the four bounds that apply to a classifier, given the data and labels that it was trained on.
+mercer_status mercer_model_bounds(const mercer_model *model, const mercer_data *data,
+    const double *labels, size_t count, double delta, mercer_progress_fn progress, void *user,
+    mercer_bounds **out);
+
+// Structural risk minimisation: fits two classes at each of the rising `values` of `option`, which is
+// "degree" or "C". It gives a bound for each value, and keeps the model with the smallest.
+mercer_status mercer_minimize_risk(const mercer_params *params, const mercer_data *data,
+    const double *labels, size_t count, const char *option, const double *values,
+    size_t value_count, double delta, mercer_progress_fn progress, void *user, mercer_bounds **out);
+
+// The number of bounds in the list.
+mercer_status mercer_bounds_count(const mercer_bounds *bounds, size_t *out);
+
+// One `field` of one bound: "value" (perhaps infinite), "vacuous" or "estimate" (1 or 0), or else
+// "rows", "delta", "training_error", "vc_dimension", "radius" or "margin" (NaN if it has none).
+mercer_status mercer_bounds_report(const mercer_bounds *bounds, size_t position, const char *field,
+    double *out);
+
+// Lists one `field` of one bound: its "name", "statement" or "assumptions", or as "text", all that there
+// is to say of it. Show the assumptions with the value.
+mercer_status mercer_bounds_describe(const mercer_bounds *bounds, size_t position,
+    const char *field, char *out, size_t capacity, size_t *size);
+
+// The position of the value that `mercer_minimize_risk` chose.
+mercer_status mercer_bounds_best(const mercer_bounds *bounds, size_t *out);
+
+// The model that `mercer_minimize_risk` chose. Its warnings say if even its bound is vacuous.
+mercer_status mercer_bounds_model(const mercer_bounds *bounds, mercer_model **out);
+
+void mercer_bounds_free(mercer_bounds *bounds);
+
+// The VC dimension of the kernel's two-class machines on rows of so many `columns`. It may be infinite,
+// and is NaN where it is not known. For a composite kernel it is an upper bound.
+mercer_status mercer_kernel_vc_dimension(const mercer_kernel *kernel, size_t columns, double *out);
+
+// The radius of the smallest ball around all the rows in the kernel's feature space.
+mercer_status mercer_kernel_radius(const mercer_kernel *kernel, const mercer_data *data,
+    mercer_progress_fn progress, void *user, double *out);
+
+// Distances in the kernel's feature space, with a row for each row of `left` and a column for each of
+// `right`.
+mercer_status mercer_kernel_distances(const mercer_kernel *kernel, const mercer_data *left,
+    const mercer_data *right, double *out, size_t capacity);
+
+// Writes the radius with which 1, 2, ... `centres` balls, chosen greedily, cover all the rows in feature
+// space. It estimates that `factor` * r^-`exponent` balls of radius r are needed; both are NaN if there
+// are too few rows or centres to tell.
+mercer_status mercer_kernel_covering(const mercer_kernel *kernel, const mercer_data *data,
+    size_t centres, mercer_progress_fn progress, void *user, double *factor, double *exponent,
+    double *out, size_t capacity);
+
+// Fits a classifier whose option "C" is C'/(2n), where C' = `factor` * n^`beta` and n is the rows' total
+// weight. The model's warnings say if `beta` or the kernel is not what the theory asks for.
+mercer_status mercer_fit_scheduled(const mercer_params *params, const mercer_data *data,
+    const double *labels, size_t count, double factor, double beta, mercer_progress_fn progress,
+    void *user, mercer_model **out);
+
+// The expression of Theorem 1 in Glasmachers (2010): the probability with which it claims that
+// "crammer-singer" is within `epsilon` of the Bayes risk. This is not a guarantee: the claim is false
+// where no class has a probability above a half. A value of 0 or less claims nothing.
+mercer_status mercer_claimed_confidence(double rows, size_t classes, double epsilon, double c_prime,
+    double covering_factor, double covering_exponent, double *out);
 
 #ifdef __cplusplus
 }

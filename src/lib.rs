@@ -24,6 +24,7 @@ mod kernel;
 mod machine;
 mod model;
 mod solver;
+mod theory;
 
 pub use base::error::{Error, Result};
 pub use base::options::Machine;
@@ -37,3 +38,4 @@ pub use kernel::callback::Threading;
 pub use kernel::{Kernel, MercerCheck};
 pub use machine::Params;
 pub use model::{Model, Output, Predictor, ProblemReport, Report, RowReport, Status};
+pub use theory::{Bound, Covering, StructuralRisk, claimed_confidence};

@@ -32,6 +32,7 @@ mod options;
 mod predict;
 mod report;
 mod status;
+mod theory;
 
 #[cfg(test)]
 mod tests {

@@ -9,6 +9,7 @@ mod cache;
 pub mod callback;
 mod check;
 mod definition;
+mod dimension;
 pub mod evaluator;
 mod expression;
 mod features;

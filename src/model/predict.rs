@@ -244,7 +244,7 @@ impl Model {
     }
 
     /// Checks `rows` of `columns`, if they state any, against the training data.
-    fn check_input(
+    pub(crate) fn check_input(
         &self,
         input: Input,
         objects: bool,

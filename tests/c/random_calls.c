@@ -59,6 +59,7 @@ HANDLES(params)
 HANDLES(model)
 HANDLES(predictor)
 HANDLES(calibrator)
+HANDLES(bounds)
 
 #define MAKE(type, function, ...) keep_##type(function(__VA_ARGS__, rarely() ? NULL : &type##_made))
 
@@ -144,6 +145,8 @@ static void fill_pools(void) {
         OK(mercer_fit(params_pool[i], data_pool[i], labels - 4, 4, &model_pool[i]));
         OK(mercer_predictor_new(model_pool[i], &predictor_pool[i]));
     }
+    OK(mercer_minimize_risk(params_pool[0], data_pool[0], labels - 4, 4, "C", reals - 1, 1, 0.5,
+                            NULL, NULL, &bounds_pool[0]));
 }
 
 // Makes call number `chosen`, and gives the number of calls that there are.
@@ -279,6 +282,29 @@ static size_t make_call(size_t chosen) {
     CALL(mercer_probability_metric(WORD("log_loss", "brier_score", "expected_calibration_error"),
                                    LAST(shares, cells), n, d, LAST(classes, n), LAST(x, n),
                                    VALUE(double)))
+
+    CALL(MAKE(bounds, mercer_bound_countable, (double)n, number(), number()))
+    CALL(MAKE(bounds, mercer_bound_vc, (double)n, number(), number(), number()))
+    CALL(MAKE(bounds, mercer_bound_margin, (double)n, number(), number(), number(), (double)d, 0.5))
+    CALL(MAKE(bounds, mercer_bound_support_vectors, (double)n, number()))
+    CALL(MAKE(bounds, mercer_model_bounds, model(), data(), LAST(labels, n), n,
+              rarely() ? number() : 0.5, go_on, NULL))
+    CALL(MAKE(bounds, mercer_minimize_risk, params(), data(), LAST(labels, n), n, WORD("C"),
+              LAST(x, d / 2), d / 2, rarely() ? number() : 0.5, go_on, NULL))
+    CALL(mercer_bounds_count(bounds(), VALUE(size_t)))
+    CALL(mercer_bounds_report(bounds(), around(0), WORD("value", "radius"), VALUE(double)))
+    CALL(mercer_bounds_describe(bounds(), around(0), WORD("assumptions", "text"), SIZED(char)))
+    CALL(mercer_bounds_best(bounds(), VALUE(size_t)))
+    CALL(MAKE(model, mercer_bounds_model, bounds()))
+    CALL(mercer_kernel_vc_dimension(kernel(), d, VALUE(double)))
+    CALL(mercer_kernel_radius(kernel(), data(), go_on, NULL, VALUE(double)))
+    CALL(mercer_kernel_distances(kernel(), data(), data(), FIXED(double)))
+    CALL(mercer_kernel_covering(kernel(), data(), d, go_on, NULL, LAST((double *)outputs[1], 1),
+                                LAST((double *)outputs[2], 1), FIXED(double)))
+    CALL(MAKE(model, mercer_fit_scheduled, params(), data(), LAST(labels, n), n, number(), number(),
+              go_on, NULL))
+    CALL(mercer_claimed_confidence((double)n, d, number(), number(), number(), number(),
+                                   VALUE(double)))
     return count;
 }
 
@@ -313,6 +339,7 @@ int main(int argc, char **argv) {
         mercer_model_free(model_pool[i]);
         mercer_predictor_free(predictor_pool[i]);
         mercer_calibrator_free(calibrator_pool[i]);
+        mercer_bounds_free(bounds_pool[i]);
     }
     while (block_count--) free(blocks[block_count]);
 }

@@ -14,3 +14,4 @@ mod probabilities;
 mod properties;
 mod scaling;
 mod support;
+mod theory;
