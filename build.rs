@@ -35,6 +35,8 @@ mod header {
         "report",
         "calibration",
         "theory",
+        "validation",
+        "tuning",
     ];
 
     /// The aliases of `src/capi/arguments.rs`, and how cbindgen would have them spelled.

@@ -684,6 +684,131 @@ mercer_status mercer_fit_scheduled(const mercer_params *params, const mercer_dat
 mercer_status mercer_claimed_confidence(double rows, size_t classes, double epsilon, double c_prime,
     double covering_factor, double covering_exponent, double *out);
 
+// -------------------------------------------------------------------------------------------------
+// Cross-validation. Scaling and calibration never see a held-out row.
+//
+// Either `folds` is 2 or more and `fold_of` is NULL, for folds that are drawn by the option "seed",
+// are stratified, and keep the data's groups whole. Or `folds` is 0 and `fold_of` has a number for
+// each of the `count` rows; rows with the same number are a fold, and folds come in rising order.
+// -------------------------------------------------------------------------------------------------
+
+// Every row's prediction by a fit that did not see it.
+typedef struct mercer_validation mercer_validation;
+
+// Lists the metrics' names. Lower is better for "log-loss", "mse" and "mae", and higher for the rest.
+mercer_status mercer_metric_names(char *out, size_t capacity, size_t *size);
+
+// Predicts each fold by a fit on the others. It reports to `progress`, unless that is NULL.
+mercer_status mercer_cross_validate(const mercer_params *params, const mercer_data *data,
+    const double *labels, size_t count, size_t folds, const int64_t *fold_of,
+    mercer_progress_fn progress, void *user, mercer_validation **out);
+
+// Lists the metrics that suit the machine and its options.
+mercer_status mercer_validation_metrics(const mercer_validation *validation, char *out,
+    size_t capacity, size_t *size);
+
+// A metric of all the predictions together; NaN if the labels leave it undefined.
+mercer_status mercer_validation_score(const mercer_validation *validation, const char *metric,
+    double *out);
+
+// A metric of each fold alone.
+mercer_status mercer_validation_fold_scores(const mercer_validation *validation, const char *metric,
+    double *out, size_t capacity, size_t *size);
+
+// Each row's label, scores or probabilities. Two classes have one score, positive for the second.
+// A row of weight 0 has NaN. A class that is all in one fold scores -infinity in that fold.
+mercer_status mercer_validation_predictions(const mercer_validation *validation,
+    mercer_output output, double *out, size_t capacity, size_t *size);
+
+// Each row's fold, counting from 0, or -1 for a row of weight 0.
+mercer_status mercer_validation_folds(const mercer_validation *validation, int64_t *out,
+    size_t capacity, size_t *size);
+
+// The classes' labels, rising. There are none unless the machine is a classifier.
+mercer_status mercer_validation_classes(const mercer_validation *validation, double *out,
+    size_t capacity, size_t *size);
+
+// The weight of the rows by true class (down) and predicted class (across).
+mercer_status mercer_validation_confusion(const mercer_validation *validation, double *out,
+    size_t capacity, size_t *size);
+
+// Whether every fit converged.
+mercer_status mercer_validation_converged(const mercer_validation *validation, bool *out);
+
+// Lists the fits' warnings. Show them to the user.
+mercer_status mercer_validation_warnings(const mercer_validation *validation, char *out,
+    size_t capacity, size_t *size);
+
+void mercer_validation_free(mercer_validation *validation);
+
+// -------------------------------------------------------------------------------------------------
+// Tuning: the search for the options that cross-validate best.
+//
+// Without a grid, a search chooses those of "scale", "gamma", "C", "nu" and "epsilon" that the
+// machine and kernel have and the options leave unset, and drops hopeless points early. With one, it
+// scores every point on every fold. The option "max-seconds" is the budget of the whole search.
+// To get a model, pass the best trial's `mercer_tuning_trial_params` to `mercer_fit`.
+// -------------------------------------------------------------------------------------------------
+
+// What to tune, and by which metric.
+typedef struct mercer_search mercer_search;
+
+// What a search found: a trial for each point, in the grid's order or else in the order of trying.
+typedef struct mercer_tuning mercer_tuning;
+
+// A search in which every point has the machine and the options of `params`.
+mercer_status mercer_search_new(const mercer_params *params, mercer_search **out);
+
+// Sets what to optimise, in place of "accuracy" or, for regression, "mse".
+mercer_status mercer_search_set_metric(mercer_search *search, const char *metric);
+
+// Adds a value of an option, or of "machine", to the grid. The grid has every combination, with the
+// last name changing fastest, less the options for which a point's machine or kernel has no use.
+mercer_status mercer_search_add_str(mercer_search *search, const char *name, const char *value);
+
+// Adds a value of an option that is a number to the grid.
+mercer_status mercer_search_add_f64(mercer_search *search, const char *name, double value);
+
+// Adds a kernel to the grid.
+mercer_status mercer_search_add_kernel(mercer_search *search, const mercer_kernel *kernel);
+
+void mercer_search_free(mercer_search *search);
+
+// Searches, with the arguments of `mercer_cross_validate`. If `progress` cancels once some point has
+// a score, the call still succeeds, with the best so far and a report that is not "complete".
+mercer_status mercer_tune(const mercer_search *search, const mercer_data *data,
+    const double *labels, size_t count, size_t folds, const int64_t *fold_of,
+    mercer_progress_fn progress, void *user, mercer_tuning **out);
+
+// One `field` of the search: "trials" (their number), "best" (the winning trial), "score" (the
+// winner's), or "complete" (0 if the budget or `progress` ended it early, else 1).
+mercer_status mercer_tuning_report(const mercer_tuning *tuning, const char *field, double *out);
+
+// One `field` of the search in words: "metric"; "note", which says that the winning score is
+// optimistic; or "warnings", a list. Show the last two to the user.
+mercer_status mercer_tuning_describe(const mercer_tuning *tuning, const char *field, char *out,
+    size_t capacity, size_t *size);
+
+// One `field` of a trial: "score" (NaN if it has none); "rows", the held-out rows that it was scored
+// on; "complete", 1 if those are all and 0 if it was dropped, failed or not reached; or "converged".
+mercer_status mercer_tuning_trial_report(const mercer_tuning *tuning, size_t trial,
+    const char *field, double *out);
+
+// One `field` of a trial, as a list: "options", those that the search chose (a name, its value, the
+// next name, and so on); "machine"; or "error", which is empty unless the trial failed.
+mercer_status mercer_tuning_trial_describe(const mercer_tuning *tuning, size_t trial,
+    const char *field, char *out, size_t capacity, size_t *size);
+
+// A trial's score in each fold, or NaN in one that it did not reach.
+mercer_status mercer_tuning_trial_fold_scores(const mercer_tuning *tuning, size_t trial,
+    double *out, size_t capacity, size_t *size);
+
+// A trial's machine and all its options, ready to fit.
+mercer_status mercer_tuning_trial_params(const mercer_tuning *tuning, size_t trial,
+    mercer_params **out);
+
+void mercer_tuning_free(mercer_tuning *tuning);
+
 #ifdef __cplusplus
 }
 #endif

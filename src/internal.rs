@@ -1,5 +1,6 @@
 //! What Mercer's own programs need beyond the public API. None of it is promised to stay.
 
+pub use crate::base::limits::MAX_GRID_POINTS;
 pub use crate::base::options::{Kind, OPTIONS, OptionSpec};
 pub use crate::base::output::OutputFile;
 pub use crate::base::settings::Settings;

@@ -23,6 +23,7 @@ pub mod internal;
 mod kernel;
 mod machine;
 mod model;
+mod selection;
 mod solver;
 mod theory;
 
@@ -38,4 +39,5 @@ pub use kernel::callback::Threading;
 pub use kernel::{Kernel, MercerCheck};
 pub use machine::Params;
 pub use model::{Model, Output, Predictor, ProblemReport, Report, RowReport, Status};
+pub use selection::{Folds, Metric, Search, Trial, Tuning, Validation};
 pub use theory::{Bound, Covering, StructuralRisk, claimed_confidence};

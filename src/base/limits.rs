@@ -18,6 +18,9 @@ pub const MAX_KERNEL_DEPTH: usize = 64;
 /// Parts in a kernel, with a shared part counted at each use.
 pub const MAX_KERNEL_PARTS: usize = 4_096;
 
+/// Points in one grid.
+pub const MAX_GRID_POINTS: usize = 100_000;
+
 /// Threads in one call.
 pub const MAX_THREADS: usize = 4_096;
 

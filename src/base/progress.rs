@@ -26,6 +26,8 @@ pub struct Tally {
     started: Instant,
     /// The fraction done, in units of [`Self::UNIT`].
     done: AtomicU64,
+    /// The bits of the share of the call that one fit is.
+    weight: AtomicU64,
     violation: AtomicU64,
     iterations: AtomicU64,
     cancelled: AtomicBool,
@@ -38,15 +40,22 @@ impl Tally {
         Self {
             started: Instant::now(),
             done: AtomicU64::new(0),
+            weight: AtomicU64::new(1f64.to_bits()),
             violation: AtomicU64::new(0),
             iterations: AtomicU64::new(0),
             cancelled: AtomicBool::new(false),
         }
     }
 
-    /// Counts a further `fraction` of the call as done.
+    /// Counts a further `fraction` of a fit as done.
     pub fn advance(&self, fraction: f64) {
-        self.done.fetch_add((fraction / Self::UNIT) as u64, Relaxed);
+        let share = fraction * f64::from_bits(self.weight.load(Relaxed));
+        self.done.fetch_add((share / Self::UNIT) as u64, Relaxed);
+    }
+
+    /// In a call that makes many fits, says what `share` of it each is from now on.
+    pub fn weigh_fits(&self, share: f64) {
+        self.weight.store(share.to_bits(), Relaxed);
     }
 
     /// Records a solver's round.

@@ -33,6 +33,8 @@ mod predict;
 mod report;
 mod status;
 mod theory;
+mod tuning;
+mod validation;
 
 #[cfg(test)]
 mod tests {

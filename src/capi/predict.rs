@@ -213,7 +213,7 @@ fn evaluate(
     out.fill(predictor.model().width(output)?, |out| Ok(predictor.evaluate(row, output, out)?))
 }
 
-fn parse(output: mercer_output) -> Outcome<Output> {
+pub(super) fn parse(output: mercer_output) -> Outcome<Output> {
     match output {
         MERCER_OUTPUT_LABELS => Ok(Output::Labels),
         MERCER_OUTPUT_SCORES => Ok(Output::Scores),

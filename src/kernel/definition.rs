@@ -283,14 +283,18 @@ impl Kernel {
         self.contains(&|node| matches!(node, Node::Precomputed))
     }
 
+    /// Whether some part of the kernel leaves the parameter `name` to the options.
+    pub(crate) fn takes(&self, name: &str) -> bool {
+        self.contains(&|node| matches!(node, Node::Builtin(family, given) if family.parameters().contains(&name) && !given.has(name)))
+    }
+
     /// Gives every parameter that was left out its value from the options, with `default_gamma`
     /// behind them. An option that no part of the kernel takes is an error.
     pub(crate) fn resolve(&self, settings: &Settings, default_gamma: f64) -> Result<Self> {
         let mut options = Parameters::default();
         for name in ["gamma", "sigma", "degree", "coef0"] {
-            let takes = |node: &Node| matches!(node, Node::Builtin(family, given) if family.parameters().contains(&name) && !given.has(name));
             ensure!(
-                !settings.is_set(name) || self.contains(&takes),
+                !settings.is_set(name) || self.takes(name),
                 InvalidOption,
                 "{name} is set, but the kernel `{self}` has no {name} left to set"
             );

@@ -25,7 +25,7 @@ use crate::{Machine, Result};
 /// Past this share of tied rows, Crammer–Singer's labels are largely arbitrary.
 const MANY_TIES: f64 = 0.25;
 
-struct AllInOne {
+pub struct AllInOne {
     loss: Loss,
     count: usize,
     classes: Vec<usize>,
@@ -39,20 +39,13 @@ pub fn solve(
     folds: Option<&Folds>,
     crew: Crew<'_>,
 ) -> Result<(Task, Option<f64>)> {
-    let loss = match training.settings.machine() {
-        Machine::CrammerSinger => Loss::CrammerSinger,
-        Machine::WestonWatkins => Loss::WestonWatkins,
-        _ => Loss::LeeLinWahba,
-    };
     let (rows, mut memory) = (&training.rows, CacheMemory::default());
-    let classes = rows.iter().map(|&row| labelled.class_of[row]).collect();
-    let problem =
-        AllInOne { loss, count: labelled.classes.len(), classes, cost: training.settings.get("C") };
+    let problem = AllInOne::new(training, labelled);
     let mut solver = training.solver(rows.clone(), &mut memory, 1);
     let goal = training.goal(rows.len(), 1.0);
     let (mut task, state) = Task::solve(&problem, &mut solver, rows, labelled, folds, goal, crew)?;
 
-    let tied_share = (loss == Loss::CrammerSinger).then(|| {
+    let tied_share = (problem.loss == Loss::CrammerSinger).then(|| {
         let weights = rows.iter().map(|&row| training.weights[row]);
         // Scores that are all about 0 are judged against what one row could have added to them.
         let largest_cost = problem.cost * weights.clone().fold(0.0, f64::max);
@@ -73,6 +66,16 @@ pub fn solve(
 }
 
 impl AllInOne {
+    pub fn new(training: &Training<'_>, labelled: &Labelled) -> Self {
+        let loss = match training.settings.machine() {
+            Machine::CrammerSinger => Loss::CrammerSinger,
+            Machine::WestonWatkins => Loss::WestonWatkins,
+            _ => Loss::LeeLinWahba,
+        };
+        let classes = training.rows.iter().map(|&row| labelled.class_of[row]).collect();
+        Self { loss, count: labelled.classes.len(), classes, cost: training.settings.get("C") }
+    }
+
     fn margin(&self) -> f64 {
         if self.loss == Loss::LeeLinWahba { 1.0 / (self.count - 1) as f64 } else { 1.0 }
     }

@@ -8,6 +8,7 @@ mod level_tests;
 mod nu_svc;
 mod one_class;
 mod params;
+pub mod path;
 mod problem;
 mod reduction;
 mod svc;
@@ -15,12 +16,12 @@ mod svr;
 mod training;
 
 pub use params::Params;
+pub use training::Training;
 
 use crate::base::error::bail;
 use crate::base::threads::Crew;
 use crate::model::Model;
 use crate::{Examples, Machine, Result};
-use training::Training;
 
 /// Trains the machine that `params` describe.
 pub fn fit(params: &Params, examples: Examples<'_>, crew: Crew<'_>) -> Result<Model> {

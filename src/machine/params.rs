@@ -26,12 +26,14 @@ pub struct Params {
     pub(crate) settings: Settings,
     /// The option `kernel` as a value, as text cannot hold callbacks.
     kernel: Option<Kernel>,
+    /// Whether a search chose these. Its folds used any groups, so a fit need have no use for them.
+    pub(crate) is_tuned: bool,
 }
 
 impl Params {
     /// The defaults for `machine`.
     pub fn new(machine: Machine) -> Self {
-        Self { settings: Settings::new(machine), kernel: None }
+        Self { settings: Settings::new(machine), ..Self::default() }
     }
 
     /// The machine to train.

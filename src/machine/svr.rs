@@ -16,8 +16,10 @@ use crate::model::Head;
 use crate::solver::{Goal, Paired, Solver, State, Variable};
 use crate::{Machine, Result};
 
-struct Svr {
+pub struct Svr {
     targets: Vec<f64>,
+    /// What was taken from the targets. The offset absorbs it, and the gradients keep their digits.
+    pub shift: f64,
     cost: f64,
     tube: Tube,
 }
@@ -29,19 +31,23 @@ enum Tube {
 }
 
 pub fn fit(training: &Training<'_>, targets: &[f64], crew: Crew<'_>) -> Result<Fitted> {
-    let settings = training.settings;
-    let tube = match settings.machine() {
-        Machine::NuSvr => Tube::Nu(settings.get("nu")),
-        _ => Tube::Epsilon(settings.get("epsilon")),
-    };
-    // The offset absorbs a shift of the targets, and without one the gradients keep their digits.
-    let shift =
-        training.rows.iter().map(|&row| targets[row] / training.rows.len() as f64).sum::<f64>();
-    let targets = training.rows.iter().map(|&row| targets[row] - shift).collect();
-    let mut solution =
-        training.solve_alone(&Svr { targets, cost: settings.get("C"), tube }, crew)?;
-    solution.offsets[0] += shift;
+    let problem = Svr::new(training, targets);
+    let mut solution = training.solve_alone(&problem, crew)?;
+    solution.offsets[0] += problem.shift;
     training.single(solution, Head::Identity)
+}
+
+impl Svr {
+    pub fn new(training: &Training<'_>, targets: &[f64]) -> Self {
+        let Training { settings, rows, .. } = training;
+        let tube = match settings.machine() {
+            Machine::NuSvr => Tube::Nu(settings.get("nu")),
+            _ => Tube::Epsilon(settings.get("epsilon")),
+        };
+        let shift = rows.iter().map(|&row| targets[row] / rows.len() as f64).sum::<f64>();
+        let targets = rows.iter().map(|&row| targets[row] - shift).collect();
+        Self { targets, shift, cost: settings.get("C"), tube }
+    }
 }
 
 impl Problem for Svr {

@@ -54,7 +54,8 @@ impl<'a> Training<'a> {
             InvalidOption,
             "scale is {scale}, but the kernel `{kernel}` does not see features"
         );
-        check_calibration(settings, examples)?;
+        let groups = examples.groups.filter(|_| !params.is_tuned);
+        check_calibration(settings, Examples { groups, ..examples })?;
 
         let weights = examples.all_weights();
         let rows = weighted_rows(&weights);

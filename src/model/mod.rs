@@ -19,7 +19,7 @@ use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 pub use expansion::{Expansion, pairs};
-pub use head::{Calibrated, Head, Output};
+pub use head::{Calibrated, Head, HeadScratch, Output};
 pub use predict::Predictor;
 pub use report::{ProblemReport, Report, RowReport, Status};
 

@@ -114,6 +114,25 @@ impl<'a> Solver<'a> {
         Ok(State { dual, scores })
     }
 
+    /// The state after [`Dual::raise_costs`].
+    pub fn raise_costs<D: Dual>(
+        &mut self,
+        mut state: State<D>,
+        [factor, stretch]: [f64; 2],
+        tolerance: f64,
+        crew: Crew<'_>,
+    ) -> Result<State<D>> {
+        let was_single = matches!(self.matrix, Some(Matrix::Single(_)));
+        state.dual.raise_costs(factor, stretch);
+        self.suit(&state.dual, tolerance);
+        // In `f64` nothing would look for the errors that `f32` left in the scores.
+        if was_single && matches!(self.matrix, Some(Matrix::Double(_))) {
+            return self.start(state.dual, None, tolerance, crew);
+        }
+        state.scores *= stretch;
+        Ok(state)
+    }
+
     /// Moves `state` to the optimum.
     pub fn solve<D: Dual>(
         &mut self,

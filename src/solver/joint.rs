@@ -285,6 +285,17 @@ impl Dual for Joint {
         }
     }
 
+    fn raise_costs(&mut self, factor: f64, stretch: f64) {
+        let rows = self.alphas.chunks_exact_mut(self.width).zip(&self.classes);
+        for ((alphas, &own), cost) in rows.zip(&mut self.costs) {
+            alphas.iter_mut().for_each(|alpha| *alpha *= stretch);
+            if self.loss == Loss::CrammerSinger {
+                alphas[own] += *cost * (factor - stretch);
+            }
+            *cost *= factor;
+        }
+    }
+
     fn start_near(&mut self, other: &State<Self>) {
         for (row, alphas) in self
             .alphas

@@ -58,6 +58,9 @@ pub trait Dual: Clone {
 
     /// Moves to a feasible point near that of `other`: the same rows, with other bounds.
     fn start_near(&mut self, other: &State<Self>);
+
+    /// Multiplies every cost by `factor`, and every variable by `stretch`, which is at most that.
+    fn raise_costs(&mut self, factor: f64, stretch: f64);
 }
 
 /// A feasible point, and its scores.

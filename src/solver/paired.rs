@@ -300,6 +300,13 @@ impl Dual for Paired {
             .for_each(|(t, variable)| self.variables[t] = *variable);
     }
 
+    fn raise_costs(&mut self, factor: f64, stretch: f64) {
+        for Variable { value, lower, upper, ridge, .. } in &mut self.variables {
+            (*value, *ridge) = (*value * stretch, *ridge / factor);
+            (*lower, *upper) = (*lower * factor, *upper * factor);
+        }
+    }
+
     fn start_near(&mut self, other: &State<Self>) {
         for group in self.groups() {
             let mut missing = 0.0;

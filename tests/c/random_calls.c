@@ -60,6 +60,9 @@ HANDLES(model)
 HANDLES(predictor)
 HANDLES(calibrator)
 HANDLES(bounds)
+HANDLES(validation)
+HANDLES(search)
+HANDLES(tuning)
 
 #define MAKE(type, function, ...) keep_##type(function(__VA_ARGS__, rarely() ? NULL : &type##_made))
 
@@ -77,6 +80,8 @@ HANDLES(bounds)
 #define SETTING                                                                                    \
     WORD("linear", "linear", "precomputed", "0", "0.5", "2", "range", "platt", "isotonic",         \
          "one-vs-all", "balanced")
+#define METRIC WORD("accuracy", "accuracy", "mcc", "auc", "log-loss", "r2")
+#define FOLDS(n) ANY(size_t, 0, 0, 2, 2, n), below(2) ? NULL : LAST(offsets64, n)
 #define PATH WORD("a.model", "a.model", "b.model", ".", "absent/a.model")
 #define OUTPUT ANY(mercer_output, 0, 0, 1, 1, 2, 3, 4, -1)
 #define CALLBACK(function) rarely() ? NULL : function, malloc(1), free, ANY(uint32_t, 0, 0, 1, 1, 2)
@@ -119,7 +124,7 @@ static size_t saved_size[2];
 static struct {
     const char *text;
     int successes, failures;
-} calls[128];
+} calls[256];
 
 // A hopeless fit would otherwise take a second.
 static mercer_status new_params(const char *machine, mercer_params **out) {
@@ -144,6 +149,7 @@ static void fill_pools(void) {
         OK(mercer_params_set_kernel(params_pool[i], kernel_pool[i]));
         OK(mercer_fit(params_pool[i], data_pool[i], labels - 4, 4, &model_pool[i]));
         OK(mercer_predictor_new(model_pool[i], &predictor_pool[i]));
+        OK(mercer_search_new(params_pool[i], &search_pool[i]));
     }
     OK(mercer_minimize_risk(params_pool[0], data_pool[0], labels - 4, 4, "C", reals - 1, 1, 0.5,
                             NULL, NULL, &bounds_pool[0]));
@@ -305,6 +311,32 @@ static size_t make_call(size_t chosen) {
               go_on, NULL))
     CALL(mercer_claimed_confidence((double)n, d, number(), number(), number(), number(),
                                    VALUE(double)))
+
+    CALL(mercer_metric_names(SIZED(char)))
+    CALL(MAKE(validation, mercer_cross_validate, params(), data(), LAST(labels, n), n, FOLDS(n),
+              go_on, NULL))
+    CALL(mercer_validation_metrics(validation(), SIZED(char)))
+    CALL(mercer_validation_score(validation(), METRIC, VALUE(double)))
+    CALL(mercer_validation_fold_scores(validation(), METRIC, SIZED(double)))
+    CALL(mercer_validation_predictions(validation(), OUTPUT, SIZED(double)))
+    CALL(mercer_validation_folds(validation(), SIZED(int64_t)))
+    CALL(mercer_validation_classes(validation(), SIZED(double)))
+    CALL(mercer_validation_confusion(validation(), SIZED(double)))
+    CALL(mercer_validation_converged(validation(), VALUE(bool)))
+    CALL(mercer_validation_warnings(validation(), SIZED(char)))
+
+    CALL(MAKE(search, mercer_search_new, params()))
+    CALL(mercer_search_set_metric(SPARE(search), METRIC))
+    CALL(mercer_search_add_str(SPARE(search), OPTION, SETTING))
+    CALL(mercer_search_add_f64(SPARE(search), OPTION, number()))
+    CALL(mercer_search_add_kernel(SPARE(search), kernel()))
+    CALL(MAKE(tuning, mercer_tune, search(), data(), LAST(labels, n), n, FOLDS(n), go_on, NULL))
+    CALL(mercer_tuning_report(tuning(), WORD("best", "score"), VALUE(double)))
+    CALL(mercer_tuning_describe(tuning(), WORD("note", "warnings"), SIZED(char)))
+    CALL(mercer_tuning_trial_report(tuning(), around(0), WORD("score"), VALUE(double)))
+    CALL(mercer_tuning_trial_describe(tuning(), around(0), WORD("options", "error"), SIZED(char)))
+    CALL(mercer_tuning_trial_fold_scores(tuning(), around(0), SIZED(double)))
+    CALL(MAKE(params, mercer_tuning_trial_params, tuning(), around(0)))
     return count;
 }
 
@@ -340,6 +372,9 @@ int main(int argc, char **argv) {
         mercer_predictor_free(predictor_pool[i]);
         mercer_calibrator_free(calibrator_pool[i]);
         mercer_bounds_free(bounds_pool[i]);
+        mercer_validation_free(validation_pool[i]);
+        mercer_search_free(search_pool[i]);
+        mercer_tuning_free(tuning_pool[i]);
     }
     while (block_count--) free(blocks[block_count]);
 }

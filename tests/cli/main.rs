@@ -9,3 +9,4 @@ mod process;
 mod reader;
 mod shell;
 mod tables;
+mod tuning;

@@ -13,5 +13,6 @@ mod oracle;
 mod probabilities;
 mod properties;
 mod scaling;
+mod selection;
 mod support;
 mod theory;

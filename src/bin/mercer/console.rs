@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -26,15 +27,43 @@ fn traces() -> MutexGuard<'static, Traces> {
 pub fn stop_cleanly_on_interrupt() {
     // This fails only if the caller chose to ignore interrupts, as shells do for background jobs.
     let _ = ctrlc::try_set_handler(|| {
-        let traces = traces();
-        traces.bar.iter().for_each(ProgressBar::finish_and_clear);
-        for file in &traces.unfinished_files {
-            // One that was finished in the meantime is no longer under this name.
-            let _ = std::fs::remove_file(file);
+        if !IS_CATCHING.swap(false, Relaxed) {
+            exit_interrupted();
         }
-        let _ = writeln!(io::stderr(), "interrupted");
-        std::process::exit(130);
     });
+}
+
+pub fn exit_interrupted() -> ! {
+    let traces = traces();
+    traces.bar.iter().for_each(ProgressBar::finish_and_clear);
+    for file in &traces.unfinished_files {
+        // One that was finished in the meantime is no longer under this name.
+        let _ = std::fs::remove_file(file);
+    }
+    let _ = writeln!(io::stderr(), "interrupted");
+    std::process::exit(130)
+}
+
+static IS_CATCHING: AtomicBool = AtomicBool::new(false);
+
+/// Until this is dropped, the first Ctrl-C is only noted, and the next ends the program.
+pub struct Interrupt(());
+
+impl Interrupt {
+    pub fn catch() -> Self {
+        IS_CATCHING.store(true, Relaxed);
+        Self(())
+    }
+
+    pub fn has_come(&self) -> bool {
+        !IS_CATCHING.load(Relaxed)
+    }
+}
+
+impl Drop for Interrupt {
+    fn drop(&mut self) {
+        IS_CATCHING.store(false, Relaxed);
+    }
 }
 
 /// Has an interrupt remove `file`.

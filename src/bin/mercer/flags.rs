@@ -69,7 +69,12 @@ fn flag(spec: &OptionSpec) -> Arg {
 /// The parameters that the flags of [`options`] chose.
 pub fn params(arguments: &ArgMatches) -> Result<Params> {
     let machine = text(arguments, "machine").map(str::parse).transpose()?;
-    let mut params = Params::new(machine.unwrap_or_default());
+    params_for(machine.unwrap_or_default(), arguments)
+}
+
+/// As [`params`], whatever `--machine` says.
+pub fn params_for(machine: Machine, arguments: &ArgMatches) -> Result<Params> {
+    let mut params = Params::new(machine);
     for spec in OPTIONS {
         for value in texts(arguments, spec.name) {
             params.set(spec.name, &value)?;

@@ -2,7 +2,9 @@
 
 mod batches;
 mod console;
+mod cross_validate;
 mod flags;
+mod grid;
 mod inspect;
 mod kernel;
 mod listings;
@@ -13,6 +15,7 @@ mod reading;
 mod summary;
 mod train;
 mod training_set;
+mod tune;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -26,6 +29,8 @@ type Subcommand = (fn() -> Command, fn(&ArgMatches) -> Result<()>);
 const SUBCOMMANDS: &[Subcommand] = &[
     (train::command, train::run),
     (predict::command, predict::run),
+    (tune::command, tune::run),
+    (cross_validate::command, cross_validate::run),
     (inspect::command, inspect::run),
     (kernel::command, kernel::run),
 ];

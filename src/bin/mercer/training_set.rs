@@ -115,7 +115,7 @@ impl TrainingSet {
     }
 
     /// Reads a file with a line for each row of the data, skipped or not.
-    fn read_column<T>(
+    pub fn read_column<T>(
         &self,
         mut input: Input,
         mut parse: impl FnMut(&str) -> Result<T, &'static str>,

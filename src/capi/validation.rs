@@ -1,0 +1,204 @@
+//! Cross-validation. Scaling and calibration never see a held-out row.
+//!
+//! Either `folds` is 2 or more and `fold_of` is NULL, for folds that are drawn by the option "seed",
+//! are stratified, and keep the data's groups whole. Or `folds` is 0 and `fold_of` has a number for
+//! each of the `count` rows; rows with the same number are a fold, and folds come in rising order.
+
+use libc::{c_char, c_void, size_t};
+use safer_ffi::derive_ReprC;
+
+use super::arguments::{Out, Owned, Text, array, create, free, give, required, text};
+use super::buffer::Buffer;
+use super::data::mercer_data;
+use super::fit::{mercer_params, mercer_progress_fn, observer};
+use super::predict::{mercer_output, parse};
+use super::status::{Failure, Outcome, guard, mercer_status};
+use crate::{Folds, Metric, Output, Validation};
+
+/// Every row's prediction by a fit that did not see it.
+#[derive_ReprC]
+#[repr(opaque)]
+pub struct mercer_validation {
+    validation: Validation,
+}
+
+/// Lists the metrics' names. Lower is better for "log-loss", "mse" and "mae", and higher for the rest.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_metric_names(
+    out: *mut c_char,
+    capacity: size_t,
+    size: Out<size_t>,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, size) };
+    guard(|| out.write_texts(Metric::all().map(Metric::name)))
+}
+
+/// Predicts each fold by a fit on the others. It reports to `progress`, unless that is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_cross_validate(
+    params: Option<&mercer_params>,
+    data: Option<&mercer_data>,
+    labels: *const f64,
+    count: size_t,
+    folds: size_t,
+    fold_of: *const i64,
+    progress: mercer_progress_fn,
+    user: *mut c_void,
+    out: Out<Owned<mercer_validation>>,
+) -> mercer_status {
+    create(out, || {
+        let (params, data) = (&required("params", params)?.params, required("data", data)?);
+        // SAFETY: the caller has `count` labels and any `count` fold numbers, and gave `progress` and
+        // `user` together, for this call.
+        let (labels, folds, mut observer) = unsafe {
+            let labels = array("labels", labels, count)?;
+            (labels, read_folds(folds, fold_of, count)?, observer(progress, user))
+        };
+        let examples = data.examples((count > 0).then_some(labels));
+        let validation = params.cross_validate_observed(examples, &folds, &mut observer)?;
+        Ok(mercer_validation { validation })
+    })
+}
+
+/// Lists the metrics that suit the machine and its options.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_validation_metrics(
+    validation: Option<&mercer_validation>,
+    out: *mut c_char,
+    capacity: size_t,
+    size: Out<size_t>,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, size) };
+    guard(|| out.write_texts(read(validation)?.metrics().map(Metric::name)))
+}
+
+/// A metric of all the predictions together; NaN if the labels leave it undefined.
+#[unsafe(no_mangle)]
+pub extern "C" fn mercer_validation_score(
+    validation: Option<&mercer_validation>,
+    metric: Text,
+    out: Out<f64>,
+) -> mercer_status {
+    give(out, || Ok(read(validation)?.score(text("metric", metric)?.parse()?)?))
+}
+
+/// A metric of each fold alone.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_validation_fold_scores(
+    validation: Option<&mercer_validation>,
+    metric: Text,
+    out: *mut f64,
+    capacity: size_t,
+    size: Out<size_t>,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, size) };
+    guard(|| out.write(read(validation)?.fold_scores(text("metric", metric)?.parse()?)?))
+}
+
+/// Each row's label, scores or probabilities. Two classes have one score, positive for the second.
+/// A row of weight 0 has NaN. A class that is all in one fold scores -infinity in that fold.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_validation_predictions(
+    validation: Option<&mercer_validation>,
+    output: mercer_output,
+    out: *mut f64,
+    capacity: size_t,
+    size: Out<size_t>,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, size) };
+    guard(|| out.write(read(validation)?.predictions(parse(output)?)?.iter().copied()))
+}
+
+/// Each row's fold, counting from 0, or -1 for a row of weight 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_validation_folds(
+    validation: Option<&mercer_validation>,
+    out: *mut i64,
+    capacity: size_t,
+    size: Out<size_t>,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, size) };
+    guard(|| {
+        let validation = read(validation)?;
+        out.fill(validation.predictions(Output::Labels)?.nrows(), |out| {
+            out.fill(-1);
+            for (fold, rows) in (0..).zip(validation.folds()) {
+                rows.iter().for_each(|&row| out[row] = fold);
+            }
+            Ok(())
+        })
+    })
+}
+
+/// The classes' labels, rising. There are none unless the machine is a classifier.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_validation_classes(
+    validation: Option<&mercer_validation>,
+    out: *mut f64,
+    capacity: size_t,
+    size: Out<size_t>,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, size) };
+    guard(|| out.copy(read(validation)?.classes()))
+}
+
+/// The weight of the rows by true class (down) and predicted class (across).
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_validation_confusion(
+    validation: Option<&mercer_validation>,
+    out: *mut f64,
+    capacity: size_t,
+    size: Out<size_t>,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, size) };
+    guard(|| out.write(read(validation)?.confusion()?))
+}
+
+/// Whether every fit converged.
+#[unsafe(no_mangle)]
+pub extern "C" fn mercer_validation_converged(
+    validation: Option<&mercer_validation>,
+    out: Out<bool>,
+) -> mercer_status {
+    give(out, || Ok(read(validation)?.converged()))
+}
+
+/// Lists the fits' warnings. Show them to the user.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_validation_warnings(
+    validation: Option<&mercer_validation>,
+    out: *mut c_char,
+    capacity: size_t,
+    size: Out<size_t>,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, size) };
+    guard(|| out.write_texts(read(validation)?.warnings()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn mercer_validation_free(validation: Owned<mercer_validation>) {
+    free(validation);
+}
+
+fn read(validation: Option<&mercer_validation>) -> Outcome<&Validation> {
+    Ok(&required("validation", validation)?.validation)
+}
+
+/// # Safety
+/// Unless it is NULL, `fold_of` points to `count` items.
+pub(super) unsafe fn read_folds(folds: usize, fold_of: *const i64, count: usize) -> Outcome<Folds> {
+    match (folds, fold_of.is_null()) {
+        (_, true) => Ok(Folds::Count(folds)),
+        // SAFETY: the caller's promise.
+        (0, false) => Ok(Folds::Given(unsafe { array("fold_of", fold_of, count) }?.to_vec())),
+        _ => Err(Failure::argument(format!("`folds` is {folds}, but must be 0 with `fold_of`"))),
+    }
+}

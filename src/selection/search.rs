@@ -1,0 +1,259 @@
+//! The search for the options that cross-validate best.
+
+use std::ops::ControlFlow;
+
+use crate::base::error::{bail, ensure};
+use crate::base::settings::exact_text;
+use crate::base::threads::Crew;
+use crate::selection::automatic::{self, SAMPLE};
+use crate::selection::grid::{self, Axis, Value};
+use crate::selection::race::Race;
+use crate::selection::split::Split;
+use crate::{Error, Examples, Folds, Kernel, Metric, Observer, Params, Progress, Result};
+
+/// What to tune, and by which metric.
+///
+/// Without a grid, the search chooses those of `scale`, `gamma`, `C`, `nu` and `epsilon` that the
+/// machine and kernel have and the options leave unset. With one, it scores every point on every fold.
+/// The option `max-seconds` is the budget of the whole search.
+///
+/// ```
+/// use mercer::{Data, Examples, Folds, Machine, Params, Search};
+///
+/// let x = ndarray::Array2::from_shape_fn((120, 1), |(row, _)| row as f64);
+/// let labels: Vec<f64> = (0..120).map(|row| f64::from(row / 20 % 2)).collect();
+/// let data = Data::dense(x)?;
+/// let examples = Examples::labelled(&data, &labels);
+/// let tuning = Search::new(Params::new(Machine::CSvc)).run(examples, &Folds::default())?;
+/// assert!(tuning.best().score > 0.9);
+/// let model = tuning.best().params.fit(examples)?;
+/// # Ok::<(), mercer::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Search {
+    params: Params,
+    metric: Option<Metric>,
+    axes: Vec<Axis>,
+}
+
+/// What a search found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Tuning {
+    /// What the scores measure.
+    pub metric: Metric,
+    /// Every point, in the grid's order or else in the order of trying.
+    pub trials: Vec<Trial>,
+    /// The winner's place among the trials.
+    pub best_index: usize,
+    /// False if the budget or the observer ended the search early.
+    pub complete: bool,
+    /// What the user should know of the search.
+    pub warnings: Vec<String>,
+}
+
+/// One point of a search.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trial {
+    /// The names and values of the options that the search chose, `machine` among them.
+    pub options: Vec<(String, String)>,
+    /// All of its options, ready to fit.
+    pub params: Params,
+    /// The metric over its `rows`; NaN if there are none.
+    pub score: f64,
+    /// The metric in each fold; NaN for one that it did not reach.
+    pub fold_scores: Vec<f64>,
+    /// The held-out rows that it was scored on.
+    pub rows: usize,
+    /// Whether those are all the rows. If not, it was dropped, failed, or was not reached.
+    pub complete: bool,
+    /// Whether all its fits converged.
+    pub converged: bool,
+    /// Why it failed, as when `nu` is infeasible.
+    pub error: Option<String>,
+}
+
+impl Search {
+    /// A search in which every point has the machine and the options of `params`.
+    pub fn new(params: Params) -> Self {
+        Self { params, metric: None, axes: Vec::new() }
+    }
+
+    /// Sets what to optimise, in place of accuracy or, for regression, the mean squared error.
+    pub fn set_metric(&mut self, metric: Metric) {
+        self.metric = Some(metric);
+    }
+
+    /// Adds a value of an option, or of `machine`, to the grid. The grid has every combination, less
+    /// the options for which a point's machine or kernel has no use.
+    pub fn add(&mut self, name: &str, value: &str) -> Result<()> {
+        Value::parse(name, value).map(|value| grid::extend(&mut self.axes, name, value))
+    }
+
+    /// Adds a value of an option that is a number to the grid.
+    pub fn add_number(&mut self, name: &str, value: f64) -> Result<()> {
+        self.add(name, &exact_text(value))
+    }
+
+    /// Adds a kernel to the grid.
+    pub fn add_kernel(&mut self, kernel: Kernel) {
+        let text = kernel.to_string();
+        grid::extend(&mut self.axes, "kernel", Value::Kernel(kernel, text));
+    }
+
+    /// With this [metric](Self::set_metric).
+    pub fn metric(self, metric: Metric) -> Self {
+        Self { metric: Some(metric), ..self }
+    }
+
+    /// With these `values` [added](Self::add) to the grid.
+    pub fn grid(
+        mut self,
+        name: &str,
+        values: impl IntoIterator<Item = impl ToString>,
+    ) -> Result<Self> {
+        let mut values = values.into_iter().peekable();
+        ensure!(values.peek().is_some(), InvalidOption, "the grid has no values for {name}");
+        values.try_for_each(|value| self.add(name, &value.to_string())).map(|()| self)
+    }
+
+    /// Searches. To get a model, fit the [best](Tuning::best) trial's `params`.
+    pub fn run(&self, examples: Examples<'_>, folds: &Folds) -> Result<Tuning> {
+        self.run_observed(examples, folds, &mut |_| ControlFlow::Continue(()))
+    }
+
+    /// Searches, calling `observer` about every 100 ms on this thread. If that breaks, the result is
+    /// the best so far, or [`Cancelled`](Error::Cancelled) if nothing has a score yet.
+    pub fn run_observed(
+        &self,
+        examples: Examples<'_>,
+        folds: &Folds,
+        observer: Observer<'_>,
+    ) -> Result<Tuning> {
+        let mut base = self.params.clone();
+        let budget: Option<f64> = base.settings.optional("max-seconds");
+        base.settings.unset("max-seconds");
+        let points = grid::points(&base, &self.axes)?;
+        let metric = self.metric.unwrap_or(Metric::default_for(points[0].params.machine()));
+        let mut seeded = Params::new(points[0].params.machine());
+        seeded.set("seed", base.get("seed").unwrap_or_default())?;
+        let split = Split::new(&seeded, examples, folds)?;
+        let mut is_thread_safe = true;
+        for point in &points {
+            let machine = point.params.machine();
+            ensure!(machine.is_supervised(), InvalidOption, "{machine} has no labels to tune by");
+            metric.output(&point.params)?;
+            is_thread_safe &= point.params.given_kernel()?.is_thread_safe();
+        }
+
+        let is_automatic = self.axes.is_empty();
+        let sample = (is_automatic && split.len() > 2 * SAMPLE).then(|| split.sample(SAMPLE));
+        let sample = sample.filter(|sample| sample.len() < split.len());
+        let mut whole = Race::new(&split, metric);
+        let mut sampled = sample.as_ref().map(|sample| Race::new(sample, metric));
+        let mut is_late = false;
+        let mut watch = |progress: &Progress| {
+            observer(progress)?;
+            is_late = budget.is_some_and(|budget| progress.seconds >= budget);
+            if is_late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let fits = split.folds.len() * if is_automatic { 50 } else { points.len() };
+        let (threads, work) =
+            (base.settings.optional("threads"), split.work().saturating_mul(fits));
+        let complete = Crew::run(threads, work, Some(&mut watch), |crew| {
+            let crew = crew.parallel_if(is_thread_safe);
+            let outcome = match is_automatic {
+                true => automatic::search(&base, &mut whole, sampled.as_mut(), crew),
+                false => whole.score_all(points.clone(), crew),
+            };
+            match outcome {
+                // A kernel's callback can cancel too, but that is no request for the best so far.
+                Err(Error::Cancelled) if crew.tally().is_cancelled() => Ok(false),
+                outcome => outcome.map(|()| true),
+            }
+        })?;
+        let ending = match (complete, is_late) {
+            (true, _) => None,
+            (false, true) => Some("max-seconds"),
+            (false, false) => Some("an interrupt"),
+        };
+        Tuning::of(metric, whole, sampled, ending)
+    }
+}
+
+impl Tuning {
+    /// Sums up the races. The `ending` is what cut them short.
+    fn of(
+        metric: Metric,
+        whole: Race<'_>,
+        sampled: Option<Race<'_>>,
+        ending: Option<&str>,
+    ) -> Result<Self> {
+        let (all, mut trials, mut best_index) = (whole.split.len(), Vec::<Trial>::new(), None);
+        for race in sampled.iter().chain([&whole]) {
+            let (earlier, best) = (trials.len(), race.best());
+            for (index, entry) in race.entries.iter().enumerate() {
+                // A point's score on all rows replaces that on the sample.
+                let trial = race.trial(entry, all);
+                let place = trials[..earlier].iter().position(|old| old.options == trial.options);
+                if best == Some(index) {
+                    best_index = place.or(Some(trials.len()));
+                }
+                match place {
+                    Some(_) if trial.rows == 0 && trial.error.is_none() => {}
+                    Some(place) => trials[place] = trial,
+                    None => trials.push(trial),
+                }
+            }
+        }
+        let Some(best_index) = best_index.filter(|&best| trials[best].error.is_none()) else {
+            let entries =
+                whole.entries.into_iter().chain(sampled.into_iter().flat_map(|race| race.entries));
+            match (ending, entries.filter_map(|entry| entry.failure).next()) {
+                (Some("max-seconds"), _) => {
+                    bail!(Limit, "max-seconds ran out before any point had a score; allow more")
+                }
+                (Some(_), _) => return Err(Error::Cancelled),
+                (None, Some((_, error))) => return Err(error),
+                (None, None) => {
+                    bail!(InvalidData, "the metric {metric} is undefined for these labels")
+                }
+            }
+        };
+
+        let mut warnings = Vec::new();
+        let count = |test: fn(&Trial) -> bool| trials.iter().filter(|trial| test(trial)).count();
+        if let Some(ending) = ending {
+            warnings.push(format!(
+                "the search stopped at {ending} with {} of its {} points so far scored in full; the best was scored on {} of {all} rows",
+                count(|trial| trial.complete),
+                trials.len(),
+                trials[best_index].rows
+            ));
+        }
+        if let Some(error) = trials.iter().find_map(|trial| trial.error.as_ref()) {
+            let failed = count(|trial| trial.error.is_some());
+            warnings.push(format!("{failed} of {} points failed, such as: {error}", trials.len()));
+        }
+        if let unconverged @ 1.. = count(|trial| !trial.converged) {
+            warnings.push(format!(
+                "{unconverged} of {} points had a fit that did not converge, {} the best",
+                trials.len(),
+                if trials[best_index].converged { "but not" } else { "among them" }
+            ));
+        }
+        Ok(Self { metric, trials, best_index, complete: ending.is_none(), warnings })
+    }
+
+    /// The trial with the best score, among those scored on the most folds. A tie goes to the lower
+    /// C, and then to the earlier trial.
+    pub fn best(&self) -> &Trial {
+        &self.trials[self.best_index]
+    }
+
+    /// Why the best score overstates what new rows will get, in a sentence to show beside it.
+    pub fn note(&self) -> &'static str {
+        "the winning score is optimistic, as it was chosen on the rows that measure it; judge the model on rows that the search never saw"
+    }
+}
