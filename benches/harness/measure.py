@@ -30,6 +30,7 @@ class Result:
     accuracy: float | None = None
     mse: float | None = None
     log_loss: float | None = None
+    validation_score: float | None = None
     warnings: Sequence[str] = ()
     error: str | None = None
 
