@@ -1,0 +1,57 @@
+# Errors, warnings, and checks of arguments. The C glue raises the library's errors through `fail`.
+
+fail <- function(...) stop(errorCondition(paste0(...), class = "mercer_error"))
+
+warn <- function(...) warning(warningCondition(paste0(...), class = "mercer_warning"))
+
+quoted <- function(names, most = 5) {
+  shown <- paste0("`", utils::head(names, most), "`", collapse = ", ")
+  if (length(names) > most) paste(shown, "and", length(names) - most, "more") else shown
+}
+
+check_flag <- function(value, name = deparse(substitute(value))) {
+  is_flag <- (is.logical(value) || is.numeric(value)) && length(value) == 1 && value %in% 0:1
+  if (!is_flag) fail("`", name, "` must be TRUE or FALSE")
+  as.logical(value)
+}
+
+check_count <- function(value, least = 1, name = deparse(substitute(value))) {
+  is_count <- is.numeric(value) && length(value) == 1 && is.finite(value) && value == round(value)
+  if (!is_count || value < least) fail("`", name, "` must be a whole number, ", least, " or more")
+  value
+}
+
+check_number <- function(value, name = deparse(substitute(value))) {
+  if (!is.numeric(value) || length(value) != 1 || !is.finite(value)) {
+    fail("`", name, "` must be a finite number")
+  }
+  as.double(value)
+}
+
+check_string <- function(value, name = deparse(substitute(value))) {
+  # expand.grid() makes factors of the strings that e1071::tune() searches over.
+  is_string <- (is.character(value) || is.factor(value)) && length(value) == 1 && !is.na(value)
+  if (!is_string) fail("`", name, "` must be one string")
+  as.character(value)
+}
+
+check_function <- function(value, name = deparse(substitute(value))) {
+  if (!is.function(value)) fail("`", name, "` must be a function")
+  value
+}
+
+check_model <- function(model) {
+  if (!inherits(model, "mercer_svm")) fail("`model` must come from mercer's svm() or read_svm()")
+}
+
+# For a method that has `...` only because its generic does.
+refuse_dots <- function(...) {
+  if (...length()) {
+    unknown <- vapply(substitute(list(...))[-1], deparse, "", nlines = 1)
+    named <- nzchar(names(unknown))
+    unknown[named] <- names(unknown)[named]
+    fail("unknown argument ", quoted(unknown))
+  }
+}
+
+`%||%` <- function(value, otherwise) if (is.null(value)) otherwise else value

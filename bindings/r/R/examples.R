@@ -1,0 +1,117 @@
+# The training set that a call's arguments describe.
+
+# `frame` is that of svm() or a function like it, and `caller` the one that called that.
+#
+# The result has the rows `x` with their `y`, `weights` and `groups`; `rows`, their positions among the
+# user's `total`; the `design`; and for each column its `term` and whether it `is_indicator`.
+read_examples <- function(frame, caller, kernel) {
+  input <- read_input(frame)
+  examples <- input$examples
+  total <- NROW(examples$x)
+  # As in lm(), these may name the data's columns.
+  argument <- function(name) {
+    expression <- eval(call("substitute", as.name(name)), frame)
+    uses_data <- any(all.vars(expression) %in% names(input$data))
+    if (uses_data) eval(expression, input$data, caller) else frame[[name]]
+  }
+  by_row <- list(y = as_response(examples$y), weights = argument("weights"), groups = argument("groups"))
+  by_row <- Filter(Negate(is.null), by_row)
+  for (name in names(by_row)) {
+    if (length(by_row[[name]]) != total) {
+      fail("there are ", total, " rows, but `", name, "` has ", length(by_row[[name]]), " values")
+    }
+  }
+  if (!is.null(by_row$weights) && !is.numeric(by_row$weights)) fail("`weights` must be numbers")
+
+  is_gram <- identical(kernel, "precomputed")
+  if (is_gram && (is_objects(examples$x) || ncol(examples$x) != total)) {
+    fail("a precomputed kernel must be ", total, " x ", total, ", but is ", total, " x ", NCOL(examples$x))
+  }
+  names <- row_names(examples$x)
+  rows <- chosen_rows(argument("subset"), names)
+  incomplete <- Reduce(`|`, lapply(by_row, is.na), incomplete_rows(examples$x, is_gram))[rows]
+  examples$na.action <- omission(incomplete, names[rows], frame$na.action)
+  if (any(incomplete)) rows <- rows[!incomplete]
+  if (!length(rows)) fail("there are no rows to train on")
+
+  examples$x <- take_rows(examples$x, rows)
+  if (is_gram && !identical(rows, seq_len(total))) examples$x <- examples$x[, rows, drop = FALSE]
+  examples[names(by_row)] <- lapply(by_row, `[`, rows)
+  examples$design$width <- ncol(examples$x)
+  c(examples, list(rows = rows, total = total, names = names[rows], is_gram = is_gram))
+}
+
+read_input <- function(frame) {
+  has_x <- !eval(quote(missing(x)), frame)
+  x <- if (has_x) frame$x
+  formula <- frame$formula
+  if (inherits(x, "formula") && is.null(formula)) {
+    formula <- x
+    x <- NULL
+  }
+  if (!is.null(formula)) {
+    tables <- Filter(Negate(is.null), list(x, frame$y, frame$data))
+    if (!inherits(formula, "formula") || length(tables) > 1) fail("give a formula and `data`, or `x` and `y`")
+    data <- if (length(tables)) as_table(tables[[1]])
+    return(list(examples = formula_rows(formula, data), data = data))
+  }
+  if (!has_x || !is.null(frame$data)) fail("give a formula and `data`, or `x` and `y`")
+  if (is.data.frame(x) && !all(vapply(x, function(column) is.numeric(column) || is.logical(column), NA))) {
+    check_distinct(names(x))
+    examples <- table_rows(as.list(x), row.names(x))
+  } else {
+    x <- as_rows(x, "x")
+    examples <- list(x = x, design = matrix_design(x), term = seq_len(NCOL(x)), is_indicator = FALSE)
+  }
+  list(examples = c(examples, list(y = frame$y)))
+}
+
+as_response <- function(y) {
+  if (NCOL(y) != 1) fail("the response must be one column, not ", NCOL(y))
+  if (is.data.frame(y)) y <- y[[1]]
+  if (!is.null(y) && !is.atomic(y)) fail("the response must be a factor or a vector, not a ", class(y)[1])
+  if (is.character(y) || is.logical(y)) factor(y) else if (is.factor(y)) y else as.vector(y)
+}
+
+# In a kernel matrix, one incomplete example spoils a cell of every row.
+incomplete_rows <- function(x, is_gram) {
+  if (is_gram) is.na(x[cbind(seq_len(nrow(x)), seq_len(nrow(x)))]) else is_incomplete(x)
+}
+
+chosen_rows <- function(subset, names) {
+  rows <- seq_along(names)
+  if (is.null(subset)) return(rows)
+  if (is.logical(subset)) subset <- subset %in% TRUE
+  rows <- if (is.character(subset)) match(subset, names) else rows[subset]
+  if (anyNA(rows)) fail("`subset` asks for rows that are not among the ", length(names))
+  rows
+}
+
+# Adds the `labels` that the library is to see, and for a classifier its `classes`, as positions among
+# the levels. They are in the order of the levels or, as in e1071, of their first appearance.
+label_examples <- function(examples, task, by_appearance) {
+  y <- examples$y
+  if (task == "unsupervised") {
+    if (!is.null(y)) warn("the response has no effect on a machine that takes no labels")
+    examples["y"] <- list(NULL)
+  } else if (is.null(y)) {
+    fail(task, " needs a response")
+  } else if (task == "regression") {
+    if (!is.numeric(y)) fail("regression needs a response of numbers")
+    examples$labels <- as.double(y)
+  } else {
+    if (!is.factor(y) && any(y != round(y))) fail("classes must be a factor or whole numbers")
+    examples$y <- y <- as.factor(y)
+    examples$classes <- unique(c(if (by_appearance) as.integer(y), seq_len(nlevels(y))))
+    examples$labels <- match(as.integer(y), examples$classes) - 1
+  }
+  examples
+}
+
+view_examples <- function(examples, with_groups = TRUE) {
+  data <- view(examples$x)
+  weights <- if (!is.null(examples$weights)) as.double(examples$weights)
+  groups <- if (with_groups && !is.null(examples$groups)) match(examples$groups, examples$groups)
+  .Call(C_data_annotate, data, weights, groups, levels(examples$y)[examples$classes])
+  data
+}

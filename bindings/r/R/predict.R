@@ -1,0 +1,109 @@
+# Prediction.
+
+predict.mercer_svm <- function(object, newdata, decision.values = FALSE, probability = FALSE, ...,
+                               type = c("response", "class", "decision.values", "probabilities", "scores"),
+                               na.action = na.exclude, threads = NULL, progress = NULL) {
+  refuse_dots(...)
+  type <- sub("class", "response", match.arg(type))
+  extras <- c("decision.values", "probabilities")[c(check_flag(decision.values), check_flag(probability))]
+  if (missing(newdata)) return(training_output(object, type, extras))
+
+  x <- new_rows(object, newdata)
+  names <- row_names(x)
+  incomplete <- is_incomplete(x)
+  omitted <- omission(incomplete, names, na.action)
+  if (any(incomplete)) x <- take_rows(x, which(!incomplete))
+  handle <- live_handle(object)
+  data <- view(x, if (is_objects(x)) first_new_object(handle))
+  on.exit(release(data))
+  if (!is.null(object$engine$kernel)) {
+    handle <- handle_with_kernel(object, x)
+    on.exit(release(handle), add = TRUE)
+  }
+  evaluate <- function(output) {
+    values <- model_output(object, handle, data, output, threads, progress)
+    if (is.matrix(values)) rownames(values) <- names[!incomplete] else names(values) <- names[!incomplete]
+    stats::napredict(omitted, values)
+  }
+  result <- evaluate(type)
+  for (extra in extras) attr(result, extra) <- evaluate(extra)
+  result
+}
+
+training_output <- function(model, type, extras) {
+  kept <- function(output) {
+    values <- switch(output, response = model$fitted, decision.values = model$decision.values)
+    if (is.null(values)) fail("the model has not kept that for its training rows; give them as `newdata`")
+    stats::napredict(model$na.action, values)
+  }
+  result <- kept(type)
+  for (extra in extras) attr(result, extra) <- kept(extra)
+  result
+}
+
+new_rows <- function(model, newdata) {
+  engine <- model$engine
+  if (!is.null(engine$objects)) {
+    if (!is_objects(newdata)) fail("the model's kernel is over objects, so give a list or strings")
+    return(newdata)
+  }
+  if (!engine$is_gram) return(design_rows(engine$design, newdata))
+  x <- matched_rows(engine$design["width"], newdata)
+  if (ncol(x) == engine$total) {
+    if (identical(engine$rows, seq_len(ncol(x)))) x else x[, engine$rows, drop = FALSE]
+  } else if (ncol(x) == length(engine$rows)) {
+    x
+  } else {
+    fail(
+      "a precomputed kernel must be test rows x training rows, ", nrow(x), " x ", engine$total,
+      ", but is ", nrow(x), " x ", ncol(x)
+    )
+  }
+}
+
+first_new_object <- function(handle) max(part(handle, "support_objects"), -1) + 1
+
+# A handle whose kernel has its R functions, which can see the support vectors and the objects `x`.
+handle_with_kernel <- function(model, x) {
+  handle <- live_handle(model)
+  objects <- NULL
+  if (!is.null(model$engine$objects)) {
+    known <- c(part(handle, "support_objects"), first_new_object(handle) + seq_along(x) - 1)
+    pool <- c(model$engine$objects, x)
+    objects <- function(numbers) pool[match(numbers, known)]
+  }
+  .Call(C_model_with_kernel, handle, compile_kernel(model$engine$kernel, objects))
+}
+
+# One of predict()'s types of output, for the library's `data`.
+model_output <- function(model, handle, data, output, threads, progress) {
+  engine <- model$engine
+  threads <- if (is.null(threads)) 0 else check_count(threads)
+  evaluate <- function(name) .Call(C_model_evaluate, handle, data, name, threads, observer(progress))
+  classes <- model$levels[model$labels]
+  if (output == "response") {
+    labels <- c(evaluate("labels"))
+    if (engine$machine == "one-class") return(labels > 0)
+    if (is.null(classes)) return(labels)
+    return(structure(model$labels[match(labels, engine$classes)], levels = model$levels, class = "factor"))
+  }
+  if (output == "decision.values") {
+    values <- t(evaluate(if (engine$is_pairwise) "pair-scores" else "scores"))
+    values <- (values - model$y.scale[["scaled:center"]] %||% 0) / (engine$sign * response_unit(model$y.scale))
+    colnames(values) <- function_names(model)
+  } else {
+    values <- t(evaluate(output))
+    # The one score of two classes is the second's.
+    colnames(values) <- utils::tail(classes, ncol(values))
+  }
+  values
+}
+
+# e1071's name for each of the model's functions.
+function_names <- function(model) {
+  classes <- model$levels[model$labels]
+  if (is.null(classes)) return(rep("/", length(model$rho)))
+  if (model$engine$sign > 0) return(classes)
+  count <- length(classes) - 1
+  paste0(rep(classes[1:count], count:1), "/", classes[sequence(count:1, from = 1 + 1:count)])
+}

@@ -1,0 +1,29 @@
+\name{write_svm}
+\alias{write_svm}
+\alias{read_svm}
+\title{Exchange Models with Other Languages}
+\description{
+  Writes and reads Mercer's model file, which its command line and its C, C++, Julia and Rust libraries share.
+  To keep a model for R alone, use \code{\link{saveRDS}}.
+}
+\usage{
+write_svm(model, file)
+read_svm(file, kernel = NULL, objects = NULL)
+}
+\arguments{
+  \item{model}{a model.}
+  \item{file}{the file's name.}
+  \item{kernel}{if the kernel has functions, which no file can hold, the kernel as it was given to the fit.}
+  \item{objects}{if that kernel is over objects, all those that the model was trained on.}
+}
+\details{
+  The file holds the scaling, class names and calibration, but no formula. So a model that has been through it
+  takes unscaled numeric columns in the order of the original's \code{colnames(model$SV)}, with each factor as
+  its columns of the model matrix.
+}
+\value{The model; invisibly for \code{write_svm}.}
+\examples{
+file <- tempfile()
+write_svm(svm(Species ~ ., iris), file)
+predict(read_svm(file), iris[c(1, 51, 101), 1:4])
+}

@@ -1,0 +1,53 @@
+// Views of R's matrices.
+
+#include "glue.h"
+
+SEXP data_dense(SEXP x) {
+    mercer_data *data;
+    int rows = Rf_nrows(x), columns = Rf_ncols(x);
+    check(mercer_data_view_dense_f64(doubles_or_null(x), (size_t)rows, (size_t)columns, 1, rows, &data));
+    return adopt(DATA, data, x);
+}
+
+// From the slots of a dgCMatrix.
+SEXP data_sparse(SEXP offsets, SEXP indices, SEXP values, SEXP rows) {
+    mercer_data *data;
+    if (length_of(offsets) == 0 || length_of(indices) != length_of(values)) {
+        Rf_error("the sparse matrix is malformed");
+    }
+    SEXP borrowed = PROTECT(Rf_list3(offsets, indices, values));
+    const int *rows_of = length_of(indices) ? INTEGER_RO(indices) : NULL;
+    check(mercer_data_view_csc_i32(INTEGER_RO(offsets), rows_of, doubles_or_null(values), whole(rows),
+                                   length_of(offsets) - 1, length_of(values), 0, &data));
+    UNPROTECT(1);
+    return adopt(DATA, data, borrowed);
+}
+
+SEXP data_objects(SEXP first, SEXP count) {
+    mercer_data *data;
+    check(mercer_data_object_range(whole(first), whole(count), &data));
+    return adopt(DATA, data, R_NilValue);
+}
+
+// Any of the three may be NULL.
+SEXP data_annotate(SEXP handle, SEXP weights, SEXP groups, SEXP class_names) {
+    mercer_data *data = address(DATA, handle);
+    if (!Rf_isNull(weights)) {
+        check(mercer_data_set_weights(data, doubles_or_null(weights), length_of(weights)));
+    }
+    if (!Rf_isNull(groups)) {
+        size_t count = length_of(groups);
+        int64_t *numbers = (int64_t *)R_alloc(count, sizeof(int64_t));
+        for (size_t i = 0; i < count; i++) numbers[i] = INTEGER_RO(groups)[i];
+        check(mercer_data_set_groups(data, numbers, count));
+    }
+    if (!Rf_isNull(class_names)) {
+        size_t count = length_of(class_names);
+        const char **names = (const char **)R_alloc(count, sizeof(char *));
+        for (size_t i = 0; i < count; i++) {
+            names[i] = Rf_translateCharUTF8(STRING_ELT(class_names, (R_xlen_t)i));
+        }
+        check(mercer_data_set_class_names(data, names, count));
+    }
+    return R_NilValue;
+}

@@ -1,0 +1,61 @@
+// Between R's vectors and C's values.
+
+#include "glue.h"
+
+#include <limits.h>
+
+const char *text(SEXP string) {
+    if (!Rf_isString(string) || XLENGTH(string) != 1) Rf_error("expected one string");
+    return Rf_translateCharUTF8(STRING_ELT(string, 0));
+}
+
+static size_t to_size(double number) {
+    if (!(number >= 0 && number < 0x1p53)) Rf_error("expected a count, not %g", number);
+    return (size_t)number;
+}
+
+size_t whole(SEXP number) { return to_size(Rf_asReal(number)); }
+
+size_t length_of(SEXP vector) { return (size_t)Rf_xlength(vector); }
+
+const double *doubles_or_null(SEXP vector) { return length_of(vector) ? REAL_RO(vector) : NULL; }
+
+const size_t *from_one(SEXP positions) {
+    size_t count = length_of(positions), *sizes = (size_t *)R_alloc(count, sizeof(size_t));
+    for (size_t i = 0; i < count; i++) sizes[i] = to_size(INTEGER_RO(positions)[i] - 1.0);
+    return sizes;
+}
+
+SEXP r_texts(const char *list, size_t size) {
+    R_xlen_t count = 0;
+    for (size_t at = 0; at < size; at++) count += list[at] == '\0';
+    SEXP texts = PROTECT(Rf_allocVector(STRSXP, count));
+    for (R_xlen_t i = 0; i < count; i++, list += strlen(list) + 1) {
+        SET_STRING_ELT(texts, i, Rf_mkCharCE(list, CE_UTF8));
+    }
+    UNPROTECT(1);
+    return texts;
+}
+
+SEXP r_doubles(const double *items, size_t count) {
+    SEXP vector = Rf_allocVector(REALSXP, (R_xlen_t)count);
+    if (count) memcpy(REAL(vector), items, count * sizeof(double));
+    return vector;
+}
+
+SEXP r_sizes(const size_t *items, size_t count) {
+    SEXP vector = Rf_allocVector(REALSXP, (R_xlen_t)count);
+    for (size_t i = 0; i < count; i++) REAL(vector)[i] = (double)items[i];
+    return vector;
+}
+
+SEXP r_bytes(const uint8_t *items, size_t count) {
+    SEXP vector = Rf_allocVector(RAWSXP, (R_xlen_t)count);
+    if (count) memcpy(RAW(vector), items, count);
+    return vector;
+}
+
+SEXP r_transposed(size_t rows, size_t columns) {
+    if (rows > INT_MAX || columns > INT_MAX) Rf_error("the result is too large for an R matrix");
+    return Rf_allocMatrix(REALSXP, (int)columns, (int)rows);
+}

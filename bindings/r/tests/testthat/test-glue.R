@@ -1,0 +1,73 @@
+# With a collection at every allocation, an object that the C glue fails to protect is soon overwritten.
+# That is slow, so this calls the glue directly, in a process that has little else to collect.
+
+tour <- quote({
+  x <- matrix(c(-2, -1, 1, 2, 1, 0, 0, 3), 4)
+  classes <- c(1L, 1L, 2L, 2L)
+  dense <- .Call(C_data_dense, x + 0)
+  sparse <- .Call(C_data_sparse, c(0L, 4L, 6L), c(0:3, 0L, 3L), x[x != 0], 4)
+  .Call(C_data_annotate, dense, c(4, 3, 2, 1), 1:4, c("a", iconv("\u00e4", "UTF-8", "latin1")))
+
+  params <- .Call(C_params_new, "c-svc")
+  .Call(C_params_set, params, "kernel", .Call(C_kernel_parse, "linear"))
+  .Call(C_params_set, params, "calibration", "platt")
+  .Call(C_params_set, params, "C", 2)
+  model <- .Call(C_model_fit, params, dense, classes - 1, NULL)
+  file <- tempfile()
+  .Call(C_model_save, model, file)
+  dead <- .Call(C_model_load, file)
+  .Call(C_handle_free, dead)
+  revived <- .Call(C_handle_move, .Call(C_model_from_bytes, .Call(C_model_part, model, "to_bytes")), dead)
+
+  # Only the handles keep these functions alive.
+  rows <- .Call(C_kernel_callback, "rows", function(left, right) crossprod(right, left))
+  rows <- .Call(C_kernel_rule, "+", rows, .Call(C_kernel_callback, "outer", function(row, none) sum(row)))
+  rows <- .Call(C_kernel_rule, "*", .Call(C_kernel_rule, "columns", rows, 2:1), .Call(C_kernel_quadratic, diag(2)))
+  rows <- .Call(C_kernel_rule, "normalized", .Call(C_kernel_rule, "matrix", rows, diag(2)), NULL)
+  rows <- .Call(C_kernel_on_features, rows, 2, function(row, none) abs(row))
+  failing <- .Call(C_kernel_callback, "rows", function(left, right) stop("mine"))
+  over_objects <- function() .Call(C_kernel_callback, "objects", function(left, right) tcrossprod(right, left))
+  by_objects <- .Call(C_params_new, "epsilon-svr")
+  .Call(C_params_set, by_objects, "kernel", over_objects())
+  objects <- .Call(C_model_fit, by_objects, .Call(C_data_objects, 0, 3), c(1, 2, 3), NULL)
+  objects <- .Call(C_model_with_kernel, objects, over_objects())
+
+  calibrator <- .Call(C_calibrator_fit, "platt", t(x[, 1]), classes, c(1, 2, 1, 2))
+  calibrator <- .Call(C_calibrator_from_bytes, .Call(C_calibrator_to_bytes, calibrator))
+  probabilities <- .Call(C_calibrator_probabilities, calibrator, t(x[, 1]))
+
+  list(
+    .Call(C_library_version), .Call(C_machine_names), .Call(C_machine_task, "c-svc"), .Call(C_option_names, NULL),
+    .Call(C_option_describe, "scale", "choices"), .Call(C_params_get, params, "C"), .Call(C_handle_is_live, dead),
+    .Call(C_model_evaluate, revived, sparse, "probabilities", 0, NULL),
+    .Call(C_model_evaluate, objects, .Call(C_data_objects, 3, 2), "labels", 0, NULL),
+    .Call(C_model_part, model, "class_names"), .Call(C_model_part, model, "coefficients"),
+    .Call(C_model_part, model, "support_indices"), .Call(C_model_part, model, "shape"),
+    .Call(C_kernel_expression, .Call(C_model_part, model, "kernel")), .Call(C_model_option, model, "C"),
+    .Call(C_model_report, model, NULL, "converged"), .Call(C_model_report, model, 0, "margin"),
+    .Call(C_model_row_reports, model, 0), .Call(C_model_scaling, model), .Call(C_model_support_vector, model, 0),
+    .Call(C_kernel_gram, rows, dense, sparse), .Call(C_kernel_is_universal, rows),
+    .Call(C_calibrator_warnings, calibrator), .Call(C_probability_metric, "log_loss", probabilities, classes, NULL),
+    tryCatch(.Call(C_params_set, params, "C", -1), error = conditionMessage),
+    tryCatch(.Call(C_kernel_gram, failing, dense, dense), error = conditionMessage)
+  )
+})
+
+test_that("the tour visits every entry point", {
+  entry_points <- names(getDLLRegisteredRoutines("mercer")$.Call)
+  expect_setequal(grep("^C_", all.names(tour), value = TRUE), paste0("C_", entry_points))
+})
+
+test_that("the glue gives the same under gctorture", {
+  results <- in_new_process({
+    compiler::enableJIT(0)
+    run <- function() eval(tour, new.env(parent = asNamespace("mercer")))
+    calm <- run()
+    gctorture(TRUE)
+    tortured <- run()
+    gctorture(FALSE)
+    list(calm = calm, tortured = tortured)
+  }, list(tour = tour))
+  expect_identical(results$tortured, results$calm)
+  expect_true("mine" %in% results$tortured)
+})

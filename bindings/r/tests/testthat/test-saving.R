@@ -1,0 +1,72 @@
+models <- list(
+  table = svm(Species ~ ., mixed_table(), probability = TRUE),
+  regression = svm(Sepal.Length ~ log(Petal.Width) + soil, mixed_table()),
+  callback = svm(Species ~ ., mixed_table(), kernel = local(function(x, z) sum(x * z), baseenv()))
+)
+expected <- lapply(models, predict, mixed_table(), decision.values = TRUE)
+
+test_that("a model survives saveRDS() and readRDS() in a new process", {
+  found <- in_new_process(lapply(models, predict, new, decision.values = TRUE), list(models = models, new = mixed_table()))
+  expect_identical(found, expected)
+  model <- svm(words, families, kernel = shared_letters)
+  expect_identical(in_new_process(predict(model, words), list(model = model, words = words)), fitted(model))
+})
+
+test_that("a model goes to and comes from workers", {
+  workers <- parallel::makePSOCKcluster(1)
+  on.exit(parallel::stopCluster(workers))
+  parallel::clusterEvalQ(workers, library(mercer))
+  expect_identical(parallel::parLapply(workers, models, predict, mixed_table(), decision.values = TRUE), expected)
+
+  set.seed(1)
+  set <- blobs(2000, 3)
+  train <- function(cost) svm(set$x, set$y, cost = cost, threads = 2)
+  here <- train(2)
+  forked <- parallel::mclapply(1:2, train, mc.cores = 2)[[2]]
+  expect_identical(values_of(forked, set$x), values_of(here, set$x))
+})
+
+test_that("the handle is rebuilt once, and damaged bytes are refused", {
+  copy <- unserialize(serialize(models$table, NULL))
+  damaged <- copy
+  damaged$engine$bytes[100] <- !damaged$engine$bytes[100]
+  expect_refusal(predict(damaged, mixed_table()), "damaged|checksum")
+  expect_identical(predict(copy, mixed_table()), fitted(models$table))
+  expect_true(.Call(C_handle_is_live, copy$engine$handle))
+})
+
+test_that("Mercer's file holds the whole model, with its scaling", {
+  file <- withr::local_tempfile()
+  reload <- function(model, ...) {
+    write_svm(model, file)
+    read_svm(file, ...)
+  }
+  originals <- list(
+    svm(flowers[150:1, ], species[150:1], probability = TRUE), svm(flowers, flowers[, 1] * 100),
+    svm(flowers, species, type = "weston-watkins"), svm(flowers)
+  )
+  for (model in originals) {
+    loaded <- reload(model)
+    expect_identical(predict(loaded, flowers, type = "scores"), predict(model, flowers, type = "scores"))
+    expect_identical(as.character(predict(loaded, flowers)), as.character(predict(model, flowers)))
+    expect_equal(loaded$SV, unname(model$SV))
+  }
+
+  model <- svm(words, families, kernel = shared_letters)
+  expect_identical(predict(reload(model, shared_letters, words), words), fitted(model))
+  expect_refusal(reload(model), "needs its functions")
+  expect_refusal(reload(model, shared_letters), "the 10 objects")
+  model <- svm(flowers, species, kernel = kernel_outer(sum) + "rbf")
+  expect_identical(predict(reload(model, kernel_outer(sum) + "rbf"), flowers), fitted(model))
+  expect_refusal(reload(model, kernel_outer(sum)), "the model's kernel is")
+  model <- svm(tcrossprod(flowers), species, kernel = "precomputed")
+  expect_identical(predict(reload(model), tcrossprod(flowers)), fitted(model))
+
+  wide <- Matrix::sparseMatrix(1:20, c(1:19, 1e6), x = 1:20 / 10)
+  model <- svm(wide, gl(2, 10))
+  expect_identical(as(reload(model)$SV, "CsparseMatrix"), model$SV)
+
+  writeLines("not a model", file)
+  expect_refusal(read_svm(file), "not a")
+  expect_refusal(write_svm(model, file.path(file, "inside")), "inside")
+})
