@@ -16,6 +16,7 @@ pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
 }
 
 /// Makes room for `additional` more items, growing geometrically.
+#[inline]
 pub fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
     let wanted = items.len().saturating_add(additional);
     items.try_reserve(additional).map_err(|_| out_of_memory::<T>(wanted))

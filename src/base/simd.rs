@@ -53,7 +53,6 @@ pub trait Real:
     fn mul<S: Simd>(simd: S, a: Self::Raw<S>, b: Self::Raw<S>) -> Self::Raw<S>;
     fn div<S: Simd>(simd: S, a: Self::Raw<S>, b: Self::Raw<S>) -> Self::Raw<S>;
     fn max<S: Simd>(simd: S, a: Self::Raw<S>, b: Self::Raw<S>) -> Self::Raw<S>;
-    fn min<S: Simd>(simd: S, a: Self::Raw<S>, b: Self::Raw<S>) -> Self::Raw<S>;
     fn abs<S: Simd>(simd: S, a: Self::Raw<S>) -> Self::Raw<S>;
     fn sqrt<S: Simd>(simd: S, a: Self::Raw<S>) -> Self::Raw<S>;
     fn mul_add<S: Simd>(simd: S, operands: [Self::Raw<S>; 3]) -> Self::Raw<S>;
@@ -134,12 +133,12 @@ const EXP2_F64: [f64; 12] = [
 ];
 
 real!(f32, f32s, 127.0, 23, EXP2_F32;
-    binary add = add_f32s, sub = sub_f32s, mul = mul_f32s, div = div_f32s, max = max_f32s, min = min_f32s;
+    binary add = add_f32s, sub = sub_f32s, mul = mul_f32s, div = div_f32s, max = max_f32s;
     unary abs = abs_f32s, sqrt = sqrt_f32s;
     reduce sum = reduce_sum_f32s, largest = reduce_max_f32s;
     splat_f32s, mul_add_e_f32s, greater_than_f32s, select_f32s);
 real!(f64, f64s, 1023.0, 20, EXP2_F64;
-    binary add = add_f64s, sub = sub_f64s, mul = mul_f64s, div = div_f64s, max = max_f64s, min = min_f64s;
+    binary add = add_f64s, sub = sub_f64s, mul = mul_f64s, div = div_f64s, max = max_f64s;
     unary abs = abs_f64s, sqrt = sqrt_f64s;
     reduce sum = reduce_sum_f64s, largest = reduce_max_f64s;
     splat_f64s, mul_add_e_f64s, greater_than_f64s, select_f64s);
@@ -206,11 +205,6 @@ impl<S: Simd, T: Real> Vector<S, T> {
     }
 
     #[inline(always)]
-    pub fn min(self, other: Self) -> Self {
-        Self(self.0, T::min(self.0, self.1, other.1))
-    }
-
-    #[inline(always)]
     pub fn abs(self) -> Self {
         Self(self.0, T::abs(self.0, self.1))
     }
@@ -236,28 +230,36 @@ impl<S: Simd, T: Real> Vector<S, T> {
         T::largest(self.0, self.1)
     }
 
-    /// 2^self, for lanes that are not far above 0. Results too small to be normal become 0.
+    /// Replaces each x with 2^x, for lanes that are not far above 0. Results too small to be normal
+    /// become 0.
+    ///
+    /// Each result is a long chain of operations, so the vectors go through them in step.
     #[inline(always)]
-    pub fn exp2(self) -> Self {
-        let simd = self.0;
-        let x = self.max(Self::constant(simd, -T::BIAS));
-        // Adding this pushes the fraction out of the number, which rounds it.
+    pub fn exp2<const N: usize>(simd: S, xs: &mut [Self; N]) {
+        // Adding this pushes the fraction out of a number, which rounds it.
         let rounder = Self::constant(simd, 1.5 / T::EPSILON);
-        let whole = (x + rounder) - rounder;
-        let fraction = x - whole;
-        let mut power = Self::constant(simd, T::EXP2[0]);
+        // Adding this to a whole number puts its biased exponent in the low bits of the top word,
+        // with zeros below, so that shifting each word makes 2^whole.
+        let biaser = Self::constant(simd, f64::from(1 << T::TOP_FRACTION_BITS) + T::BIAS);
+        let mut scales = *xs;
+        for (x, scale) in xs.iter_mut().zip(&mut scales) {
+            let clamped = x.max(Self::constant(simd, -T::BIAS));
+            let whole = (clamped + rounder) - rounder;
+            (*x, *scale) = (clamped - whole, whole + biaser);
+            for words in bytemuck::cast_slice_mut::<_, S::u32s>(std::slice::from_mut(&mut scale.1))
+            {
+                *words = simd.wrapping_dyn_shl_u32s(*words, simd.splat_u32s(T::TOP_FRACTION_BITS));
+            }
+        }
+        let mut powers = [Self::constant(simd, T::EXP2[0]); N];
         for &coefficient in &T::EXP2[1..] {
-            power = power.mul_add(fraction, Self::constant(simd, coefficient));
+            for (power, &fraction) in powers.iter_mut().zip(&*xs) {
+                *power = power.mul_add(fraction, Self::constant(simd, coefficient));
+            }
         }
-        // This sum has the biased exponent of 2^whole in the low bits of its top word, and zeros
-        // below that, so shifting each word moves the exponent into place.
-        let biased = whole + Self::constant(simd, f64::from(1 << T::TOP_FRACTION_BITS) + T::BIAS);
-        let shift = simd.splat_u32s(T::TOP_FRACTION_BITS);
-        let mut scale = biased;
-        for words in bytemuck::cast_slice_mut::<_, S::u32s>(std::slice::from_mut(&mut scale.1)) {
-            *words = simd.wrapping_dyn_shl_u32s(*words, shift);
+        for ((x, power), scale) in xs.iter_mut().zip(powers).zip(scales) {
+            *x = power * scale;
         }
-        power * scale
     }
 }
 

@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -17,11 +17,11 @@ use crate::{Error, Result};
 /// Work is estimated in multiply-adds; a core does about 50,000 of them in a microsecond.
 pub type Work = usize;
 
-/// Less work than this is over before a sleeping thread has woken.
-const WORTH_WAKING: Work = 4_000_000;
+/// Less work than this is over before another thread has joined in.
+const WORTH_WAKING: Work = 1_000_000;
 
 /// Less work than this does not repay starting a pool.
-const WORTH_STARTING: Work = 10 * WORTH_WAKING;
+const WORTH_STARTING: Work = 40 * WORTH_WAKING;
 
 const SECONDS_BETWEEN_REPORTS: f64 = 0.1;
 
@@ -40,6 +40,22 @@ pub struct Crew<'a> {
 struct Workers<'a> {
     pool: &'a ThreadPool,
     idle: AtomicUsize,
+    /// Counts the times that work was shared, and once more at the end.
+    epoch: Arc<AtomicUsize>,
+}
+
+impl Workers<'_> {
+    /// Keeps this worker awake for a moment after its job. A solver's next round usually comes sooner
+    /// than a sleeping thread wakes.
+    fn linger(&self) {
+        let (epoch, seen) = (self.epoch.clone(), self.epoch.load(Relaxed));
+        self.pool.spawn(move || {
+            let began = Instant::now();
+            while epoch.load(Relaxed) == seen && began.elapsed() < Duration::from_millis(1) {
+                std::thread::yield_now();
+            }
+        });
+    }
 }
 
 /// The cores that this process may use, capped by `OMP_NUM_THREADS`.
@@ -81,8 +97,11 @@ impl Crew<'_> {
         let together = builder.num_threads(threads - 1).build_scoped(
             |thread| thread.run(),
             |pool| {
-                let workers = Workers { pool, idle: AtomicUsize::new(threads - 1) };
-                job(Crew { workers: Some(&workers), ..alone })
+                let workers =
+                    Workers { pool, idle: AtomicUsize::new(threads - 1), epoch: Arc::default() };
+                let result = job(Crew { workers: Some(&workers), ..alone });
+                workers.epoch.fetch_add(1, Relaxed);
+                result
             },
         );
         // Results never depend on the thread count, so a system that refuses threads only costs time.
@@ -162,11 +181,13 @@ impl Crew<'_> {
                 let sender = sender.clone();
                 scope.spawn(move |_| {
                     let outcome = shift(Crew { tally, workers: Some(workers), report: None });
+                    workers.linger();
                     workers.idle.fetch_add(1, Relaxed);
                     // Sending fails only if the waiting thread is unwinding.
                     let _ = sender.send(outcome);
                 });
             }
+            workers.epoch.fetch_add(1, Relaxed);
             drop(sender);
             let own = shift(*self);
             (0..helpers).map(|_| self.wait(&outcomes)).fold(own, Result::and)

@@ -142,7 +142,7 @@ impl<'a> Data<'a> {
             }
             Storage::Objects(numbers) => return Row::object(numbers[row]),
         };
-        Row { id: row, values }
+        Row::new(row, values)
     }
 
     /// A dense copy.

@@ -11,6 +11,8 @@ pub struct Row<'a> {
     /// The row's position in its data set, or for an object, the object's number.
     pub(crate) id: usize,
     pub(crate) values: Values<'a>,
+    /// Whether this is row `id` of the data that the kernel was fitted to, which may have it ready.
+    pub(crate) is_reference: bool,
 }
 
 /// `ArrayView1`, with the element spelled out: the alias's default is invariant in `'a`.
@@ -27,22 +29,26 @@ pub enum Values<'a> {
 impl<'a> Row<'a> {
     /// A row with a value for every column.
     pub fn dense(values: impl Into<ArrayView1<'a, f64>>) -> Self {
-        Self { id: 0, values: Values::F64(values.into()) }
+        Self::new(0, Values::F64(values.into()))
     }
 
     /// A row with a single-precision value for every column.
     pub fn dense_f32(values: impl Into<ArrayView1<'a, f32>>) -> Self {
-        Self { id: 0, values: Values::F32(values.into()) }
+        Self::new(0, Values::F32(values.into()))
     }
 
     /// A row that is 0 but in `columns`, which count from 0 and may come in any order.
     pub fn sparse(columns: &'a [u32], values: &'a [f64]) -> Self {
-        Self { id: 0, values: Values::Sparse(columns, values) }
+        Self::new(0, Values::Sparse(columns, values))
     }
 
     /// The caller's object of this number; see [`Data::objects`](crate::Data::objects).
     pub fn object(number: usize) -> Self {
-        Self { id: number, values: Values::Object }
+        Self::new(number, Values::Object)
+    }
+
+    pub(crate) fn new(id: usize, values: Values<'a>) -> Self {
+        Self { id, values, is_reference: false }
     }
 
     /// The number of columns, which only a dense row knows.

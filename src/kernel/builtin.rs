@@ -6,21 +6,26 @@
 use std::f64::consts::LOG2_E;
 use std::ops::Range;
 
-use pulp::Arch;
+use pulp::{Arch, Simd, WithSimd};
 
 use crate::Result;
 use crate::base::memory::{self, Buffer};
-use crate::base::simd::{Real, Vector, padded};
+use crate::base::simd::{Real, padded};
 use crate::base::threads::{Crew, Work};
-use crate::data::Row;
 use crate::data::scaling::Scaling;
 use crate::data::statistics::Statistics;
+use crate::data::{Data, Row};
 use crate::kernel::definition::{Family, Parameters};
+use crate::kernel::product::pieces;
 use crate::kernel::space::{Density, Lines, Space};
 use crate::kernel::tile::{Link, Pairing, Sums, Tile, strip_width};
 
 /// Past this [`size`](Builtin::size), expanding a distance loses more than 1e-10 even in `f64`.
 const LARGEST_EXPANDED_SIZE: f64 = 1e6;
+
+/// A solver loads each row many times, so up to this many values are kept ready for it.
+const MOST_READY: usize = 10 << 20;
+const READY_RUN: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Layout {
@@ -46,6 +51,8 @@ pub struct Builtin {
     common_offset: f64,
     cost: Work,
     arch: Arch,
+    /// The reference data's rows in single precision, [`READY_RUN`] to a part, or none of them.
+    ready: Vec<Lines<f32>>,
 }
 
 /// The rows of a tile's columns, packed for [`Builtin::fill`].
@@ -125,6 +132,7 @@ impl Builtin {
             common_offset,
             cost: cost as Work + 12,
             arch,
+            ready: Vec::new(),
         }
     }
 
@@ -135,14 +143,35 @@ impl Builtin {
         }
     }
 
+    /// Keeps the rows of the reference `data` ready, unless they are too many.
+    pub fn make_ready(&mut self, data: &Data<'_>, crew: Crew<'_>) -> Result<()> {
+        let values =
+            if self.space.sparse { 4 * data.entries() } else { data.rows() * self.space.len() };
+        if values + 4 * data.rows() <= MOST_READY {
+            self.ready =
+                crew.map(pieces(0..data.rows(), READY_RUN), 50 * values, |_, (), rows| {
+                    let mut lines = Lines::default();
+                    self.push(&Vec::from_iter(rows.map(|row| data.row(row))), &mut lines)
+                        .map(|()| lines)
+                })?;
+        }
+        Ok(())
+    }
+
     /// The work of one value.
     pub fn cost(&self) -> Work {
         self.cost
     }
 
-    /// Whether tiles are much cheaper when they are wide.
-    pub fn prefers_wide_tiles(&self) -> bool {
-        self.layout == Layout::Inverted
+    /// The columns that a tile is best with.
+    pub fn tile_width(&self) -> usize {
+        match self.layout {
+            // Each tile searches the lists for its first column.
+            Layout::Inverted => 2048,
+            // Sparse rows hop about in a strip, so it should stay in L1 from one tile to the next.
+            Layout::Mixed => 64,
+            Layout::Dense | Layout::Merged => 128,
+        }
     }
 
     /// How many times larger than one rounding the relative error of a value can be, for rows of
@@ -167,55 +196,68 @@ impl Builtin {
         memory::reserve(&mut lines.slots, if self.space.sparse { self.space.len() } else { 0 })
     }
 
-    /// Appends `row` to `lines`.
-    pub fn push<T: Real>(&self, row: Row<'_>, lines: &mut Lines<T>) -> Result<()> {
-        self.arch.dispatch(
+    /// Appends `rows` to `lines`.
+    pub fn push<T: Real>(&self, rows: &[Row<'_>], lines: &mut Lines<T>) -> Result<()> {
+        struct Push<'a, T>(&'a Builtin, &'a [Row<'a>], &'a mut Lines<T>);
+        impl<T: Real> WithSimd for Push<'_, T> {
+            type Output = Result<()>;
+
             #[inline(always)]
-            || {
-                let unseen = self.space.project(row, lines)?;
-                let last = lines.ends.len() - 1;
-                // Norms are of the rounded coordinates, so that a row's distance to itself cancels.
-                let (values, shifts) = (lines.values(last), &self.space.shifts);
-                let share = match (self.pairing, self.family) {
-                    (Pairing::Product, Family::Rbf) => total(values, |x| x * x) + unseen.squared,
-                    (Pairing::Product, _) if shifts.is_empty() => 0.0,
-                    (Pairing::Product, _) => lines
-                        .slots(last)
-                        .iter()
-                        .zip(values)
-                        .map(|(&slot, &x)| shifts[slot as usize] * x.into())
-                        .sum(),
-                    (Pairing::Overlap, _) => total(values, f64::abs) + unseen.absolute,
-                    (Pairing::SquaredDifference, _) => unseen.squared,
-                    (Pairing::AbsoluteDifference, _) => unseen.absolute,
-                };
-                let mut offset = self.rate * share + self.common_offset;
-                // A row this far out is 0 to every reference row, and its products could overflow.
-                if self.link == Link::Exp2 && offset < -LARGEST_EXPANDED_SIZE.powi(2) {
-                    let start = lines.values.len() - values.len();
-                    lines.values[start..].fill(T::default());
-                    offset = -LARGEST_EXPANDED_SIZE.powi(2);
+            fn with_simd<S: Simd>(self, _: S) -> Result<()> {
+                for row in self.1 {
+                    self.0.push_one(row, self.2)?;
                 }
-                lines.offsets.push(T::of(offset));
                 Ok(())
-            },
-        )
+            }
+        }
+        self.arch.dispatch(Push(self, rows, lines))
+    }
+
+    #[inline(always)]
+    fn push_one<T: Real>(&self, row: &Row<'_>, lines: &mut Lines<T>) -> Result<()> {
+        if size_of::<T>() == size_of::<f32>()
+            && row.is_reference
+            && let Some(ready) = self.ready.get(row.id / READY_RUN)
+        {
+            return lines.push_from(ready, row.id % READY_RUN);
+        }
+        let unseen = self.space.project(row, lines)?;
+        let last = lines.ends.len() - 1;
+        // Norms are of the rounded coordinates, so that a row's distance to itself cancels.
+        let (values, shifts) = (lines.values(last), &self.space.shifts);
+        let share = match (self.pairing, self.family) {
+            (Pairing::Product, Family::Rbf) => total(values, |x| x * x) + unseen.squared,
+            (Pairing::Product, _) if shifts.is_empty() => 0.0,
+            (Pairing::Product, _) => lines
+                .slots(last)
+                .iter()
+                .zip(values)
+                .map(|(&slot, &x)| shifts[slot as usize] * x.into())
+                .sum(),
+            (Pairing::Overlap, _) => total(values, f64::abs) + unseen.absolute,
+            (Pairing::SquaredDifference, _) => unseen.squared,
+            (Pairing::AbsoluteDifference, _) => unseen.absolute,
+        };
+        let mut offset = self.rate * share + self.common_offset;
+        // A row this far out is 0 to every reference row, and its products could overflow.
+        if self.link == Link::Exp2 && offset < -LARGEST_EXPANDED_SIZE.powi(2) {
+            let start = lines.values.len() - values.len();
+            lines.values[start..].fill(T::default());
+            offset = -LARGEST_EXPANDED_SIZE.powi(2);
+        }
+        lines.offsets.push(T::of(offset));
+        Ok(())
     }
 
     /// How large the terms are that `row` brings to the link's argument.
     pub fn size(&self, row: Row<'_>, lines: &mut Lines<f64>) -> Result<f64> {
         lines.clear();
-        self.arch.dispatch(
-            #[inline(always)]
-            || {
-                let unseen = self.space.project(row, lines)?;
-                let norm = match self.family {
-                    Family::Laplacian => total(&lines.values, f64::abs) + unseen.absolute,
-                    _ => total(&lines.values, |x| x * x) + unseen.squared,
-                };
-                Ok(self.rate.abs() * norm)
-            },
-        )
+        let unseen = self.space.project(&row, lines)?;
+        let norm = match self.family {
+            Family::Laplacian => total(&lines.values, f64::abs) + unseen.absolute,
+            _ => total(&lines.values, |x| x * x) + unseen.squared,
+        };
+        Ok(self.rate.abs() * norm)
     }
 
     /// `k(x, x)`.
@@ -225,11 +267,10 @@ impl Builtin {
         }
         let size = self.size(row, lines)?;
         lines.clear();
-        self.push(row, lines)?;
-        Ok(self
-            .link
-            .apply(pulp::Scalar, Vector::splat(pulp::Scalar, size + 2.0 * lines.offsets[0]))
-            .sum())
+        self.push(&[row], lines)?;
+        let mut values = [size + 2.0 * lines.offsets[0]; 4];
+        self.link.apply(pulp::Scalar, &mut values);
+        Ok(values[0])
     }
 
     /// Packs the `len` rows that `load` gives.
@@ -410,15 +451,17 @@ fn merge<T: Real>(
 /// `Σ term(x)` in `f64`, in independent lanes so that it compiles to vector code.
 #[inline(always)]
 fn total<T: Real>(values: &[T], term: impl Fn(f64) -> f64) -> f64 {
-    let (chunks, rest) = values.as_chunks::<16>();
-    let mut lanes = [0.0; 16];
+    let (chunks, rest) = values.as_chunks::<8>();
+    let mut lanes = [0.0; 8];
     for chunk in chunks {
-        lanes.iter_mut().zip(chunk).for_each(|(lane, &x)| *lane += term(x.into()));
+        for lane in 0..8 {
+            lanes[lane] += term(chunk[lane].into());
+        }
     }
-    let whole = if chunks.is_empty() {
-        0.0
-    } else {
-        (0..4).map(|i| (lanes[i] + lanes[i + 4]) + (lanes[i + 8] + lanes[i + 12])).sum()
-    };
-    rest.iter().fold(whole, |sum, &x| sum + term(x.into()))
+    let [a, b, c, d, e, f, g, h] = lanes;
+    let mut sum = ((a + e) + (c + g)) + ((b + f) + (d + h));
+    for &x in rest {
+        sum += term(x.into());
+    }
+    sum
 }

@@ -8,7 +8,7 @@ use pulp::Arch;
 use crate::Result;
 use crate::base::error::ensure;
 use crate::base::memory::Buffer;
-use crate::base::simd::{Real, padded};
+use crate::base::simd::{PADDING, Real, padded};
 use crate::base::threads::{Crew, Work};
 use crate::data::scaling::Scaling;
 use crate::data::statistics::{Slots, Statistics, Summary};
@@ -194,6 +194,15 @@ impl Evaluator {
         Ok(leaf)
     }
 
+    /// Prepares for a solver, which loads the rows of the reference `data` again and again. Only one
+    /// leaf is served, to bound the memory.
+    pub fn make_ready(&mut self, data: &Data<'_>, crew: Crew<'_>) -> Result<()> {
+        match self.leaves.first_mut() {
+            Some(Leaf::Builtin(builtin, None)) => builtin.make_ready(data, crew),
+            _ => Ok(()),
+        }
+    }
+
     /// `crew`, kept to one thread if the kernel demands that.
     pub fn crew<'a>(&self, crew: Crew<'a>) -> Crew<'a> {
         crew.parallel_if(self.thread_safe)
@@ -206,7 +215,7 @@ impl Evaluator {
 
     /// The columns in a tile.
     pub fn tile_width(&self) -> usize {
-        if self.leaves.iter().any(Leaf::prefers_wide_tiles) { 2048 } else { 128 }
+        self.leaves.iter().map(Leaf::tile_width).max().unwrap_or(PADDING)
     }
 
     /// A cautious estimate of the relative error of a value in precision `T`.

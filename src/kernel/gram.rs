@@ -81,7 +81,8 @@ impl<T: Real> Block<T> {
 }
 
 impl<'a, T: Real> Gram<'a, T> {
-    /// The matrix among `rows` of `data`. Everything else here counts by position in `rows`.
+    /// The matrix among `rows` of the evaluator's reference `data`.
+    /// Everything else here counts by position in `rows`.
     pub fn new(
         evaluator: &'a Evaluator,
         data: &'a Data<'a>,
@@ -102,13 +103,18 @@ impl<'a, T: Real> Gram<'a, T> {
         self.rows.len()
     }
 
+    /// Whether values are so costly that computing one twice should be avoided.
+    pub fn is_costly(&self) -> bool {
+        self.evaluator.cost() >= WORTH_CACHING
+    }
+
     pub fn evaluator(&self) -> &'a Evaluator {
         self.evaluator
     }
 
     /// The stored rows at `positions`.
     pub fn pick(&self, positions: &[usize]) -> Vec<Row<'a>> {
-        positions.iter().map(|&position| self.data.row(self.rows[position])).collect()
+        reference_rows(self.data, positions.iter().map(|&position| self.rows[position]))
     }
 
     /// Up to `count` of `positions`, by which to judge rounding errors.
@@ -218,11 +224,15 @@ impl<'a, T: Real> Gram<'a, T> {
         if missing.is_empty() {
             return Ok(());
         }
-        let sources: Vec<Row<'_>> =
-            missing.iter().map(|&position| self.data.row(self.rows[position])).collect();
+        let sources =
+            reference_rows(self.data, missing.iter().map(|&position| self.rows[position]));
         let panel = packed(&mut self.panel, self.evaluator, self.data, &self.rows, crew)?;
         self.evaluator.fill_rows(&sources, panel, &mut lines, crew)
     }
+}
+
+fn reference_rows<'a>(data: &'a Data<'_>, rows: impl Iterator<Item = usize>) -> Vec<Row<'a>> {
+    rows.map(|row| Row { is_reference: true, ..data.row(row) }).collect()
 }
 
 fn packed<'p, T: Real>(
@@ -234,7 +244,9 @@ fn packed<'p, T: Real>(
 ) -> Result<&'p Panel<T>> {
     match panel {
         Some(panel) => Ok(panel),
-        None => Ok(panel.insert(evaluator.pack(&data.pick(rows), crew)?)),
+        None => {
+            Ok(panel.insert(evaluator.pack(&reference_rows(data, rows.iter().copied()), crew)?))
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::memory;
-use crate::base::simd::{Real, padded};
+use crate::base::simd::{PADDING, Real, padded};
 use crate::base::threads::{Crew, Work};
 use crate::data::Row;
 use crate::kernel::builtin::{Builtin, Packed};
@@ -68,6 +68,22 @@ fn seen<'a>(
     features.as_ref().map_or(Ok(row), |features| Ok(Row::dense(features.of(row, scratch)?)))
 }
 
+/// Appends `rows` to `lines`, as a built-in kernel behind `features` sees them.
+fn push<T: Real>(
+    builtin: &Builtin,
+    features: &Option<Features>,
+    rows: &[Row<'_>],
+    lines: &mut Lines<T>,
+    scratch: &mut FeatureScratch,
+) -> Result<()> {
+    match features {
+        None => builtin.push(rows, lines),
+        Some(_) => {
+            rows.iter().try_for_each(|&row| builtin.push(&[seen(features, row, scratch)?], lines))
+        }
+    }
+}
+
 impl Leaf {
     /// The work of one value. A callback's is unknown, and guessed to be high.
     pub fn cost(&self) -> Work {
@@ -78,11 +94,12 @@ impl Leaf {
         }
     }
 
-    pub fn prefers_wide_tiles(&self) -> bool {
+    /// The columns that a tile is best with. A callback gets few, large calls.
+    pub fn tile_width(&self) -> usize {
         match self {
-            Self::Builtin(builtin, _) => builtin.prefers_wide_tiles(),
-            Self::Callback(..) | Self::Precomputed => true,
-            Self::Outer(_) | Self::InverseNorms(_) => false,
+            Self::Builtin(builtin, _) => builtin.tile_width(),
+            Self::Callback(..) | Self::Precomputed => 2048,
+            Self::Outer(_) | Self::InverseNorms(_) => PADDING,
         }
     }
 
@@ -111,16 +128,16 @@ impl Leaf {
         prepared.lines.clear();
         prepared.features.clear();
         prepared.ids.clear();
+        if let Self::Builtin(builtin, features) = self {
+            return push(builtin, features, rows, &mut prepared.lines, &mut scratch.features);
+        }
         for &row in rows {
             match self {
-                Self::Builtin(builtin, features) => builtin
-                    .push(seen(features, row, &mut scratch.features)?, &mut prepared.lines)?,
                 Self::Callback(_, Some(features)) => {
                     memory::reserve(&mut prepared.features, features.width())?;
                     prepared.features.extend_from_slice(features.of(row, &mut scratch.features)?);
                     prepared.ids.push(row.id);
                 }
-                Self::Callback(_, None) | Self::Precomputed => prepared.ids.push(row.id),
                 Self::Outer(features) => {
                     prepared.lines.offsets.push(T::of(features.of(row, &mut scratch.features)?[0]))
                 }
@@ -138,6 +155,7 @@ impl Leaf {
                         0.0
                     }));
                 }
+                _ => prepared.ids.push(row.id),
             }
         }
         Ok(())
@@ -155,10 +173,7 @@ impl Leaf {
             return Ok(LeafPanel::Plain(prepared));
         };
         let load = |range: Range<usize>, lines: &mut Lines<T>| {
-            let mut scratch = FeatureScratch::default();
-            rows[range]
-                .iter()
-                .try_for_each(|&row| builtin.push(seen(features, row, &mut scratch)?, lines))
+            push(builtin, features, &rows[range], lines, &mut FeatureScratch::default())
         };
         builtin.pack(rows.len(), &load, crew).map(LeafPanel::Packed)
     }

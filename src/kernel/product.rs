@@ -20,34 +20,54 @@ pub const BATCH_ROWS: usize = 16 * TILE_ROWS;
 /// Their products are summed in the tile's precision and then added to the scores in `f64`. Every
 /// path groups rows alike, so cached and computed values give the same bits.
 pub struct Terms<T> {
+    /// Where most coefficients are not 0, the first outputs go in bundles that share each load.
+    bundles: Vec<Vec<(usize, [T; BUNDLE])>>,
+    /// The other outputs that have any terms, and which.
     outputs: Vec<(usize, Range<usize>)>,
-    terms: Vec<(usize, T)>,
+    terms: Vec<(usize, [T; 1])>,
 }
+
+/// With four vectors to an output, this many fit in sixteen registers.
+const BUNDLE: usize = 3;
 
 impl<T: Real> Terms<T> {
     /// Splits `coefficients`, rows × outputs, into tiles' worth of rows.
     pub fn split(coefficients: ArrayView2<'_, f64>) -> Vec<Self> {
-        let group = |coefficients: ArrayView2<'_, f64>| {
-            let (mut outputs, mut terms) = (Vec::new(), Vec::with_capacity(TILE_ROWS));
-            for (output, column) in coefficients.columns().into_iter().enumerate() {
-                let start = terms.len();
-                terms.extend(
-                    column
-                        .iter()
-                        .enumerate()
-                        .filter(|(_, c)| **c != 0.0)
-                        .map(|(row, &c)| (row, T::of(c))),
-                );
-                outputs.extend((start < terms.len()).then_some((output, start..terms.len())));
-            }
-            Self { outputs, terms }
+        coefficients.axis_chunks_iter(Axis(0), TILE_ROWS).map(Self::new).collect()
+    }
+
+    fn new(coefficients: ArrayView2<'_, f64>) -> Self {
+        let (rows, width) = coefficients.dim();
+        let is_dense = width >= BUNDLE
+            && 2 * coefficients.iter().filter(|&&c| c != 0.0).count() > coefficients.len();
+        let bundle = |bundle: usize| {
+            (0..rows)
+                .map(|row| {
+                    (row, std::array::from_fn(|i| T::of(coefficients[(row, bundle * BUNDLE + i)])))
+                })
+                .collect()
         };
-        coefficients.axis_chunks_iter(Axis(0), TILE_ROWS).map(group).collect()
+        let bundles: Vec<_> = (0..if is_dense { width / BUNDLE } else { 0 }).map(bundle).collect();
+        let (mut outputs, mut terms) = (Vec::new(), Vec::with_capacity(TILE_ROWS));
+        for (output, column) in
+            coefficients.columns().into_iter().enumerate().skip(bundles.len() * BUNDLE)
+        {
+            let start = terms.len();
+            terms.extend(
+                column
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, c)| **c != 0.0)
+                    .map(|(row, &c)| (row, [T::of(c)])),
+            );
+            outputs.extend((start < terms.len()).then_some((output, start..terms.len())));
+        }
+        Self { bundles, outputs, terms }
     }
 
     /// The work of adding one column.
     pub fn work(&self) -> Work {
-        2 * self.terms.len() + 8 * self.outputs.len()
+        2 * self.terms.len() + 8 * self.outputs.len() + BUNDLE * TILE_ROWS * self.bundles.len()
     }
 
     /// Adds to `columns` of `scores`, which are outputs × columns. Row `r`'s values for those columns
@@ -60,42 +80,54 @@ impl<T: Real> Terms<T> {
         scores: &mut ArrayViewMut2<'_, f64>,
         columns: Range<usize>,
     ) {
-        for (output, terms) in &self.outputs {
-            let scores = scores.row_mut(*output).into_slice().expect("scores are row-major");
+        const ROW_MAJOR: &str = "there is a contiguous row for each output";
+        let mut rows =
+            scores.outer_iter_mut().filter_map(|row| Some(&mut row.into_slice()?[columns.clone()]));
+        for terms in &self.bundles {
             arch.dispatch(Accumulate {
-                terms: &self.terms[terms.clone()],
+                terms,
                 values,
                 starts,
-                scores: &mut scores[columns.clone()],
+                scores: [(); BUNDLE].map(|()| rows.next().expect(ROW_MAJOR)),
             });
+        }
+        for (output, terms) in &self.outputs {
+            let scores =
+                [&mut scores.row_mut(*output).into_slice().expect(ROW_MAJOR)[columns.clone()]];
+            arch.dispatch(Accumulate { terms: &self.terms[terms.clone()], values, starts, scores });
         }
     }
 }
 
-struct Accumulate<'a, T> {
-    terms: &'a [(usize, T)],
+/// Adds `terms` to the scores of `N` outputs.
+struct Accumulate<'a, T, const N: usize> {
+    terms: &'a [(usize, [T; N])],
     values: &'a [T],
     starts: &'a [usize],
-    scores: &'a mut [f64],
+    scores: [&'a mut [f64]; N],
 }
 
-impl<T: Real> WithSimd for Accumulate<'_, T> {
+impl<T: Real, const N: usize> WithSimd for Accumulate<'_, T, N> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
+    fn with_simd<S: Simd>(mut self, simd: S) {
         let lanes = Vector::<S, T>::LANES;
-        for (step, scores) in self.scores.chunks_mut(4 * lanes).enumerate() {
-            let mut sums = [Vector::constant(simd, 0.0); 4];
-            for &(row, coefficient) in self.terms {
-                let values = &self.values[self.starts[row] + step * 4 * lanes..][..4 * lanes];
-                let coefficient = Vector::splat(simd, coefficient);
-                for (v, sum) in sums.iter_mut().enumerate() {
-                    *sum = coefficient.mul_add(Vector::load(simd, &values[v * lanes..]), *sum);
+        for column in (0..self.scores[0].len()).step_by(4 * lanes) {
+            let mut sums = [[Vector::constant(simd, 0.0); 4]; N];
+            for (row, coefficients) in self.terms {
+                let values = &self.values[self.starts[*row] + column..][..4 * lanes];
+                for (sums, &coefficient) in sums.iter_mut().zip(coefficients) {
+                    let coefficient = Vector::splat(simd, coefficient);
+                    for (v, sum) in sums.iter_mut().enumerate() {
+                        *sum = coefficient.mul_add(Vector::load(simd, &values[v * lanes..]), *sum);
+                    }
                 }
             }
-            for (v, sum) in sums.iter().enumerate() {
-                sum.add_to(scores.get_mut(v * lanes..).unwrap_or_default());
+            for (sums, scores) in sums.into_iter().zip(&mut self.scores) {
+                for (v, sum) in sums.into_iter().enumerate() {
+                    sum.add_to(scores.get_mut(column + v * lanes..).unwrap_or_default());
+                }
             }
         }
     }

@@ -4,8 +4,6 @@
 //! origin sits among the data where that keeps `‖x‖² − 2x·z + ‖z‖²` from cancelling. A column that
 //! is mostly zero keeps its origin at 0, so that sparse rows stay sparse.
 
-use ndarray::ArrayView1;
-
 use crate::Result;
 use crate::base::memory;
 use crate::base::simd::Real;
@@ -47,6 +45,20 @@ impl<T> Lines<T> {
     #[inline(always)]
     pub fn slots(&self, row: usize) -> &[u32] {
         &self.slots[self.span(row)]
+    }
+}
+
+impl<T: Real> Lines<T> {
+    /// Appends a `row` of `other`. `T` must be `f32`.
+    #[inline(always)]
+    pub fn push_from(&mut self, other: &Lines<f32>, row: usize) -> Result<()> {
+        let span = other.span(row);
+        memory::reserve(&mut self.values, span.len())?;
+        self.values.extend_from_slice(bytemuck::cast_slice(&other.values[span.clone()]));
+        self.slots.extend_from_slice(other.slots.get(span).unwrap_or_default());
+        self.ends.push(self.values.len());
+        self.offsets.push(T::of(other.offsets[row].into()));
+        Ok(())
     }
 }
 
@@ -140,79 +152,92 @@ impl Space {
 
     /// Appends the coordinates of `row` to `lines`, but not its offset.
     #[inline(always)]
-    pub fn project<T: Real>(&self, row: Row<'_>, lines: &mut Lines<T>) -> Result<Unseen> {
-        let mut unseen = Unseen::default();
-        let mut slot_of = |column: usize, value: f64| {
-            let slot = self.slots.slot(column);
-            if slot.is_none() && self.keeps_unseen {
-                unseen.squared += value * value;
-                unseen.absolute += value.abs();
-            }
-            slot
-        };
-        let coordinate =
-            |slot: usize, value: f64| T::of((value - self.origins[slot]) * self.factors[slot]);
-        if self.sparse {
-            let most = (row.entries() + self.moved.len()).min(self.len());
-            memory::reserve(&mut lines.values, most)?;
-            memory::reserve(&mut lines.slots, most)?;
-            let mut push = |slot: u32, value: f64| {
-                lines.slots.push(slot);
-                lines.values.push(coordinate(slot as usize, value));
-            };
-            // Where the origin has moved, a zero has a coordinate too.
-            let mut moved = self.moved.iter().copied().peekable();
-            row.for_each(|column, value| {
-                if value != 0.0
-                    && let Some(slot) = slot_of(column, value)
-                {
-                    while let Some(earlier) = moved.next_if(|&earlier| earlier < slot as u32) {
-                        push(earlier, 0.0);
-                    }
-                    moved.next_if_eq(&(slot as u32));
-                    push(slot as u32, value);
-                }
-            });
-            moved.for_each(|later| push(later, 0.0));
+    pub fn project<T: Real>(&self, row: &Row<'_>, lines: &mut Lines<T>) -> Result<Unseen> {
+        let unseen = if self.sparse {
+            self.project_sparse(row, lines)?
         } else {
+            let start = lines.values.len();
             memory::reserve(&mut lines.values, self.len())?;
-            let is_whole = |width| matches!(self.slots, Slots::All(all) if all == width);
-            match row.values {
-                Values::F64(values) if is_whole(values.len()) => {
-                    self.extend_dense(&mut lines.values, values)
-                }
-                Values::F32(values) if is_whole(values.len()) => {
-                    self.extend_dense(&mut lines.values, values)
-                }
-                _ => {
-                    let start = lines.values.len();
-                    self.extend(&mut lines.values, (0..self.len()).map(|_| 0.0));
-                    let line = &mut lines.values[start..];
-                    row.for_each(|column, value| {
-                        if let Some(slot) = slot_of(column, value) {
-                            line[slot] = coordinate(slot, value);
-                        }
-                    });
-                }
-            }
-        }
+            lines.values.resize(start + self.len(), T::default());
+            self.project_dense(row, &mut lines.values[start..])
+        };
         lines.ends.push(lines.values.len());
         Ok(unseen)
     }
 
     #[inline(always)]
-    fn extend_dense<T: Real, U: Real>(&self, line: &mut Vec<T>, values: ArrayView1<'_, U>) {
-        match values.as_slice() {
-            Some(values) => self.extend(line, values.iter().map(|&value| value.into())),
-            None => self.extend(line, values.iter().map(|&value| value.into())),
+    fn project_dense<T: Real>(&self, row: &Row<'_>, line: &mut [T]) -> Unseen {
+        let (origins, factors) = (&self.origins[..line.len()], &self.factors[..line.len()]);
+        let coordinate = |slot: usize, value: f64| T::of((value - origins[slot]) * factors[slot]);
+        // Where slots are columns and the row has them all in order, the loops compile to vector code.
+        macro_rules! whole {
+            ($values:expr) => {
+                if let (Slots::All(_), Some(values)) = (&self.slots, $values.as_slice())
+                    && values.len() == line.len()
+                {
+                    for (slot, (to, &value)) in line.iter_mut().zip(values).enumerate() {
+                        *to = coordinate(slot, value.into());
+                    }
+                    return Unseen::default();
+                }
+            };
         }
+        match &row.values {
+            Values::F64(values) => whole!(values),
+            Values::F32(values) => whole!(values),
+            _ => {}
+        }
+        for (slot, to) in line.iter_mut().enumerate() {
+            *to = coordinate(slot, 0.0);
+        }
+        if let (Slots::All(_), Values::Sparse(columns, values)) = (&self.slots, row.values)
+            && columns.last().is_none_or(|&last| (last as usize) < line.len())
+        {
+            for (&column, &value) in columns.iter().zip(values) {
+                line[column as usize] = coordinate(column as usize, value);
+            }
+            return Unseen::default();
+        }
+        self.for_each_seen(row, |slot, value| line[slot] = coordinate(slot, value))
     }
 
+    fn project_sparse<T: Real>(&self, row: &Row<'_>, lines: &mut Lines<T>) -> Result<Unseen> {
+        let most = (row.entries() + self.moved.len()).min(self.len());
+        memory::reserve(&mut lines.values, most)?;
+        memory::reserve(&mut lines.slots, most)?;
+        let mut push = |slot: usize, value: f64| {
+            lines.slots.push(slot as u32);
+            lines.values.push(T::of((value - self.origins[slot]) * self.factors[slot]));
+        };
+        // Where the origin has moved, a zero has a coordinate too.
+        let mut moved = self.moved.iter().map(|&slot| slot as usize).peekable();
+        let unseen = self.for_each_seen(row, |slot, value| {
+            while let Some(earlier) = moved.next_if(|&earlier| earlier < slot) {
+                push(earlier, 0.0);
+            }
+            moved.next_if_eq(&slot);
+            push(slot, value);
+        });
+        moved.for_each(|later| push(later, 0.0));
+        Ok(unseen)
+    }
+
+    /// Visits the non-zeros of `row` that have a slot, and measures the others.
     #[inline(always)]
-    fn extend<T: Real>(&self, line: &mut Vec<T>, values: impl Iterator<Item = f64>) {
-        let axes = self.origins.iter().zip(&self.factors);
-        line.extend(
-            values.zip(axes).map(|(value, (origin, factor))| T::of((value - origin) * factor)),
+    fn for_each_seen(&self, row: &Row<'_>, mut visit: impl FnMut(usize, f64)) -> Unseen {
+        let mut unseen = Unseen::default();
+        row.for_each(
+            #[inline(always)]
+            |column, value| match self.slots.slot(column) {
+                _ if value == 0.0 => {}
+                Some(slot) => visit(slot, value),
+                None if self.keeps_unseen => {
+                    unseen.squared += value * value;
+                    unseen.absolute += value.abs();
+                }
+                None => {}
+            },
         );
+        unseen
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A tile's columns come from a panel that is packed once, in strips a few vectors wide, so that
 //! one load gives the same coordinate of many rows. Its rows are broadcast a number at a time. The
-//! sums stay in registers until the offsets, the gain and the exponential have been applied.
+//! gain and the offsets are applied in registers, and the link while the tile is in L1.
 //!
 //! A value depends only on its two rows, never on its place in a tile. That is what makes results
 //! independent of threads, batches and the cache.
@@ -14,6 +14,9 @@ use pulp::{Arch, Simd, WithSimd};
 
 use crate::base::simd::{Real, Vector};
 use crate::kernel::space::Lines;
+
+/// Long sums are taken in parts. That keeps a part of a strip in L1, and rounds several times less.
+const SLOTS_AT_ONCE: usize = 96;
 
 /// What is summed over the coordinates of two rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,28 +71,70 @@ pub enum Link {
 }
 
 impl Link {
+    /// Applies the function to each of `values`, which are padded.
     #[inline(always)]
-    pub fn apply<S: Simd, T: Real>(self, simd: S, t: Vector<S, T>) -> Vector<S, T> {
-        let (zero, one) = (Vector::constant(simd, 0.0), Vector::constant(simd, 1.0));
-        match self {
-            Self::Identity => t,
-            Self::Exp2 => t.min(zero).exp2(),
-            Self::Exp2OfRoot => (zero - t.sqrt()).exp2(),
-            Self::Power(degree) => {
-                let mut power = one;
-                for bit in (0..u32::BITS - degree.leading_zeros()).rev() {
-                    power = if degree >> bit & 1 == 1 { power * power * t } else { power * power };
+    pub fn apply<S: Simd, T: Real>(self, simd: S, values: &mut [T]) {
+        // As many vectors as there are registers for go in step, to hide the latency of each.
+        let whole = if S::REGISTER_COUNT >= 32 {
+            values.len() - values.len() % (8 * Vector::<S, T>::LANES)
+        } else {
+            0
+        };
+        let (whole, rest) = values.split_at_mut(whole);
+        self.apply_in_step::<S, T, 8>(simd, whole);
+        self.apply_in_step::<S, T, 4>(simd, rest);
+    }
+
+    #[inline(always)]
+    fn apply_in_step<S: Simd, T: Real, const N: usize>(self, simd: S, values: &mut [T]) {
+        let (zero, one) = (Vector::<S, T>::constant(simd, 0.0), Vector::constant(simd, 1.0));
+        let lanes = Vector::<S, T>::LANES;
+        // Each arm is a loop of its own, in which `$ts` are the vectors of one step.
+        macro_rules! each_step {
+            ($ts:ident => $body:expr) => {
+                for values in values.chunks_exact_mut(N * lanes) {
+                    let mut $ts = [zero; N];
+                    for (v, t) in $ts.iter_mut().enumerate() {
+                        *t = Vector::load(simd, &values[v * lanes..]);
+                    }
+                    $body;
+                    for (v, t) in $ts.iter().enumerate() {
+                        t.store(&mut values[v * lanes..]);
+                    }
                 }
-                power
-            }
-            Self::Tanh => {
-                let decay = (t.abs() * Vector::constant(simd, -2.0 * LOG2_E)).exp2();
-                let size = (one - decay) / (one + decay);
-                // Near 0 that difference cancels, and the series is better.
-                let series = (t * t * t).mul_add(Vector::constant(simd, -1.0 / 3.0), t);
+            };
+        }
+        match self {
+            Self::Identity => {}
+            Self::Exp2 => each_step!(ts => Vector::exp2(simd, &mut ts)),
+            Self::Exp2OfRoot => each_step!(ts => {
+                for t in &mut ts {
+                    *t = zero - t.sqrt();
+                }
+                Vector::exp2(simd, &mut ts);
+            }),
+            Self::Power(degree) => each_step!(ts => {
+                let bases = std::mem::replace(&mut ts, [one; N]);
+                for bit in (0..u32::BITS - degree.leading_zeros()).rev() {
+                    for (power, base) in ts.iter_mut().zip(bases) {
+                        *power = *power * *power * if degree >> bit & 1 == 1 { base } else { one };
+                    }
+                }
+            }),
+            Self::Tanh => each_step!(ts => {
+                let mut decays = ts;
+                for decay in &mut decays {
+                    *decay = decay.abs() * Vector::constant(simd, -2.0 * LOG2_E);
+                }
+                Vector::exp2(simd, &mut decays);
+                // Near 0 the difference below cancels, and the series is better.
                 let near = Vector::constant(simd, if T::EPSILON < 1e-10 { 1e-3 } else { 4e-2 });
-                t.abs().if_greater(near, t.if_greater(zero, size, zero - size), series)
-            }
+                for (t, decay) in ts.iter_mut().zip(decays) {
+                    let size = (one - decay) / (one + decay);
+                    let series = (*t * *t * *t).mul_add(Vector::constant(simd, -1.0 / 3.0), *t);
+                    *t = t.abs().if_greater(near, t.if_greater(zero, size, zero - size), series);
+                }
+            }),
         }
     }
 }
@@ -178,19 +223,12 @@ impl<T: Real> Tile<'_, T> {
                             simd,
                             &self.out[(row - self.rows.start) * self.stride + column..],
                         );
-                        self.finish(simd, row, column, [sum]);
+                        self.finish(simd, row, column, [sum], true);
                     }
                 }
             }
         }
-        // Only the commonest link is worth unrolling into every loop above.
-        if !matches!(self.link, Link::Identity | Link::Exp2) {
-            for lanes in
-                self.out[..self.rows.len() * self.stride].chunks_exact_mut(Vector::<S, T>::LANES)
-            {
-                self.link.apply(simd, Vector::load(simd, lanes)).store(lanes);
-            }
-        }
+        self.link.apply(simd, &mut self.out[..self.rows.len() * self.stride]);
     }
 
     #[inline(always)]
@@ -202,41 +240,64 @@ impl<T: Real> Tile<'_, T> {
         columns: usize,
         pairing: Pairing,
     ) {
-        let width = V * Vector::<S, T>::LANES;
-        for column in (0..columns).step_by(width) {
-            let strip = &strips[column * slots..][..width * slots];
-            let mut row = self.rows.start;
-            while row + 6 <= self.rows.end {
-                self.dense_rows::<S, 6, V>(simd, row, column, strip, pairing);
-                row += 6;
+        // Each arm gets its own copy of the loops, with the pairing a constant.
+        match pairing {
+            Pairing::Product => {
+                self.paired::<S, 6, V>(simd, strips, slots, columns, Pairing::Product)
             }
-            for row in row..self.rows.end {
-                self.dense_rows::<S, 1, V>(simd, row, column, strip, pairing);
+            Pairing::SquaredDifference => {
+                self.paired::<S, 3, V>(simd, strips, slots, columns, Pairing::SquaredDifference)
             }
+            _ => self.paired::<S, 3, V>(simd, strips, slots, columns, Pairing::AbsoluteDifference),
         }
     }
 
+    /// Goes through the tile `R` rows by `V` vectors at a time.
     #[inline(always)]
-    fn dense_rows<S: Simd, const R: usize, const V: usize>(
+    fn paired<S: Simd, const R: usize, const V: usize>(
         &mut self,
         simd: S,
-        first: usize,
-        column: usize,
-        strip: &[T],
+        strips: &[T],
+        slots: usize,
+        columns: usize,
         pairing: Pairing,
     ) {
-        let slots = strip.len() / (V * Vector::<S, T>::LANES);
-        let rows = &self.lines.values[first * slots..][..R * slots];
-        // Each arm gets its own copy of the loop, with the pairing a constant.
-        let sums = match pairing {
-            Pairing::Product => register_tile::<S, T, R, V>(simd, rows, strip, Pairing::Product),
-            Pairing::SquaredDifference => {
-                register_tile::<S, T, R, V>(simd, rows, strip, Pairing::SquaredDifference)
+        let (width, whole) = (V * Vector::<S, T>::LANES, self.rows.end - self.rows.len() % R);
+        for column in (0..columns).step_by(width) {
+            for first in (0..slots).step_by(SLOTS_AT_ONCE) {
+                let strip = &strips[column * slots + first * width..]
+                    [..SLOTS_AT_ONCE.min(slots - first) * width];
+                let mut row = self.rows.start;
+                while row < whole {
+                    let sums = register_tile::<S, T, R, V>(
+                        simd,
+                        &self.lines.values[row * slots + first..],
+                        slots,
+                        strip,
+                        pairing,
+                    );
+                    // Written out, because a loop that is not unrolled would send the sums through memory.
+                    macro_rules! finish {
+                        ($($r:literal)+) => {$(
+                            if let Some(&sums) = sums.get($r) {
+                                self.finish(simd, row + $r, column, sums, first == 0);
+                            }
+                        )+};
+                    }
+                    finish!(0 1 2 3 4 5);
+                    row += R;
+                }
+                for row in whole..self.rows.end {
+                    let [sums] = register_tile::<S, T, 1, V>(
+                        simd,
+                        &self.lines.values[row * slots + first..],
+                        slots,
+                        strip,
+                        pairing,
+                    );
+                    self.finish(simd, row, column, sums, first == 0);
+                }
             }
-            _ => register_tile::<S, T, R, V>(simd, rows, strip, Pairing::AbsoluteDifference),
-        };
-        for (row, sums) in sums.iter().enumerate() {
-            self.finish(simd, first + row, column, *sums);
         }
     }
 
@@ -251,6 +312,12 @@ impl<T: Real> Tile<'_, T> {
         let lanes = Vector::<S, T>::LANES;
         for column in (0..columns).step_by(V * lanes) {
             let strip = &strips[column * slots..][..V * lanes * slots];
+            // Rows hop about in the strip, which no prefetcher follows. If they will touch most of it,
+            // it is quicker to read it in order first.
+            if self.rows.start == 0 && self.lines.values.len() >= 2 * slots {
+                let lines = bytemuck::must_cast_slice::<T, u8>(strip).iter().step_by(64);
+                std::hint::black_box(lines.fold(0, |all, byte| all | byte));
+            }
             for row in self.rows.clone() {
                 let mut sums = [Vector::constant(simd, 0.0); V];
                 for (&slot, &value) in self.lines.slots(row).iter().zip(self.lines.values(row)) {
@@ -260,44 +327,48 @@ impl<T: Real> Tile<'_, T> {
                         *sum = value.mul_add(Vector::load(simd, &packed[v * lanes..]), *sum);
                     }
                 }
-                self.finish(simd, row, column, sums);
+                self.finish(simd, row, column, sums, true);
             }
         }
     }
 
-    /// Turns a row's sums, from `column` on, into the kernel's argument or value, and stores them.
+    /// Scales a row's sums, from `column` on, and adds them to the offsets if they are its `first`, or
+    /// else to what is there.
     #[inline(always)]
     fn finish<S: Simd, const V: usize>(
         &mut self,
         simd: S,
         row: usize,
         column: usize,
-        mut sums: [Vector<S, T>; V],
+        sums: [Vector<S, T>; V],
+        first: bool,
     ) {
-        let lanes = Vector::<S, T>::LANES;
-        let (gain, own) =
-            (Vector::splat(simd, self.gain), Vector::splat(simd, self.lines.offsets[row]));
-        let offsets = &self.column_offsets[column..][..V * lanes];
+        let (lanes, gain) = (Vector::<S, T>::LANES, Vector::splat(simd, self.gain));
         let out = &mut self.out[(row - self.rows.start) * self.stride + column..][..V * lanes];
-        for (v, sum) in sums.iter_mut().enumerate() {
-            *sum = sum.mul_add(gain, own + Vector::load(simd, &offsets[v * lanes..]));
-        }
-        if self.link == Link::Exp2 {
-            for sum in &mut sums {
-                *sum = Link::Exp2.apply(simd, *sum);
+        if first {
+            let (own, offsets) = (
+                Vector::splat(simd, self.lines.offsets[row]),
+                &self.column_offsets[column..][..V * lanes],
+            );
+            for (v, sum) in sums.iter().enumerate() {
+                sum.mul_add(gain, own + Vector::load(simd, &offsets[v * lanes..]))
+                    .store(&mut out[v * lanes..]);
             }
-        }
-        for (v, sum) in sums.iter().enumerate() {
-            sum.store(&mut out[v * lanes..]);
+        } else {
+            for (v, sum) in sums.iter().enumerate() {
+                sum.mul_add(gain, Vector::load(simd, &out[v * lanes..]))
+                    .store(&mut out[v * lanes..]);
+            }
         }
     }
 }
 
-/// The sums of `R` consecutive dense rows against one strip.
+/// The sums of `R` dense rows, `stride` apart, against one strip.
 #[inline(always)]
 fn register_tile<S: Simd, T: Real, const R: usize, const V: usize>(
     simd: S,
     rows: &[T],
+    stride: usize,
     strip: &[T],
     pairing: Pairing,
 ) -> [[Vector<S, T>; V]; R] {
@@ -305,7 +376,7 @@ fn register_tile<S: Simd, T: Real, const R: usize, const V: usize>(
     let slots = strip.len() / (V * lanes);
     let mut lines = [&rows[..slots]; R];
     for (r, line) in lines.iter_mut().enumerate() {
-        *line = &rows[r * slots..][..slots];
+        *line = &rows[r * stride..][..slots];
     }
     let mut sums = [[Vector::constant(simd, 0.0); V]; R];
     for (slot, packed) in (0..slots).zip(strip.chunks_exact(V * lanes)) {

@@ -98,6 +98,13 @@ impl Folds {
             HeldOut { rows: rows.to_vec(), scores, solutions: Vec::new(), converged: true };
         for fold in 0..self.count {
             let is_held_out = |position: &usize| self.fold_of[rows[*position]] == fold;
+            if goal.is_late(crew)
+                || !(self.keeps_solutions || (0..rows.len()).any(|position| is_held_out(&position)))
+            {
+                held_out.converged &= !goal.is_late(crew);
+                held_out.solutions.push(None);
+                continue;
+            }
             let weights: Vec<f64> = (0..rows.len())
                 .map(|position| if is_held_out(&position) { 0.0 } else { weights[position] })
                 .collect();

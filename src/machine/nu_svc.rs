@@ -12,7 +12,7 @@ use crate::base::error::ensure;
 use crate::base::threads::Crew;
 use crate::machine::problem::{Problem, Solved, fill_in_turn};
 use crate::machine::svc::sided;
-use crate::solver::{Goal, Paired, Solver, State, Variable};
+use crate::solver::{Goal, Outcome, Paired, Solver, State, Stop, Variable};
 
 /// A margin below this share of a score's largest term is taken to be none.
 const LEAST_MARGIN: f64 = 1e-10;
@@ -60,40 +60,49 @@ impl Problem for NuSvc {
         let least = LEAST_MARGIN
             * self.magnitude
             * state.variables().map(|entry| entry.2.value.abs()).fold(0.0, f64::max);
-        let mut iterations = 0;
-        loop {
-            let mut outcome = solver.solve(state, goal, crew)?;
-            (iterations, outcome.iterations) =
-                (iterations + outcome.iterations, iterations + outcome.iterations);
-            let multipliers @ [negative, positive] = state.offsets();
-            let (offset, margin) = (negative.midpoint(positive), (negative - positive) / 2.0);
-            // The tolerance applies before the division, so a small margin must first be told from 0.
-            if margin < 10.0 * goal.tolerance
-                && outcome.stop.is_none()
-                && goal.tolerance > least / 10.0
-                && least > 0.0
-            {
-                goal = Goal {
-                    tolerance: (margin / 20.0).max(goal.tolerance / 100.0),
-                    max_iterations: goal.max_iterations.saturating_sub(iterations).max(1),
-                    share: 0.0,
-                    ..goal
-                };
-                continue;
-            }
-            let has_margin = margin > least && margin > 0.0;
-            ensure!(
-                has_margin
-                    || outcome.stop.is_some_and(|stop| stop != crate::solver::Stop::Rounding),
-                Numerical,
-                "nu-svc finds no margin: at nu = {} the classes overlap entirely, as when identical rows have opposite labels; raise nu, or use c-svc",
-                self.nu
-            );
-            let solved = Solved {
-                rho_or_epsilon: margin.max(0.0),
-                ..Solved::paired(state, multipliers, offset, margin, outcome)
+        let mut outcome = solver.solve(state, goal, crew)?;
+        // The tolerance applies before the division, so a small margin must be told from 0 by solving
+        // further. Where there is none that is slow, and gets only so long.
+        let budget = goal.max_iterations.min(20 * outcome.iterations + 200_000);
+        while outcome.stop.is_none()
+            && margin(state) < 10.0 * goal.tolerance
+            && goal.tolerance > least / 10.0
+            && least > 0.0
+        {
+            let tolerance = (margin(state) / 20.0).max(goal.tolerance / 100.0);
+            goal = Goal {
+                tolerance,
+                max_iterations: budget.saturating_sub(outcome.iterations),
+                share: 0.0,
+                ..goal
             };
-            return Ok(if has_margin { solved.scaled(1.0 / margin) } else { solved });
+            let further = solver.solve(state, goal, crew)?;
+            let stop =
+                further.stop.map(|stop| if stop == Stop::Seconds { stop } else { Stop::Margin });
+            outcome =
+                Outcome { iterations: outcome.iterations + further.iterations, stop, ..further };
         }
+        let (multipliers, margin) = (state.offsets(), margin(state));
+        ensure!(
+            margin > least || matches!(outcome.stop, Some(Stop::Seconds | Stop::Iterations)),
+            Numerical,
+            "nu-svc finds no margin: at nu = {} the classes overlap entirely, as when identical rows have opposite labels; raise nu, or use c-svc",
+            self.nu
+        );
+        let solved = Solved::paired(
+            state,
+            multipliers,
+            multipliers[0].midpoint(multipliers[1]),
+            margin,
+            outcome,
+        );
+        let solved = Solved { rho_or_epsilon: margin.max(0.0), ..solved };
+        Ok(if margin > least { solved.scaled(1.0 / margin) } else { solved })
     }
+}
+
+/// ρ: half the distance between the scores of the two classes' free support vectors.
+fn margin(state: &State<Paired>) -> f64 {
+    let [negative, positive] = state.offsets();
+    (negative - positive) / 2.0
 }

@@ -15,10 +15,15 @@ use crate::solver::{Goal, Paired, Solver, State, Variable};
 
 struct OneClass {
     nu: f64,
+    /// About the largest kernel value.
+    magnitude: f64,
 }
 
 pub fn fit(training: &Training<'_>, crew: Crew<'_>) -> Result<Fitted> {
-    let solution = training.solve_alone(&OneClass { nu: training.settings.get("nu") }, crew)?;
+    let solution = training.solve_alone(
+        &OneClass { nu: training.settings.get("nu"), magnitude: training.magnitude },
+        crew,
+    )?;
     training.single(solution, Head::Novelty)
 }
 
@@ -42,13 +47,9 @@ impl Problem for OneClass {
         goal: Goal,
         crew: Crew<'_>,
     ) -> Result<Solved> {
-        // Scores scale with Σα. Where that is tiny, any start would be within the tolerance.
+        // Scores scale with Σα and the kernel. Where that is tiny, any start would be within the tolerance.
         let total: f64 = state.variables().map(|entry| entry.2.value).sum();
-        let outcome = solver.solve(
-            state,
-            Goal { tolerance: goal.tolerance * total.min(1.0), ..goal },
-            crew,
-        )?;
+        let outcome = solver.solve(state, goal.for_scores_of(total * self.magnitude), crew)?;
         let multipliers = state.offsets();
         Ok(Solved::paired(state, multipliers, multipliers[0], 0.0, outcome))
     }

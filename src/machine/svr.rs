@@ -34,6 +34,8 @@ pub fn fit(training: &Training<'_>, targets: &[f64], crew: Crew<'_>) -> Result<F
     let problem = Svr::new(training, targets);
     let mut solution = training.solve_alone(&problem, crew)?;
     solution.offsets[0] += problem.shift;
+    solution.warning = (solution.support.is_empty() && solution.outcome.stop.is_none())
+        .then(|| "every target lies within the tube, so the model is a constant; lower epsilon, or scale the targets up".to_owned());
     training.single(solution, Head::Identity)
 }
 
@@ -79,7 +81,9 @@ impl Problem for Svr {
         goal: Goal,
         crew: Crew<'_>,
     ) -> Result<Solved> {
-        let outcome = solver.solve(state, goal, crew)?;
+        // Where the targets hardly vary, any start would be within the tolerance.
+        let spread = self.targets.iter().fold(0.0, |spread, target| target.abs().max(spread));
+        let outcome = solver.solve(state, goal.for_scores_of(spread), crew)?;
         let multipliers @ [above, below] = state.offsets();
         let (offset, epsilon) = match self.tube {
             Tube::Epsilon(_) => (above, 0.0),

@@ -4,6 +4,7 @@ use ndarray::Array2;
 
 use crate::base::error::ensure;
 use crate::base::memory;
+use crate::base::options::OptionSpec;
 use crate::base::settings::Settings;
 use crate::base::threads::Crew;
 use crate::data::classes::Classes;
@@ -65,11 +66,12 @@ impl<'a> Training<'a> {
         let statistics = input.statistics(data, &rows, Some(&weights))?;
         let scaling = Scaling::fit(&scale, &statistics)?.sparing(settings, data.columns())?;
         let kernel = kernel.resolve(settings, scaling.default_gamma(&statistics))?;
-        let evaluator = Evaluator::new(
+        let mut evaluator = Evaluator::new(
             &kernel,
             Reference { data, rows: &rows, statistics: &statistics, scaling: &scaling },
             crew,
         )?;
+        evaluator.make_ready(data, crew)?;
         let magnitude = evaluator.sample(data, &rows, crew)?;
         Ok(Self { settings, examples, weights, rows, evaluator, magnitude, kernel, input, scaling })
     }
@@ -178,14 +180,20 @@ impl<'a> Training<'a> {
 
     fn explain(&self, stop: Stop, violation: f64) -> String {
         let tolerance: f64 = self.settings.get("tolerance");
-        let remedy = "scaling the data (as with --scale range) or a lower C";
+        let has_cost =
+            OptionSpec::find("C").is_ok_and(|spec| (spec.applies_to)(self.settings.machine()));
+        let remedy = format!(
+            "scaling the data (as with --scale range) or a {}",
+            if has_cost { "lower C" } else { "higher nu" }
+        );
         match stop {
             Stop::Seconds | Stop::Iterations => {
                 let limit = if stop == Stop::Seconds { "max-seconds" } else { "max-iterations" };
                 format!(
-                    "the fit stopped at {limit} with a KKT violation of {violation:.3e}, above the tolerance of {tolerance:e}; raise that limit, or speed it up by {remedy}"
+                    "the fit stopped at {limit} with a KKT violation of {violation:.3e}, before reaching its tolerance; raise that limit, or speed it up by {remedy}"
                 )
             }
+            Stop::Margin => "nu-svc's margin is too small to resolve, so its scores are unreliable; raise nu, or use c-svc".to_owned(),
             Stop::Rounding => format!(
                 "rounding errors are too large to reach or confirm the tolerance of {tolerance:e}; try a larger tolerance, {remedy}"
             ),

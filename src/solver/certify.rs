@@ -3,7 +3,7 @@
 //! Variables and scores are always `f64`. Kernel values start as `f32` unless an estimate from the data
 //! rules that out. At the end, some of the rows that decide optimality are scored again in `f64`,
 //! which measures the error that crept in. A small error is allowed for by solving a little further.
-//! A larger one is removed by scoring all rows again, and if it comes back, the kernel values become
+//! A larger one is removed by scoring them all again, and if it comes back, the kernel values become
 //! `f64` too.
 
 use ndarray::Array2;
@@ -20,6 +20,12 @@ use crate::{Error, Result};
 
 /// The rows whose scores are computed again to measure the error.
 const PROBES: usize = 32;
+
+/// Those of them that are drawn from all rows, and not only from those near to violating.
+const FAR_PROBES: usize = 8;
+
+/// A row within this many tolerances of violating is near to it.
+const NEAR: f64 = 10.0;
 
 /// The violation may be off by this many times the largest error among the probes: a gradient has up
 /// to two scores in it, a violation up to two gradients, and other rows may err more.
@@ -40,6 +46,21 @@ pub struct Goal {
     pub share: f64,
 }
 
+impl Goal {
+    /// This goal with a tolerance that is relative, if scores are of a `size` below 1.
+    pub fn for_scores_of(self, size: f64) -> Self {
+        Self {
+            tolerance: self.tolerance * if size.is_normal() { size.min(1.0) } else { 1.0 },
+            ..self
+        }
+    }
+
+    /// Whether the call's time is up.
+    pub fn is_late(&self, crew: Crew<'_>) -> bool {
+        self.max_seconds.is_some_and(|most| crew.tally().seconds() >= most)
+    }
+}
+
 /// Why a solve ended short of its tolerance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
@@ -47,6 +68,8 @@ pub enum Stop {
     Iterations,
     /// The tolerance is below what `f64` can resolve in this problem.
     Rounding,
+    /// `nu-svc`'s margin is too small to be told from the violation.
+    Margin,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -143,6 +166,9 @@ impl<'a> Solver<'a> {
         self.suit(&state.dual, goal.tolerance);
         let mut descent = Descent::new(goal, crew);
         let (mut target, mut refreshes) = (0.9 * goal.tolerance, 0);
+        if state.scores.iter().all(|&score| score == 0.0) {
+            with_gram!(self, gram => descent.sketch(gram, state))?;
+        }
         let outcome = loop {
             let is_single = matches!(self.matrix, Some(Matrix::Single(_)));
             let violation = match with_gram!(self, gram => descent.run(gram, state, target)) {
@@ -156,7 +182,7 @@ impl<'a> Solver<'a> {
             let stalled = descent.stop.take().is_some() || violation.is_infinite();
             let error = match stalled {
                 true => f64::INFINITY,
-                false => self.error(state, violation, goal.tolerance, crew)?,
+                false => self.error(state, goal.tolerance, crew)?,
             };
             if violation + error <= goal.tolerance {
                 break (violation, None);
@@ -173,7 +199,15 @@ impl<'a> Solver<'a> {
                 self.widen();
                 refreshes = 0;
             }
-            state.scores = with_gram!(self, gram => exact_scores(gram, &state.dual, &(0..gram.len()).collect::<Vec<_>>(), crew))?;
+            // A moderate error cannot change the verdict on rows that are far from violating.
+            let rows = match error <= NEAR * goal.tolerance {
+                true => state.dual.unsettled(2.0 * NEAR * goal.tolerance),
+                false => (0..state.scores.ncols()).collect(),
+            };
+            let exact = with_gram!(self, gram => exact_scores(gram, &state.dual, &rows, crew))?;
+            exact
+                .indexed_iter()
+                .for_each(|((output, i), &score)| state.scores[(output, rows[i])] = score);
         };
         descent.advance_to(1.0);
         Ok(Outcome {
@@ -192,7 +226,7 @@ impl<'a> Solver<'a> {
         let in_range = [largest, self.magnitude].iter().all(|size| (1e-12..1e12).contains(size));
         let suits = error <= 1e-4
             && term * error <= 100.0 * tolerance
-            && term.max(10.0) * f32::EPSILON as f64 <= 0.5 * tolerance;
+            && term.max(100.0) * f32::EPSILON as f64 <= 0.5 * tolerance;
         if gram.len() <= SMALL || !in_range || !suits {
             self.widen();
         }
@@ -206,13 +240,7 @@ impl<'a> Solver<'a> {
     }
 
     /// How far the violation that the scores show may be from the true one.
-    fn error<D: Dual>(
-        &mut self,
-        state: &State<D>,
-        violation: f64,
-        tolerance: f64,
-        crew: Crew<'_>,
-    ) -> Result<f64> {
+    fn error<D: Dual>(&mut self, state: &State<D>, tolerance: f64, crew: Crew<'_>) -> Result<f64> {
         let coefficients = state.dual.coefficients();
         // Even in `f64`, a score is a sum of rounded terms, and scoring again cannot show that.
         let floor =
@@ -220,12 +248,17 @@ impl<'a> Solver<'a> {
         if matches!(self.matrix, Some(Matrix::Double(_))) && floor < 1e-4 * tolerance {
             return Ok(floor);
         }
-        let deciding = state.dual.unsettled(violation.max(100.0 * tolerance));
+        let near = state.dual.unsettled(NEAR * tolerance);
         with_gram!(self, gram => {
-            let probes = gram.probes(&deciding, PROBES);
+            let mut probes = gram.probes(&near, PROBES - FAR_PROBES);
+            let near = probes.len();
+            probes.extend(gram.probes(&Vec::from_iter(0..gram.len()), FAR_PROBES));
             let exact = exact_scores(gram, &state.dual, &probes, crew)?;
-            let errors = exact.indexed_iter().map(|((output, i), exact)| (exact - state.scores[(output, probes[i])]).abs());
-            Ok(floor.max(SAFETY * errors.fold(0.0, f64::max)))
+            let errors = exact.indexed_iter().map(|((output, i), exact)| {
+                let error = SAFETY * (exact - state.scores[(output, probes[i])]).abs();
+                if i < near || error > NEAR * tolerance { error } else { 0.0 }
+            });
+            Ok(errors.fold(floor, f64::max))
         })
     }
 }

@@ -8,10 +8,17 @@ use ndarray::Array2;
 
 use crate::Result;
 use crate::base::error::ensure;
-use crate::base::simd::Real;
+use crate::base::simd::{PADDING, Real};
 use crate::base::threads::Crew;
 use crate::kernel::gram::{Block, Gram};
+use crate::solver::selection::columns_of;
 use crate::solver::{Change, Dual, Effort, Goal, State, Stop};
+
+/// Up to this many rows are one working set, whose block fits in the L2 or L3 cache.
+const LARGEST_WHOLE: usize = 768;
+
+/// Progress and limits are looked at between rounds, so none may take more iterations than this.
+const LONGEST_ROUND: u64 = 40_000;
 
 /// One solve's running totals.
 pub struct Descent<'a> {
@@ -20,14 +27,14 @@ pub struct Descent<'a> {
     pub iterations: u64,
     /// Why no more rounds may be run.
     pub stop: Option<Stop>,
-    first_violation: Option<f64>,
+    worst_violation: f64,
     /// The fraction of this solve that has been reported as done.
     reported: f64,
 }
 
 impl<'a> Descent<'a> {
     pub fn new(goal: Goal, crew: Crew<'a>) -> Self {
-        Self { goal, crew, iterations: 0, stop: None, first_violation: None, reported: 0.0 }
+        Self { goal, crew, iterations: 0, stop: None, worst_violation: 0.0, reported: 0.0 }
     }
 
     /// Runs rounds until the violation over all rows is at most `target`, or something stops them.
@@ -38,9 +45,10 @@ impl<'a> Descent<'a> {
         state: &mut State<D>,
         target: f64,
     ) -> Result<f64> {
-        let mut block = Block::default();
-        let mut just_restored = true;
+        let (mut block, mut round) = (Block::default(), 0);
+        let mut restored_at: Option<f64> = None;
         loop {
+            round += 1;
             let violation = state.dual.survey(state.scores.view());
             let largest = largest_score(&state.scores)?;
             self.report(violation)?;
@@ -54,25 +62,28 @@ impl<'a> Descent<'a> {
                 return Ok(violation);
             }
 
-            let size = working_set_size(gram.len());
-            if self.goal.shrinking && !std::mem::take(&mut just_restored) && gram.len() > size {
-                let rows = state.dual.unsettled(0.5 * violation);
-                if rows.len() as f64 <= 0.6 * gram.len() as f64 {
-                    self.shrink(gram, state, &rows, target.max(violation * 0.03))?;
-                    just_restored = true;
+            let size = self.working_set_size(gram.len(), gram.is_costly());
+            // If setting rows aside did not help, a round over all of them comes first.
+            let is_due =
+                restored_at.take().map_or(round % 4 == 1, |before| violation < 0.5 * before);
+            if self.goal.shrinking && is_due && gram.len() > size {
+                let margin = (state.dual.typical_violation()).min(violation / 2.0);
+                let rows = state.dual.unsettled(margin);
+                // Values computed for the narrow matrix are computed again for the wide one.
+                let most = if gram.is_costly() { 0.25 } else { 0.75 };
+                if rows.len() as f64 <= most * gram.len() as f64 {
+                    let target = target.max(violation * 0.03);
+                    self.within(gram, state, &rows, |descent, gram, part| {
+                        descent.run(gram, part, target).map(drop)
+                    })?;
+                    restored_at = Some(violation);
                     continue;
                 }
             }
 
             let rows = state.dual.choose(size);
             gram.block(&rows, &mut block, self.crew)?;
-            // Precision in a working set is wasted while other rows are still to move.
-            let looseness = if gram.len() > size { 0.1 } else { 1e-3 };
-            let effort = Effort {
-                violation: (looseness * violation).max(0.5 * target),
-                iterations: (20 * size as u64).min(self.goal.max_iterations - self.iterations),
-                arch: gram.evaluator().arch,
-            };
+            let effort = self.effort(gram, size, violation, target);
             let step = state.dual.improve(&mut block, state.scores.view(), effort);
             self.iterations += step.iterations;
             self.crew.tally().record(step.iterations, violation);
@@ -81,36 +92,93 @@ impl<'a> Descent<'a> {
         }
     }
 
+    /// Before a solve from nothing, solves a sample of the rows roughly. Without that, the first rounds
+    /// would choose among violators that are nearly all false, and pay for their long rows.
+    pub fn sketch<T: Real, D: Dual>(
+        &mut self,
+        gram: &mut Gram<'_, T>,
+        state: &mut State<D>,
+    ) -> Result<()> {
+        let step = 4;
+        if !self.goal.shrinking || gram.is_costly() || gram.len() < 4000 {
+            return Ok(());
+        }
+        let target = self.goal.tolerance.max(0.2 * state.dual.survey(state.scores.view()));
+        // One row of each run, at an irregular place, so that no period in the data is mirrored.
+        let rows: Vec<usize> = (0..gram.len() / step)
+            .map(|run| run * step + (run.wrapping_mul(0x9E37_79B9) >> 16) % step)
+            .collect();
+        self.within(gram, state, &rows, |descent, gram, part| {
+            descent.sketch(gram, part)?;
+            descent.run(gram, part, target).map(drop)
+        })
+    }
+
     /// Solves among `rows` alone, and then brings every row's scores up to date.
-    fn shrink<T: Real, D: Dual>(
+    fn within<T: Real, D: Dual>(
         &mut self,
         gram: &mut Gram<'_, T>,
         state: &mut State<D>,
         rows: &[usize],
-        target: f64,
+        solve: impl FnOnce(&mut Self, &mut Gram<'_, T>, &mut State<D>) -> Result<()>,
     ) -> Result<()> {
-        let scores = Array2::from_shape_fn((state.scores.nrows(), rows.len()), |(output, i)| {
-            state.scores[(output, rows[i])]
-        });
+        let scores = columns_of(state.scores.view(), rows);
         let mut part = State { dual: state.dual.restrict(rows), scores };
         let before = part.dual.coefficients();
-        self.run(&mut gram.narrow(rows), &mut part, target)?;
+        solve(self, &mut gram.narrow(rows), &mut part)?;
         state.dual.absorb(&part.dual, rows);
         let change = Change::non_zero((part.dual.coefficients() - before).view(), |i| rows[i]);
         apply(gram, &change, &mut state.scores, self.crew)
     }
 
+    /// A round costs about `size²` in the working set and `size · rows` outside it. Larger sets take fewer
+    /// rounds, which repays their cost once a problem has proved hard.
+    fn working_set_size(&self, rows: usize, is_costly: bool) -> usize {
+        if rows <= LARGEST_WHOLE {
+            return rows;
+        }
+        // Smaller sets move fewer rows by mistake, and each row that moves has to be computed.
+        let factor = if is_costly { 1.5 } else { 3.0 };
+        let hardness = (self.iterations as f64 / (8 * rows) as f64).clamp(1.0, 2.0);
+        ((factor * hardness * (rows as f64).sqrt()) as usize)
+            .next_multiple_of(PADDING)
+            .min(LARGEST_WHOLE)
+    }
+
+    fn effort<T: Real>(
+        &self,
+        gram: &Gram<'_, T>,
+        size: usize,
+        violation: f64,
+        target: f64,
+    ) -> Effort {
+        // While other rows are still to move, precision in a working set is wasted, and overshooting
+        // anticipates them.
+        let (looseness, sweeps, relaxation) =
+            if gram.len() > size { (0.1, 20, 1.4) } else { (1e-3, 1000, 1.0) };
+        Effort {
+            violation: (looseness * violation).max(target / 2.0),
+            iterations: (sweeps * size as u64)
+                .min(LONGEST_ROUND)
+                .min(self.goal.max_iterations - self.iterations),
+            relaxation,
+            arch: gram.evaluator().arch,
+        }
+    }
+
     fn limit(&self) -> Option<Stop> {
-        let late = self.goal.max_seconds.is_some_and(|most| self.crew.tally().seconds() >= most);
-        late.then_some(Stop::Seconds)
+        self.goal
+            .is_late(self.crew)
+            .then_some(Stop::Seconds)
             .or((self.iterations >= self.goal.max_iterations).then_some(Stop::Iterations))
     }
 
     /// Reports progress, which is about linear in the logarithm of the violation.
     fn report(&mut self, violation: f64) -> Result<()> {
-        let first = *self.first_violation.get_or_insert(violation);
+        let worst = self.worst_violation.max(violation);
+        self.worst_violation = worst;
         self.advance_to(
-            0.95 * ((first / violation).ln() / (first / self.goal.tolerance).ln()).clamp(0.0, 1.0),
+            0.95 * ((worst / violation).ln() / (worst / self.goal.tolerance).ln()).clamp(0.0, 1.0),
         );
         self.crew.checkpoint()
     }
@@ -134,11 +202,6 @@ pub fn apply<T: Real>(
         return Ok(());
     }
     gram.add(&change.rows, change.amounts.view(), scores.view_mut(), crew)
-}
-
-/// A round costs about `size²` in the working set and `size · rows` outside it.
-fn working_set_size(rows: usize) -> usize {
-    (((rows as f64).sqrt() * 3.0) as usize).next_multiple_of(64).clamp(128, 768)
 }
 
 fn largest_score(scores: &Array2<f64>) -> Result<f64> {

@@ -9,13 +9,21 @@
 //!
 //! Lee–Lin–Wahba's scores are centred only when read, so that a step changes few of them.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use std::hint::select_unpredictable as select;
+
+use ndarray::{Array2, ArrayView2};
 use pulp::{Simd, WithSimd};
 
-use crate::base::simd::{Real, Vector, padded};
+use crate::Result;
+use crate::base::memory;
+use crate::base::simd::{Real, level};
 use crate::kernel::gram::Block;
-use crate::solver::selection::{WorkingSet, largest, maximum, positions_of};
-use crate::solver::{Change, Dual, Effort, Objectives, State, Step, row_step};
+use crate::kernel::product::pieces;
+use crate::solver::selection::{
+    WorkingSet, columns_of, largest, maximum, positions_of, positive_mean,
+};
+use crate::solver::sweeps::Sweeps;
+use crate::solver::{Change, Dual, Effort, Objectives, State, Step};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Loss {
@@ -26,93 +34,25 @@ pub enum Loss {
 
 #[derive(Clone)]
 pub struct Joint {
-    loss: Loss,
-    /// The number of classes.
-    width: usize,
-    /// Rows × classes. Under Crammer–Singer, a row's own class holds the unspent part of its cost.
-    alphas: Vec<f64>,
-    classes: Vec<usize>,
-    costs: Vec<f64>,
+    pub(super) loss: Loss,
+    /// Classes × rows. Under Crammer–Singer, a row's own class holds the unspent part of its cost.
+    pub(super) alphas: Array2<f64>,
+    pub(super) classes: Vec<usize>,
+    pub(super) costs: Vec<f64>,
     /// Each row's violation. It is negative for a row that rests at its bounds with room to spare.
     violations: Vec<f64>,
     working_set: WorkingSet,
 }
 
-impl Loss {
-    /// Turns a row's scores into the gradients of its variables.
-    #[inline(always)]
-    fn gradients(self, scores: &mut [f64], own: usize) {
-        let base = match self {
-            Self::LeeLinWahba => scores.iter().sum::<f64>() / scores.len() as f64,
-            _ => scores[own],
-        };
-        scores.iter_mut().for_each(|score| *score += 1.0 - base);
-        scores[own] = 0.0;
-    }
-
-    #[inline(always)]
-    fn violation(self, alphas: &[f64], gradients: &[f64], own: usize, cost: f64) -> f64 {
-        let larger = |a: f64, b: f64| if b > a { b } else { a };
-        let when = |condition: bool, value: f64| {
-            std::hint::select_unpredictable(condition, value, f64::NEG_INFINITY)
-        };
-        let mut pulls = [f64::NEG_INFINITY; 3];
-        let mut spenders = 0;
-        for (class, (&alpha, &gradient)) in alphas.iter().zip(gradients).enumerate() {
-            let offered = match self {
-                Self::CrammerSinger => [
-                    when(alpha == 0.0, gradient),
-                    when(alpha > 0.0, -gradient),
-                    when(alpha > 0.0, gradient),
-                ],
-                _ => [
-                    when((alpha < cost) & (class != own), gradient),
-                    when(alpha > 0.0, -gradient),
-                    f64::NEG_INFINITY,
-                ],
-            };
-            pulls = [
-                larger(pulls[0], offered[0]),
-                larger(pulls[1], offered[1]),
-                larger(pulls[2], offered[2]),
-            ];
-            spenders += usize::from(alpha > 0.0);
-        }
-        match self {
-            // Cost moves from one class to another.
-            Self::CrammerSinger => larger(pulls[0], when(spenders > 1, pulls[2])) + pulls[1],
-            _ => larger(pulls[0], pulls[1]),
-        }
-    }
-
-    #[inline(always)]
-    fn coefficients(self, alphas: &[f64], own: usize, out: &mut [f64]) {
-        out.iter_mut().zip(alphas).for_each(|(out, alpha)| *out = 0.0 - alpha);
-        out[own] = 0.0;
-        if self != Self::LeeLinWahba {
-            out[own] -= out.iter().sum::<f64>();
-        }
-    }
-}
-
 impl Joint {
-    /// Starts at 0, for rows of these `classes` and `costs`.
-    pub fn new(
-        loss: Loss,
-        width: usize,
-        classes: Vec<usize>,
-        costs: Vec<f64>,
-    ) -> crate::Result<Self> {
-        let mut alphas = crate::base::memory::filled(0.0, classes.len() * width)?;
+    /// Starts at 0, for rows of these `classes`, of which there are `count`, and these `costs`.
+    pub fn new(loss: Loss, count: usize, classes: Vec<usize>, costs: Vec<f64>) -> Result<Self> {
+        let mut alphas = memory::zeros(count, classes.len())?;
         if loss == Loss::CrammerSinger {
-            alphas
-                .chunks_exact_mut(width)
-                .zip(classes.iter().zip(&costs))
-                .for_each(|(alphas, (&own, &cost))| alphas[own] = cost);
+            classes.iter().enumerate().for_each(|(row, &own)| alphas[(own, row)] = costs[row]);
         }
         Ok(Self {
             loss,
-            width,
             alphas,
             violations: vec![0.0; classes.len()],
             classes,
@@ -121,17 +61,99 @@ impl Joint {
         })
     }
 
-    fn alphas(&self, row: usize) -> &[f64] {
-        &self.alphas[row * self.width..][..self.width]
+    /// The bound that a variable of `row` meets by rising. Crammer–Singer's meet another's 0 first.
+    pub(super) fn cap(&self, row: usize) -> f64 {
+        if self.loss == Loss::CrammerSinger { f64::INFINITY } else { self.costs[row] }
     }
 
-    /// Whether the row has a variable strictly between its bounds.
-    fn is_free(&self, row: usize) -> bool {
+    /// The classes in which `row` has a variable strictly between its bounds.
+    pub(super) fn free_classes(&self, row: usize) -> impl Iterator<Item = usize> + Clone {
+        (0..self.alphas.nrows()).filter(move |&class| {
+            self.alphas[(class, row)] > 0.0 && self.alphas[(class, row)] < self.cap(row)
+        })
+    }
+
+    /// Whether `row` can move without leaving a bound. Under Crammer–Singer that takes two variables.
+    pub(super) fn is_free(&self, row: usize) -> bool {
+        self.free_classes(row).nth(usize::from(self.loss == Loss::CrammerSinger)).is_some()
+    }
+
+    /// What the gradients of `row` are measured from, given its `score` for each class.
+    #[inline(always)]
+    pub(super) fn base(&self, row: usize, score: impl Fn(usize) -> f64) -> f64 {
         match self.loss {
-            Loss::CrammerSinger => {
-                self.alphas(row).iter().filter(|&&alpha| alpha > 0.0).count() > 1
+            Loss::LeeLinWahba => {
+                (0..self.alphas.nrows()).map(score).sum::<f64>() / self.alphas.nrows() as f64
             }
-            _ => self.alphas(row).iter().any(|&alpha| alpha > 0.0 && alpha < self.costs[row]),
+            _ => score(self.classes[row]),
+        }
+    }
+
+    /// Sets `violations`. The loops run across rows, so that they compile to vector code.
+    #[inline(always)]
+    fn measure(&mut self, scores: ArrayView2<'_, f64>) {
+        const RUN: usize = 256;
+        const NONE: f64 = f64::NEG_INFINITY;
+        let larger = |a: f64, b: f64| select(b > a, b, a);
+        let (count, len) = self.alphas.dim();
+        let [alphas, scores] =
+            [self.alphas.as_slice(), scores.as_slice()].map(|all| all.expect("both are row-major"));
+        for rows in pieces(0..len, RUN) {
+            let (owns, costs, run) =
+                (&self.classes[rows.clone()], &self.costs[rows.clone()], rows.len().min(RUN));
+            let mut bases = [0.0; RUN];
+            if self.loss == Loss::LeeLinWahba {
+                for scores in scores.chunks_exact(len) {
+                    bases
+                        .iter_mut()
+                        .zip(&scores[rows.clone()])
+                        .for_each(|(base, score)| *base += score * (1.0 / count as f64));
+                }
+            } else {
+                rows.clone()
+                    .zip(owns)
+                    .zip(&mut bases)
+                    .for_each(|((row, own), base)| *base = scores[own * len + row]);
+            }
+            // The strongest pull on a variable to rise and to fall. Under Crammer–Singer, cost moves from
+            // one class to another, so a row's only positive variable cannot do both.
+            let ([mut rise, mut fall, mut rise_if_many], mut positives) =
+                ([[NONE; RUN]; 3], [0.0; RUN]);
+            for (class, (alphas, scores)) in
+                alphas.chunks_exact(len).zip(scores.chunks_exact(len)).enumerate()
+            {
+                let (alphas, scores) = (&alphas[rows.start..][..run], &scores[rows.start..][..run]);
+                let (owns, costs) = (&owns[..run], &costs[..run]);
+                if self.loss == Loss::CrammerSinger {
+                    for i in 0..run {
+                        let (gradient, is_positive) = (
+                            select(owns[i] == class, 0.0, scores[i] + (1.0 - bases[i])),
+                            alphas[i] > 0.0,
+                        );
+                        rise[i] = larger(rise[i], select(is_positive, NONE, gradient));
+                        fall[i] = larger(fall[i], select(is_positive, -gradient, NONE));
+                        rise_if_many[i] = larger(rise_if_many[i], gradient);
+                        positives[i] += select(is_positive, 1.0, 0.0);
+                    }
+                } else {
+                    for i in 0..run {
+                        let gradient = scores[i] + (1.0 - bases[i]);
+                        rise[i] = larger(
+                            rise[i],
+                            select((alphas[i] < costs[i]) & (owns[i] != class), gradient, NONE),
+                        );
+                        fall[i] = larger(fall[i], select(alphas[i] > 0.0, -gradient, NONE));
+                    }
+                }
+            }
+            for (i, violation) in self.violations[rows].iter_mut().enumerate() {
+                *violation = match self.loss {
+                    Loss::CrammerSinger => {
+                        select(positives[i] > 1.0, rise_if_many[i], rise[i]) + fall[i]
+                    }
+                    _ => larger(rise[i], fall[i]),
+                };
+            }
         }
     }
 }
@@ -152,27 +174,29 @@ pub struct RowSummary {
 impl State<Joint> {
     pub fn rows(&self) -> impl Iterator<Item = RowSummary> {
         let dual = &self.dual;
-        self.scores.columns().into_iter().enumerate().map(move |(row, scores)| {
-            let (own, alphas, mut gradients) =
-                (dual.classes[row], dual.alphas(row), scores.to_vec());
-            let best = (0..dual.width)
-                .fold(0, |best, class| if scores[class] > scores[best] { class } else { best });
-            let lead = (0..dual.width)
-                .filter(|&class| class != best)
-                .map(|class| scores[best] - scores[class])
-                .fold(f64::INFINITY, f64::min);
-            dual.loss.gradients(&mut gradients, own);
-            let (loss, is_bounded) = match dual.loss {
-                Loss::CrammerSinger => (maximum(&gradients), alphas[own] == 0.0),
-                _ => (
-                    gradients.iter().map(|gradient| gradient.max(0.0)).sum(),
-                    alphas.contains(&dual.costs[row]),
-                ),
-            };
-            let alpha =
-                (0..dual.width).filter(|&class| class != own).map(|class| alphas[class]).sum();
-            RowSummary { alpha, loss, is_bounded, is_correct: best == own, lead }
-        })
+        self.scores.columns().into_iter().zip(dual.alphas.columns()).enumerate().map(
+            move |(row, (scores, alphas))| {
+                let (own, base) = (dual.classes[row], dual.base(row, |class| scores[class]));
+                let others = |but: usize| (0..scores.len()).filter(move |&class| class != but);
+                let best = others(0)
+                    .fold(0, |best, class| if scores[class] > scores[best] { class } else { best });
+                let hinges = others(own).map(|class| (scores[class] + (1.0 - base)).max(0.0));
+                let (loss, is_bounded) = match dual.loss {
+                    Loss::CrammerSinger => (hinges.fold(0.0, f64::max), alphas[own] == 0.0),
+                    _ => (hinges.sum(), alphas.iter().any(|&alpha| alpha == dual.costs[row])),
+                };
+                let lead = others(best)
+                    .map(|class| scores[best] - scores[class])
+                    .fold(f64::INFINITY, f64::min);
+                RowSummary {
+                    alpha: others(own).map(|class| alphas[class]).sum(),
+                    loss,
+                    is_bounded,
+                    is_correct: best == own,
+                    lead,
+                }
+            },
+        )
     }
 
     pub fn objectives(&self) -> Objectives {
@@ -180,12 +204,9 @@ impl State<Joint> {
         for (coefficients, scores) in
             self.dual.coefficients().outer_iter().zip(self.scores.columns())
         {
-            let centre = if self.dual.loss == Loss::LeeLinWahba {
-                scores.sum() / scores.len() as f64
-            } else {
-                0.0
-            };
-            norm_squared += coefficients.dot(&scores) - centre * coefficients.sum();
+            // Centring changes nothing for the losses whose coefficients sum to 0.
+            norm_squared +=
+                coefficients.dot(&scores) - coefficients.sum() * scores.sum() / scores.len() as f64;
         }
         let (mut loss, mut linear) = (0.0, 0.0);
         for (row, cost) in self.rows().zip(&self.dual.costs) {
@@ -202,12 +223,17 @@ impl State<Joint> {
 
 impl Dual for Joint {
     fn coefficients(&self) -> Array2<f64> {
-        let mut all = vec![0.0; self.alphas.len()];
-        for (row, out) in all.chunks_exact_mut(self.width).enumerate() {
-            self.loss.coefficients(self.alphas(row), self.classes[row], out);
+        let mut all = Array2::zeros(self.alphas.t().raw_dim());
+        for ((mut coefficients, alphas), &own) in
+            all.outer_iter_mut().zip(self.alphas.columns()).zip(&self.classes)
+        {
+            coefficients -= &alphas;
+            coefficients[own] = 0.0;
+            if self.loss != Loss::LeeLinWahba {
+                coefficients[own] -= coefficients.sum();
+            }
         }
-        Array2::from_shape_vec((self.classes.len(), self.width), all)
-            .expect("there is one for each variable")
+        all
     }
 
     fn largest_coefficient(&self) -> f64 {
@@ -215,14 +241,21 @@ impl Dual for Joint {
     }
 
     fn survey(&mut self, scores: ArrayView2<'_, f64>) -> f64 {
-        let mut gradients = vec![0.0; self.width];
-        for (row, scores) in scores.axis_iter(Axis(1)).enumerate() {
-            let (own, cost) = (self.classes[row], self.costs[row]);
-            gradients.iter_mut().zip(scores).for_each(|(gradient, &score)| *gradient = score);
-            self.loss.gradients(&mut gradients, own);
-            self.violations[row] = self.loss.violation(self.alphas(row), &gradients, own, cost);
+        struct Measure<'a, 'b>(&'a mut Joint, ArrayView2<'b, f64>);
+        impl WithSimd for Measure<'_, '_> {
+            type Output = ();
+
+            #[inline(always)]
+            fn with_simd<S: Simd>(self, _: S) {
+                self.0.measure(self.1);
+            }
         }
+        level().dispatch(Measure(self, scores));
         maximum(&self.violations).max(0.0)
+    }
+
+    fn typical_violation(&self) -> f64 {
+        positive_mean(self.violations.iter().copied())
     }
 
     fn unsettled(&self, margin: f64) -> Vec<usize> {
@@ -257,11 +290,7 @@ impl Dual for Joint {
         let members = std::mem::take(&mut self.working_set.members);
         let mut part = self.restrict(&members);
         let before = part.coefficients();
-        let scores = Array2::from_shape_fn((members.len(), self.width), |(member, class)| {
-            scores[(class, members[member])]
-        });
-        let iterations =
-            effort.arch.dispatch(Sweeps { dual: &mut part, block, scores: scores.view(), effort });
+        let iterations = Sweeps::new(&mut part, block, columns_of(scores, &members), effort).run();
         self.absorb(&part, &members);
         let change =
             Change::non_zero((part.coefficients() - before).view(), |member| members[member]);
@@ -270,25 +299,25 @@ impl Dual for Joint {
 
     fn restrict(&self, rows: &[usize]) -> Self {
         Self {
-            alphas: rows.iter().flat_map(|&row| self.alphas(row)).copied().collect(),
+            loss: self.loss,
+            alphas: columns_of(self.alphas.view(), rows),
             classes: rows.iter().map(|&row| self.classes[row]).collect(),
             costs: rows.iter().map(|&row| self.costs[row]).collect(),
             violations: vec![0.0; rows.len()],
             working_set: WorkingSet::default(),
-            ..*self
         }
     }
 
     fn absorb(&mut self, part: &Self, rows: &[usize]) {
-        for (i, &row) in rows.iter().enumerate() {
-            self.alphas[row * self.width..][..self.width].copy_from_slice(part.alphas(i));
+        for (mut alphas, given) in self.alphas.outer_iter_mut().zip(part.alphas.outer_iter()) {
+            rows.iter().zip(given).for_each(|(&row, &given)| alphas[row] = given);
         }
     }
 
     fn raise_costs(&mut self, factor: f64, stretch: f64) {
-        let rows = self.alphas.chunks_exact_mut(self.width).zip(&self.classes);
-        for ((alphas, &own), cost) in rows.zip(&mut self.costs) {
-            alphas.iter_mut().for_each(|alpha| *alpha *= stretch);
+        let rows = self.alphas.columns_mut().into_iter().zip(&self.classes);
+        for ((mut alphas, &own), cost) in rows.zip(&mut self.costs) {
+            alphas *= stretch;
             if self.loss == Loss::CrammerSinger {
                 alphas[own] += *cost * (factor - stretch);
             }
@@ -297,90 +326,13 @@ impl Dual for Joint {
     }
 
     fn start_near(&mut self, other: &State<Self>) {
-        for (row, alphas) in self
-            .alphas
-            .chunks_exact_mut(self.width)
-            .enumerate()
-            .filter(|&(row, _)| other.dual.costs[row] > 0.0)
+        for ((class, row), alpha) in
+            self.alphas.indexed_iter_mut().filter(|((_, row), _)| other.dual.costs[*row] > 0.0)
         {
             // Each variable keeps its share of the cost, so that one at its bound stays there.
-            let (old, new) = (other.dual.costs[row], self.costs[row]);
-            alphas.iter_mut().zip(other.dual.alphas(row)).for_each(|(alpha, &given)| {
-                *alpha = if old == new { given } else { given / old * new }
-            });
-        }
-    }
-}
-
-/// Sweeps over a working set, solving each row that violates, and returns the number solved.
-struct Sweeps<'a, T> {
-    dual: &'a mut Joint,
-    block: &'a Block<T>,
-    /// Members × classes, before the sweeps.
-    scores: ArrayView2<'a, f64>,
-    effort: Effort,
-}
-
-impl<T: Real> WithSimd for Sweeps<'_, T> {
-    type Output = u64;
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> u64 {
-        let Self { dual, block, scores, effort } = self;
-        let (len, width, lanes) = (dual.classes.len(), dual.width, Vector::<S, T>::LANES);
-        // The change in the scores, class by class. The odd stride spreads one row's over the cache's sets.
-        let stride = padded(len) + 16;
-        let mut changes = vec![T::default(); width * stride];
-        let [mut gradients, mut before, mut after] = [(); 3].map(|()| vec![0.0; width]);
-        let mut iterations = 0;
-        loop {
-            let swept_from = iterations;
-            for (row, alphas) in dual.alphas.chunks_exact_mut(width).enumerate() {
-                let (own, cost) = (dual.classes[row], dual.costs[row]);
-                for ((gradient, score), changes) in
-                    gradients.iter_mut().zip(scores.row(row)).zip(changes.chunks_exact(stride))
-                {
-                    *gradient = score + changes[row].into();
-                }
-                dual.loss.gradients(&mut gradients, own);
-                if dual.loss.violation(alphas, &gradients, own, cost) <= effort.violation {
-                    continue;
-                }
-                dual.loss.coefficients(alphas, own, &mut before);
-                row_step::optimise(
-                    dual.loss,
-                    alphas,
-                    &mut gradients,
-                    own,
-                    cost,
-                    block.row(row)[row].into(),
-                );
-                dual.loss.coefficients(alphas, own, &mut after);
-                for (class, changes) in changes
-                    .chunks_exact_mut(stride)
-                    .enumerate()
-                    .filter(|&(class, _)| after[class] != before[class])
-                {
-                    let amount = Vector::constant(simd, after[class] - before[class]);
-                    for (changes, kernel) in
-                        changes.chunks_exact_mut(lanes).zip(block.row(row).chunks_exact(lanes))
-                    {
-                        amount
-                            .mul_add(
-                                Vector::<S, T>::load(simd, kernel),
-                                Vector::load(simd, changes),
-                            )
-                            .store(changes);
-                    }
-                }
-                iterations += 1;
-                if iterations == effort.iterations {
-                    return iterations;
-                }
-            }
-            if iterations == swept_from {
-                return iterations;
-            }
+            let (given, old, new) =
+                (other.dual.alphas[(class, row)], other.dual.costs[row], self.costs[row]);
+            *alpha = if old == new { given } else { given / old * new };
         }
     }
 }

@@ -13,6 +13,7 @@ mod paired;
 mod row_step;
 mod selection;
 mod smo;
+mod sweeps;
 
 use ndarray::{Array2, ArrayView2};
 
@@ -35,6 +36,9 @@ pub trait Dual: Clone {
     /// Measures the KKT violation, and prepares [`unsettled`](Self::unsettled) and
     /// [`choose`](Self::choose).
     fn survey(&mut self, scores: ArrayView2<'_, f64>) -> f64;
+
+    /// The mean violation of the variables that violate: about how far scores are still to move.
+    fn typical_violation(&self) -> f64;
 
     /// The rows, rising, that are not at least `margin` away from violating.
     fn unsettled(&self, margin: f64) -> Vec<usize>;
@@ -70,11 +74,13 @@ pub struct State<D> {
     pub scores: Array2<f64>,
 }
 
-/// When to stop improving a working set.
+/// How to improve a working set, and when to stop.
 #[derive(Clone, Copy)]
 pub struct Effort {
     pub violation: f64,
     pub iterations: u64,
+    /// Each step goes this many times as far as would be best were nothing else to move.
+    pub relaxation: f64,
     pub arch: pulp::Arch,
 }
 

@@ -14,7 +14,7 @@ use ndarray::{Array2, ArrayView2};
 
 use crate::base::simd::Real;
 use crate::kernel::gram::Block;
-use crate::solver::selection::{WorkingSet, largest, maximum, positions_of};
+use crate::solver::selection::{WorkingSet, largest, maximum, positions_of, positive_mean};
 use crate::solver::smo::Smo;
 use crate::solver::{Change, Dual, Effort, Objectives, State, Step};
 
@@ -70,6 +70,8 @@ pub struct Paired {
     pulls: [Vec<f64>; 2],
     /// For each group, the largest of each of those. Their sum is the group's violation.
     extremes: [[f64; 2]; 2],
+    /// For each group, a guess at its multiplier that lies between those extremes.
+    middles: [f64; 2],
     working_set: WorkingSet,
 }
 
@@ -80,6 +82,7 @@ impl Paired {
             split: split.unwrap_or(variables.len()),
             pulls: [(); 2].map(|()| vec![0.0; variables.len()]),
             extremes: [[f64::NEG_INFINITY; 2]; 2],
+            middles: [0.0; 2],
             working_set: WorkingSet::default(),
             variables,
             rows,
@@ -92,6 +95,25 @@ impl Paired {
 
     fn row_of(&self, variable: usize) -> usize {
         if variable < self.rows { variable } else { variable - self.rows }
+    }
+
+    /// How far each variable of `group` pulls away from its bounds, if the multiplier is `middle`.
+    fn violations(&self, group: Range<usize>, middle: f64) -> impl Iterator<Item = f64> {
+        let pulls = self.pulls[0][group.clone()].iter().zip(&self.pulls[1][group]);
+        pulls.map(move |(rise, fall)| {
+            select_unpredictable(rise - middle > fall + middle, rise - middle, fall + middle)
+        })
+    }
+
+    /// The mean gradient of the free variables in a sample of `group`, or else the middle of its extremes.
+    fn middle(&self, group: Range<usize>, [rise, fall]: [f64; 2]) -> f64 {
+        let sample = group.clone().step_by(1 + group.len() / 1024);
+        let free = sample.filter(|&t| self.pulls[0][t] + self.pulls[1][t] == 0.0);
+        match free.fold((0.0, 0.0), |(sum, count), t| (sum + self.pulls[0][t], count + 1.0)) {
+            (sum, count @ 4.0..) => sum / count,
+            _ if (rise - fall).is_finite() => (rise - fall) / 2.0,
+            _ => 0.0,
+        }
     }
 
     /// The variables of `rows`, rising.
@@ -196,17 +218,25 @@ impl Dual for Paired {
         self.extremes = self
             .groups()
             .map(|group| self.pulls.each_ref().map(|pulls| maximum(&pulls[group.clone()])));
+        self.middles =
+            [0, 1].map(|group| self.middle(self.groups()[group].clone(), self.extremes[group]));
         self.extremes.iter().map(|[rise, fall]| rise + fall).fold(0.0, f64::max)
+    }
+
+    fn typical_violation(&self) -> f64 {
+        positive_mean(
+            self.groups()
+                .into_iter()
+                .zip(self.middles)
+                .flat_map(|(group, middle)| self.violations(group, middle)),
+        )
     }
 
     fn unsettled(&self, margin: f64) -> Vec<usize> {
         let mut unsettled = vec![false; self.rows];
-        for (group, [rise, fall]) in self.groups().into_iter().zip(self.extremes) {
-            // The offset is likely to end up near the middle of the two extremes.
-            let middle = (rise - fall) / 2.0;
-            for t in group {
-                unsettled[self.row_of(t)] |=
-                    (self.pulls[0][t] - middle >= -margin) | (self.pulls[1][t] + middle >= -margin);
+        for (group, middle) in self.groups().into_iter().zip(self.middles) {
+            for (t, violation) in group.clone().zip(self.violations(group, middle)) {
+                unsettled[self.row_of(t)] |= violation >= -margin;
             }
         }
         positions_of(&unsettled)
@@ -248,15 +278,12 @@ impl Dual for Paired {
         let mut variables: Vec<Variable> = members.iter().map(|&t| self.variables[t]).collect();
         let split = members.partition_point(|&t| t < self.split);
         // Gradients are taken from their group's middle, so that `T` need only hold the violation.
-        let middles = self
-            .extremes
-            .map(|[rise, fall]| (rise - fall) / 2.0)
-            .map(|middle| if middle.is_finite() { middle } else { 0.0 });
+
         let mut gradients = Vec::with_capacity(members.len());
         for (member, (&t, variable)) in members.iter().zip(&variables).enumerate() {
             gradients.push(
                 variable.gradient(scores[(0, self.row_of(t))])
-                    - middles[usize::from(member >= split)],
+                    - self.middles[usize::from(member >= split)],
             );
             block.add_to_diagonal(member, variable.ridge);
         }

@@ -5,26 +5,25 @@
 
 use crate::solver::Loss;
 
-/// Moves `alphas`, the variables of a row of class `own` with this `cost`, to their optimum.
-/// `gradients` are overwritten.
+/// Moves `alphas` to their optimum. They include all the positive variables of a row with this `cost`,
+/// among `classes`. Returns the part of the cost that Crammer–Singer leaves unspent, and overwrites
+/// `gradients`.
 pub fn optimise(
     loss: Loss,
+    classes: usize,
     alphas: &mut [f64],
     gradients: &mut [f64],
-    own: usize,
     cost: f64,
     curvature: f64,
-) {
+) -> f64 {
     // Overstating the curvature only shortens the step, and keeps it finite if the kernel's is 0 or less.
     let reach = 1.0 / curvature.max(1e-6 / cost);
-    alphas[own] = 0.0;
     let sum: f64 = alphas.iter().sum();
-    let coupling = if loss == Loss::LeeLinWahba { -1.0 / alphas.len() as f64 } else { 1.0 };
+    let coupling = if loss == Loss::LeeLinWahba { -1.0 / classes as f64 } else { 1.0 };
     let aims = gradients;
     aims.iter_mut()
         .zip(&*alphas)
         .for_each(|(aim, alpha)| *aim = alpha + coupling * sum + *aim * reach);
-    aims[own] = f64::NEG_INFINITY;
 
     let is_simplex = loss == Loss::CrammerSinger;
     let cap = if is_simplex { f64::INFINITY } else { cost };
@@ -51,9 +50,7 @@ pub fn optimise(
         .iter_mut()
         .zip(&*aims)
         .for_each(|(alpha, aim)| *alpha = (aim - coupling * t).max(0.0).min(cap));
-    if is_simplex && !is_tight {
-        alphas[own] = (cost - alphas.iter().sum::<f64>()).max(0.0);
-    }
+    if is_simplex && !is_tight { (cost - alphas.iter().sum::<f64>()).max(0.0) } else { 0.0 }
 }
 
 /// Newton's method, kept within `bracket`. Near t, the variables sum to `fixed − κt · free`, and

@@ -1,5 +1,7 @@
 //! Finding the worst few violators among many.
 
+use ndarray::{Array2, ArrayView2};
+
 /// The positions of the `count` largest `values` above `floor`, largest first. Ties go to the earlier.
 pub fn largest(values: &[f64], count: usize, mut floor: f64) -> Vec<usize> {
     if count == 0 {
@@ -38,6 +40,15 @@ pub fn maximum(values: &[f64]) -> f64 {
     lanes.iter().chain(rest).copied().fold(f64::NEG_INFINITY, larger)
 }
 
+/// The mean of the `values` above 0, or 0 if there are none.
+pub fn positive_mean(values: impl Iterator<Item = f64>) -> f64 {
+    let add = |(sum, count): (f64, usize), value: f64| {
+        (sum + if value > 0.0 { value } else { 0.0 }, count + usize::from(value > 0.0))
+    };
+    let (sum, count) = values.fold((0.0, 0), add);
+    sum / count.max(1) as f64
+}
+
 /// Where `flags` are set, without a branch to mispredict.
 pub fn positions_of(flags: &[bool]) -> Vec<usize> {
     let (mut positions, mut len) = (vec![0; flags.len()], 0);
@@ -47,6 +58,14 @@ pub fn positions_of(flags: &[bool]) -> Vec<usize> {
     }
     positions.truncate(len);
     positions
+}
+
+/// The given `columns` of `matrix`, row-major.
+pub fn columns_of(matrix: ArrayView2<'_, f64>, columns: &[usize]) -> Array2<f64> {
+    let mut values = Vec::with_capacity(matrix.nrows() * columns.len());
+    matrix.outer_iter().for_each(|row| values.extend(columns.iter().map(|&column| row[column])));
+    Array2::from_shape_vec((matrix.nrows(), columns.len()), values)
+        .expect("each row gave every column")
 }
 
 /// The working set from round to round. Keeping the newer members that are still free stops the

@@ -152,7 +152,7 @@ impl<T: Real> WithSimd for Smo<'_, T> {
             let curvature = diagonal[i].into() + diagonal[j].into() - 2.0 * block.row(i)[j].into();
             let wanted =
                 (gradients[i] - gradients[j]).into() / curvature.max(least_curvature.into());
-            pending = (i, j, T::of(transfer(variables, i, j, wanted)));
+            pending = (i, j, T::of(transfer(variables, i, j, effort.relaxation * wanted)));
             groups[group].update(i, &variables[i]);
             groups[group].update(j, &variables[j]);
         }

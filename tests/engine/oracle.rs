@@ -41,7 +41,6 @@ fn check_cases(file: &str) {
 }
 
 #[test]
-#[ignore = "lee-lin-wahba needs more than the default iterations on glass at C = 100"]
 fn objectives_and_scores_are_a_convex_solvers() {
     check_cases("cases.json");
 }
