@@ -1,6 +1,8 @@
 //! Progress, cancelling and limits.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use mercer::{Error, Kernel, Output, Progress, Threading};
@@ -61,6 +63,23 @@ fn a_limit_leaves_a_usable_model_and_advice() {
             assert!(set.scores(&reloaded(&model)).iter().all(|score| score.is_finite()));
         }
     }
+}
+
+#[test]
+fn no_fold_starts_once_the_time_is_up() {
+    let values = |options: &str| {
+        let asked = Arc::new(AtomicUsize::new(0));
+        let count = asked.clone();
+        let kernel = Kernel::over_row_pairs(Threading::Any, move |x, z| {
+            count.fetch_add(1, Relaxed);
+            Ok(dot(x, z))
+        });
+        let params = params(&format!("nu-svc cache-mb=0 max-seconds=1e-300 {options}"));
+        let set = hopeless();
+        set.fit_on(&params.kernel(kernel), &set.data()).unwrap();
+        asked.load(Relaxed)
+    };
+    assert_eq!(values("calibration=platt calibration-folds=50"), values(""));
 }
 
 #[test]

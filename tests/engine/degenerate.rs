@@ -107,6 +107,35 @@ fn one_row_and_constant_targets() {
 }
 
 #[test]
+fn small_units_are_not_lost_in_the_tolerance() {
+    const UNIT: f64 = 1e-4;
+    let mut set = Set::blobs(200, 3, 2, 75);
+    set.y = set.x.column(0).to_vec();
+    let small = Set { y: set.y.iter().map(|y| y * UNIT).collect(), ..set.clone() };
+    for (plain, scaled) in
+        [("epsilon-svr", "epsilon-svr C=1e-4 epsilon=1e-5"), ("nu-svr", "nu-svr C=1e-4")]
+    {
+        let scores = small.scores(&small.fit(scaled)) / UNIT;
+        assert_all_near(&scores, &set.scores(&set.fit(plain)), 0.02, scaled);
+    }
+    assert!(small.fit("epsilon-svr").report().warnings[0].contains("epsilon"));
+    let scores = set.scores(&set.fit("one-class kernel=1e-8*rbf")) / 1e-8;
+    assert_all_near(&scores, &set.scores(&set.fit("one-class")), 0.02, "one-class");
+}
+
+#[test]
+fn nu_svc_soon_gives_up_on_a_margin_that_is_not_there() {
+    match Set::blobs(400, 8, 2, 1).try_fit("nu-svc kernel=linear nu=0.05") {
+        Ok(model) => {
+            let report = model.report();
+            assert!(!report.converged && report.iterations < 2_000_000, "{}", report.iterations);
+            assert!(report.warnings[0].contains("raise nu"), "{:?}", report.warnings);
+        }
+        refused => assert_refused(refused, &["margin", "raise nu"]),
+    }
+}
+
+#[test]
 fn extreme_options() {
     let options = [
         "C=1e-300",
