@@ -20,3 +20,4 @@ pub fn entries(row: crate::Row<'_>) -> Vec<(usize, f64)> {
     row.for_each(|column, value| entries.extend((value != 0.0).then_some((column, value))));
     entries
 }
+pub use crate::selection::{CurvePoint, LearningCurve};

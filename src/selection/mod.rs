@@ -5,6 +5,7 @@
 //! without those rows.
 
 mod automatic;
+mod curve;
 mod grid;
 mod metrics;
 mod race;
@@ -12,6 +13,7 @@ mod search;
 mod split;
 mod validation;
 
+pub use curve::{CurvePoint, LearningCurve};
 pub use metrics::Metric;
 pub use search::{Search, Trial, Tuning};
 pub use split::Folds;

@@ -22,8 +22,8 @@ pub struct Covering {
     /// The list ends early if it reaches 0.
     pub radii: Vec<f64>,
     /// An estimate of α, where `factor · radius^−α` balls are needed. It is 0 if the rows take only a
-    /// few values, and `None` if there are too few rows or centres to tell. It tends to be low, and
-    /// the more so the more dimensions the rows fill.
+    /// few values, and `None` if there are too few rows or centres to tell. It is rough: low
+    /// where the rows fill several dimensions, and high where a narrow kernel's distances level off.
     pub exponent: Option<f64>,
     /// The factor in that power law.
     pub factor: Option<f64>,

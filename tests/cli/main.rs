@@ -9,4 +9,5 @@ mod process;
 mod reader;
 mod shell;
 mod tables;
+mod theory;
 mod tuning;

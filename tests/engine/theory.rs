@@ -9,6 +9,10 @@ use rand::Rng;
 
 use crate::support::*;
 
+#[path = "../../examples/consistency.rs"]
+#[expect(dead_code, reason = "its `main` only prints the table")]
+mod consistency;
+
 fn kernel(expression: &str) -> Kernel {
     expression.parse().unwrap()
 }
@@ -366,6 +370,15 @@ fn the_schedule_sets_c_and_warns_when_out_of_range() {
     }
     assert_refused(fit("c-svc C=1", 0.25), &["C is set"]);
     assert_refused(fit("nu-svc", 0.25), &["not for nu-svc"]);
+}
+
+/// The risks are those of the exact optima.
+#[test]
+fn the_example_reproduces_the_consistency_table() {
+    let table = consistency::table().unwrap();
+    let risks = ["0.400 | 0.400 | 0.400 | 0.400 |", "0.550 | 0.783 (warns) | 0.583 | 0.550 |"];
+    assert_eq!(risks.map(|risks| table.matches(risks).count()), [3, 3], "{table}");
+    assert!(include_str!("../../docs/choosing.md").contains(&table));
 }
 
 #[test]

@@ -18,6 +18,11 @@ pub fn valued(name: &'static str, value: &'static str, help: &'static str) -> Ar
     Arg::new(name).long(name).value_name(value).help(help)
 }
 
+/// A flag that takes a number.
+pub fn number(name: &'static str, help: &'static str) -> Arg {
+    valued(name, "NUMBER", help).value_parser(value_parser!(f64)).allow_hyphen_values(true)
+}
+
 /// A flag that takes one of some words.
 pub fn choice(name: &'static str, words: &'static [&'static str], help: &'static str) -> Arg {
     valued(name, "WORD", help).value_parser(PossibleValuesParser::new(words))
@@ -93,6 +98,11 @@ pub fn threads(arguments: &ArgMatches) -> Result<Option<usize>> {
 /// A flag's value, if the subcommand has that flag and it was given.
 pub fn text<'a>(arguments: &'a ArgMatches, name: &str) -> Option<&'a str> {
     arguments.try_get_one::<String>(name).ok()?.map(String::as_str)
+}
+
+/// The value of a flag that is required or has a default.
+pub fn value<T: Clone + Send + Sync + 'static>(arguments: &ArgMatches, name: &str) -> T {
+    arguments.get_one(name).cloned().expect("clap always has this value")
 }
 
 /// The values of a flag that may be repeated.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{ArgMatches, Command, value_parser};
 use mercer::internal::exact_text;
 use mercer::{Data, Kernel, Result};
-use ndarray::ArrayView1;
+use ndarray::{Array2, ArrayView1};
 use serde_json::json;
 
 use crate::batches::{self, Batches};
@@ -27,7 +27,8 @@ pub fn command() -> Command {
         .arg(valued("kernel", "KERNEL", kernel))
         .arg(against.value_parser(value_parser!(PathBuf)))
         .arg(switch("plain", "Write only the values, with no labels or indices"))
-        .arg(switch("check", check).conflicts_with_all(["against", "plain", "out"]))
+        .arg(switch("distances", "Write distances in feature space instead, as bare numbers"))
+        .arg(switch("check", check).conflicts_with_all(["against", "plain", "distances", "out"]))
         .arg(flags::json().requires("check"))
         .args(reading::flags())
         .arg(training_set::categorical())
@@ -43,8 +44,9 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     if arguments.get_flag("check") {
         return check(&kernel, &set.data, arguments.get_flag("json"));
     }
-    let is_plain = arguments.get_flag("plain");
-    let mut writer = Writer { kernel, columns: &set.data, is_plain, rows: 0, output };
+    let is_plain = arguments.get_flag("plain") || arguments.get_flag("distances");
+    let measure = if arguments.get_flag("distances") { Kernel::distances } else { Kernel::gram };
+    let mut writer = Writer { kernel, measure, columns: &set.data, is_plain, rows: 0, output };
     if let Some(names) = set.class_names.as_ref().filter(|_| !is_plain) {
         let classes: Vec<_> =
             names.iter().enumerate().map(|(at, name)| format!("{at} for {name}")).collect();
@@ -87,6 +89,7 @@ fn check(kernel: &Kernel, data: &Data<'_>, is_json: bool) -> Result<()> {
 
 struct Writer<'a> {
     kernel: Kernel,
+    measure: fn(&Kernel, &Data<'_>, &Data<'_>) -> Result<Array2<f64>>,
     columns: &'a Data<'static>,
     is_plain: bool,
     /// The rows written so far.
@@ -98,7 +101,7 @@ impl Writer<'_> {
     fn write(&mut self, data: &Data<'static>, labels: &[f64]) -> Result<()> {
         for part in batches::parts(data, self.columns.rows()) {
             let (rows, data) = part?;
-            let matrix = self.kernel.gram(&data, self.columns)?;
+            let matrix = (self.measure)(&self.kernel, &data, self.columns)?;
             self.output.write(|out| {
                 rows.zip(matrix.outer_iter()).try_for_each(|(row, values)| {
                     self.rows += 1;

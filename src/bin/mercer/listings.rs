@@ -81,7 +81,7 @@ fn row_numbers(model: &Model) -> impl Fn(usize) -> Value {
 }
 
 /// A column as the training file has it: by index, by name, or as `name=level`.
-fn column_names(model: &Model) -> impl Fn(usize) -> Value {
+pub fn column_names(model: &Model) -> impl Fn(usize) -> Value {
     let (mut names, mut first) = (Vec::new(), 1);
     match model.schema() {
         Schema::Sparse { first_index } => first = *first_index as usize,

@@ -1,6 +1,7 @@
 //! The `mercer` program. Each subcommand has a file, with its flags and its work.
 
 mod batches;
+mod bounds;
 mod console;
 mod cross_validate;
 mod flags;
@@ -8,11 +9,14 @@ mod grid;
 mod inspect;
 mod kernel;
 mod listings;
+mod minimize_risk;
 mod models;
 mod output;
+mod plot;
 mod predict;
 mod reading;
 mod summary;
+mod theory;
 mod train;
 mod training_set;
 mod tune;
@@ -33,6 +37,10 @@ const SUBCOMMANDS: &[Subcommand] = &[
     (cross_validate::command, cross_validate::run),
     (inspect::command, inspect::run),
     (kernel::command, kernel::run),
+    (plot::command, plot::run),
+    (bounds::command, bounds::run),
+    (minimize_risk::command, minimize_risk::run),
+    (theory::command, theory::run),
 ];
 
 fn main() -> ExitCode {

@@ -12,13 +12,21 @@ use crate::training_set::{self, TrainingSet};
 use crate::{flags, models};
 
 pub fn command() -> Command {
+    let schedule = "Set C to FACTOR * n^BETA / 2n, for n rows";
     Command::new("train")
         .about("Fits a model to a file")
         .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
         .arg(flags::out("MODEL", "Where to save the model").required(true))
         .arg(flags::json())
         .args(flags::options())
+        .arg(flags::valued("schedule", "FACTOR,BETA", schedule).value_parser(factor_and_beta))
         .args(training_set::flags())
+}
+
+fn factor_and_beta(text: &str) -> Result<(f64, f64), &'static str> {
+    let number = |text: &str| text.trim().parse().ok();
+    let numbers = text.split_once(',').and_then(|(factor, beta)| number(factor).zip(number(beta)));
+    numbers.ok_or("give two numbers, as in 1,0.5")
 }
 
 pub fn run(arguments: &ArgMatches) -> Result<()> {
@@ -28,8 +36,14 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &params)?;
     let read_seconds = started.elapsed().as_secs_f64();
 
-    let started = Instant::now();
-    let model = params.fit_observed(set.examples(), &mut Bar::start("fitting").observer())?;
+    let (started, bar) = (Instant::now(), Bar::start("fitting"));
+    let model = match arguments.get_one("schedule") {
+        Some(&(factor, beta)) => {
+            params.fit_scheduled(set.examples(), factor, beta, Some(&mut bar.observer()))?
+        }
+        None => params.fit_observed(set.examples(), &mut bar.observer())?,
+    };
+    drop(bar);
     let seconds = started.elapsed().as_secs_f64();
     let model = model.with_schema(set.schema);
     models::save(&model, open_output()?)?;

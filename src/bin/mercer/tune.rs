@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::time::Instant;
 
-use clap::{ArgMatches, Command};
+use clap::{Arg, ArgMatches, Command};
 use mercer::{Error, Metric, Params, Progress, Result, Search, Trial, Tuning};
 use serde_json::{Map, Value, json};
 
@@ -14,15 +14,19 @@ use crate::output::{self, Output};
 use crate::training_set::{self, TrainingSet};
 use crate::{grid, models, train};
 
-pub fn command() -> Command {
+pub fn metric_flag() -> Arg {
     let metrics = Metric::all().map(Metric::name).collect::<Vec<_>>().join(", ");
-    let help = format!("What to optimise: {metrics} [default: accuracy, or mse for regression]");
+    let help = format!("What to score by: {metrics} [default: accuracy, or mse for regression]");
+    valued("metric", "NAME", "").help(help)
+}
+
+pub fn command() -> Command {
     Command::new("tune")
         .about("Chooses the scaling, C, gamma and epsilon by cross-validation, and fits the best")
         .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
         .arg(flags::out("MODEL", "Where to save the model").required(true))
         .arg(grid::flag())
-        .arg(valued("metric", "NAME", "").help(help))
+        .arg(metric_flag())
         .args(cross_validate::fold_flags())
         .arg(flags::json())
         .args(flags::options())

@@ -1,0 +1,91 @@
+//! Learning curves: how the scores on seen and on unseen rows move as the training rows grow.
+
+use crate::base::memory;
+use crate::base::threads::Crew;
+use crate::selection::split::Split;
+use crate::{Error, Examples, Folds, Metric, Observer, Params, Result, machine};
+
+/// Each fold's training rows are cut into this many stratified parts, of which a fit takes the first few.
+const PARTS: usize = 32;
+const TAKEN: [usize; 8] = [1, 2, 4, 8, 12, 16, 24, PARTS];
+
+/// Cross-validation at rising numbers of training rows.
+pub struct LearningCurve {
+    /// What the scores measure.
+    pub metric: Metric,
+    /// The sizes at which every fold could be fitted, rising. The last is all of the other folds.
+    pub points: Vec<CurvePoint>,
+    /// Whether every fit converged.
+    pub converged: bool,
+}
+
+/// One size of training set.
+pub struct CurvePoint {
+    /// The mean number of training rows.
+    pub rows: f64,
+    /// For each fold, the score on the rows that its fit saw.
+    pub training: Vec<f64>,
+    /// For each fold, the score on the whole fold, which its fit did not see.
+    pub held_out: Vec<f64>,
+}
+
+impl LearningCurve {
+    /// The curve of `params`, by the machine's usual metric unless one is given.
+    pub fn of(
+        params: &Params,
+        examples: Examples<'_>,
+        folds: &Folds,
+        metric: Option<Metric>,
+        observer: Observer<'_>,
+    ) -> Result<Self> {
+        let split = Split::new(params, examples, folds)?;
+        let metric = metric.unwrap_or(Metric::default_for(params.machine()));
+        metric.output(params)?;
+        let count = split.folds.len();
+        let others = |fold| [&split.folds[..fold], &split.folds[fold + 1..]].concat().concat();
+        let parts: Vec<_> = (0..count).map(|fold| split.divide(&others(fold), PARTS)).collect();
+        let work = split.work().saturating_mul(count);
+        Crew::run(params.settings.optional("threads"), work, Some(observer), |crew| {
+            split.expect(count * TAKEN.len(), 1.0, crew);
+            let mut curve = Self { metric, points: Vec::new(), converged: true };
+            for taken in TAKEN {
+                let seen = |parts: &Vec<Vec<usize>>| parts[..taken.min(parts.len())].concat();
+                match curve.add(params, &split, parts.iter().map(seen), crew) {
+                    // A few rows may be all of one class, or make nu infeasible.
+                    Err(Error::InvalidData(_) | Error::InvalidOption(_) | Error::Numerical(_))
+                        if taken < PARTS => {}
+                    added => added?,
+                }
+            }
+            curve.points.dedup_by_key(|point| point.rows);
+            Ok(curve)
+        })
+    }
+
+    /// Adds the point at which each fold's fit sees the `samples` of rows.
+    fn add(
+        &mut self,
+        params: &Params,
+        split: &Split<'_>,
+        samples: impl Iterator<Item = Vec<usize>>,
+        crew: Crew<'_>,
+    ) -> Result<()> {
+        let (truth, output) = (&split.truth, self.metric.output(params)?);
+        let mut point = CurvePoint { rows: 0.0, training: Vec::new(), held_out: Vec::new() };
+        for (seen, fold) in samples.zip(&split.folds) {
+            let mut weights = vec![0.0; truth.weights.len()];
+            seen.iter().for_each(|&row| weights[row] = truth.weights[row]);
+            let model = machine::fit(params, split.examples(params, &weights), crew)?;
+            let mut predicted = memory::zeros(weights.len(), model.width(output)?)?;
+            let out = predicted.as_slice_mut().unwrap_or_default();
+            model.evaluate_rows(split.examples.data, &|row| row, &[output], out, crew)?;
+            let predicted = truth.align(predicted, output, &model.parts().classes)?;
+            point.rows += seen.len() as f64 / split.folds.len() as f64;
+            point.training.push(truth.score(self.metric, &seen, predicted.view()));
+            point.held_out.push(truth.score(self.metric, fold, predicted.view()));
+            self.converged &= model.report().converged;
+        }
+        self.points.push(point);
+        Ok(())
+    }
+}
