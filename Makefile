@@ -13,12 +13,13 @@ MAKEFLAGS += --no-print-directory
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 SOURCES := Cargo.toml Cargo.lock build.rs cbindgen.toml $(shell find src)
+ARCH := $(shell uname -m)
 DEST = $(DESTDIR)$(PREFIX)
 
 # With PORTABLE=1, what is installed is built for glibc 2.17, by conda-forge's compiler.
 ifdef PORTABLE
 TARGET := target/portable
-PORTABLE_CC := $(CURDIR)/target/conda/packaging/bin/$(shell uname -m)-conda-linux-gnu-gcc
+PORTABLE_CC := $(CURDIR)/target/conda/packaging/bin/$(ARCH)-conda-linux-gnu-gcc
 TOOLCHAIN := env CC="$(PORTABLE_CC)"
 LINKER := --config 'target."cfg(unix)".linker="$(PORTABLE_CC)"'
 else

@@ -39,12 +39,12 @@ impl<'a, T: Copy + Default> Buffer<'a, T> {
         if len == 0 {
             return fill(&mut []);
         }
-        check_pointer(self.name, self.first, self.capacity)?;
         if len > self.capacity {
             let message =
                 format!("`capacity` is {}, but the result has {len} items", self.capacity);
             return Err(Failure::Boundary(MERCER_ERROR_BUFFER_TOO_SMALL, message));
         }
+        check_pointer(self.name, self.first, self.capacity)?;
         // SAFETY: `new`'s caller promised room for `capacity` items, and they are set before use.
         fill(unsafe {
             let items = std::slice::from_raw_parts_mut(self.first.cast(), len);

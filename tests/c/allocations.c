@@ -96,9 +96,23 @@ static void memory_is_flat(void) {
     CHECK(heap[1] < heap[0] + 20000 && mapped[1] < mapped[0] + 1000000);
 }
 
+// Each worker has records of over 2,000 bytes, which only later workers free.
+static void threads_leave_nothing_that_grows(void) {
+    problem large = make_problem(2400, 16, 3);
+    size_t before = 0;
+    for (int round = -20; round < 200; round++) {
+        if (round == 0) before = mallinfo2().uordblks;
+        mercer_model_free(
+            fit(PARAMS("c-svc", "threads", "3", "max-iterations", "10"), large.data, large.y));
+    }
+    CHECK(mallinfo2().uordblks < before + 200000);
+    free_problem(large);
+}
+
 int main(void) {
     p = make_problem(N, D, 3);
     no_predictor_allocates();
     memory_is_flat();
+    threads_leave_nothing_that_grows();
     free_problem(p);
 }
