@@ -35,6 +35,7 @@ def describe(bench: Bench) -> dict[str, str]:
     for peer, name in DISTRIBUTIONS.items():
         if peer in bench.peers:
             facts[name] = next((d.version for d in distributions(name=name)), "not installed")
-    if "kernlab" in bench.peers:
-        facts["kernlab"] = _answer("Rscript", "-e", 'cat(format(packageVersion("kernlab")))')
+    for peer in ("kernlab", "e1071"):
+        if peer in bench.peers:
+            facts[peer] = _answer("Rscript", "-e", f'cat(format(packageVersion("{peer}")))')
     return facts

@@ -14,7 +14,7 @@ from ..measure import REPEAT_UNDER_SECONDS, Result, run
 from ..scores import dual_objective, log_loss
 from .job import Job, Outcome
 
-TITLES = {"libsvm": "LIBSVM", "onedal": "oneDAL", "kernlab": "kernlab"}
+TITLES = {"libsvm": "LIBSVM", "onedal": "oneDAL", "kernlab": "kernlab", "e1071": "e1071"}
 # oneDAL fits moderately sparse data as quickly from dense rows, and predicts it sooner.
 ONEDAL_DENSE_ABOVE = 0.01
 

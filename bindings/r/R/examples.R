@@ -4,7 +4,7 @@
 #
 # The result has the rows `x` with their `y`, `weights` and `groups`; `rows`, their positions among the
 # user's `total`; the `design`; and for each column its `term` and whether it `is_indicator`.
-read_examples <- function(frame, caller, kernel) {
+read_examples <- function(frame, caller, options) {
   input <- read_input(frame)
   examples <- input$examples
   total <- NROW(examples$x)
@@ -23,7 +23,7 @@ read_examples <- function(frame, caller, kernel) {
   }
   if (!is.null(by_row$weights) && !is.numeric(by_row$weights)) fail("`weights` must be numbers")
 
-  is_gram <- identical(kernel, "precomputed")
+  is_gram <- is_precomputed(options[["kernel"]])
   if (is_gram && (is_objects(examples$x) || ncol(examples$x) != total)) {
     fail("a precomputed kernel must be ", total, " x ", total, ", but is ", total, " x ", NCOL(examples$x))
   }
@@ -39,6 +39,11 @@ read_examples <- function(frame, caller, kernel) {
   examples[names(by_row)] <- lapply(by_row, `[`, rows)
   examples$design$width <- ncol(examples$x)
   c(examples, list(rows = rows, total = total, names = names[rows], is_gram = is_gram))
+}
+
+is_precomputed <- function(kernel) {
+  kernel <- kernel_of(kernel)
+  identical(if (is.character(kernel)) kernel else kernel$operand, "precomputed")
 }
 
 read_input <- function(frame) {
@@ -108,10 +113,10 @@ label_examples <- function(examples, task, by_appearance) {
   examples
 }
 
-view_examples <- function(examples, with_groups = TRUE) {
+view_examples <- function(examples) {
   data <- view(examples$x)
   weights <- if (!is.null(examples$weights)) as.double(examples$weights)
-  groups <- if (with_groups && !is.null(examples$groups)) match(examples$groups, examples$groups)
+  groups <- if (!is.null(examples$groups)) match(examples$groups, examples$groups)
   .Call(C_data_annotate, data, weights, groups, levels(examples$y)[examples$classes])
   data
 }

@@ -72,21 +72,36 @@ print.mercer_kernel <- function(x, ...) {
 
 is_universal <- function(kernel) .Call(C_kernel_is_universal, compile_kernel(as_kernel(kernel)))
 
-kernel_matrix <- function(kernel, x, z = x) {
+kernel_matrix <- function(kernel, x, z = x) kernel_table("gram", kernel, x, z)
+
+kernel_distances <- function(kernel, x, z = x) kernel_table("distances", kernel, x, z)
+
+kernel_table <- function(name, kernel, x, z) {
   x <- as_rows(x, "x")
   z <- as_rows(z, "z")
-  objects <- NULL
-  if (is_objects(x) && is_objects(z)) {
-    pool <- c(x, z)
-    objects <- function(numbers) pool[numbers + 1]
-  }
   left <- view(x)
   right <- view(z, NROW(x))
   on.exit(release(left, right))
-  gram <- t(.Call(C_kernel_gram, compile_kernel(as_kernel(kernel), objects), left, right))
+  table <- t(.Call(C_kernel_table, name, training_kernel(kernel, if (is_objects(x)) c(x, z)), left, right))
   names <- lapply(list(x, z), function(side) if (is_objects(side)) names(side) else rownames(side))
-  if (any(lengths(names))) dimnames(gram) <- names
-  gram
+  if (any(lengths(names))) dimnames(table) <- names
+  table
+}
+
+# What `measure(kernel, data)` gives for the library's forms of these.
+on_sample <- function(kernel, x, measure) {
+  x <- as_rows(x, "x")
+  data <- view(x)
+  on.exit(release(data))
+  measure(training_kernel(kernel, x), data)
+}
+
+check_kernel <- function(kernel, x) {
+  found <- on_sample(kernel, x, function(kernel, data) .Call(C_kernel_check, kernel, data))
+  fields <- c("valid", "verdict", "rows", "asymmetry", "smallest_eigenvalue", "largest_eigenvalue")
+  report <- sapply(fields, function(field) .Call(C_check_part, found, field), simplify = FALSE)
+  report$valid <- report$valid == 1
+  report
 }
 
 has_functions <- function(kernel) {

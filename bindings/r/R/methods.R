@@ -5,7 +5,7 @@ print.mercer_svm <- function(x, ...) {
     # A call from do.call() holds the whole data set.
     cat("\nCall:", deparse(x$call, nlines = 4), "", sep = "\n")
   }
-  parameters <- c("SVM-Type" = x$type, "SVM-Kernel" = x$kernel, x[c("cost", "nu", "epsilon")])
+  parameters <- c("SVM-Type" = x$type, "SVM-Kernel" = x$kernel, x[c("cost", "nu", "epsilon", "sigma")])
   parameters <- vapply(Filter(length, parameters), format, "")
   cat("Parameters:", sprintf("%11s:  %s", names(parameters), parameters), "", sep = "\n")
   cat("Number of Support Vectors: ", x$tot.nSV, "\n")
@@ -29,6 +29,10 @@ print.summary.mercer_svm <- function(x, ...) {
     if (report$converged) "Converged" else "NOT converged", report$iterations, report$kkt_violation,
     report$primal_objective, report$dual_objective
   ))
+  if (!is.null(x$validation)) {
+    cat("\n")
+    print(x$validation)
+  }
   invisible(x)
 }
 

@@ -41,7 +41,7 @@ new_model <- function(handle, y.scale = NULL) {
     rho = ((y.scale[["scaled:center"]] %||% 0) - offsets) / unit,
     coefs = matrix(coefs, length(index), if (length(index)) length(coefs) / length(index) else 1, byrow = TRUE),
     compprob = !identical(option("calibration") %||% "none", "none"),
-    na.action = NULL, fitted = NULL, decision.values = NULL, residuals = NULL,
+    sigma = NULL, na.action = NULL, fitted = NULL, decision.values = NULL, residuals = NULL,
     report = model_report(handle), engine = engine
   )
   structure(model, class = "mercer_svm")

@@ -27,6 +27,8 @@ svm_options <- function(type = NULL) {
   )
 }
 
+svm_metrics <- function() .Call(C_metric_names)
+
 machine_of <- function(type, y) {
   if (is.null(type)) return(if (is.null(y)) "one-class" else if (is.factor(y)) "c-svc" else "epsilon-svr")
   type <- check_string(type)
@@ -64,7 +66,7 @@ given_options <- function(frame, formals = character()) {
   dots <- eval(quote(list(...)), frame)
   if (sum(nzchar(names(dots))) < length(dots)) fail("unknown argument: one of them has no name")
   is_given <- function(name) !eval(call("missing", as.name(name)), frame)
-  options <- Filter(Negate(is.null), c(mget(Filter(is_given, formals), frame), dots))
+  options <- Filter(Negate(is.null), c(mget(Filter(is_given, as.character(formals)), frame), dots))
   names(options) <- option_names(names(options))
   twice <- anyDuplicated(names(options))
   if (twice) fail("`", argument_names(names(options)[twice]), "` is given twice")
@@ -121,7 +123,8 @@ class_weight_texts <- function(weights, examples) {
   sprintf("%s=%.17g", names(weights), weights)
 }
 
-set_option <- function(params, name, value) {
+# The number or string that the library takes for an option, or for class weights perhaps several.
+option_value <- function(name, value) {
   if (is.factor(value)) value <- as.character(value)
   if (name == "shrinking") value <- check_flag(value, name)
   if (name == "unscaled") value <- paste(format(value, scientific = FALSE, trim = TRUE), collapse = ",")
@@ -131,13 +134,14 @@ set_option <- function(params, name, value) {
     .Call(C_option_describe, name, "help")
     fail("`", argument_names(name), "` must be one number or string")
   }
-  for (one in value) .Call(C_params_set, params, name, one)
+  value
 }
 
-new_params <- function(machine, kernel, options, examples) {
-  params <- .Call(C_params_new, machine)
-  objects <- if (is_objects(examples$x)) function(numbers) examples$x[numbers + 1]
-  .Call(C_params_set, params, "kernel", compile_kernel(as_kernel(kernel), objects))
-  for (name in names(options)) set_option(params, name, options[[name]])
-  params
+set_option <- function(params, name, value) {
+  for (one in option_value(name, value)) .Call(C_params_set, params, name, one)
+}
+
+# The library's kernel for training on `x`.
+training_kernel <- function(kernel, x) {
+  compile_kernel(as_kernel(kernel), if (is_objects(x)) function(numbers) x[numbers + 1])
 }

@@ -77,3 +77,53 @@ draw_key <- function(key) {
   corner <- list(x = graphics::grconvertX(1, "npc"), y = graphics::grconvertY(1, "npc"))
   do.call(graphics::legend, c(corner, Filter(Negate(is.null), key), bty = "n", xpd = NA, cex = 0.9))
 }
+
+plot.mercer_tune <- function(x, type = c("contour", "perspective"), theta = 60, col = "lightblue",
+                             main = "Performance of svm", xlab = NULL, ylab = NULL, swapxy = FALSE,
+                             transform.x = identity, transform.y = identity, transform.z = identity,
+                             color.palette = grDevices::hcl.colors, nlevels = 10, ...) {
+  points <- x$performances %||% fail("the search did not keep its performances")
+  varying <- Filter(function(name) length(unique(points[[name]])) > 1, names(x$best.parameters))
+  # Numbers come first, so that an automatic search shows gamma and cost.
+  varying <- varying[order(!vapply(points[varying], is.numeric, NA))]
+  axes <- utils::head(if (length(varying)) varying else names(x$best.parameters), 2)
+  if (check_flag(swapxy)) axes <- rev(axes)
+  steps <- lapply(points[axes], function(values) sort(unique(values), na.last = TRUE))
+  places <- Map(match, points[axes], steps)
+  best <- Map(match, x$best.parameters[axes], steps)
+  # Each place shows its best point over the other options.
+  least <- function(errors) if (all(is.na(errors))) NA else min(errors, na.rm = TRUE)
+  errors <- (transform.z %||% identity)(tapply(points$error, places, least))
+  label_axis <- function(side, transform) {
+    values <- (transform %||% identity)(steps[[side]])
+    texts <- if (is.numeric(values)) as.character(signif(values, 3)) else as.character(values)
+    graphics::axis(side, seq_along(values), replace(texts, is.na(values), "none"), gap.axis = 0.25)
+  }
+  xlab <- xlab %||% axes[1]
+  ylab <- ylab %||% c(axes, error_name(x$metric))[2]
+
+  if (length(axes) == 1) {
+    graphics::plot(c(errors), type = "b", xaxt = "n", main = main, xlab = xlab, ylab = ylab, ...)
+    graphics::points(best[[1]], errors[best[[1]]], pch = 19)
+  } else if (match.arg(type) == "perspective") {
+    zlab <- error_name(x$metric)
+    graphics::persp(errors, theta = theta, col = col, main = main, xlab = xlab, ylab = ylab, zlab = zlab, ...)
+    return(invisible(x))
+  } else {
+    breaks <- pretty(errors, nlevels, min.n = 1)
+    if (length(breaks) == 1) breaks <- breaks + 0:1
+    colours <- color.palette(length(breaks) - 1)
+    graphics::par(mar = replace(graphics::par("mar"), 4, 9))
+    graphics::image(
+      seq_len(nrow(errors)), seq_len(ncol(errors)), errors,
+      breaks = breaks, col = colours, axes = FALSE, main = main, xlab = xlab, ylab = ylab, ...
+    )
+    graphics::box()
+    graphics::points(best[[1]], best[[2]], pch = 21, bg = "white", cex = 1.5)
+    label_axis(2, transform.y)
+    bands <- paste(format(breaks)[-length(breaks)], "to", format(breaks)[-1])
+    draw_key(list(legend = rev(bands), fill = rev(colours), title = error_name(x$metric)))
+  }
+  label_axis(1, transform.x)
+  invisible(x)
+}

@@ -6,6 +6,8 @@ predict.mercer_svm <- function(object, newdata, decision.values = FALSE, probabi
   refuse_dots(...)
   type <- sub("class", "response", match.arg(type))
   extras <- c("decision.values", "probabilities")[c(check_flag(decision.values), check_flag(probability))]
+  # As in e1071, a regression's one probabilistic figure is the model's `sigma`.
+  if (!is.null(object$sigma)) extras <- setdiff(extras, "probabilities")
   if (missing(newdata)) return(training_output(object, type, extras))
 
   x <- new_rows(object, newdata)
@@ -20,24 +22,21 @@ predict.mercer_svm <- function(object, newdata, decision.values = FALSE, probabi
     handle <- handle_with_kernel(object, x)
     on.exit(release(handle), add = TRUE)
   }
-  evaluate <- function(output) {
-    values <- model_output(object, handle, data, output, threads, progress)
-    if (is.matrix(values)) rownames(values) <- names[!incomplete] else names(values) <- names[!incomplete]
-    stats::napredict(omitted, values)
-  }
-  result <- evaluate(type)
-  for (extra in extras) attr(result, extra) <- evaluate(extra)
-  result
+  values <- model_outputs(object, handle, data, c(type, extras), names[!incomplete], threads, progress)
+  with_extras(values, type, extras, omitted)
 }
 
 training_output <- function(model, type, extras) {
-  kept <- function(output) {
-    values <- switch(output, response = model$fitted, decision.values = model$decision.values)
-    if (is.null(values)) fail("the model has not kept that for its training rows; give them as `newdata`")
-    stats::napredict(model$na.action, values)
+  values <- list(response = model$fitted, decision.values = model$decision.values)
+  if (any(vapply(values[c(type, extras)], is.null, NA))) {
+    fail("the model has not kept that for its training rows; give them as `newdata`")
   }
-  result <- kept(type)
-  for (extra in extras) attr(result, extra) <- kept(extra)
+  with_extras(values, type, extras, model$na.action)
+}
+
+with_extras <- function(values, type, extras, omitted) {
+  result <- stats::napredict(omitted, values[[type]])
+  for (extra in extras) attr(result, extra) <- stats::napredict(omitted, values[[extra]])
   result
 }
 
@@ -75,28 +74,33 @@ handle_with_kernel <- function(model, x) {
   .Call(C_model_with_kernel, handle, compile_kernel(model$engine$kernel, objects))
 }
 
-# One of predict()'s types of output, for the library's `data`.
-model_output <- function(model, handle, data, output, threads, progress) {
+# These of predict()'s `types` of output, in one pass over the library's `data`, whose rows have `names`.
+model_outputs <- function(model, handle, data, types, names, threads, progress) {
   engine <- model$engine
+  outputs <- c(
+    response = "labels", decision.values = if (engine$is_pairwise) "pair-scores" else "scores",
+    probabilities = "probabilities", scores = "scores"
+  )
   threads <- if (is.null(threads)) 0 else check_count(threads)
-  evaluate <- function(name) .Call(C_model_evaluate, handle, data, name, threads, observer(progress))
+  values <- .Call(C_model_evaluate, handle, data, outputs[types], threads, observer(progress))
   classes <- model$levels[model$labels]
-  if (output == "response") {
-    labels <- c(evaluate("labels"))
-    if (engine$machine == "one-class") return(labels > 0)
-    if (is.null(classes)) return(labels)
-    return(structure(model$labels[match(labels, engine$classes)], levels = model$levels, class = "factor"))
-  }
-  if (output == "decision.values") {
-    values <- t(evaluate(if (engine$is_pairwise) "pair-scores" else "scores"))
-    values <- (values - model$y.scale[["scaled:center"]] %||% 0) / (engine$sign * response_unit(model$y.scale))
-    colnames(values) <- function_names(model)
-  } else {
-    values <- t(evaluate(output))
+  Map(function(type, values) {
+    if (type == "response") return(stats::setNames(as_labels(model, c(values)), names))
     # The one score of two classes is the second's.
-    colnames(values) <- utils::tail(classes, ncol(values))
-  }
-  values
+    columns <- utils::tail(classes, ncol(values))
+    if (type == "decision.values") {
+      values <- (values - model$y.scale[["scaled:center"]] %||% 0) / (engine$sign * response_unit(model$y.scale))
+      columns <- function_names(model)
+    }
+    dimnames(values) <- list(names, columns)
+    values
+  }, types, values)
+}
+
+as_labels <- function(model, labels) {
+  if (model$engine$machine == "one-class") return(labels > 0)
+  if (is.null(model$labels)) return(labels)
+  structure(model$labels[match(labels, model$engine$classes)], levels = model$levels, class = "factor")
 }
 
 # e1071's name for each of the model's functions.

@@ -6,50 +6,69 @@ svm <- function(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degre
                 coef0 = 0, cost = 1, nu = 0.5, class.weights = NULL, cachesize = 1024,
                 tolerance = 0.001, epsilon = 0.1, shrinking = TRUE, cross = 0, probability = FALSE,
                 fitted = TRUE, data = NULL, ..., formula = NULL, weights = NULL, groups = NULL,
-                subset = NULL, na.action = na.omit, threads = NULL, progress = NULL) {
+                subset = NULL, na.action = na.omit, schedule = NULL, threads = NULL, progress = NULL) {
   options <- given_options(environment(), c(
     "scale", "type", "kernel", "degree", "gamma", "coef0", "cost", "nu", "class.weights", "cachesize",
     "tolerance", "epsilon", "shrinking", "probability", "threads"
   ))
-  if (check_count(cross, 0) > 0) fail("`cross` is not supported")
-  examples <- read_examples(environment(), parent.frame(), kernel_of(kernel))
-  # `threshold` speaks of the second class, which must not depend on the order of the rows.
-  problem <- pose(examples, options, by_appearance = is.null(options$threshold))
-  model <- fit(problem, check_flag(fitted), progress)
-  model$call <- match.call()
-  if (inherits(model$call$x, "formula") || is.call(model$call$x) && model$call$x[[1]] == "~") {
-    names(model$call) <- sub("^y$", "data", sub("^x$", "formula", names(model$call)))
+  fitted <- check_flag(fitted)
+  problem <- pose(read_examples(environment(), parent.frame(), options), options)
+  validation <- NULL
+  if (check_count(cross, 0) > 0 || problem$has_sigma) {
+    if (!is.null(schedule)) fail("`schedule` cannot be cross-validated")
+    problem <- seeded(problem)
+    validation <- validate(problem, if (cross > 0) cross else 5, progress)
+    problem <- after_folds(problem)
   }
-  model
+  model <- fit(problem, problem_params(problem), fitted, function(params, data, labels) {
+    if (is.null(schedule)) return(.Call(C_model_fit, params, data, labels, observer(progress)))
+    if (!is.numeric(schedule) || length(schedule) != 2) fail("`schedule` must be two numbers: a factor and beta")
+    .Call(C_model_fit_scheduled, params, data, labels, as.double(schedule), observer(progress))
+  }, progress)
+  model$call <- formula_call(match.call(), !missing(x) && inherits(x, "formula"))
+  # The most likely scale of Laplace errors is their mean size.
+  if (problem$has_sigma) model$sigma <- validation$metrics[["mae"]] / response_unit(model$y.scale)
+  if (cross > 0) with_validation(model, validation, problem$examples) else model
+}
+
+# The call with the names that a formula and its data have elsewhere in R, as update() expects.
+formula_call <- function(call, x_is_formula) {
+  if (x_is_formula) names(call) <- sub("^y$", "data", sub("^x$", "formula", names(call)))
+  call
 }
 
 # A problem is a `machine`, a `kernel`, labelled `examples`, and `options` as the library names them.
-pose <- function(examples, options, by_appearance) {
+# It has e1071's defaults, but for the options that are left `open` to a search.
+pose <- function(examples, options, open = character()) {
   machine <- machine_of(options[["type"]], examples$y)
+  task <- task_of(machine)
   kernel <- kernel_of(options[["kernel"]])
-  examples <- label_examples(examples, task_of(machine), by_appearance)
+  # `threshold` speaks of the second class, which must not depend on the order of the rows.
+  examples <- label_examples(examples, task, by_appearance = !"threshold" %in% c(names(options), open))
   probability <- check_flag(options[["probability"]] %||% FALSE, "probability")
-  scaling <- scaling_options(options[["scale"]], examples)
+  scaling <- if (!"scale" %in% open) scaling_options(options[["scale"]], examples)
   options[c("type", "kernel", "probability", "scale")] <- NULL
-  options <- without_idle_options(options, machine, kernel)
+  if (!any(c("type", "kernel") %in% open)) options <- without_idle_options(options, machine, kernel)
 
   scaling$unscaled <- c(scaling$unscaled, options[["unscaled"]])
   options[names(scaling)] <- scaling
-  has_gamma <- is.character(kernel) && "gamma" %in% kernel_parameters[[kernel]]
-  if (has_gamma && !any(c("gamma", "sigma") %in% names(options))) options$gamma <- 1 / NCOL(examples$x)
-  if (!is.null(options[["class-weight"]])) {
+  lacks <- function(...) !any(c(...) %in% c(names(options), open))
+  if (takes_gamma(kernel) && lacks("gamma", "sigma")) options$gamma <- 1 / NCOL(examples$x)
+  is_voting <- "vote-ties" %in% .Call(C_option_names, machine) && !identical(options$multiclass, "one-vs-all")
+  if (is_voting && lacks("vote-ties")) options[["vote-ties"]] <- "first"
+  if (probability && task != "regression" && lacks("calibration")) options$calibration <- "platt"
+  if (!is.null(options[["class-weight"]]) && task == "classification") {
     options[["class-weight"]] <- class_weight_texts(options[["class-weight"]], examples)
   }
-  if ("vote-ties" %in% .Call(C_option_names, machine) && !identical(options$multiclass, "one-vs-all")) {
-    options[["vote-ties"]] <- options[["vote-ties"]] %||% "first"
-  }
-  if (probability) options[["calibration"]] <- options[["calibration"]] %||% "platt"
-  problem <- list(machine = machine, kernel = kernel, examples = examples, options = options)
-  if (task_of(machine) == "regression" && identical(scaling[["scale"]], "sample")) {
-    problem$y.scale <- response_scale(examples)
-  }
+  problem <- list(
+    machine = machine, kernel = kernel, examples = examples, options = options, open = open,
+    has_sigma = probability && task == "regression",
+    y.scale = if (task == "regression" && identical(scaling[["scale"]], "sample")) response_scale(examples)
+  )
   if (is_calibrated(problem)) seeded(problem) else problem
 }
+
+takes_gamma <- function(kernel) is.character(kernel) && "gamma" %in% kernel_parameters[[kernel]]
 
 is_calibrated <- function(problem) !identical(problem$options[["calibration"]] %||% "none", "none")
 
@@ -74,37 +93,42 @@ response_options <- c("C", "epsilon", "tolerance")
 response_unit <- function(y.scale) y.scale[["scaled:scale"]] %||% 1
 
 problem_params <- function(problem) {
-  params <- new_params(problem$machine, problem$kernel, problem$options, problem$examples)
+  params <- .Call(C_params_new, problem$machine)
+  if (!"kernel" %in% problem$open) {
+    .Call(C_params_set, params, "kernel", training_kernel(problem$kernel, problem$examples$x))
+  }
+  for (name in names(problem$options)) set_option(params, name, problem$options[[name]])
   if (!is.null(problem$y.scale)) {
-    for (name in intersect(response_options, .Call(C_option_names, problem$machine))) {
+    for (name in setdiff(intersect(response_options, .Call(C_option_names, problem$machine)), problem$open)) {
       set_option(params, name, as.double(.Call(C_params_get, params, name)) * response_unit(problem$y.scale))
     }
   }
   params
 }
 
-# The glue's form of a user's progress function.
-observer <- function(progress) {
-  if (is.null(progress)) return(NULL)
-  check_function(progress)
+# The glue's form of a user's `progress` function, which cancels once `cancels()` is TRUE.
+observer <- function(progress, cancels = function() FALSE) {
+  if (!is.null(progress)) check_function(progress)
   function(figures) {
-    progress(stats::setNames(as.list(figures), c("fraction", "kkt_violation", "iterations", "seconds")))
+    names(figures) <- c("fraction", "kkt_violation", "iterations", "seconds")
+    if (!is.null(progress)) progress(as.list(figures))
+    cancels()
   }
 }
 
-fit <- function(problem, fitted = TRUE, progress = NULL) {
+# The model whose handle `train(params, data, labels)` gives.
+fit <- function(problem, params, fitted, train, progress) {
   examples <- problem$examples
-  params <- problem_params(problem)
+  force(params)
   data <- view_examples(examples)
   on.exit(release(data, params))
-  handle <- .Call(C_model_fit, params, data, examples$labels, observer(progress))
+  handle <- train(params, data, examples$labels)
   model <- trained_model(handle, problem)
   for (message in model$report$warnings) warn(message)
   if (fitted) {
-    evaluate <- function(output) model_output(model, handle, data, output, problem$options$threads, progress)
-    model$fitted <- stats::setNames(evaluate("response"), examples$names)
-    model$decision.values <- evaluate("decision.values")
-    rownames(model$decision.values) <- examples$names
+    types <- c("response", "decision.values")
+    values <- model_outputs(model, handle, data, types, examples$names, problem$options$threads, progress)
+    model[c("fitted", "decision.values")] <- values
     if (is.numeric(examples$y)) model$residuals <- examples$y - model$fitted
   }
   # Such a handle calls functions that hold every training object, and that end with `params`.

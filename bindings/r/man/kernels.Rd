@@ -1,6 +1,7 @@
 \name{kernels}
 \alias{kernels}
 \alias{as_kernel}
+\alias{check_kernel}
 \alias{is_universal}
 \alias{kernel_constant}
 \alias{kernel_function}
@@ -42,6 +43,7 @@ kernel_function(f, block = FALSE)
 
 as_kernel(kernel)
 kernel_matrix(kernel, x, z = x)
+check_kernel(kernel, x)
 is_universal(kernel)
 }
 \arguments{
@@ -80,6 +82,8 @@ is_universal(kernel)
 }
 \value{
   A kernel object. \code{kernel_matrix} gives the kernel's values, with a row for each of \code{x}.
+  \code{check_kernel} tries Mercer's condition on a sample of \code{x}, and gives a list with \code{valid}, a
+  \code{verdict} in words, and the figures behind it. A sample can prove a kernel invalid, but not valid.
   \code{is_universal} says whether the kernel is known to approximate any continuous function.
 }
 \examples{
@@ -89,7 +93,7 @@ svm(Species ~ ., iris, kernel = kernel)
 letters_in <- function(word) strsplit(word, "")[[1]]
 shared <- function(a, b) length(intersect(letters_in(a), letters_in(b)))
 words <- c("banana", "canal", "naval", "kiwi", "twig", "wilt")
-kernel_matrix(shared, words)
+check_kernel(shared, words)$verdict
 model <- svm(words, rep(c("a", "i"), each = 3), kernel = shared)
 predict(model, c("lava", "twilit"))
 }

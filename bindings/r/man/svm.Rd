@@ -13,7 +13,7 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
     cachesize = 1024, tolerance = 0.001, epsilon = 0.1, shrinking = TRUE,
     cross = 0, probability = FALSE, fitted = TRUE, data = NULL, \dots,
     formula = NULL, weights = NULL, groups = NULL, subset = NULL,
-    na.action = na.omit, threads = NULL, progress = NULL)
+    na.action = na.omit, schedule = NULL, threads = NULL, progress = NULL)
 }
 \arguments{
   \item{x}{a formula, or the training rows: a matrix, a vector, a data frame, or a sparse matrix from
@@ -41,9 +41,10 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
   \item{tolerance}{the KKT violation at which to stop.}
   \item{epsilon}{in \code{"eps-regression"}, errors up to this size cost nothing.}
   \item{shrinking}{whether to set settled rows aside while solving.}
-  \item{cross}{not supported yet, and so must be 0.}
+  \item{cross}{if not 0, the number of folds for \code{\link{cross_validate}}.}
   \item{probability}{whether to calibrate a classifier's probabilities, by Platt's method unless the option
-    \code{calibration} names another. \code{\link{set.seed}} fixes the folds.}
+    \code{calibration} names another. \code{\link{set.seed}} fixes the folds. For a regression, whether to
+    estimate \code{sigma}.}
   \item{fitted}{whether to predict the training rows.}
   \item{data}{a data frame, list or matrix with the formula's variables.}
   \item{\dots}{any other of \code{\link{svm_options}()}, such as \code{multiclass = "one-vs-all"},
@@ -53,6 +54,8 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
   \item{groups}{a group for each row, such as a patient. A group's rows always share a fold.}
   \item{subset}{the rows to train on. Like \code{weights} and \code{groups}, it may name columns of \code{data}.}
   \item{na.action}{\code{\link{na.omit}}, \code{\link{na.exclude}} or \code{\link{na.fail}}.}
+  \item{schedule}{two numbers, \code{c(factor, beta)}, that set a classifier's \code{cost} to
+    \code{factor * n^beta / (2 * n)} for \code{n} rows. It warns if consistency needs another \code{beta}.}
   \item{threads}{the most threads to use. By default every core, up to \env{OMP_NUM_THREADS}.}
   \item{progress}{a function to call about every 0.1 seconds, with a list of \code{fraction},
     \code{kkt_violation}, \code{iterations} and \code{seconds}.}
@@ -77,12 +80,17 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
   \item{levels, labels}{the response's levels, and the model's classes as positions among them.}
   \item{fitted, decision.values, residuals}{the predictions for the training rows.}
   \item{scaled, x.scale, y.scale}{which columns were scaled, their centres and scales, and the response's.}
+  \item{accuracies, tot.accuracy}{with \code{cross}, a classifier's percentage right in each fold and in all.}
+  \item{MSE, tot.MSE, scorrcoeff}{with \code{cross}, a regression's mean squared errors and squared correlation.}
+  \item{validation}{with \code{cross}, all that \code{\link{cross_validate}} gives.}
+  \item{sigma}{the scale of a regression's held-out errors as a Laplace distribution, in the units of its decision
+    values.}
   \item{type, kernel}{the machine's name, and the kernel as an expression.}
   \item{report}{\code{converged}, \code{kkt_violation}, \code{primal_objective}, \code{dual_objective},
     \code{iterations}, \code{fit_seconds}, \code{warnings}, and the library's \code{options}.}
 }
 \seealso{\code{\link{predict.mercer_svm}}, \code{\link{plot.mercer_svm}}, \code{\link{coef.mercer_svm}},
-  \code{\link{write_svm}}}
+  \code{\link{write_svm}}, \code{\link{tune.svm}}, \code{\link{risk_bounds}}}
 \examples{
 model <- svm(Species ~ ., iris, cost = 10)
 summary(model)

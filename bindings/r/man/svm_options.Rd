@@ -1,11 +1,14 @@
 \name{svm_options}
 \alias{svm_options}
 \alias{svm_machines}
+\alias{svm_metrics}
 \title{Machines and Options}
-\description{Lists the library's machines and options, all of which \code{\link{svm}} takes.}
+\description{Lists the library's machines and options, all of which \code{\link{svm}} takes, and the
+  metrics of \code{\link{tune.svm}}.}
 \usage{
 svm_machines()
 svm_options(type = NULL)
+svm_metrics()
 }
 \arguments{
   \item{type}{a machine, to list only its options.}
@@ -17,7 +20,7 @@ svm_options(type = NULL)
 }
 \value{
   A data frame whose rows have the library's names. For machines it gives the \code{type} and \code{task}; for
-  options, the R \code{argument}, \code{default}, \code{values} and \code{help}.
+  options, the R \code{argument}, \code{default}, \code{values} and \code{help}. The metrics come as names.
 }
 \examples{
 svm_machines()

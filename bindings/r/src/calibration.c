@@ -45,10 +45,7 @@ SEXP calibrator_probabilities(SEXP handle, SEXP scores) {
 }
 
 SEXP probability_metric(SEXP metric, SEXP probabilities, SEXP classes, SEXP weights) {
-    double value;
-    check(mercer_probability_metric(text(metric), doubles_or_null(probabilities),
-                                    examples(probabilities, classes, weights),
-                                    (size_t)Rf_nrows(probabilities), from_one(classes),
-                                    doubles_or_null(weights), &value));
-    return Rf_ScalarReal(value);
+    RETURN_NUMBER(mercer_probability_metric, text(metric), doubles_or_null(probabilities),
+                  examples(probabilities, classes, weights), (size_t)Rf_nrows(probabilities),
+                  from_one(classes), doubles_or_null(weights));
 }

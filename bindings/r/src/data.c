@@ -35,12 +35,7 @@ SEXP data_annotate(SEXP handle, SEXP weights, SEXP groups, SEXP class_names) {
     if (!Rf_isNull(weights)) {
         check(mercer_data_set_weights(data, doubles_or_null(weights), length_of(weights)));
     }
-    if (!Rf_isNull(groups)) {
-        size_t count = length_of(groups);
-        int64_t *numbers = (int64_t *)R_alloc(count, sizeof(int64_t));
-        for (size_t i = 0; i < count; i++) numbers[i] = INTEGER_RO(groups)[i];
-        check(mercer_data_set_groups(data, numbers, count));
-    }
+    if (!Rf_isNull(groups)) check(mercer_data_set_groups(data, widened(groups), length_of(groups)));
     if (!Rf_isNull(class_names)) {
         size_t count = length_of(class_names);
         const char **names = (const char **)R_alloc(count, sizeof(char *));

@@ -48,19 +48,21 @@ void check(mercer_status status) {
 typedef struct {
     SEXP function;
     double figures[4];
+    bool cancels;
 } report;
 
 static SEXP deliver(void *arguments) {
-    const report *latest = arguments;
+    report *latest = arguments;
     R_CheckUserInterrupt();
     if (Rf_isNull(latest->function)) return R_NilValue;
     SEXP figures = PROTECT(r_doubles(latest->figures, 4));
-    Rf_eval(PROTECT(Rf_lang2(latest->function, figures)), R_GlobalEnv);
+    SEXP call = PROTECT(Rf_lang2(latest->function, figures));
+    latest->cancels = Rf_asLogical(Rf_eval(call, R_GlobalEnv)) == TRUE;
     UNPROTECT(2);
     return R_NilValue;
 }
 
 int32_t observe(void *user, double fraction, double violation, uint64_t steps, double seconds) {
-    report latest = {user, {fraction, violation, (double)steps, seconds}};
-    return shield(deliver, &latest);
+    report latest = {user, {fraction, violation, (double)steps, seconds}, false};
+    return shield(deliver, &latest) != MERCER_OK || latest.cancels;
 }

@@ -2,7 +2,9 @@
 
 #include "glue.h"
 
-static const char *const names[KINDS] = {"data", "kernel", "params", "model", "calibrator"};
+static const char *const names[KINDS] = {
+    "data", "kernel", "check", "params", "model", "calibrator", "validation", "search", "tuning", "bounds",
+};
 
 static kind kind_of(SEXP handle) {
     kind of = 0;
@@ -16,9 +18,14 @@ static void finalize(SEXP handle) {
     switch (kind_of(handle)) {
         case DATA: mercer_data_free(pointer); break;
         case KERNEL: mercer_kernel_free(pointer); break;
+        case CHECK: mercer_check_free(pointer); break;
         case PARAMS: mercer_params_free(pointer); break;
         case MODEL: mercer_model_free(pointer); break;
         case CALIBRATOR: mercer_calibrator_free(pointer); break;
+        case VALIDATION: mercer_validation_free(pointer); break;
+        case SEARCH: mercer_search_free(pointer); break;
+        case TUNING: mercer_tuning_free(pointer); break;
+        case BOUNDS: mercer_bounds_free(pointer); break;
         case KINDS: return;
     }
     R_ClearExternalPtr(handle);
@@ -30,6 +37,14 @@ SEXP adopt(kind of, void *pointer, SEXP borrowed) {
     SEXP handle = PROTECT(R_MakeExternalPtr(pointer, Rf_install(names[of]), borrowed));
     R_RegisterCFinalizerEx(handle, finalize, TRUE);
     UNPROTECT(2);
+    return handle;
+}
+
+SEXP adopt_checked(mercer_status status, kind of, void *pointer, SEXP borrowed) {
+    if (status != MERCER_OK) check(status);
+    SEXP handle = PROTECT(adopt(of, pointer, borrowed));
+    check(status);
+    UNPROTECT(1);
     return handle;
 }
 

@@ -20,13 +20,13 @@ SEXP kernel_rule(SEXP rule, SEXP handle, SEXP operand) {
     const char *name = text(rule);
     mercer_kernel *kernel = address(KERNEL, handle), *made;
     SEXP borrowed = PROTECT(Rf_list2(handle, operand));
-    if (!strcmp(name, "+")) {
+    if (is(name, "+")) {
         check(mercer_kernel_plus(kernel, address(KERNEL, operand), &made));
-    } else if (!strcmp(name, "*")) {
+    } else if (is(name, "*")) {
         check(mercer_kernel_times(kernel, address(KERNEL, operand), &made));
-    } else if (!strcmp(name, "columns")) {
+    } else if (is(name, "columns")) {
         check(mercer_kernel_on_columns(kernel, from_one(operand), length_of(operand), &made));
-    } else if (!strcmp(name, "matrix")) {
+    } else if (is(name, "matrix")) {
         check(mercer_kernel_on_matrix(kernel, doubles_or_null(operand), (size_t)Rf_ncols(operand),
                                       (size_t)Rf_nrows(operand), &made));
     } else {
@@ -87,9 +87,9 @@ static int32_t features(void *user, const double *x, size_t columns, double *out
 SEXP kernel_callback(SEXP form, SEXP function) {
     const char *name = text(form);
     mercer_kernel *kernel;
-    if (!strcmp(name, "rows")) {
+    if (is(name, "rows")) {
         check(mercer_kernel_over_rows(over_rows, function, NULL, 0, &kernel));
-    } else if (!strcmp(name, "objects")) {
+    } else if (is(name, "objects")) {
         check(mercer_kernel_over_objects(over_objects, function, NULL, 0, &kernel));
     } else {
         check(mercer_kernel_outer(features, function, NULL, 0, &kernel));
@@ -108,19 +108,27 @@ SEXP kernel_on_features(SEXP kernel, SEXP width, SEXP function) {
 
 SEXP kernel_expression(SEXP kernel) { RETURN_TEXTS(mercer_kernel_expression, address(KERNEL, kernel)); }
 
-SEXP kernel_is_universal(SEXP kernel) {
-    bool is_universal;
-    check(mercer_kernel_is_universal(address(KERNEL, kernel), &is_universal));
-    return Rf_ScalarLogical(is_universal);
-}
+SEXP kernel_is_universal(SEXP kernel) { RETURN_FLAG(mercer_kernel_is_universal, address(KERNEL, kernel)); }
 
-SEXP kernel_gram(SEXP kernel, SEXP left, SEXP right) {
+// The kernel's values ("gram") or "distances", transposed.
+SEXP kernel_table(SEXP name, SEXP kernel, SEXP left, SEXP right) {
     size_t rows, columns;
     check(mercer_data_rows(address(DATA, left), &rows));
     check(mercer_data_rows(address(DATA, right), &columns));
-    SEXP gram = PROTECT(r_transposed(rows, columns));
-    check(mercer_kernel_gram(address(KERNEL, kernel), address(DATA, left), address(DATA, right),
-                             REAL(gram), length_of(gram)));
+    SEXP table = PROTECT(r_transposed(rows, columns));
+    check((is(text(name), "gram") ? mercer_kernel_gram : mercer_kernel_distances)(
+        address(KERNEL, kernel), address(DATA, left), address(DATA, right), REAL(table), length_of(table)));
     UNPROTECT(1);
-    return gram;
+    return table;
+}
+
+SEXP kernel_check(SEXP kernel, SEXP data) {
+    mercer_check *found;
+    check(mercer_kernel_check(address(KERNEL, kernel), address(DATA, data), &found));
+    return adopt(CHECK, found, R_NilValue);
+}
+
+SEXP check_part(SEXP found, SEXP field) {
+    if (is(text(field), "verdict")) RETURN_TEXTS(mercer_check_verdict, address(CHECK, found));
+    RETURN_NUMBER(mercer_check_report, address(CHECK, found), text(field));
 }

@@ -8,29 +8,44 @@ SEXP model_fit(SEXP params, SEXP data, SEXP labels, SEXP progress) {
     mercer_status status =
         mercer_fit_observed(address(PARAMS, params), address(DATA, data), doubles_or_null(labels),
                             length_of(labels), observe, progress, &model);
-    // A fit may finish though an interrupt is being held.
-    SEXP handle = PROTECT(adopt(MODEL, model, R_NilValue));
-    check(status);
-    UNPROTECT(1);
-    return handle;
+    return adopt_checked(status, MODEL, model, R_NilValue);
 }
 
-static mercer_output output_named(const char *name) {
-    if (!strcmp(name, "scores")) return MERCER_OUTPUT_SCORES;
-    if (!strcmp(name, "pair-scores")) return MERCER_OUTPUT_PAIR_SCORES;
-    return strcmp(name, "probabilities") ? MERCER_OUTPUT_LABELS : MERCER_OUTPUT_PROBABILITIES;
+// The `width` columns from `first` on, of row-major `values` whose rows are `stride` apart.
+static SEXP r_columns(const double *values, size_t rows, size_t stride, size_t first, size_t width) {
+    enum { BLOCK = 64 };
+    SEXP matrix = r_transposed(width, rows);
+    double *to = REAL(matrix);
+    for (size_t start = 0; start < rows; start += BLOCK) {
+        for (size_t j = 0; j < width; j++) {
+            for (size_t i = start; i < rows && i < start + BLOCK; i++) {
+                to[j * rows + i] = values[i * stride + first + j];
+            }
+        }
+    }
+    return matrix;
 }
 
-SEXP model_evaluate(SEXP model, SEXP data, SEXP name, SEXP threads, SEXP progress) {
-    mercer_output output = output_named(text(name));
-    size_t rows, width;
+// A matrix for each of the outputs that are named.
+SEXP model_evaluate(SEXP handle, SEXP data, SEXP names, SEXP threads, SEXP progress) {
+    const mercer_model *model = address(MODEL, handle);
+    size_t rows, stride = 0, count = length_of(names), *widths = (size_t *)R_alloc(count, sizeof(size_t));
+    mercer_output *outputs = (mercer_output *)R_alloc(count, sizeof(mercer_output));
     check(mercer_data_rows(address(DATA, data), &rows));
-    check(mercer_model_width(address(MODEL, model), output, &width));
-    SEXP values = PROTECT(r_transposed(rows, width));
-    check(mercer_model_evaluate(address(MODEL, model), address(DATA, data), output, whole(threads),
-                                observe, progress, REAL(values), length_of(values)));
+    for (size_t k = 0; k < count; k++) {
+        outputs[k] = output_named(CHAR(STRING_ELT(names, (R_xlen_t)k)));
+        check(mercer_model_width(model, outputs[k], &widths[k]));
+        stride += widths[k];
+    }
+    double *values = (double *)R_alloc(rows * stride, sizeof(double));
+    check(mercer_model_evaluate_several(model, address(DATA, data), outputs, count, whole(threads), observe,
+                                        progress, values, rows * stride));
+    SEXP matrices = PROTECT(Rf_allocVector(VECSXP, (R_xlen_t)count));
+    for (size_t k = 0, first = 0; k < count; first += widths[k++]) {
+        SET_VECTOR_ELT(matrices, (R_xlen_t)k, r_columns(values, rows, stride, first, widths[k]));
+    }
     UNPROTECT(1);
-    return values;
+    return matrices;
 }
 
 SEXP model_save(SEXP model, SEXP path) {
@@ -61,7 +76,7 @@ SEXP model_part(SEXP handle, SEXP part) {
     const char *name = text(part);
     const mercer_model *model = address(MODEL, handle);
 #define PART(which, RETURN) \
-    if (!strcmp(name, #which)) RETURN(mercer_model_##which, model)
+    if (is(name, #which)) RETURN(mercer_model_##which, model)
     PART(to_bytes, RETURN_BYTES);
     PART(machine, RETURN_TEXTS);
     PART(options, RETURN_TEXTS);
@@ -76,17 +91,13 @@ SEXP model_part(SEXP handle, SEXP part) {
     PART(support_indices, RETURN_SIZES);
     PART(support_counts, RETURN_SIZES);
     PART(support_objects, RETURN_SIZES);
-    if (!strcmp(name, "kernel")) {
+    PART(needs_kernel, RETURN_FLAG);
+    if (is(name, "kernel")) {
         mercer_kernel *kernel;
         check(mercer_model_kernel(model, &kernel));
         return adopt(KERNEL, kernel, handle);
     }
-    if (!strcmp(name, "needs_kernel")) {
-        bool needs_kernel;
-        check(mercer_model_needs_kernel(model, &needs_kernel));
-        return Rf_ScalarLogical(needs_kernel);
-    }
-    if (strcmp(name, "shape")) Rf_error("a model has no part called %s", name);
+    if (!is(name, "shape")) Rf_error("a model has no part called %s", name);
     size_t shape[2];
     check(mercer_model_training_rows(model, &shape[0]));
     check(mercer_model_columns(model, &shape[1]));
@@ -100,10 +111,8 @@ SEXP model_option(SEXP model, SEXP name) {
 // A `field` of the whole fit or, unless that is NULL, of one `problem`.
 SEXP model_report(SEXP handle, SEXP problem, SEXP field) {
     const mercer_model *model = address(MODEL, handle);
-    double value;
-    check(Rf_isNull(problem) ? mercer_model_report(model, text(field), &value)
-                             : mercer_model_problem_report(model, whole(problem), text(field), &value));
-    return Rf_ScalarReal(value);
+    if (Rf_isNull(problem)) RETURN_NUMBER(mercer_model_report, model, text(field));
+    RETURN_NUMBER(mercer_model_problem_report, model, whole(problem), text(field));
 }
 
 SEXP model_row_reports(SEXP handle, SEXP problem) {

@@ -9,6 +9,14 @@ const char *text(SEXP string) {
     return Rf_translateCharUTF8(STRING_ELT(string, 0));
 }
 
+bool is(const char *text, const char *other) { return strcmp(text, other) == 0; }
+
+mercer_output output_named(const char *name) {
+    if (is(name, "scores")) return MERCER_OUTPUT_SCORES;
+    if (is(name, "pair-scores")) return MERCER_OUTPUT_PAIR_SCORES;
+    return is(name, "probabilities") ? MERCER_OUTPUT_PROBABILITIES : MERCER_OUTPUT_LABELS;
+}
+
 static size_t to_size(double number) {
     if (!(number >= 0 && number < 0x1p53)) Rf_error("expected a count, not %g", number);
     return (size_t)number;
@@ -19,6 +27,12 @@ size_t whole(SEXP number) { return to_size(Rf_asReal(number)); }
 size_t length_of(SEXP vector) { return (size_t)Rf_xlength(vector); }
 
 const double *doubles_or_null(SEXP vector) { return length_of(vector) ? REAL_RO(vector) : NULL; }
+
+const int64_t *widened(SEXP integers) {
+    int64_t *numbers = (int64_t *)R_alloc(length_of(integers), sizeof(int64_t));
+    for (size_t i = 0; i < length_of(integers); i++) numbers[i] = INTEGER_RO(integers)[i];
+    return numbers;
+}
 
 const size_t *from_one(SEXP positions) {
     size_t count = length_of(positions), *sizes = (size_t *)R_alloc(count, sizeof(size_t));

@@ -36,20 +36,42 @@ tour <- quote({
   calibrator <- .Call(C_calibrator_from_bytes, .Call(C_calibrator_to_bytes, calibrator))
   probabilities <- .Call(C_calibrator_probabilities, calibrator, t(x[, 1]))
 
+  linear <- .Call(C_kernel_parse, "linear")
+  plain <- .Call(C_params_new, "c-svc")
+  flat <- .Call(C_params_new, "c-svc")
+  .Call(C_params_set, flat, "kernel", linear)
+  validation <- .Call(C_validation_run, params, dense, classes - 1, c(1L, 2L, 1L, 2L), NULL)
+  search <- .Call(C_search_new, plain, "mcc")
+  .Call(C_search_add, search, "kernel", .Call(C_kernel_callback, "rows", function(left, right) crossprod(right, left)))
+  .Call(C_search_add, search, "C", 3)
+  tuning <- .Call(C_search_run, search, sparse, classes - 1, 2, NULL)
+  least <- .Call(C_bounds_minimize, flat, sparse, classes - 1, "C", c(1, 2), 0.1, function(figures) FALSE)
+  scheduled <- .Call(C_model_fit_scheduled, plain, sparse, classes - 1, c(1, 0.1), NULL)
+
   list(
+    .Call(C_metric_names), .Call(C_validation_part, validation, "folds", NULL),
+    .Call(C_validation_part, validation, "fold_scores", "accuracy"),
+    .Call(C_tuning_part, tuning, "trial_describe", 0, "options"),
+    .Call(C_params_get, .Call(C_tuning_part, tuning, "trial_params", 0, NULL), "C"),
+    .Call(C_model_part, .Call(C_bounds_part, least, "model", NULL, NULL), "offsets"),
+    .Call(C_bounds_part, .Call(C_bounds_plain, "vc", c(100, 0, 3, 0.1)), "describe", 0, "text"),
+    .Call(C_bounds_part, .Call(C_bounds_of_model, scheduled, sparse, classes - 1, 0.1), "report", 0, "value"),
+    .Call(C_kernel_vc_dimension, linear, 2), .Call(C_kernel_radius, linear, dense),
+    .Call(C_kernel_covering, linear, dense, 2), .Call(C_claimed_confidence, 3, c(1e6, 0.1, 10, 1, 2)),
+    .Call(C_check_part, .Call(C_kernel_check, linear, dense), "verdict"),
     .Call(C_library_version), .Call(C_machine_names), .Call(C_machine_task, "c-svc"), .Call(C_option_names, NULL),
     .Call(C_option_describe, "scale", "choices"), .Call(C_params_get, params, "C"), .Call(C_handle_is_live, dead),
-    .Call(C_model_evaluate, revived, sparse, "probabilities", 0, NULL),
+    .Call(C_model_evaluate, revived, sparse, c("labels", "probabilities"), 0, NULL),
     .Call(C_model_evaluate, objects, .Call(C_data_objects, 3, 2), "labels", 0, NULL),
     .Call(C_model_part, model, "class_names"), .Call(C_model_part, model, "coefficients"),
     .Call(C_model_part, model, "support_indices"), .Call(C_model_part, model, "shape"),
     .Call(C_kernel_expression, .Call(C_model_part, model, "kernel")), .Call(C_model_option, model, "C"),
     .Call(C_model_report, model, NULL, "converged"), .Call(C_model_report, model, 0, "margin"),
     .Call(C_model_row_reports, model, 0), .Call(C_model_scaling, model), .Call(C_model_support_vector, model, 0),
-    .Call(C_kernel_gram, rows, dense, sparse), .Call(C_kernel_is_universal, rows),
+    .Call(C_kernel_table, "gram", rows, dense, sparse), .Call(C_kernel_is_universal, rows),
     .Call(C_calibrator_warnings, calibrator), .Call(C_probability_metric, "log_loss", probabilities, classes, NULL),
     tryCatch(.Call(C_params_set, params, "C", -1), error = conditionMessage),
-    tryCatch(.Call(C_kernel_gram, failing, dense, dense), error = conditionMessage)
+    tryCatch(.Call(C_kernel_table, "gram", failing, dense, dense), error = conditionMessage)
   )
 })
 

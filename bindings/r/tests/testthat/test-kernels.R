@@ -29,6 +29,14 @@ test_that("kernel objects compute their formulas", {
   expect_refusal(kernel_on_columns("linear", 0), "columns")
 })
 
+test_that("check_kernel() tells a kernel from a similarity that is none", {
+  expect_true(check_kernel(gaussian, few)$valid)
+  expect_true(check_kernel(shared_letters, words)$valid)
+  found <- check_kernel(function(x, z) -sum(abs(x - z)), few)
+  expect_false(found$valid)
+  expect_equal(found$smallest_eigenvalue, min(eigen(-as.matrix(dist(few, "manhattan")))$values))
+})
+
 test_that("a function gives the same model as the kernel that it computes", {
   some <- seq(1, 150, by = 4)
   expected <- values_of(svm(flowers, species, gamma = 0.5, subset = some, tolerance = 1e-7), few)

@@ -20,6 +20,15 @@ test_that("a plot shows its axes, classes and support vectors", {
   expect_refusal(texts_in(plot(model, table, Petal.Width ~ Petal.Length, slice = list(sol = 1))), "`sol`")
 })
 
+test_that("a search plots as a line, a heat map or a surface", {
+  set.seed(1)
+  line <- tune.svm(flowers, species, cost = c(0.25, 4), folds = 3)
+  expect_true(all(c("cost", "0.25", "1 - accuracy") %in% texts_in(plot(line))))
+  map <- tune.svm(flowers, species, gamma = 2^c(-7, -1), cost = c(0.25, 4), folds = 3)
+  expect_true(all(c("gamma", "cost", "-7", "0.25") %in% texts_in(plot(map, transform.x = log2))))
+  expect_true("gamma" %in% texts_in(plot(map, type = "perspective", phi = 45)))
+})
+
 test_that("regressions, novelty detectors and matrices plot too", {
   x <- flowers[, 3:4]
   expect_true("eps-regression" %in% texts_in(plot(svm(x, flowers[, 1]), x)))
