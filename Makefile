@@ -73,7 +73,7 @@ header:
 		| sed -n 's|.*"out_dir":"\(.*/mercer-[0-9a-f]*/out\)".*|\1|p')/mercer.h" include/
 
 clean:
-	rm -rf target
+	rm -rf target bindings/*/target
 
 # Trying it out
 

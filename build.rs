@@ -32,6 +32,7 @@ mod header {
         "fit",
         "predict",
         "model",
+        "libsvm",
         "report",
         "calibration",
         "theory",

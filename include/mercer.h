@@ -522,6 +522,14 @@ mercer_status mercer_model_intercepts(const mercer_model *model, double *out, si
     size_t *size);
 
 // -------------------------------------------------------------------------------------------------
+// LIBSVM's model files. `mercer_model_load` reads them as it does ours.
+// -------------------------------------------------------------------------------------------------
+
+// Writes the model in LIBSVM's format, where a tied vote goes to the first class. If the format
+// cannot hold the model, this fails with `MERCER_ERROR_UNSUPPORTED` and the message says why.
+mercer_status mercer_model_save_libsvm(const mercer_model *model, const char *path);
+
+// -------------------------------------------------------------------------------------------------
 // The report of a fit, which solved one or more problems: one for each class or pair, perhaps.
 // -------------------------------------------------------------------------------------------------
 

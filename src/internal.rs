@@ -5,14 +5,18 @@ pub use crate::base::options::{Kind, OPTIONS, OptionSpec};
 pub use crate::base::output::OutputFile;
 pub use crate::base::settings::Settings;
 pub use crate::base::settings::exact_text;
+pub use crate::base::threads::{Crew, default_threads};
+pub use crate::base::{limits, memory};
 pub use crate::calibration::metrics::calibration_gaps;
+pub use crate::calibration::platt_line;
 pub use crate::data::classes::Classes;
 #[cfg(feature = "files")]
 pub use crate::data::files;
+pub use crate::data::row::Sorter;
 pub use crate::data::scaling::Scaling;
 pub use crate::data::schema::{Schema, TableSchema};
 pub use crate::data::sparse::SparseRows;
-pub use crate::model::{Calibrated, Expansion, Head, Parts, Shape, pairs};
+pub use crate::model::{Calibrated, Expansion, Head, Parts, Shape, libsvm, pairs};
 
 /// The columns and values of a row that are not 0.
 pub fn entries(row: crate::Row<'_>) -> Vec<(usize, f64)> {

@@ -93,19 +93,15 @@ impl Crew<'_> {
         if threads <= 1 {
             return job(alone);
         }
-        let builder = ThreadPoolBuilder::new().thread_name(|_| WORKER_NAME.to_owned());
-        let together = builder.num_threads(threads - 1).build_scoped(
-            |thread| thread.run(),
-            |pool| {
-                let workers =
-                    Workers { pool, idle: AtomicUsize::new(threads - 1), epoch: Arc::default() };
-                let result = job(Crew { workers: Some(&workers), ..alone });
-                workers.epoch.fetch_add(1, Relaxed);
-                result
-            },
-        );
+        let together = with_pool(threads - 1, |pool| {
+            let workers =
+                Workers { pool, idle: AtomicUsize::new(threads - 1), epoch: Arc::default() };
+            let result = job(Crew { workers: Some(&workers), ..alone });
+            workers.epoch.fetch_add(1, Relaxed);
+            result
+        });
         // Results never depend on the thread count, so a system that refuses threads only costs time.
-        together.unwrap_or_else(|_| job(alone))
+        together.unwrap_or_else(|| job(alone))
     }
 
     /// The call's running totals.
@@ -213,6 +209,23 @@ impl Crew<'_> {
             }
         }
     }
+}
+
+/// Runs `job` with a pool of so many `workers`, unless the system refuses them, and joins them all.
+///
+/// A scope, and so rayon's `build_scoped`, waits only for its threads' closures. The threads would still
+/// be in our code when the host exits or unloads the library.
+fn with_pool<R>(workers: usize, job: impl FnOnce(&ThreadPool) -> R) -> Option<R> {
+    std::thread::scope(|scope| {
+        let mut started = Vec::new();
+        let pool = ThreadPoolBuilder::new().num_threads(workers).spawn_handler(|worker| {
+            let builder = std::thread::Builder::new().name(WORKER_NAME.to_owned());
+            builder.spawn_scoped(scope, || worker.run()).map(|thread| started.push(thread))
+        });
+        let result = pool.build().ok().map(|pool| job(&pool));
+        started.into_iter().for_each(|thread| drop(thread.join()));
+        result
+    })
 }
 
 /// Locks a mutex whose contents stay valid if a holder panics.

@@ -146,6 +146,20 @@ impl Calibrator {
         self
     }
 
+    /// Sigmoids for the pairs, from the slope and intercept of each one's log-odds.
+    pub(crate) fn of_pair_lines(classes: usize, lines: impl Iterator<Item = [f64; 2]>) -> Self {
+        let curves: Vec<Curve> = lines.map(Curve::of_line).collect();
+        let (width, map) = (curves.len(), Map::Pairs(curves));
+        Self { classes, width, map, fallback: None, warnings: Vec::new() }
+    }
+
+    /// What [`of_pair_lines`](Self::of_pair_lines) takes, if that is all there is to the calibrator.
+    pub(crate) fn pair_lines(&self) -> Option<Vec<[f64; 2]>> {
+        let (Map::Pairs(curves) | Map::Classes(curves)) = &self.map else { return None };
+        let is_plain = self.fallback.is_none() && (self.is_pairwise() || self.width == 1);
+        is_plain.then(|| curves.iter().map(Curve::line).collect())?
+    }
+
     /// The number of classes.
     pub fn classes(&self) -> usize {
         self.classes

@@ -28,6 +28,20 @@ impl Curve {
         rising.unwrap_or(Self::Flat(ranking.prior()))
     }
 
+    /// The curve whose log-odds have this slope and intercept. One that would fall is flat.
+    pub fn of_line(line: [f64; 2]) -> Self {
+        Sigmoid::of_line(line).map_or(Self::Flat(1.0 / (1.0 + (-line[1]).exp())), Self::Sigmoid)
+    }
+
+    /// The slope and intercept of the log-odds, if those are a line.
+    pub fn line(&self) -> Option<[f64; 2]> {
+        match self {
+            Self::Flat(_) => Some(self.probability(0.0)).map(|p| [0.0, (p / (1.0 - p)).ln()]),
+            Self::Sigmoid(sigmoid) => Some(sigmoid.line()),
+            Self::Staircase(_) => None,
+        }
+    }
+
     pub fn probability(&self, score: f64) -> f64 {
         let probability = match self {
             Self::Flat(prior) => *prior,

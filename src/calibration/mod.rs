@@ -57,6 +57,15 @@ impl FromStr for Calibration {
     }
 }
 
+/// The slope and intercept of the log-odds of `positive` by Platt's method, however weak the signal.
+/// There are none unless they rise with `scores` that differ by more than rounding.
+pub fn platt_line(scores: Vec<f64>, positive: Vec<bool>) -> Option<[f64; 2]> {
+    let ranking = Sample { weights: vec![1.0; scores.len()], scores, positive }.ranked();
+    let [lowest, .., highest] = ranking.levels[..] else { return None };
+    let varies = highest.score - lowest.score > 1e-9 * highest.score.abs();
+    Some(varies.then(|| platt::Sigmoid::fit(&ranking))??.line())
+}
+
 /// Checks that each of `rows` has a class below `count`, and a usable weight.
 fn check_truth(
     rows: usize,

@@ -40,6 +40,17 @@ impl Sigmoid {
         Some(Self { centre, spread, slope, intercept }).filter(Self::is_consistent)
     }
 
+    /// The sigmoid whose log-odds have this slope and intercept, unless it does not rise.
+    pub fn of_line([slope, intercept]: [f64; 2]) -> Option<Self> {
+        Some(Self { centre: 0.0, spread: 1.0, slope, intercept }).filter(Self::is_consistent)
+    }
+
+    /// The slope and intercept of the log-odds.
+    pub fn line(&self) -> [f64; 2] {
+        let slope = self.slope / self.spread;
+        [slope, self.intercept - slope * self.centre]
+    }
+
     pub fn probability(&self, score: f64) -> f64 {
         let log_odds = self.slope * ((score - self.centre) / self.spread) + self.intercept;
         1.0 / (1.0 + (-log_odds).exp())

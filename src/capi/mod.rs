@@ -27,6 +27,7 @@ mod check;
 mod data;
 mod fit;
 mod kernel;
+mod libsvm;
 mod model;
 mod options;
 mod predict;

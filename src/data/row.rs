@@ -92,8 +92,9 @@ impl<'a> Row<'a> {
     }
 
     /// The value in `column`, which for a dense row must exist.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn get(&self, column: usize) -> f64 {
+    pub fn get(&self, column: usize) -> f64 {
         match self.values {
             Values::F64(values) => values[column],
             Values::F32(values) => values[column].into(),

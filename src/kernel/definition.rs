@@ -275,6 +275,11 @@ impl Kernel {
         })
     }
 
+    /// The formula, if the kernel is a built-in one alone.
+    pub(crate) fn as_builtin(&self) -> Option<(Family, Parameters)> {
+        if let Node::Builtin(family, given) = *self.node { Some((family, given)) } else { None }
+    }
+
     pub(crate) fn is_linear(&self) -> bool {
         matches!(*self.node, Node::Builtin(Family::Linear, _))
     }

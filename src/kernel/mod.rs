@@ -21,4 +21,4 @@ mod space;
 mod tile;
 
 pub use check::MercerCheck;
-pub use definition::Kernel;
+pub use definition::{Family, Kernel, Parameters};

@@ -9,7 +9,7 @@
 //! | 4 | the CRC-32 of all that comes before |
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{Cursor, Read, Write};
 use std::path::Path;
 
 use crate::base::error::{bail, ensure};
@@ -17,7 +17,7 @@ use crate::base::memory;
 use crate::base::output::OutputFile;
 use crate::base::settings::Settings;
 use crate::kernel::evaluator::Input;
-use crate::model::{Head, Model, Parts};
+use crate::model::{Head, Model, Parts, libsvm};
 use crate::{Error, Result};
 
 /// The high byte and the line feed expose a transfer that treats the file as text.
@@ -83,22 +83,24 @@ impl Model {
         file.commit()
     }
 
-    /// Opens a saved model.
+    /// Opens a saved model, or one of LIBSVM's.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let read = || {
-            let (mut file, mut bytes) = (File::open(path).map_err(Error::io(path))?, Vec::new());
-            // The header comes first, so that a huge file of another kind is refused at once.
-            (&mut file).take(HEADER as u64).read_to_end(&mut bytes).map_err(Error::io(path))?;
-            file.take(stated_length(&bytes)?).read_to_end(&mut bytes).map_err(Error::io(path))?;
-            Self::from_bytes(&bytes)
-        };
-        read().map_err(|error| match error {
+        let named = |error| match error {
             Error::InvalidModel(cause) => {
                 Error::InvalidModel(format!("{}: {cause}", path.display()))
             }
             other => other,
-        })
+        };
+        let (mut file, mut bytes) = (File::open(path).map_err(Error::io(path))?, Vec::new());
+        // The start comes first, so that a huge file of another kind is refused at once.
+        (&mut file).take(libsvm::START_BYTES).read_to_end(&mut bytes).map_err(Error::io(path))?;
+        if libsvm::is_its_start(&bytes) {
+            return libsvm::open(path, Cursor::new(bytes).chain(file));
+        }
+        let stated = stated_length(&bytes).map_err(named)?;
+        file.take(stated).read_to_end(&mut bytes).map_err(Error::io(path))?;
+        Self::from_bytes(&bytes).map_err(named)
     }
 }
 
@@ -163,8 +165,11 @@ impl Parts {
             ("class names", classes.names.as_ref().is_none_or(|names| names.len() == count)),
             (
                 "classes",
-                match (self.head, &expansion.class_starts) {
+                match (&self.head, &expansion.class_starts) {
                     (Head::Votes { .. }, Some(starts)) => starts.len() == count + 1,
+                    (Head::RankedVotes(ranks), Some(starts)) => {
+                        starts.len() == count + 1 && ranks.len() == count
+                    }
                     (Head::Argmax, None) => functions == count,
                     (Head::Identity | Head::Novelty, None) => functions == 1 && count == 0,
                     _ => false,

@@ -55,7 +55,7 @@ impl fmt::Display for Output {
 }
 
 /// What a model makes of its functions' values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Head {
     /// One function for each pair of classes, which votes.
     Votes {
@@ -69,6 +69,8 @@ pub enum Head {
     Identity,
     /// 1 where the value is positive, and else −1.
     Novelty,
+    /// Votes whose ties go as in LIBSVM, where each class has this place in the order.
+    RankedVotes(Vec<usize>),
 }
 
 /// How a model's scores become probabilities, and those a label.
@@ -107,7 +109,7 @@ impl Parts {
     /// The numbers that `output` has for each row.
     pub(crate) fn width(&self, output: Output) -> Result<usize> {
         let (functions, votes) =
-            (self.expansion.offsets.len(), matches!(self.head, Head::Votes { .. }));
+            (self.expansion.offsets.len(), self.expansion.class_starts.is_some());
         match output {
             Output::Labels => Ok(1),
             Output::Scores => {
@@ -150,11 +152,12 @@ impl Parts {
         if output == Output::PairScores || output == Output::Scores && values.len() == 1 {
             return out.copy_from_slice(values);
         }
-        match self.head {
+        match &self.head {
             Head::Identity => return out.copy_from_slice(values),
             Head::Novelty => return out.fill(if values[0] > 0.0 { 1.0 } else { -1.0 }),
             Head::Argmax => scores.copy_from_slice(values),
-            Head::Votes { as_libsvm } => vote(values, as_libsvm, votes, scores),
+            Head::Votes { as_libsvm } => vote(values, *as_libsvm, |class| class, votes, scores),
+            Head::RankedVotes(ranks) => vote(values, true, |class| ranks[class], votes, scores),
         }
         let class = match (output, &self.calibration) {
             (Output::Scores, _) => return out.copy_from_slice(scores),
@@ -181,17 +184,23 @@ impl Parts {
 }
 
 /// Scores each class by its votes, plus a fraction under a half that breaks ties.
-fn vote(pair_scores: &[f64], as_libsvm: bool, votes: &mut [f64], scores: &mut [f64]) {
+fn vote(
+    pair_scores: &[f64],
+    as_libsvm: bool,
+    rank: impl Fn(usize) -> usize,
+    votes: &mut [f64],
+    scores: &mut [f64],
+) {
     votes.fill(0.0);
     scores.fill(0.0);
     for ((first, second), &score) in pairs(votes.len()).zip(pair_scores) {
-        let won = f64::from(score > 0.0 || as_libsvm && score == 0.0);
+        let won = f64::from(score > 0.0 || as_libsvm && score == 0.0 && rank(first) < rank(second));
         (votes[first], votes[second]) = (votes[first] + (1.0 - won), votes[second] + won);
         (scores[first], scores[second]) = (scores[first] - score, scores[second] + score);
     }
     for (class, (score, own)) in scores.iter_mut().zip(&*votes).enumerate() {
         let fraction = if as_libsvm {
-            -(class as f64) / votes.len() as f64
+            -(rank(class) as f64) / votes.len() as f64
         } else {
             *score / (1.0 + score.abs())
         };

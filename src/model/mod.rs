@@ -6,6 +6,7 @@
 mod expansion;
 mod file;
 mod head;
+pub mod libsvm;
 mod linear;
 mod predict;
 mod reduce;
@@ -41,6 +42,8 @@ struct Shared {
     parts: Parts,
     /// Built at the first prediction. The second is in `f64`, for rows that overflow the first.
     scorers: [OnceLock<Scorer>; 2],
+    /// Whether to use only the second.
+    is_exact: bool,
 }
 
 /// All that a model is. The order and types of the fields are the file format.
@@ -88,7 +91,14 @@ impl Model {
     }
 
     fn trusting(parts: Parts) -> Self {
-        Self(Arc::new(Shared { parts, scorers: Default::default() }))
+        Self(Arc::new(Shared { parts, scorers: Default::default(), is_exact: false }))
+    }
+
+    /// This model, predicting in `f64` even where `f32` would be within its tolerance.
+    #[doc(hidden)]
+    pub fn exact(self) -> Self {
+        let parts = self.into_parts();
+        Self(Arc::new(Shared { parts, scorers: Default::default(), is_exact: true }))
     }
 
     #[doc(hidden)]

@@ -176,6 +176,7 @@ impl Model {
     }
 
     fn scorer(&self, exact: bool, crew: Option<Crew<'_>>) -> Result<&Scorer> {
+        let exact = exact || self.0.is_exact;
         let slot = &self.0.scorers[usize::from(exact)];
         if let Some(scorer) = slot.get() {
             return Ok(scorer);
@@ -259,7 +260,7 @@ impl Model {
             return Ok(());
         };
         ensure!(
-            input != Input::KernelValues || columns == expected,
+            input != Input::KernelValues || columns == expected || open_ended && columns > expected,
             InvalidData,
             "the precomputed kernel is {rows} × {columns}, but must be {rows} × {expected}: a column for each training row"
         );

@@ -38,6 +38,11 @@ fn margin(model: &Model) -> Option<f64> {
     if let [only] = &model.report().problems[..] { Some(only.margin) } else { None }
 }
 
+/// LIBSVM's files do not say how the fit went.
+fn knows_its_fit(model: &Model) -> bool {
+    model.report().fit_seconds > 0.0
+}
+
 fn facts(model: &Model) -> Vec<(&'static str, String)> {
     let report = model.report();
     let options: Vec<_> = model.options().map(|(name, value)| format!("{name} {value}")).collect();
@@ -45,11 +50,13 @@ fn facts(model: &Model) -> Vec<(&'static str, String)> {
         ("machine", model.machine().to_string()),
         ("kernel", model.kernel().to_string()),
         ("options", options.join(", ")),
-        ("training rows", model.training_rows().to_string()),
         ("columns", model.columns().to_string()),
         ("features", features(model)),
         ("classes", shortened(models::class_names(model))),
         ("support vectors", report.support_vectors.to_string()),
+    ];
+    let fit = [
+        ("training rows", model.training_rows().to_string()),
         ("margin", margin(model).map(exact_text).unwrap_or_default()),
         ("converged", if report.converged { "yes" } else { "no" }.to_owned()),
         ("KKT violation", exact_text(report.kkt_violation)),
@@ -59,6 +66,7 @@ fn facts(model: &Model) -> Vec<(&'static str, String)> {
         ("fit seconds", format!("{:.3}", report.fit_seconds)),
         ("tied share", report.tied_share.map(exact_text).unwrap_or_default()),
     ];
+    facts.extend(fit.into_iter().filter(|_| knows_its_fit(model)));
     facts.extend(report.warnings.iter().map(|warning| ("warning", warning.clone())));
     facts
 }
@@ -100,6 +108,12 @@ fn as_json(model: &Model) -> Value {
         let features = table.features.iter();
         object["features"] =
             features.map(|f| json!({ "name": f.place.title(), "levels": f.levels })).collect();
+    }
+    if !knows_its_fit(model) {
+        let objectives = ["kkt_violation", "primal_objective", "dual_objective"];
+        for key in ["rows", "converged", "iterations", "fit_seconds"].iter().chain(&objectives) {
+            object[key] = Value::Null;
+        }
     }
     object
 }

@@ -4,10 +4,12 @@ mod batches;
 mod bounds;
 mod console;
 mod cross_validate;
+mod export;
 mod flags;
 mod grid;
 mod inspect;
 mod kernel;
+mod libsvm;
 mod listings;
 mod minimize_risk;
 mod models;
@@ -41,6 +43,8 @@ const SUBCOMMANDS: &[Subcommand] = &[
     (bounds::command, bounds::run),
     (minimize_risk::command, minimize_risk::run),
     (theory::command, theory::run),
+    (export::command, export::run),
+    (libsvm::command, libsvm::run),
 ];
 
 fn main() -> ExitCode {
@@ -51,7 +55,10 @@ fn main() -> ExitCode {
         .arg_required_else_help(true)
         .subcommands(SUBCOMMANDS.iter().map(|(command, _)| command()));
     let arguments = program.try_get_matches().unwrap_or_else(|error| flags::refuse(error));
-    console::stop_cleanly_on_interrupt();
+    // There an interrupt is for the command that it runs.
+    if arguments.subcommand_name() != Some("libsvm") {
+        console::stop_cleanly_on_interrupt();
+    }
     let outcome = SUBCOMMANDS.iter().try_for_each(|(command, run)| {
         arguments.subcommand_matches(command().get_name()).map_or(Ok(()), run)
     });

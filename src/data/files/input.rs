@@ -35,6 +35,7 @@ pub struct Input {
     partial: Vec<u8>,
     after_return: bool,
     ended: bool,
+    lacks_final_newline: bool,
     line: u64,
 }
 
@@ -84,6 +85,7 @@ impl Input {
             partial: Vec::new(),
             after_return: false,
             ended: false,
+            lacks_final_newline: false,
             line: 1,
         })
     }
@@ -101,6 +103,11 @@ impl Input {
     /// The share of the file that has been read, unless it is a pipe.
     pub fn fraction(&self) -> Option<f64> {
         self.size.map(|size| self.stored.load(Relaxed) as f64 / size.max(1) as f64)
+    }
+
+    /// Whether the file has been seen to stop inside a line.
+    pub fn lacks_final_newline(&self) -> bool {
+        self.lacks_final_newline
     }
 
     pub(super) fn size(&self) -> Option<u64> {
@@ -169,6 +176,7 @@ impl Input {
         }
         if self.ahead.last().is_some_and(|&byte| byte != b'\n') {
             self.ahead.push(b'\n');
+            self.lacks_final_newline = true;
         }
         Ok(())
     }

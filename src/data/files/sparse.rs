@@ -86,7 +86,7 @@ impl SparseReader {
     }
 
     /// Reads every row and keeps them sparse, with each index as its column.
-    pub fn read_sparse(mut self) -> Result<SparseBatch> {
+    pub fn read_sparse(&mut self) -> Result<SparseBatch> {
         self.read_extent(Extent::All, 0)
     }
 

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    mercer_libsvm::programs::scale::main()
+}

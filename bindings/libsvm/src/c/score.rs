@@ -1,0 +1,148 @@
+//! One row's decision values, straight from the caller's nodes.
+//!
+//! The caller may edit a model between any two calls, so nothing can be packed ahead. Instead the row
+//! is spread over a table by index, and each support vector is then one pass without a branch.
+
+use mercer::internal::libsvm::{Formula, KernelType};
+use mercer::internal::{memory, pairs};
+use mercer::{Error, Result};
+use ndarray::aview1;
+
+use super::model::View;
+use super::{Node, missing, rows};
+
+/// Up to this `γ‖x‖²`, expanding a distance costs the kernel's value less than 1e-10 of itself.
+const LARGEST_EXPANDED_SIZE: f64 = 1e5;
+
+/// `exp` of less than this is 0.
+const UNDERFLOW: f64 = -746.0;
+
+impl View<'_> {
+    pub unsafe fn decision_values(&self, row: &[Node]) -> Result<Vec<f64>> {
+        if self.vectors.iter().any(|vector| vector.is_null()) {
+            return Err(missing("a support vector"));
+        }
+        // SAFETY: each of `vectors` is a row.
+        let kernel = unsafe { kernel_values(self.kernel, self.vectors, row) }?;
+        let dot = |column: usize, span: std::ops::Range<usize>| {
+            aview1(&self.coefficients[column][span.clone()]).dot(&aview1(&kernel[span]))
+        };
+        let mut values: Vec<f64> = self.rho.iter().map(|rho| -rho).collect();
+        if self.machine.is_classifier() {
+            let mut starts = vec![0];
+            self.counts.iter().for_each(|&n| starts.push(starts[starts.len() - 1] + n as usize));
+            let span = |class: usize| starts[class]..starts[class + 1];
+            for (value, (first, second)) in values.iter_mut().zip(pairs(self.counts.len())) {
+                *value += dot(second - 1, span(first)) + dot(first, span(second));
+            }
+        } else {
+            values[0] += dot(0, 0..kernel.len());
+        }
+        match values.iter().all(|value| value.is_finite()) {
+            true => Ok(values),
+            false => Err(Error::Numerical("a decision value is not a finite number".to_owned())),
+        }
+    }
+}
+
+unsafe fn kernel_values(kernel: Formula, vectors: &[*mut Node], row: &[Node]) -> Result<Vec<f64>> {
+    if kernel.kind == KernelType::Precomputed {
+        // SAFETY: a support vector has at least the node that ends it.
+        let serials = vectors.iter().map(|&vector| rows::serial(&[unsafe { *vector }]));
+        return serials.map(|serial| rows::kernel_value(row, serial?)).collect();
+    }
+    let sorted = rows::sparse(&[row], 0)?;
+    let (indices, values) = sorted.row(0);
+    if let Some(Node { index, value }) = row.iter().find(|node| !node.value.is_finite()) {
+        return Err(Error::InvalidData(format!(
+            "the row has {index}:{value}, not a finite number"
+        )));
+    }
+    let query = Query { kernel, indices, values };
+    // Clearing a table that is far larger than the model would cost more than it saves.
+    if sorted.width() > 4096 + 256 * vectors.len() {
+        let find = |index| indices.binary_search(&index).map_or(0.0, |at| values[at]);
+        // SAFETY: each of `vectors` is a row.
+        return Ok(unsafe { query.against(vectors, find) });
+    }
+    let (mut table, beyond) = (memory::filled(0.0, sorted.width() + 1)?, sorted.width());
+    indices.iter().zip(values).for_each(|(&index, &value)| table[index as usize] = value);
+    let table = &table[..=beyond];
+    // SAFETY: as above.
+    Ok(unsafe { query.against(vectors, |index| table[(index as usize).min(beyond)]) })
+}
+
+/// The row to score, by rising index.
+struct Query<'a> {
+    kernel: Formula,
+    indices: &'a [u32],
+    values: &'a [f64],
+}
+
+impl Query<'_> {
+    /// The kernel's value with each of `vectors`, given what `find`s this row's value at an index.
+    unsafe fn against(&self, vectors: &[*mut Node], find: impl Fn(u32) -> f64) -> Vec<f64> {
+        let Formula { kind, degree, gamma, coef0 } = self.kernel;
+        let norm: f64 = self.values.iter().map(|x| x * x).sum();
+        let vectors = vectors.iter().map(|&vector| vector.cast_const());
+        // SAFETY: each of `vectors` is a row.
+        let mut values: Vec<f64> = unsafe {
+            match kind {
+                KernelType::Rbf if gamma * norm <= LARGEST_EXPANDED_SIZE => vectors
+                    .map(|vector| norm + sum(vector, |index, z| z * (z - 2.0 * find(index))))
+                    .collect(),
+                KernelType::Rbf => vectors.map(|vector| self.distance(vector, &find)).collect(),
+                _ => vectors.map(|vector| sum(vector, |index, z| z * find(index))).collect(),
+            }
+        };
+        for value in &mut values {
+            *value = match kind {
+                KernelType::Rbf if *value < 0.0 => 1.0,
+                KernelType::Rbf => (-gamma * *value).exp(),
+                KernelType::Polynomial => (gamma * *value + coef0).powi(degree as i32),
+                KernelType::Sigmoid => (gamma * *value + coef0).tanh(),
+                KernelType::Linear | KernelType::Precomputed => *value,
+            };
+        }
+        values
+    }
+
+    /// The squared distance to `vector` as a sum of squares, or enough of it to make the kernel 0.
+    unsafe fn distance(&self, vector: *const Node, find: impl Fn(u32) -> f64) -> f64 {
+        // SAFETY: `vector` is a row.
+        let (shared, nodes) = unsafe {
+            (
+                sum(vector, |index, z| (z - find(index)).powi(2)),
+                rows::row(vector).unwrap_or_default(),
+            )
+        };
+        let covers_all =
+            nodes.iter().map(|node| node.index as u32).eq(self.indices.iter().copied());
+        if covers_all || -self.kernel.gamma * shared < UNDERFLOW {
+            return shared;
+        }
+        let mut rest = self.values.to_vec();
+        let places = nodes.iter().flat_map(|node| self.indices.binary_search(&(node.index as u32)));
+        places.for_each(|at| rest[at] = 0.0);
+        shared + rest.iter().map(|x| x * x).sum::<f64>()
+    }
+}
+
+/// The sum of a `term` for each index and value of a row.
+#[inline(always)]
+unsafe fn sum(mut next: *const Node, term: impl Fn(u32, f64) -> f64) -> f64 {
+    // Each addition waits for the one before, so two sums go twice as fast.
+    let mut sums = [0.0; 2];
+    loop {
+        for sum in &mut sums {
+            // SAFETY: the row goes on until a node has the index −1.
+            unsafe {
+                if (*next).index == -1 {
+                    return sums[0] + sums[1];
+                }
+                *sum += term((*next).index as u32, (*next).value);
+                next = next.add(1);
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Where messages go: progress to one hook for the whole process, and warnings to standard error.
+
+use std::ffi::{CString, c_char};
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::{PoisonError, RwLock};
+
+pub type Hook = unsafe extern "C" fn(*const c_char);
+
+static HOOK: RwLock<Option<Hook>> = RwLock::new(None);
+
+unsafe extern "C" {
+    static stdout: *mut libc::FILE;
+}
+
+/// Sends progress to `hook`, or else to C's standard output.
+pub fn set_hook(hook: Option<Hook>) {
+    *HOOK.write().unwrap_or_else(PoisonError::into_inner) = hook;
+}
+
+/// Reports progress. A hook may belong to an interpreter, so only the calling thread may do this.
+pub fn inform(text: impl Into<Vec<u8>>) {
+    let text = CString::new(text).unwrap_or_default();
+    let hook = *HOOK.read().unwrap_or_else(PoisonError::into_inner);
+    // SAFETY: `text` is a C string, which is what a hook takes, and `stdout` is the C library's.
+    unsafe {
+        match hook {
+            Some(hook) => hook(text.as_ptr()),
+            None => {
+                libc::fputs(text.as_ptr(), stdout);
+                libc::fflush(stdout);
+            }
+        }
+    }
+}
+
+/// Writes a line to standard error. If that is closed there is nobody to tell.
+pub fn complain(line: impl Display) {
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+pub fn warn(warning: impl Display) {
+    complain(format_args!("WARNING: {warning}"));
+}

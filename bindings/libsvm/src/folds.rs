@@ -1,0 +1,81 @@
+//! Cross-validation, with the folds that LIBSVM would draw from `rand()`.
+
+use mercer::{Error, Result};
+
+use crate::classes::Classes;
+use crate::console;
+use crate::parameters::Parameters;
+use crate::problem::Problem;
+use crate::train;
+
+/// Groups of rows, each of which is spread evenly over the folds.
+pub struct Folds {
+    groups: Vec<Vec<usize>>,
+    count: usize,
+}
+
+impl Folds {
+    /// Shuffles each group in turn, with one draw for each row.
+    pub fn draw(mut groups: Vec<Vec<usize>>, count: usize) -> Self {
+        for rows in &mut groups {
+            for next in 0..rows.len() {
+                // SAFETY: `rand` has no preconditions.
+                let other = next + unsafe { libc::rand() } as usize % (rows.len() - next);
+                rows.swap(next, other);
+            }
+        }
+        Self { groups, count }
+    }
+
+    /// The rows that are held out of `fold`.
+    pub fn held_out(&self, fold: usize) -> Vec<usize> {
+        let start = |rows: &[usize], fold: usize| fold * rows.len() / self.count;
+        let shares = self.groups.iter().map(|rows| &rows[start(rows, fold)..start(rows, fold + 1)]);
+        shares.flatten().copied().collect()
+    }
+
+    /// The rows that `fold` trains on.
+    pub fn training(&self, fold: usize) -> Vec<usize> {
+        let others = (0..self.count).filter(|&other| other != fold);
+        others.flat_map(|other| self.held_out(other)).collect()
+    }
+}
+
+/// What is predicted for each row by a model that was trained without its fold.
+pub fn cross_validate(problem: &Problem, given: &Parameters, count: usize) -> Result<Vec<f64>> {
+    let (len, classifies) = (problem.len(), given.machine.is_classifier());
+    if count > len {
+        console::warn(format_args!(
+            "# folds ({count}) > # data ({len}). Will use # folds = # data instead (i.e., leave-one-out cross validation)"
+        ));
+    }
+    let classes = classifies.then(|| Classes::of(&problem.labels)).transpose()?;
+    let groups = match classes {
+        Some(classes) if count < len => classes.members,
+        _ => vec![(0..len).collect()],
+    };
+    let folds = Folds::draw(groups, count.min(len));
+    let mut predictions = vec![0.0; len];
+    for fold in 0..folds.count {
+        let (training, held_out) = (folds.training(fold), folds.held_out(fold));
+        if training.is_empty() {
+            return Err(Error::InvalidData("a fold is left with no rows to train on".to_owned()));
+        }
+        let part = problem.part(&training)?;
+        let parameters = match classifies {
+            true => given.for_part(&Classes::of(&part.labels)?),
+            false => given.clone(),
+        };
+        let fit = train::train(&part, &parameters)?;
+        let (decider, mut rows) = (fit.decider(), held_out.iter());
+        let mut probabilities = vec![0.0; fit.labels.len()];
+        fit.for_each_row(&problem.rows_for(&held_out, &training)?, given.threads, |values| {
+            let row = *rows.next().expect("there are values for each row");
+            predictions[row] = match classifies {
+                true => decider.most_probable(values, &mut probabilities),
+                false => decider.label(values),
+            };
+        })?;
+    }
+    Ok(predictions)
+}

@@ -1,0 +1,16 @@
+//! LIBSVM's library and programs, on Mercer's engine.
+//!
+//! The engine solves and scores. This crate adds what LIBSVM's users depend on besides: its class
+//! order, its use of `rand()`, its probabilities, its messages, its structs ([`c`]) and its command
+//! lines ([`programs`]).
+
+pub mod c;
+mod classes;
+mod console;
+mod decision;
+mod folds;
+mod parameters;
+mod probability;
+mod problem;
+pub mod programs;
+mod train;

@@ -1,0 +1,44 @@
+//! Training rows, and the parts of them that folds train and test on.
+
+use mercer::internal::{Schema, memory};
+use mercer::{Data, Result};
+
+pub struct Problem {
+    /// Features, or the square matrix of a precomputed kernel.
+    pub data: Data<'static>,
+    /// One for each row.
+    pub labels: Vec<f64>,
+    /// How `data` stands for the caller's indices or serial numbers.
+    pub schema: Schema,
+}
+
+impl Problem {
+    pub fn len(&self) -> usize {
+        self.labels.len()
+    }
+
+    /// The problem that has only these `rows`, in this order.
+    pub fn part(&self, rows: &[usize]) -> Result<Self> {
+        let schema = match &self.schema {
+            Schema::Gram { serials } => {
+                Schema::Gram { serials: rows.iter().map(|&row| serials[row]).collect() }
+            }
+            other => other.clone(),
+        };
+        let labels = rows.iter().map(|&row| self.labels[row]).collect();
+        Ok(Self { data: self.rows_for(rows, rows)?, labels, schema })
+    }
+
+    /// These `rows`, as a model of the [`part`](Self::part) with the `training` rows takes them.
+    pub fn rows_for(&self, rows: &[usize], training: &[usize]) -> Result<Data<'static>> {
+        if !matches!(self.schema, Schema::Gram { .. }) {
+            return self.data.select(rows);
+        }
+        let mut matrix = memory::zeros(rows.len(), training.len())?;
+        for (mut picked, &row) in matrix.outer_iter_mut().zip(rows) {
+            let row = self.data.row(row);
+            picked.iter_mut().zip(training).for_each(|(to, &column)| *to = row.get(column));
+        }
+        Data::dense(matrix)
+    }
+}

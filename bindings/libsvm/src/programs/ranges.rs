@@ -1,0 +1,123 @@
+//! What `svm-scale` maps values from and to, and the file that keeps it.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+
+use mercer::internal::OutputFile;
+use mercer::internal::files::{Input, fault, quoted};
+use mercer::internal::libsvm::Digits;
+use mercer::{Error, Result};
+
+use super::real;
+
+/// A least value and a largest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Span(pub f64, pub f64);
+
+impl Span {
+    pub fn including(self, value: f64) -> Self {
+        Self(self.0.min(value), self.1.max(value))
+    }
+
+    pub fn is_wide(self) -> bool {
+        self.0 < self.1
+    }
+
+    /// Maps `value` from this span to `limits`, and the ends exactly.
+    pub fn map(self, value: f64, limits: Self) -> f64 {
+        let (Self(least, most), Self(lower, upper)) = (self, limits);
+        if value == least || value == most {
+            return if value == least { lower } else { upper };
+        }
+        let mapped = lower + (upper - lower) * (value - least) / (most - least);
+        if mapped.is_finite() && (most - least).is_finite() {
+            return mapped;
+        }
+        // Halves do not overflow.
+        let share = (value / 2.0 - least / 2.0) / (most / 2.0 - least / 2.0);
+        lower * (1.0 - share) + upper * share
+    }
+}
+
+pub struct Ranges {
+    /// The limits for labels, and their span, if they are scaled.
+    pub labels: Option<(Span, Span)>,
+    pub limits: Span,
+    /// By index, the features that are not constant.
+    pub features: BTreeMap<u32, Span>,
+}
+
+impl Ranges {
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let line = |Span(least, most)| [least, most].map(|end| Digits::FULL.text(end)).join(" ");
+        let mut lines = Vec::new();
+        if let Some((limits, span)) = self.labels {
+            lines.extend(["y".to_owned(), line(limits), line(span)]);
+        }
+        lines.extend(["x".to_owned(), line(self.limits)]);
+        lines.extend(self.features.iter().map(|(index, &span)| format!("{index} {}", line(span))));
+        let mut file = OutputFile::create(path)?;
+        let written = lines.iter().try_for_each(|line| writeln!(file, "{line}"));
+        written.map_err(|source| Error::Io { path: path.to_owned(), source })?;
+        file.commit()
+    }
+
+    pub fn read(input: Input) -> Result<Self> {
+        let mut lines = Lines(input);
+        let limits = |words: &[&str]| span(words).filter(|limits| limits.is_wide());
+        let mut labels = None;
+        if lines
+            .expect("`x` or `y`", |words| matches!(words, ["x" | "y"]).then(|| words == ["y"]))?
+        {
+            let limits = lines.expect("the labels' lower and upper limits", limits)?;
+            labels = Some((limits, lines.expect("the least and largest label", span)?));
+            lines.expect("`x`", |words| (words == ["x"]).then_some(()))?;
+        }
+        let limits = lines.expect("the lower and upper limits", limits)?;
+        let mut features = BTreeMap::new();
+        let mut feature = |words: &[&str]| {
+            let earlier = features.insert(words[0].parse().ok()?, span(&words[1..])?);
+            earlier.is_none().then_some(())
+        };
+        while lines.next("a new index, its least value and its largest", &mut feature)?.is_some() {}
+        features.retain(|_, span| span.is_wide());
+        Ok(Self { labels, limits, features })
+    }
+}
+
+fn span(words: &[&str]) -> Option<Span> {
+    let [least, most] = words else { return None };
+    Some(Span(real(least)?, real(most)?)).filter(|span| span.0 <= span.1)
+}
+
+/// The lines of a range file that are not blank.
+struct Lines(Input);
+
+impl Lines {
+    /// The next line, if there is one, which must be `expected`.
+    fn next<T>(
+        &mut self,
+        expected: &str,
+        parse: impl FnOnce(&[&str]) -> Option<T>,
+    ) -> Result<Option<T>> {
+        while let Some(line) = self.0.read_line()? {
+            let line = line.split('#').next().unwrap_or_default();
+            let words: Vec<&str> = line.split_whitespace().collect();
+            if !words.is_empty() {
+                let (parsed, line) = (parse(&words), quoted(line.as_bytes()));
+                let cause = format!("the range file has {line} in place of {expected}");
+                return parsed
+                    .map(Some)
+                    .ok_or_else(|| fault(self.0.path(), self.0.line() - 1, cause));
+            }
+        }
+        Ok(None)
+    }
+
+    fn expect<T>(&mut self, expected: &str, parse: impl FnOnce(&[&str]) -> Option<T>) -> Result<T> {
+        self.next(expected, parse)?.ok_or_else(|| {
+            fault(self.0.path(), self.0.line(), format!("the range file ends before {expected}"))
+        })
+    }
+}
