@@ -124,4 +124,4 @@ lint::
 	"$(VENV)/bin/ruff" format --check
 	cd benches && "$(VENV)/bin/mypy"
 
-include $(sort $(wildcard bindings/*/build.mk packaging/build.mk))
+include $(sort $(wildcard bindings/*/build.mk packaging/build.mk tests/*/build.mk))

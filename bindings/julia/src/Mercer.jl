@@ -11,7 +11,7 @@ using LinearAlgebra: Adjoint, Transpose
 using Serialization: Serialization, AbstractSerializer, deserialize, serialize
 using SparseArrays: SparseMatrixCSC, findnz, getcolptr, issparse, nnz, nonzeros, rowvals, sparse
 
-export Kernel, MercerError, fit, pair_scores, predict, probabilities, scores
+export Kernel, MercerError, cross_validate, fit, pair_scores, predict, probabilities, scores, tune
 export EpsilonSVR, NuSVC, NuSVR, OneClassSVM, SVC, svmpredict, svmtrain
 
 include("library.jl")
@@ -24,13 +24,15 @@ include("fit.jl")
 include("predict.jl")
 include("inspect.jl")
 include("calibration.jl")
+include("selection.jl")
+include("theory.jl")
 include("saving.jl")
 include("libsvm.jl")
 
 # The usual first calls are then compiled once, at installation.
 precompile(data_handle, (Matrix{Float64}, Int))
 for Value in (Int, Float64, Symbol)
-    precompile(set_option, (Handle, String, Value))
+    precompile(option_text, (String, Value))
 end
 for Label in (Int, Float64, String)
     precompile(fit, (Matrix{Float64}, Vector{Label}))

@@ -22,12 +22,15 @@ end
 mutable struct Call
     const objects::Objects
     const progress::Any
+    const interrupts_kernels::Bool
     thrown::Union{Some{Any},Nothing}
 end
 
-# Runs `body`, whose calls to the library may call back.
-function serving(body::F, objects::Objects, @nospecialize(progress=nothing)) where {F}
-    call, task = Call(objects, progress, nothing), current_task()
+# Runs `body`, whose calls to the library may call back. Unless it `interrupts_kernels`, Ctrl-C waits for
+# the next report of progress.
+function serving(body::F, objects::Objects, @nospecialize(progress=nothing);
+        interrupts_kernels::Bool=true) where {F}
+    call, task = Call(objects, progress, interrupts_kernels, nothing), current_task()
     # A callback that yields must resume on this thread, where the library has its own state.
     was_sticky, task.sticky = task.sticky, true
     result = try
@@ -42,11 +45,12 @@ function serving(body::F, objects::Objects, @nospecialize(progress=nothing)) whe
 end
 
 # Runs a callback's `body`, which returns false to cancel. A waiting Ctrl-C is raised here.
-function guarded(body)::Int32
+function guarded(body; is_kernel::Bool=true)::Int32
     call = task_local_storage(Call)::Call
     isnothing(call.thrown) || return CANCELLED
     try
-        return reenable_sigint(() -> body(call)) === false ? CANCELLED : OK
+        outcome = is_kernel && !call.interrupts_kernels ? body(call) : reenable_sigint(() -> body(call))
+        return outcome === false ? CANCELLED : OK
     catch exception
         call.thrown = Some{Any}(exception)
         return CANCELLED
@@ -54,7 +58,7 @@ function guarded(body)::Int32
 end
 
 function on_progress(::Ptr{Cvoid}, fraction, kkt_violation, iterations, seconds)
-    guarded() do call
+    guarded(is_kernel=false) do call
         isnothing(call.progress) ||
             call.progress((; fraction, kkt_violation, iterations=Int(iterations), seconds))
     end

@@ -55,7 +55,6 @@ Base.@nospecializeinfer function Problem(@nospecialize(X::Samples), @nospecializ
     machine::String = library_name(pop!(options, :machine, isnothing(y) ? :one_class : :c_svc))
     kernel, weights, groups = (pop!(options, key, nothing) for key in (:kernel, :weights, :groups))
     isnothing(kernel) || (kernel = as_kernel(kernel, X isa AbstractVector))
-    check_vector(X, kernel)
 
     classes, labels = NO_CLASSES, Float64[]
     if !isnothing(y)
@@ -124,6 +123,7 @@ end
 
 function solve(problem::Problem, @nospecialize(progress))
     (; params, data, labels) = problem
+    isempty(problem.objects.given) || check_vector(problem.objects.given, problem.kernel)
     handle = solving(problem, progress) do
         @create model mercer_fit_observed(params::Ptr{Handle}, data::Ptr{Handle},
             labels::Ptr{Cdouble}, length(labels)::Csize_t, progress_callback()::Ptr{Cvoid},

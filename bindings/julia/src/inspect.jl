@@ -62,6 +62,18 @@ The number of training samples.
 nsamples(model::Model) = @value Int mercer_model_training_rows(model::Ptr{Handle})
 
 """
+    Mercer.scaling(model) -> (; centres, factors)
+
+How each feature is scaled: the kernel sees `(x .- centres) .* factors`.
+"""
+function scaling(model::Model)
+    centres, factors = zeros(nfeatures(model)), zeros(nfeatures(model))
+    @call mercer_model_scaling(model::Ptr{Handle}, centres::Ptr{Cdouble}, factors::Ptr{Cdouble},
+        length(centres)::Csize_t)
+    return (; centres, factors)
+end
+
+"""
     Mercer.support_indices(model) -> Vector{Int}
 
 Each support vector's position among the training samples. For one-vs-one they are grouped by class.

@@ -246,12 +246,19 @@ The matrix whose entry `[i, j]` is the kernel's value for sample `i` of `X` and 
 `gamma` that is left out is the default for `X`.
 """
 function gram(kernel, X::Samples, Z::Samples=X)
+    return pairwise(kernel, X, Z) do kernel, left, right, values
+        @call mercer_kernel_gram(kernel::Ptr{Handle}, left::Ptr{Handle}, right::Ptr{Handle},
+            values::Ptr{Cdouble}, length(values)::Csize_t)
+    end
+end
+
+# The matrix that `compute` fills row by row, which makes `Z` its left side.
+function pairwise(compute, kernel, X::Samples, Z::Samples)
     values = Matrix{Float64}(undef, count_samples(X), count_samples(Z))
     known = Dict{Int,Any}(X isa AbstractVector ? zip(Iterators.countfrom(0), X) : ())
     left, right = data_handle(Z, length(known)), data_handle(X, 0)
     serving(Objects(Z, known, length(known))) do
-        @call mercer_kernel_gram(as_kernel(kernel, X isa AbstractVector)::Ptr{Handle},
-            left::Ptr{Handle}, right::Ptr{Handle}, values::Ptr{Cdouble}, length(values)::Csize_t)
+        compute(as_kernel(kernel, X isa AbstractVector), left, right, values)
     end
     return values
 end

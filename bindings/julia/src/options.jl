@@ -66,13 +66,19 @@ function params_handle(machine::String, kernel::Union{KernelFunction,Nothing},
     return keeping(params, kernel)
 end
 
-set_option(params::Handle, name::String, value::Name) =
-    @call mercer_params_set_str(params::Ptr{Handle}, name::Cstring, library_name(value)::Cstring)
-# As text, a seed keeps all of its 64 bits.
-set_option(params::Handle, name::String, value::Integer) = set_option(params, name, string(value))
-set_option(params::Handle, name::String, value::Real) =
-    @call mercer_params_set_f64(params::Ptr{Handle}, name::Cstring, value::Cdouble)
-set_option(::Handle, name::String, value) = throw(ArgumentError(
+set_option(params::Handle, name::String, @nospecialize(value)) = @call mercer_params_set_str(
+    params::Ptr{Handle}, name::Cstring, (option_text(name, value)::String)::Cstring)
+
+option_text(::String, value::Name) = library_name(value)
+option_text(::String, value::Integer) = string(value)
+option_text(::String, values::AbstractVector{<:Integer}) = join(values, ',')
+
+function option_text(::String, value::Real)
+    number = Float64(value)
+    return isinteger(number) && abs(number) <= maxintfloat() ? string(Int(number)) : string(number)
+end
+
+option_text(name::String, value) = throw(ArgumentError(
     "$(julia_name(name)) is $(repr(value)) but must be a number, a symbol or a string"))
 
 function set_class_weights(params::Handle, @nospecialize(classes::Classes), weights)

@@ -26,7 +26,7 @@ end
     @test_throws "did you mean `gamma`" fit(X, y; gama=1)
     @test_throws "has no option `nu`" fit(X, y; nu=0.1)
     @test_throws "C is `-1`" fit(X, y; C=-1)
-    @test_throws "must be a number, a symbol or a string" fit(X, y; C=[1, 2])
+    @test_throws "must be a number, a symbol or a string" fit(X, y; C=[0.1, 1])
     @test_throws "unknown machine" fit(X, y; machine=:svc)
     @test_throws "threads is 0" predict(fit(X, y), X; threads=0)
     stopped = @test_logs (:warn, r"max-iterations") fit(X, y; max_iterations=2)
@@ -47,6 +47,12 @@ end
     @test agree(Mercer.weights(linear) * X_new .+ Mercer.intercepts(linear), pair_scores(linear, X_new))
     @test Mercer.support_counts(linear) == [count(==(c), y[Mercer.support_indices(linear)]) for c in 1:3]
     @test failure(() -> Mercer.weights(model)).status == :unsupported
+end
+
+@testset "scaling" begin
+    (; centres, factors) = Mercer.scaling(fit(X, y; scale=:range, unscaled=[1, 3], calibration=:platt, calibration_folds=3.0))
+    @test all(extrema((X[2, :] .- centres[2]) .* factors[2]) .≈ (-1, 1))
+    @test centres[[1, 3]] == [0, 0] && factors[[1, 3]] == [1, 1]
 end
 
 @testset "reports" begin

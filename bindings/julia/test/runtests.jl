@@ -35,7 +35,7 @@ end
 
 @testset verbose = true "Mercer with $(Threads.nthreads()) threads" begin
     @testset "$part" for part in ("data", "machines", "kernels", "callbacks", "saving",
-        "calibration", "libsvm")
+        "calibration", "selection", "theory", "libsvm")
         include("$part.jl")
     end
 end
