@@ -3,6 +3,7 @@
 pub use crate::base::limits::MAX_GRID_POINTS;
 pub use crate::base::options::{Kind, OPTIONS, OptionSpec};
 pub use crate::base::output::OutputFile;
+pub use crate::base::profile::Profile;
 pub use crate::base::settings::Settings;
 pub use crate::base::settings::exact_text;
 pub use crate::base::threads::{Crew, default_threads};
@@ -16,7 +17,9 @@ pub use crate::data::row::Sorter;
 pub use crate::data::scaling::Scaling;
 pub use crate::data::schema::{Schema, TableSchema};
 pub use crate::data::sparse::SparseRows;
+pub use crate::machine::fit_profiled;
 pub use crate::model::{Calibrated, Expansion, Head, Parts, Shape, libsvm, pairs};
+pub use crate::selection::{CurvePoint, LearningCurve};
 
 /// The columns and values of a row that are not 0.
 pub fn entries(row: crate::Row<'_>) -> Vec<(usize, f64)> {
@@ -24,4 +27,3 @@ pub fn entries(row: crate::Row<'_>) -> Vec<(usize, f64)> {
     row.for_each(|column, value| entries.extend((value != 0.0).then_some((column, value))));
     entries
 }
-pub use crate::selection::{CurvePoint, LearningCurve};

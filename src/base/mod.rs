@@ -5,6 +5,7 @@ pub mod limits;
 pub mod memory;
 pub mod options;
 pub mod output;
+pub mod profile;
 pub mod progress;
 pub mod settings;
 pub mod simd;

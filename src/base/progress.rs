@@ -4,6 +4,8 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
+use crate::base::profile::Profile;
+
 /// How far a call has come.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -31,6 +33,7 @@ pub struct Tally {
     violation: AtomicU64,
     iterations: AtomicU64,
     cancelled: AtomicBool,
+    pub profile: Profile,
 }
 
 impl Tally {
@@ -44,6 +47,7 @@ impl Tally {
             violation: AtomicU64::new(0),
             iterations: AtomicU64::new(0),
             cancelled: AtomicBool::new(false),
+            profile: Profile::default(),
         }
     }
 

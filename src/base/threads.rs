@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::base::profile::Phase;
 use crate::base::progress::{Observer, Tally};
 use crate::{Error, Result};
 
@@ -35,6 +36,8 @@ pub struct Crew<'a> {
     workers: Option<&'a Workers<'a>>,
     /// Runs the progress callback if it is due. Only the calling thread's handle has this.
     report: Option<&'a dyn Fn()>,
+    /// Whether this is a task of some work that was shared out.
+    is_nested: bool,
 }
 
 struct Workers<'a> {
@@ -87,7 +90,7 @@ impl Crew<'_> {
                 *due = tally.seconds() + SECONDS_BETWEEN_REPORTS;
             }
         };
-        let alone = Crew { tally: &tally, workers: None, report: Some(&report) };
+        let alone = Crew { tally: &tally, workers: None, report: Some(&report), is_nested: false };
         let threads =
             if work < WORTH_STARTING { 1 } else { threads.unwrap_or_else(default_threads) };
         if threads <= 1 {
@@ -107,6 +110,11 @@ impl Crew<'_> {
     /// The call's running totals.
     pub fn tally(&self) -> &Tally {
         self.tally
+    }
+
+    /// Runs `work`, and counts its time as that of `phase`.
+    pub fn time<R>(&self, phase: Phase, work: impl FnOnce() -> R) -> R {
+        self.tally.profile.phases[phase as usize].time(work)
     }
 
     /// The most threads that can work on a task of this crew.
@@ -176,7 +184,12 @@ impl Crew<'_> {
             for _ in 0..helpers {
                 let sender = sender.clone();
                 scope.spawn(move |_| {
-                    let outcome = shift(Crew { tally, workers: Some(workers), report: None });
+                    let outcome = shift(Crew {
+                        tally,
+                        workers: Some(workers),
+                        report: None,
+                        is_nested: true,
+                    });
                     workers.linger();
                     workers.idle.fetch_add(1, Relaxed);
                     // Sending fails only if the waiting thread is unwinding.
@@ -185,7 +198,8 @@ impl Crew<'_> {
             }
             workers.epoch.fetch_add(1, Relaxed);
             drop(sender);
-            let own = shift(*self);
+            let own = || shift(Crew { is_nested: true, ..*self });
+            let own = if self.is_nested { own() } else { tally.profile.shared.time(own) };
             (0..helpers).map(|_| self.wait(&outcomes)).fold(own, Result::and)
         })
     }

@@ -159,6 +159,7 @@ impl Evaluator {
         crew: Crew<'_>,
     ) -> Result<()> {
         let (crew, mut loaded) = (self.crew(crew), Loaded::default());
+        crew.tally().profile.kernel_values.add(sources.len() * panel.len);
         for (originals, coefficients) in
             sources.chunks(BATCH_ROWS).zip(coefficients.axis_chunks_iter(Axis(0), BATCH_ROWS))
         {
@@ -222,6 +223,7 @@ impl Evaluator {
         crew: Crew<'_>,
     ) -> Result<()> {
         let (crew, mut loaded) = (self.crew(crew), Loaded::default());
+        crew.tally().profile.kernel_values.add(sources.len() * panel.len);
         for (originals, rows) in sources.chunks(BATCH_ROWS).zip(rows.chunks_mut(BATCH_ROWS)) {
             self.load(originals, &mut loaded)?;
             let work = originals.len() * self.cost();

@@ -15,7 +15,7 @@ mod svc;
 mod svr;
 mod training;
 
-pub use params::Params;
+pub use params::{Params, fit_profiled};
 pub use training::Training;
 
 use crate::base::error::bail;

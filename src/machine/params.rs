@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use crate::base::profile::Profile;
 use crate::base::progress::Observer;
 use crate::base::settings::{Settings, exact_text};
 use crate::base::threads::{Crew, Work};
@@ -121,15 +122,24 @@ impl Params {
     /// Trains a model, calling `observer` about every 100 ms on this thread. If that breaks, the fit
     /// ends with [`Cancelled`](crate::Error::Cancelled).
     pub fn fit_observed(&self, examples: Examples<'_>, observer: Observer<'_>) -> Result<Model> {
-        Crew::run(self.settings.optional("threads"), work(examples.data), Some(observer), |crew| {
-            super::fit(self, examples, crew)
-        })
+        fit_profiled(self, examples, observer).map(|(model, _)| model)
     }
 
     /// The kernel, with the parameters that it leaves out still unresolved.
     pub(crate) fn given_kernel(&self) -> Result<Kernel> {
         self.kernel.clone().map_or_else(|| self.settings.get::<String>("kernel").parse(), Ok)
     }
+}
+
+/// As [`Params::fit_observed`], and says where the time went.
+pub fn fit_profiled(
+    params: &Params,
+    examples: Examples<'_>,
+    observer: Observer<'_>,
+) -> Result<(Model, Profile)> {
+    Crew::run(params.settings.optional("threads"), work(examples.data), Some(observer), |crew| {
+        Ok((super::fit(params, examples, crew)?, crew.tally().profile.clone()))
+    })
 }
 
 /// About the least that a fit on `data` takes.

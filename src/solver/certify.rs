@@ -9,6 +9,7 @@
 use ndarray::Array2;
 
 use crate::base::memory;
+use crate::base::profile::Phase;
 use crate::base::simd::Real;
 use crate::base::threads::Crew;
 use crate::data::Data;
@@ -271,5 +272,8 @@ fn exact_scores<T: Real, D: Dual>(
     crew: Crew<'_>,
 ) -> Result<Array2<f64>> {
     let Change { rows, amounts } = Change::non_zero(dual.coefficients().view(), |row| row);
-    gram.evaluator().product::<f64>(&gram.pick(&rows), amounts.view(), &gram.pick(positions), crew)
+    let (sources, targets) = (gram.pick(&rows), gram.pick(positions));
+    crew.time(Phase::Check, || {
+        gram.evaluator().product::<f64>(&sources, amounts.view(), &targets, crew)
+    })
 }

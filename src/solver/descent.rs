@@ -8,6 +8,7 @@ use ndarray::Array2;
 
 use crate::Result;
 use crate::base::error::ensure;
+use crate::base::profile::Phase;
 use crate::base::simd::{PADDING, Real};
 use crate::base::threads::Crew;
 use crate::kernel::gram::{Block, Gram};
@@ -45,11 +46,11 @@ impl<'a> Descent<'a> {
         state: &mut State<D>,
         target: f64,
     ) -> Result<f64> {
-        let (mut block, mut round) = (Block::default(), 0);
+        let (mut block, mut round, crew) = (Block::default(), 0, self.crew);
         let mut restored_at: Option<f64> = None;
         loop {
             round += 1;
-            let violation = state.dual.survey(state.scores.view());
+            let violation = crew.time(Phase::Choose, || state.dual.survey(state.scores.view()));
             let largest = largest_score(&state.scores)?;
             self.report(violation)?;
             if violation <= target {
@@ -67,8 +68,9 @@ impl<'a> Descent<'a> {
             let is_due =
                 restored_at.take().map_or(round % 4 == 1, |before| violation < 0.5 * before);
             if self.goal.shrinking && is_due && gram.len() > size {
-                let margin = (state.dual.typical_violation()).min(violation / 2.0);
-                let rows = state.dual.unsettled(margin);
+                let rows = crew.time(Phase::Choose, || {
+                    state.dual.unsettled(state.dual.typical_violation().min(violation / 2.0))
+                });
                 // Values computed for the narrow matrix are computed again for the wide one.
                 let most = if gram.is_costly() { 0.25 } else { 0.75 };
                 if rows.len() as f64 <= most * gram.len() as f64 {
@@ -81,10 +83,12 @@ impl<'a> Descent<'a> {
                 }
             }
 
-            let rows = state.dual.choose(size);
-            gram.block(&rows, &mut block, self.crew)?;
+            let rows = crew.time(Phase::Choose, || state.dual.choose(size));
+            crew.time(Phase::Block, || gram.block(&rows, &mut block, crew))?;
             let effort = self.effort(gram, size, violation, target);
-            let step = state.dual.improve(&mut block, state.scores.view(), effort);
+            let step = crew.time(Phase::Improve, || {
+                state.dual.improve(&mut block, state.scores.view(), effort)
+            });
             self.iterations += step.iterations;
             self.crew.tally().record(step.iterations, violation);
             self.stop = (!step.moved).then_some(Stop::Rounding);
@@ -201,7 +205,9 @@ pub fn apply<T: Real>(
     if change.rows.is_empty() {
         return Ok(());
     }
-    gram.add(&change.rows, change.amounts.view(), scores.view_mut(), crew)
+    crew.time(Phase::Update, || {
+        gram.add(&change.rows, change.amounts.view(), scores.view_mut(), crew)
+    })
 }
 
 fn largest_score(scores: &Array2<f64>) -> Result<f64> {

@@ -22,10 +22,6 @@ fn survive(set: &Set, spec: &str) -> Option<Model> {
         Err(error) => panic!("{spec}: {error}"),
     };
     let report = model.report();
-    println!(
-        "  {} iterations to {:e} {:?}",
-        report.iterations, report.kkt_violation, report.warnings
-    );
     let figures = [report.kkt_violation, report.primal_objective, report.dual_objective];
     let scores = set.scores(&model);
     let mut numbers = figures.iter().chain(model.offsets()).chain(&scores);

@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use clap::{ArgMatches, Command};
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use mercer::internal::{Profile, fit_profiled};
 use mercer::{Model, Result};
 use serde_json::{Value, json};
 
@@ -20,6 +21,14 @@ pub fn command() -> Command {
         .arg(flags::json())
         .args(flags::options())
         .arg(flags::valued("schedule", "FACTOR,BETA", schedule).value_parser(factor_and_beta))
+        .arg(
+            Arg::new("profile")
+                .long("profile")
+                .action(ArgAction::SetTrue)
+                .hide(true)
+                .requires("json")
+                .conflicts_with("schedule"),
+        )
         .args(training_set::flags())
 }
 
@@ -37,11 +46,12 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     let read_seconds = started.elapsed().as_secs_f64();
 
     let (started, bar) = (Instant::now(), Bar::start("fitting"));
-    let model = match arguments.get_one("schedule") {
-        Some(&(factor, beta)) => {
-            params.fit_scheduled(set.examples(), factor, beta, Some(&mut bar.observer()))?
-        }
-        None => params.fit_observed(set.examples(), &mut bar.observer())?,
+    let (model, profile) = match arguments.get_one("schedule") {
+        Some(&(factor, beta)) => (
+            params.fit_scheduled(set.examples(), factor, beta, Some(&mut bar.observer()))?,
+            Profile::default(),
+        ),
+        None => fit_profiled(&params, set.examples(), &mut bar.observer())?,
     };
     drop(bar);
     let seconds = started.elapsed().as_secs_f64();
@@ -55,9 +65,22 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         report["read_seconds"] = read_seconds.into();
         report["rows"] = set.data.rows().into();
         report["skipped_rows"] = set.skipped.into();
+        if arguments.get_flag("profile") {
+            report["profile"] = describe(&profile, seconds);
+        }
         output::print_json(&report)?;
     }
     Ok(())
+}
+
+/// Where a fit of so many `seconds` spent them. Only the benchmark reads this, and it may change.
+fn describe(profile: &Profile, seconds: f64) -> Value {
+    let phases = Profile::PHASE_NAMES.into_iter().zip(&profile.phases);
+    json!({
+        "kernel_values": profile.kernel_values.total(),
+        "seconds": Value::from_iter(phases.map(|(name, time)| (name, time.total() as f64 / 1e9))),
+        "serial_share": 1.0 - profile.shared.total() as f64 / 1e9 / seconds,
+    })
 }
 
 /// Says how a fit went, with its warnings.
