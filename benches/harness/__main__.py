@@ -3,12 +3,12 @@
 import json
 import shutil
 import sys
+import tempfile
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import asdict
 from pathlib import Path
 
-from . import machine, peers
+from . import chart, machine, peers
 from .bench import Bench
 from .data import CACHE_MB, THREADS, TOLERANCE
 from .measure import REPEAT_UNDER_SECONDS
@@ -50,6 +50,9 @@ def _arguments(suites: Mapping[str, Suite]) -> Namespace:
     ):
         note = f"{purpose} (target/{default})"
         add(flag, type=Path, default=TARGET / default, metavar=metavar, help=note)
+    add(
+        "--reuse-peers", type=Path, metavar="FILE", help="take their figures from an earlier --json"
+    )
     add("--peers-only", action="store_true", help="leave Mercer out")
 
     arguments = parser.parse_args()
@@ -79,7 +82,7 @@ def _notes(bench: Bench) -> Iterator[str]:
         yield from (f"{who} warned: {warning}" for warning in result.warnings)
 
 
-def main() -> int:
+def main(scratch: Path) -> int:
     suites = discover()
     arguments = _arguments(suites)
     bench = Bench(
@@ -89,27 +92,30 @@ def main() -> int:
         folder=arguments.data,
         public=arguments.public,
         repeats=arguments.repeats,
+        scratch=scratch,
+        saved=arguments.json,
     )
-    facts = machine.describe(bench) | {
+    bench.about = machine.describe(bench) | {
         "Settings": f"RBF kernel, tolerance {TOLERANCE}, {CACHE_MB} MB cache, {THREADS} threads",
         "Timing": f"data already in memory; the best of {bench.repeats}, "
         f"or one run if it takes over {REPEAT_UNDER_SECONDS:g} s",
     }
-    print("# Benchmark\n", *(f"- {key}: {value}" for key, value in facts.items()), sep="\n")
+    if arguments.reuse_peers:
+        bench.reuse_peers(json.loads(arguments.reuse_peers.read_text())["results"])
+        bench.about["Peers"] = f"{len(bench.results)} of their results are from an earlier run"
+    print("# Benchmark\n", *(f"- {key}: {value}" for key, value in bench.about.items()), sep="\n")
     arguments.json.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        for suite in map(suites.__getitem__, arguments.suite):
-            if sets := list(bench.sets(suite.sets)):
-                print(f"\n## {suite.title}", *suite.run(bench, sets), sep="\n\n", flush=True)
-    finally:
-        # An interrupted run keeps what it measured.
-        if raw := [asdict(subject) | asdict(result) for subject, result in bench.results.items()]:
-            arguments.json.write_text(json.dumps({"about": facts, "results": raw}, indent=1) + "\n")
-            print(f"The raw figures are in {arguments.json}", file=sys.stderr)
+    for suite in map(suites.__getitem__, arguments.suite):
+        if sets := list(bench.sets(suite.sets)):
+            print(f"\n## {suite.title}", *suite.run(bench, sets), sep="\n\n", flush=True)
+    print(f"The raw figures are in {arguments.json}", file=sys.stderr)
+    if drawing := chart.draw(bench.raw()):
+        arguments.json.with_suffix(".svg").write_text(drawing)
     if notes := [f"- {note}" for note in _notes(bench)]:
         print("\n## Notes\n", *notes, sep="\n")
     return any(r.error is not None or r.converged is False for r in bench.results.values())
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(main(Path(folder)))

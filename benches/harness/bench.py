@@ -1,11 +1,13 @@
 """One run of the benchmark: what the user chose, and every measurement taken so far."""
 
+import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
+from typing import Any
 
-from . import mercer, peers
+from . import mercer, optimality, peers
 from .data import THREADS, DataSet, Problem
 from .measure import MeasurementError, Result
 
@@ -31,6 +33,9 @@ class Bench:
     folder: Path
     public: Path | None
     repeats: int
+    scratch: Path
+    saved: Path
+    about: dict[str, str] = field(default_factory=dict)
     results: dict[Subject, Result] = field(default_factory=dict)
     left_out: set[str] = field(default_factory=set)
 
@@ -53,23 +58,71 @@ class Bench:
             except MeasurementError as error:
                 print(f"  failed: {error}", file=sys.stderr)
                 self.results[subject] = Result(error=str(error))
+            about = {"about": self.about, "results": self.raw()}
+            self.saved.write_text(json.dumps(about, indent=1) + "\n")
         return self.results[subject]
+
+    def raw(self) -> list[dict[str, Any]]:
+        return [asdict(subject) | asdict(result) for subject, result in self.results.items()]
+
+    def reuse_peers(self, raw: Iterable[Mapping[str, Any]]) -> None:
+        """Take what the chosen peers measured in an earlier run as measured."""
+        titles = [peers.TITLES.get(name) for name in self.peers]
+        for row in map(dict, raw):
+            subject = Subject(*(row.pop(key.name) for key in fields(Subject)))
+            if subject.program in titles and row["error"] is None:
+                self.results[subject] = Result(**row)
 
     def mercer(self, data: DataSet, options: Sequence[str], threads: int = THREADS) -> Result:
         if (program := self.program) is None:
             return ABSENT
+        model = self._model_path(data, options, threads)
         return self.record(
-            Subject("Mercer", data.name, f"{' '.join(options)} --threads {threads}"),
-            lambda: mercer.measure(program, data, options, threads, self.repeats),
+            Subject("Mercer", data.name, mercer.settings_for(options, threads)),
+            lambda: mercer.measure(program, data, options, model, threads, self.repeats),
         )
 
+    def model(self, data: DataSet, options: Sequence[str]) -> Path | None:
+        """The model of Mercer's timed fit, if there is one."""
+        is_fitted = self.mercer(data, options).fit_seconds is not None
+        return self._model_path(data, options, THREADS) if is_fitted else None
+
+    def _model_path(self, data: DataSet, options: Sequence[str], threads: int) -> Path:
+        return self.scratch / f"{data.name}{hash((*options, threads))}.model"
+
+    def study(
+        self, task: str, data: DataSet, problem: Problem, measure: Callable[[Path, Path], Result]
+    ) -> Result:
+        """A further measurement of Mercer, given the program and its model for `problem`."""
+        program, model = self.program, self.model(data, mercer.options_for(problem))
+        if program is None or model is None:
+            return ABSENT
+        subject = Subject("Mercer", data.name, f"{task}: {problem}")
+        return self.record(subject, lambda: measure(program, model))
+
+    def check(self, data: DataSet, problem: Problem) -> Result:
+        """The KKT violation of Mercer's model, by a checker that shares no code with it."""
+
+        def measure(program: Path, model: Path) -> Result:
+            return Result(kkt_violation=optimality.kkt_violation(program, model, data, problem))
+
+        return self.study("check", data, problem, measure)
+
     def libsvm(self, data: DataSet, problem: Problem, probabilities: bool = False) -> Result:
-        settings = f"{problem}, -b {probabilities:d}"
+        settings = f"{problem}, -b 1" if probabilities else str(problem)
         return self._peer(
             "libsvm",
             data,
             settings,
             lambda: peers.libsvm(data, problem, self.repeats, probabilities),
+        )
+
+    def liblinear(self, data: DataSet, tolerance: float) -> Result:
+        return self._peer(
+            "liblinear",
+            data,
+            f"-e {tolerance}",
+            lambda: peers.liblinear(data, tolerance, self.repeats),
         )
 
     def onedal(self, data: DataSet, problem: Problem) -> Result:

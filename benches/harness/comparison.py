@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
-from .data import CACHE_MB, DataSet
+from .bench import ABSENT, Bench
+from .data import CACHE_MB, PROBLEMS, TOLERANCE, DataSet, Problem
 from .measure import Result
+from .mercer import options_for
 from .report import figure, least, mean_ratio, ratio, score, seconds, table, times, verdict
 
 SLACK_MB = 100
@@ -17,6 +20,18 @@ class Contest:
     data: DataSet
     mercer: Result
     peers: Sequence[Result]
+    check: Result = ABSENT
+
+    @classmethod
+    def of(
+        cls, bench: Bench, data: DataSet, peers: Sequence[Callable[[DataSet, Problem], Result]]
+    ) -> Self:
+        """Fit the set's own problem with each program, and check Mercer's solution."""
+        problem = PROBLEMS[data.name]
+        mercer = bench.mercer(data, options_for(problem))
+        return cls(
+            data, mercer, [peer(data, problem) for peer in peers], bench.check(data, problem)
+        )
 
     def cells(self, show: Callable[[Result], str]) -> list[str]:
         return [show(result) for result in (self.mercer, *self.peers)]
@@ -25,7 +40,7 @@ class Contest:
         return ratio(least(map(time, self.peers)), time(self.mercer))
 
 
-def _speed(
+def speed(
     caption: str,
     programs: Sequence[str],
     contests: Sequence[Contest],
@@ -59,6 +74,20 @@ def _optimum(programs: Sequence[str], contests: Sequence[Contest]) -> str:
     )
 
 
+def _quality(programs: Sequence[str], contests: Sequence[Contest]) -> str:
+    rows = []
+    for contest in contests:
+        violation = contest.check.kkt_violation
+        within = verdict(None if violation is None else violation <= TOLERANCE)
+        rows.append([contest.data.name, *contest.cells(score), figure(violation, ".3e"), within])
+    return table(
+        "Test score; the programs break tied votes differently. Beside it is Mercer's KKT "
+        "violation over all training rows, worked out afresh in f64 from its model's coefficients.",
+        ["Set", *programs, "Checked violation", f"At most {TOLERANCE}"],
+        rows,
+    )
+
+
 def _memory(programs: Sequence[str], contests: Sequence[Contest]) -> str:
     rows = []
     for contest in contests:
@@ -79,12 +108,8 @@ def compare(
 ) -> Iterator[str]:
     """Speed, optimum, score and memory. `means` names the sets of each geometric mean."""
     programs = ["Mercer", *peers]
-    yield _speed("Fitting, in seconds.", programs, contests, means, lambda r: r.fit_seconds)
-    yield _speed("Predicting, in seconds.", programs, contests, means, lambda r: r.predict_seconds)
+    yield speed("Fitting, in seconds.", programs, contests, means, lambda r: r.fit_seconds)
+    yield speed("Predicting, in seconds.", programs, contests, means, lambda r: r.predict_seconds)
     yield _optimum(programs, contests)
-    yield table(
-        "Test score. The programs break tied votes differently.",
-        ["Set", *programs],
-        ([contest.data.name, *contest.cells(score)] for contest in contests),
-    )
+    yield _quality(programs, contests)
     yield _memory(programs, contests)

@@ -16,15 +16,22 @@ THREADS = 2
 
 @dataclass(frozen=True)
 class Problem:
-    """An SVM with the RBF kernel: `epsilon-svr` given an epsilon, else `c-svc`."""
+    """`epsilon-svr` given an epsilon, else `c-svc`. The kernel is RBF, or with no gamma linear."""
 
     cost: float
-    gamma: float
+    gamma: float | None
     epsilon: float | None = None
 
     def __str__(self) -> str:
         tube = "" if self.epsilon is None else f", epsilon {self.epsilon}"
-        return f"C {self.cost}, gamma {self.gamma}{tube}"
+        kernel = "linear" if self.gamma is None else f"gamma {self.gamma}"
+        return f"C {self.cost}, {kernel}{tube}"
+
+    @property
+    def libsvm_flags(self) -> str:
+        kernel = "-t 0" if self.gamma is None else f"-g {self.gamma}"
+        tube = "" if self.epsilon is None else f" -s 3 -p {self.epsilon}"
+        return f"-q -c {self.cost} {kernel} -e {TOLERANCE} -m {CACHE_MB}{tube}"
 
 
 PROBLEMS = {
@@ -38,11 +45,18 @@ PROBLEMS = {
     "fashion-10k": Problem(10, 0.01),
     "shirt-20k": Problem(10, 0.01),
     "friedman": Problem(10, 0.5, epsilon=0.1),
-    "fashion-60k": Problem(10, 0.01),
 }
-TEN_SETS = tuple(name for name in PROBLEMS if name != "fashion-60k")
+TEN_SETS = tuple(PROBLEMS)
+PROBLEMS |= {
+    "fashion-60k": Problem(10, 0.01),
+    "rare-events": Problem(10, 0.5),
+    "large-c": Problem(10_000, 0.5),
+    "fortunes-linear": Problem(1, None),
+    "100-classes": Problem(10, 0.02),
+    "tiny-fits": Problem(16, 0.25),
+}
 CLASSIFICATION_SETS = tuple(name for name in TEN_SETS if PROBLEMS[name].epsilon is None)
-SPARSE_SETS = ("a9a", "fortunes")
+SPARSE_SETS = ("a9a", "fortunes", "rare-events", "fortunes-linear")
 
 
 @dataclass(frozen=True)

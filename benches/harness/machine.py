@@ -8,7 +8,11 @@ from pathlib import Path
 from .bench import Bench
 from .measure import MeasurementError, run
 
-DISTRIBUTIONS = {"libsvm": "libsvm-official", "onedal": "scikit-learn-intelex"}
+DISTRIBUTIONS = {
+    "libsvm": "libsvm-official",
+    "liblinear": "liblinear-official",
+    "onedal": "scikit-learn-intelex",
+}
 VECTOR_FLAGS = {"avx2": "AVX2", "avx512f": "AVX-512", "asimd": "NEON"}
 
 

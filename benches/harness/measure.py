@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +21,7 @@ class Result:
 
     fit_seconds: float | None = None
     predict_seconds: float | None = None
+    slow_predict_seconds: float | None = None
     read_seconds: float | None = None
     peak_mb: float | None = None
     dual_objective: float | None = None
@@ -31,6 +32,9 @@ class Result:
     mse: float | None = None
     log_loss: float | None = None
     validation_score: float | None = None
+    kernel_values: int | None = None
+    phase_seconds: Mapping[str, float] | None = None
+    serial_share: float | None = None
     warnings: Sequence[str] = ()
     error: str | None = None
 

@@ -1,23 +1,32 @@
 """Measures Mercer through its command line, whose seconds leave out reading and writing."""
 
 import json
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .data import CACHE_MB, TOLERANCE, DataSet, Problem
+from .data import CACHE_MB, THREADS, TOLERANCE, DataSet, Problem
 from .measure import Result, best_of, run
 from .scores import log_loss
 
 
 def options_for(problem: Problem) -> tuple[str, ...]:
-    options = ("-C", str(problem.cost), "--gamma", str(problem.gamma))
+    kernel = ("--kernel", "linear") if problem.gamma is None else ("--gamma", str(problem.gamma))
+    options = ("-C", str(problem.cost), *kernel)
     if problem.epsilon is None:
         return options
     return (*options, "--machine", "epsilon-svr", "--epsilon", str(problem.epsilon))
+
+
+def settings_for(options: Sequence[str], threads: int = THREADS) -> str:
+    return f"{' '.join(options)} --threads {threads}"
+
+
+def _train(program: Path, data: DataSet, options: Sequence[str], model: object) -> list[object]:
+    limits = ["--tolerance", TOLERANCE, "--cache-mb", CACHE_MB]
+    return [program, "train", data.train, "-o", model, *options, *limits]
 
 
 def _best_report(
@@ -35,21 +44,36 @@ def _best_report(
     return {**max(reports, key=lambda report: report["peak_mb"]), seconds: best}
 
 
+def profile(program: Path, data: DataSet, options: Sequence[str]) -> Result:
+    """A fit of its own, so that keeping count does not slow the one that is timed."""
+    train = [*_train(program, data, options, "/dev/null"), "--profile"]
+    found = _best_report(train, "fit_seconds", THREADS, repeats=1)["profile"]
+    return Result(
+        kernel_values=found["kernel_values"],
+        phase_seconds=found["seconds"],
+        serial_share=found["serial_share"],
+    )
+
+
+def floor(program: Path, data: DataSet, model: Path, repeats: int) -> Result:
+    """Scoring the training rows computes each one's kernel value with each support vector once."""
+    predict = [program, "predict", model, data.train, "-o", "/dev/null"]
+    report = _best_report(predict, "predict_seconds", THREADS, repeats)
+    return Result(predict_seconds=report["predict_seconds"])
+
+
 def measure(
-    program: Path, data: DataSet, options: Sequence[str], threads: int, repeats: int
+    program: Path, data: DataSet, options: Sequence[str], model: Path, threads: int, repeats: int
 ) -> Result:
-    """Fit with `options` and score the test rows; a calibrated model also gets a log loss."""
-    with tempfile.TemporaryDirectory() as scratch:
-        model, output = Path(scratch, "model"), Path(scratch, "predictions")
-        train = [program, "train", data.train, "-o", model, *options]
-        train += ["--tolerance", TOLERANCE, "--cache-mb", CACHE_MB]
-        fit = _best_report(train, "fit_seconds", threads, repeats)
-        predict = [program, "predict", model, data.test, "-o", output]
-        test = _best_report(predict, "predict_seconds", threads, repeats)
-        loss = None
-        if "--calibration" in options:
-            run([*predict, "--output", "probabilities"], threads)
-            loss = log_loss(data, np.loadtxt(output))
+    """Fit `model` with `options` and score the test rows; calibration adds a log loss."""
+    fit = _best_report(_train(program, data, options, model), "fit_seconds", threads, repeats)
+    output = model.with_name("predictions")
+    predict = [program, "predict", model, data.test, "-o", output]
+    test = _best_report(predict, "predict_seconds", threads, repeats)
+    loss = None
+    if "--calibration" in options:
+        run([*predict, "--output", "probabilities"], threads)
+        loss = log_loss(data, np.loadtxt(output))
     return Result(
         fit_seconds=fit["fit_seconds"],
         predict_seconds=test["predict_seconds"],

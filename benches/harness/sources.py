@@ -18,6 +18,7 @@ import rdata
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
 
 MLBENCH = Path("/usr/lib/R/site-library/mlbench/data")
 FASHION = Path("/usr/share/datasets/fashion-mnist")
@@ -89,6 +90,33 @@ def _friedman() -> Split:
     return _scaled(x, y, 20_000)
 
 
+def _rare_events() -> Split:
+    """About 30 of a million features a row, drawn by Zipf's law, and 2% of the rows positive."""
+    rng = np.random.default_rng(0)
+    rows, columns, draws = 25_000, 1_000_000, 32
+    ranks = (columns ** rng.random(rows * draws)).astype(int) - 1
+    places = (np.arange(rows).repeat(draws), rng.permutation(columns)[ranks])
+    x = normalize(sparse.csr_matrix((np.log(2.0 + ranks), places), shape=(rows, columns)))
+    effects = rng.standard_normal(columns)[ranks] * (ranks < 300)
+    risk = effects.reshape(rows, draws).sum(axis=1) + rng.standard_normal(rows)
+    return _split(x, np.where(risk > np.quantile(risk, 0.98), 1, -1), 20_000)
+
+
+def _large_c() -> Split:
+    """A noisy boundary, which a large C follows with many free support vectors."""
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, (10_000, 8))
+    noisy = np.sin(np.pi * x).sum(axis=1) + rng.standard_normal(len(x))
+    return _split(x, np.sign(noisy), 6_000)
+
+
+def _hundred_classes() -> Split:
+    """Overlapping normal clouds."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(100, size=12_000)
+    return _split(rng.standard_normal((100, 20))[y] + rng.standard_normal((len(y), 20)), y, 10_000)
+
+
 RECIPES: dict[str, Callable[[], Split]] = {
     "dna": lambda: _split(*_mlbench("DNA", "Class"), 2_000),
     "satimage": lambda: _scaled(*_mlbench("Satellite", "classes"), 4_435),
@@ -100,6 +128,11 @@ RECIPES: dict[str, Callable[[], Split]] = {
     "fashion-60k": partial(_fashion, 60_000),
     "shirt-20k": partial(_fashion, 20_000, against_the_rest=6),
     "friedman": _friedman,
+    "rare-events": _rare_events,
+    "large-c": _large_c,
+    "fortunes-linear": _fortunes,
+    "100-classes": _hundred_classes,
+    "tiny-fits": _letter_binary,
 }
 
 

@@ -11,10 +11,17 @@ import numpy as np
 
 from ..data import CACHE_MB, THREADS, TOLERANCE, DataSet, Problem
 from ..measure import REPEAT_UNDER_SECONDS, Result, run
-from ..scores import dual_objective, log_loss
+from ..optimality import dual_objective
+from ..scores import log_loss
 from .job import Job, Outcome
 
-TITLES = {"libsvm": "LIBSVM", "onedal": "oneDAL", "kernlab": "kernlab", "e1071": "e1071"}
+TITLES = {
+    "libsvm": "LIBSVM",
+    "liblinear": "LIBLINEAR",
+    "onedal": "oneDAL",
+    "kernlab": "kernlab",
+    "e1071": "e1071",
+}
 # oneDAL fits moderately sparse data as quickly from dense rows, and predicts it sooner.
 ONEDAL_DENSE_ABOVE = 0.01
 
@@ -48,6 +55,13 @@ def libsvm(data: DataSet, problem: Problem, repeats: int, probabilities: bool = 
 def onedal(data: DataSet, problem: Problem, repeats: int) -> Result:
     dense = data.density > ONEDAL_DENSE_ABOVE
     return _measure("run_onedal", Job(data, problem, repeats, dense=dense))
+
+
+def liblinear(data: DataSet, tolerance: float, repeats: int) -> Result:
+    script = [sys.executable, "-m", f"{__name__}.run_liblinear"]
+    return Result(
+        **json.loads(run([*script, data.name, data.folder, tolerance, repeats], 1).stdout)
+    )
 
 
 def kernlab(data: DataSet, problem: Problem, repeats: int, machine: str) -> Result:

@@ -39,7 +39,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Timings, test predictions, and the solution as `scores.dual_objective` takes it."""
+    """Timings, test predictions, and the solution as `optimality.dual_objective` takes it."""
 
     fit_seconds: float
     predict_seconds: float

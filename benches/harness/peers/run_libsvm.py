@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 from libsvm.svm import libsvm, svm_parameter, svm_problem, toPyModel
 
-from ..data import CACHE_MB, TOLERANCE
 from .job import Job, Outcome, serve
 
 
@@ -14,10 +13,7 @@ def measure(job: Job) -> Outcome:
     if not hasattr(libsvm, "omp_get_max_threads"):
         raise SystemExit(f"{Path(libsvm._name).name} was built without OpenMP")
     data, problem = job.data, job.problem
-    flags = f"-q -c {problem.cost} -g {problem.gamma} -e {TOLERANCE} -m {CACHE_MB}"
-    if problem.epsilon is not None:
-        flags += f" -s 3 -p {problem.epsilon}"
-    parameters = svm_parameter(f"{flags} -b {job.probabilities:d}")
+    parameters = svm_parameter(f"{problem.libsvm_flags} -b {job.probabilities:d}")
     libsvm.svm_set_print_string_function(parameters.print_func)
     train = svm_problem(data.labels("train"), data.rows("train"))
     test = svm_problem(data.labels("test"), data.rows("test"))

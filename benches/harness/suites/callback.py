@@ -1,7 +1,6 @@
 """What a block callback costs, through the C API, when it only copies precomputed values."""
 
 import json
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from .. import native
 from ..bench import Bench, Subject
 from ..data import CACHE_MB, PROBLEMS, THREADS, TOLERANCE, DataSet
 from ..measure import Result, best_of, run
@@ -18,7 +18,6 @@ from . import Suite
 SETS = ("dna", "satimage", "letter", "letter-binary")
 MOST_ROWS = 8000
 SOURCE = Path(__file__).with_suffix(".c")
-INCLUDE = Path(__file__).parents[3] / "include"
 
 
 def _write_problem(data: DataSet, path: Path) -> int:
@@ -66,16 +65,13 @@ def _rows(bench: Bench, data: DataSet, program: Path) -> Iterator[list[str]]:
 def _run(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:
     if bench.program is None:
         return
-    with tempfile.TemporaryDirectory() as scratch:
-        program, library = Path(scratch, "callback"), bench.program.with_name("libmercer.a")
-        flags = ["-O2", "-Wall", "-Wextra", "-Werror", f"-I{INCLUDE}"]
-        run(["cc", *flags, SOURCE, library, "-lm", "-ldl", "-pthread", "-o", program], threads=1)
-        yield table(
-            "Mercer's fit in seconds, from a Gram matrix and from a callback that copies from it. "
-            "A plain callback runs only on the calling thread.",
-            ["Set", "Rows", "Form", "Threads", "Matrix", "Callback", "Ratio", "Objectives' ratio"],
-            (row for data in sets for row in _rows(bench, data, program)),
-        )
+    program = native.compiled(SOURCE, bench.program, bench.scratch)
+    yield table(
+        "Mercer's fit in seconds, from a Gram matrix and from a callback that copies from it. "
+        "A plain callback runs only on the calling thread.",
+        ["Set", "Rows", "Form", "Threads", "Matrix", "Callback", "Ratio", "Objectives' ratio"],
+        (row for data in sets for row in _rows(bench, data, program)),
+    )
 
 
 SUITE = Suite("Callback kernels", SETS, _run)

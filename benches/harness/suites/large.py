@@ -4,17 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from ..bench import Bench
 from ..comparison import Contest, compare
-from ..data import PROBLEMS, DataSet
-from ..mercer import options_for
+from ..data import DataSet
 from . import Suite
 
 
 def run(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:
-    contests = []
-    for data in sets:
-        problem = PROBLEMS[data.name]
-        mercer = bench.mercer(data, options_for(problem))
-        contests.append(Contest(data, mercer, [bench.onedal(data, problem)]))
+    contests = [Contest.of(bench, data, [bench.onedal]) for data in sets]
     yield from compare(["oneDAL"], contests, means={})
 
 

@@ -5,24 +5,15 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
-from .. import peers
+from .. import native, peers
 from ..bench import Bench, Subject
 from ..data import TEN_SETS, THREADS, DataSet
 from ..measure import Result, run
 from ..replacement import BUILT, flags
 from ..report import figure, least, ratio, table, times
 from . import Suite
-
-
-def _libraries(bench: Bench) -> dict[str, object]:
-    libraries: dict[str, object] = {"Mercer": BUILT / "libsvm337.so"}
-    if "libsvm" in bench.peers and (package := find_spec("libsvm")) and package.origin:
-        libraries["Debian's LIBSVM"] = "libsvm.so.3"
-        libraries["LIBSVM with OpenMP"] = next(Path(package.origin).parent.glob("clib*.so"))
-    return libraries
 
 
 def _measure(library: object, data: DataSet, model: Path, repeats: int) -> Result:
@@ -49,7 +40,7 @@ def _table(
 def run_suite(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:
     if bench.program is None:
         return
-    libraries, results = _libraries(bench), {}
+    libraries, results = {"Mercer": BUILT / "libsvm337.so"} | native.libsvms(bench), {}
     with tempfile.TemporaryDirectory() as scratch:
         for data in sets:
             model = Path(scratch, data.name)

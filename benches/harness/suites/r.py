@@ -57,6 +57,7 @@ def _rows(bench: Bench, data: DataSet, scratch: Path) -> tuple[list[str], list[s
         return bench.record(subject, partial(result, None if is_peer else bench.program))
 
     problem, turns = PROBLEMS[data.name], TURNS_PER_REPEAT * bench.repeats
+    assert problem.gamma is not None
     # svm() gives each column a variance of 1, and with this gamma the kernel is as wide as before.
     standard = float(f"{problem.gamma * data.rows('train').toarray().var(axis=0).mean():.2g}")
     ours = measure("Mercer in R", "mercer", standard, bench.repeats)
