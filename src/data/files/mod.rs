@@ -10,6 +10,7 @@ mod table;
 
 pub use gram::GramFile;
 pub use input::{Input, fault, quoted};
+pub use number::finite;
 pub use pairs::Labels;
 pub use sparse::{SparseBatch, SparseFile, SparseReader};
 pub use table::{TableBatch, TableBatches, TableFile, TableOptions, Unseen};

@@ -76,9 +76,37 @@ fn short_decimal(window: &Window) -> Option<(f64, usize)> {
     Some((f64::from_bits(size.to_bits() | u64::from(negative) << 63), end))
 }
 
+/// The number that is all of `token`, if it is short and has at most a minus and the decimal `mark`.
+#[inline(always)]
+pub fn short(token: &[u8], mark: Option<u8>) -> Option<f64> {
+    let (sign, unsigned) = match token {
+        [digit @ b'0'..=b'9'] => return Some(f64::from(digit - b'0')),
+        [b'-', unsigned @ ..] => (-1.0, unsigned),
+        _ => (1.0, token),
+    };
+    // Fifteen digits are below 2^53, as in `short_decimal`.
+    if unsigned.len() > 15 || !unsigned.first()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut mantissa, mut places) = (0, None);
+    for (at, &byte) in unsigned.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => mantissa = 10 * mantissa + i64::from(byte - b'0'),
+            _ if Some(byte) == mark && places.is_none() => places = Some(unsigned.len() - 1 - at),
+            _ => return None,
+        }
+    }
+    Some(sign * mantissa as f64 / POWERS_OF_TEN[places.unwrap_or(0)] as i64 as f64)
+}
+
 /// The number that is all of `token`, finite or not.
 pub fn whole(token: &[u8]) -> Option<f64> {
     fast_float2::parse(token).ok()
+}
+
+/// The finite number that is all of `token`.
+pub fn finite(token: &str) -> Option<f64> {
+    whole(token.as_bytes()).filter(|number| number.is_finite())
 }
 
 /// The number that `token` is if its comma is a decimal point.
@@ -116,6 +144,9 @@ mod tests {
                 token.parse().ok().map(|value: f64| (value.to_bits(), token.len())),
                 "{token}"
             );
+            if let Some(value) = short(token.as_bytes(), Some(b'.')) {
+                assert_eq!(Ok(value.to_bits()), token.parse().map(f64::to_bits), "{token}");
+            }
         }
     }
 }

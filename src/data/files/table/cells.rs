@@ -57,6 +57,12 @@ impl Cells {
         }
     }
 
+    /// The number that most cells plainly are. The others need [`read`](Self::read).
+    #[inline(always)]
+    pub fn short_number(&self, field: &[u8]) -> Option<f64> {
+        number::short(field, self.decimal).filter(|_| self.na_words.is_empty())
+    }
+
     /// What `cell` holds, or why that cannot be said.
     #[inline]
     pub fn read(&mut self, cell: &[u8]) -> Result<Cell, String> {

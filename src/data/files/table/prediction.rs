@@ -152,6 +152,9 @@ impl TableBatches {
 
     #[inline]
     fn read_number(&mut self, at: usize) -> Result<Option<f64>> {
+        if let Some(value) = self.table.cells.short_number(self.table.row.field(at)) {
+            return Ok(Some(value));
+        }
         let cell = self.table.row.cell(at);
         let cause = match self.table.cells.read(cell) {
             Ok(Cell::Number(value)) => return Ok(Some(value)),

@@ -23,10 +23,16 @@ impl Record {
         self.fields.len()
     }
 
+    /// A cell with its padding.
+    #[inline(always)]
+    pub fn field(&self, column: usize) -> &[u8] {
+        self.fields.get(column).unwrap_or_default()
+    }
+
     /// A cell, which past the last is empty.
     #[inline]
     pub fn cell(&self, column: usize) -> &[u8] {
-        self.fields.get(column).map_or(&[], trim)
+        trim(self.field(column))
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
@@ -103,8 +109,11 @@ impl<R: Read> Records<R> {
             let meter = self.reader.get_mut();
             (meter.bytes, meter.delimiters) = (0, 0);
             let (delimiter, is_unclosed) = (meter.delimiter, meter.ended);
-            let breaks = memchr_iter(b'\n', record.fields.as_slice()).count() as u64;
             let next_line = self.lines_above + self.reader.position().line();
+            let breaks = match next_line - line {
+                1 if !is_unclosed => 0,
+                _ => memchr_iter(b'\n', record.fields.as_slice()).count() as u64,
+            };
             record.line = next_line - breaks - u64::from(!is_unclosed);
             if is_unclosed || breaks > 0 && holds_a_row(&record.fields, delimiter) {
                 let cause =

@@ -83,8 +83,23 @@ impl Column {
         Self { at, role, kind, levels: HashMap::new(), values: Vec::new() }
     }
 
+    /// The current row's value if it needs no checks: one more short number, or a known level.
+    #[inline(always)]
+    fn familiar(&self, table: &Table) -> Option<f64> {
+        let field = table.row.field(self.at);
+        match self.kind {
+            Kind::Numbers if self.role != Role::Weight => table.cells.short_number(field),
+            _ => self.known_level(field),
+        }
+    }
+
+    #[inline(never)]
+    fn known_level(&self, field: &[u8]) -> Option<f64> {
+        self.levels.get(str::from_utf8(field).ok()?).map(|&number| number.into())
+    }
+
     /// What the current row has in this column, checked against the rows before.
-    #[inline]
+    #[inline(never)]
     fn read(&mut self, table: &mut Table) -> Result<Cell> {
         let cell = table.row.cell(self.at);
         if let Kind::Declared = self.kind {
@@ -238,6 +253,10 @@ impl Plan {
             for (index, column) in self.columns.iter_mut().enumerate() {
                 if !is_complete {
                     break;
+                }
+                if let Some(value) = column.familiar(table) {
+                    values[index] = value;
+                    continue;
                 }
                 match column.read(table)? {
                     Cell::Number(value) => values[index] = value,
