@@ -324,7 +324,14 @@ pub unsafe extern "C" fn mercer_model_weights(
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
     let out = unsafe { Buffer::new(out, capacity, size) };
-    guard(|| out.write(required("model", model)?.model.weights()?.0.iter().copied()))
+    guard(|| {
+        let model = &required("model", model)?.model;
+        let (weights, columns) = (model.compact_weights()?, model.columns());
+        out.fill(model.offsets().len().saturating_mul(columns), |out| {
+            weights.spread(out);
+            Ok(())
+        })
+    })
 }
 
 /// And these are the b.
@@ -337,5 +344,5 @@ pub unsafe extern "C" fn mercer_model_intercepts(
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
     let out = unsafe { Buffer::new(out, capacity, size) };
-    guard(|| out.write(required("model", model)?.model.weights()?.1))
+    guard(|| out.copy(required("model", model)?.model.compact_weights()?.intercepts()))
 }

@@ -95,14 +95,25 @@ impl Weights {
         (weights.zip(columns).map(|(&weight, column)| (column, weight)), self.intercepts[function])
     }
 
+    /// Each function's intercept.
+    pub fn intercepts(&self) -> &[f64] {
+        &self.intercepts
+    }
+
+    /// Writes the weights into `zeros`, which is functions × columns. Unused columns stay untouched.
+    pub fn spread(&self, zeros: &mut [f64]) {
+        let columns = zeros.len() / self.intercepts.len();
+        for function in 0..self.intercepts.len() {
+            for (column, weight) in self.function(function).0.filter(|used| used.0 < columns) {
+                zeros[function * columns + column] = weight;
+            }
+        }
+    }
+
     /// The weights as functions × `columns`, and the intercepts.
     pub fn into_dense(self, columns: usize) -> Result<(Array2<f64>, Vec<f64>)> {
         let mut dense = memory::zeros(self.intercepts.len(), columns)?;
-        for (slot, weights) in self.weights.chunks_exact(self.intercepts.len()).enumerate() {
-            if self.slots.column(slot) < columns {
-                dense.column_mut(self.slots.column(slot)).assign(&ndarray::aview1(weights));
-            }
-        }
+        self.spread(dense.as_slice_mut().unwrap_or_default());
         Ok((dense, self.intercepts))
     }
 }

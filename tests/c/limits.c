@@ -47,6 +47,16 @@ static void the_widest_sparse_rows_fit(void) {
     OK(mercer_predictor_new(model, &predictor));
     mercer_predictor_free(predictor);
     mercer_model_free(model);
+
+    // The weights would take 16 GB, which neither their size nor the intercept needs.
+    size_t size;
+    model = fit(PARAMS("c-svc", "kernel", "linear"), data, y);
+    OK(mercer_model_weights(model, NULL, 0, &size));
+    CHECK(size == most_columns);
+    REFUSED(mercer_model_weights(model, labels, 2, NULL), BUFFER_TOO_SMALL, "capacity");
+    OK(mercer_model_intercepts(model, labels, 1, NULL));
+    CHECK(fabs(labels[0]) < 1e-9);
+    mercer_model_free(model);
     mercer_data_free(data);
 }
 
