@@ -73,7 +73,7 @@ header:
 		| sed -n 's|.*"out_dir":"\(.*/mercer-[0-9a-f]*/out\)".*|\1|p')/mercer.h" include/
 
 clean:
-	rm -rf target bindings/*/target
+	rm -rf target bindings/*/target fuzz/target
 
 # Trying it out
 
@@ -115,6 +115,7 @@ lint.pypi := mypy numpy ruff
 lint::
 	@$(call install_needs,lint)
 	$(CARGO) fmt --check
+	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 	for features in "" capi files; do \
 		$(CARGO) clippy --locked --no-default-features --features "$$features" -- -D warnings; \

@@ -1,9 +1,11 @@
 //! LIBSVM's model file: what it holds, its one reader and one writer, and the way to and from a
-//! [`Model`].
+//! [`Model`]. The range file of `svm-scale` is here too.
 
 mod digits;
 mod export;
 mod import;
+#[cfg(feature = "files")]
+mod ranges;
 #[cfg(feature = "files")]
 mod read;
 mod write;
@@ -14,6 +16,8 @@ use std::path::Path;
 use ndarray::Array2;
 
 pub use digits::Digits;
+#[cfg(feature = "files")]
+pub use ranges::{Ranges, Span};
 
 use crate::base::memory;
 use crate::data::sparse::SparseRows;

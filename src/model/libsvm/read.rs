@@ -11,7 +11,7 @@ use super::{
     functions,
 };
 use crate::base::limits::{MAX_LINE_BYTES, MAX_PAIRWISE_CLASSES, MAX_ROWS};
-use crate::data::files::{Input, Labels, SparseBatch, SparseReader, fault, quoted};
+use crate::data::files::{Input, Labels, SparseBatch, SparseReader, fault, finite, quoted};
 use crate::{Error, Result};
 
 /// No line of a test file has room for more kernel values.
@@ -175,9 +175,7 @@ impl Header {
     }
 
     fn reals(&self, key: &str, count: usize) -> Result<Vec<f64>> {
-        self.values(key, count, "a finite number", |token| {
-            token.parse().ok().filter(|number: &f64| number.is_finite())
-        })
+        self.values(key, count, "a finite number", finite)
     }
 
     fn integers(&self, key: &str, count: usize, range: RangeInclusive<i64>) -> Result<Vec<i64>> {

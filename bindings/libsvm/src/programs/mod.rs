@@ -3,7 +3,6 @@
 //! and then the cause.
 
 pub mod predict;
-mod ranges;
 pub mod scale;
 mod tally;
 pub mod train;
@@ -17,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use mercer::Error;
-use mercer::internal::files::{Input, quoted};
+use mercer::internal::files::{Input, finite, quoted};
 
 use crate::console;
 
@@ -126,7 +125,7 @@ impl Arguments {
     }
 
     fn real(&mut self, option: &str, expected: &str) -> Outcome<f64> {
-        self.value(option, expected, real)
+        self.value(option, expected, finite)
     }
 
     /// The rest: at least `least` files, and at most `most`.
@@ -146,11 +145,7 @@ impl Arguments {
     }
 }
 
-fn real(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|number: &f64| number.is_finite())
-}
-
 /// Scripts often write a whole number as `3.0`.
 fn whole(text: &str) -> Option<i32> {
-    real(text).filter(|&number| f64::from(number as i32) == number).map(|number| number as i32)
+    finite(text).filter(|&number| f64::from(number as i32) == number).map(|number| number as i32)
 }

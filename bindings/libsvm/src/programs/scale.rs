@@ -7,9 +7,8 @@ use std::process::ExitCode;
 use mercer::Error;
 use mercer::internal::SparseRows;
 use mercer::internal::files::{SparseBatch, SparseReader, fault};
-use mercer::internal::libsvm::Digits;
+use mercer::internal::libsvm::{Digits, Ranges, Span};
 
-use super::ranges::{Ranges, Span};
 use super::{Arguments, Failure, Outcome, open, print};
 use crate::console;
 

@@ -6,11 +6,11 @@ use std::process::ExitCode;
 
 use mercer::Error;
 use mercer::internal::Schema;
-use mercer::internal::files::{GramFile, SparseFile, SparseReader};
+use mercer::internal::files::{GramFile, SparseFile, SparseReader, finite};
 use mercer::internal::libsvm::{KERNELS, KernelType, MACHINES};
 
 use super::tally::Tally;
-use super::{Arguments, Failure, Outcome, is_standard_output, open, print, real, whole};
+use super::{Arguments, Failure, Outcome, is_standard_output, open, print, whole};
 use crate::classes::Classes;
 use crate::parameters::{Parameters, Unchecked, refused};
 use crate::problem::Problem;
@@ -121,7 +121,7 @@ fn options(arguments: &mut Arguments) -> Outcome<(Unchecked, Option<usize>)> {
                     let cause = format!("ERROR: {name} must end in a class's label, as in -w1");
                     return Err(Failure::new(cause));
                 };
-                let positive = |text: &str| real(text).filter(|&weight| weight > 0.0);
+                let positive = |text: &str| finite(text).filter(|&weight| weight > 0.0);
                 given.weights.push((label, arguments.value(&name, POSITIVE, positive)?));
             }
             _ => return Err(Failure::usage(format!("Unknown option: -{letter}"))),

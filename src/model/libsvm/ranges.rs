@@ -1,25 +1,25 @@
 //! What `svm-scale` maps values from and to, and the file that keeps it.
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
-use mercer::internal::OutputFile;
-use mercer::internal::files::{Input, fault, quoted};
-use mercer::internal::libsvm::Digits;
-use mercer::{Error, Result};
-
-use super::real;
+use super::Digits;
+use crate::base::output::OutputFile;
+use crate::data::files::{Input, fault, finite, quoted};
+use crate::{Error, Result};
 
 /// A least value and a largest.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Span(pub f64, pub f64);
 
 impl Span {
+    /// The least span that holds this one and `value`.
     pub fn including(self, value: f64) -> Self {
         Self(self.0.min(value), self.1.max(value))
     }
 
+    /// Whether it holds more than one value.
     pub fn is_wide(self) -> bool {
         self.0 < self.1
     }
@@ -40,29 +40,36 @@ impl Span {
     }
 }
 
+/// What a range file holds.
+#[derive(Debug, PartialEq)]
 pub struct Ranges {
     /// The limits for labels, and their span, if they are scaled.
     pub labels: Option<(Span, Span)>,
+    /// The limits for features.
     pub limits: Span,
     /// By index, the features that are not constant.
     pub features: BTreeMap<u32, Span>,
 }
 
 impl Ranges {
+    /// Saves the ranges. If that fails, an earlier file of that name stays whole.
     pub fn save(&self, path: &Path) -> Result<()> {
-        let line = |Span(least, most)| [least, most].map(|end| Digits::FULL.text(end)).join(" ");
-        let mut lines = Vec::new();
-        if let Some((limits, span)) = self.labels {
-            lines.extend(["y".to_owned(), line(limits), line(span)]);
-        }
-        lines.extend(["x".to_owned(), line(self.limits)]);
-        lines.extend(self.features.iter().map(|(index, &span)| format!("{index} {}", line(span))));
         let mut file = OutputFile::create(path)?;
-        let written = lines.iter().try_for_each(|line| writeln!(file, "{line}"));
-        written.map_err(|source| Error::Io { path: path.to_owned(), source })?;
+        self.write(&mut file).map_err(Error::io(path))?;
         file.commit()
     }
 
+    /// Writes the range file, from which every number reads back exactly.
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let line = |Span(least, most)| [least, most].map(|end| Digits::FULL.text(end)).join(" ");
+        if let Some((limits, span)) = self.labels {
+            writeln!(out, "y\n{}\n{}", line(limits), line(span))?;
+        }
+        writeln!(out, "x\n{}", line(self.limits))?;
+        self.features.iter().try_for_each(|(index, &span)| writeln!(out, "{index} {}", line(span)))
+    }
+
+    /// Reads a range file.
     pub fn read(input: Input) -> Result<Self> {
         let mut lines = Lines(input);
         let limits = |words: &[&str]| span(words).filter(|limits| limits.is_wide());
@@ -88,7 +95,7 @@ impl Ranges {
 
 fn span(words: &[&str]) -> Option<Span> {
     let [least, most] = words else { return None };
-    Some(Span(real(least)?, real(most)?)).filter(|span| span.0 <= span.1)
+    Some(Span(finite(least)?, finite(most)?)).filter(|span| span.0 <= span.1)
 }
 
 /// The lines of a range file that are not blank.

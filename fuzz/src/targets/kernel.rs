@@ -1,0 +1,37 @@
+//! A kernel expression prints as one that means the same, and its values are finite or refused.
+
+use mercer::{Data, Kernel, Result};
+
+use super::{Target, owned};
+
+pub const TARGET: Target = Target { name: "kernel", read, seeds, words: WORDS };
+
+#[rustfmt::skip]
+const WORDS: &[&[u8]] = &[
+    b"(", b")", b"[", b"]", b",", b"+", b"*", b"-", b"0", b"2", b"1e308", b"1e-320", b"2147483648",
+    b"rbf", b"linear", b"polynomial", b"sigmoid", b"laplacian", b"precomputed", b"callback",
+    b"objects", b"outer", b"constant(", b"quadratic(", b"normalize(", b"columns(", b"map(",
+    b"features(", b"gamma=", b"sigma=", b"degree=", b"coef0=", b"norm=", b"\xc2\xa0",
+];
+
+fn seeds() -> Vec<Vec<u8>> {
+    owned(&[
+        "0.7*rbf(gamma=2) + polynomial(gamma=1, degree=2, coef0=1)",
+        "normalize(linear + constant(1)) * (sigmoid(coef0=-1) + laplacian(norm=2))",
+        "columns(rbf(sigma=3), [2]) * map(laplacian, [[1, 2], [0, -1e-3], [4, 5]])",
+        "quadratic([[2, 1], [1, 2]])",
+        "features(rbf, 3) + callback",
+    ])
+}
+
+fn read(bytes: &[u8]) -> Result<()> {
+    let kernel: Kernel = String::from_utf8_lossy(bytes).parse()?;
+    let printed = kernel.to_string();
+    assert_eq!(printed.parse::<Kernel>().unwrap().to_string(), printed);
+
+    let rows = Data::dense(ndarray::array![[0.0, 0.0], [1.0, -2.0], [0.5, 30.0]])?;
+    if let Ok(values) = kernel.gram(&rows, &rows) {
+        assert!(values.iter().all(|value| value.is_finite()));
+    }
+    Ok(())
+}

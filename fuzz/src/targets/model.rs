@@ -1,0 +1,101 @@
+//! Any model of Mercer's that loads can be used.
+//!
+//! The input is a file's body. It gets a true length and checksum, so damage reaches the decoder.
+
+use mercer::internal::files::{TableBatches, TableFile, TableOptions};
+use mercer::internal::libsvm::LibsvmModel;
+use mercer::internal::{Schema, SparseRows};
+use mercer::{Data, Examples, Machine, Model, Output, Params, Result};
+use ndarray::Array2;
+
+use super::{Target, read_file};
+
+pub const TARGET: Target = Target { name: "model", read, seeds, words: WORDS };
+
+/// Small and large counts, then the `f64`s 1, the largest and NaN.
+#[rustfmt::skip]
+const WORDS: &[&[u8]] = &[
+    b"\0", b"\x01", b"\x02", b"\x03", b"\xff\xff\xff\xff\x07", b"\xff\xff\xff\xff\x0f",
+    b"\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01", b"\0\0\0\0\0\0\xf0\x3f",
+    b"\xff\xff\xff\xff\xff\xff\xef\x7f", b"\0\0\0\0\0\0\xf8\x7f",
+];
+
+/// The magic number and the format's version.
+const START: &[u8] = b"\x89MERCER\n\x01\0\0\0";
+const TABLE: &[u8] = b"x,hue,label\n0,red,a\n1,red,a\n2,blue,b\n3,red,b\n5,blue,c\n6,blue,c\n";
+
+fn seeds() -> Vec<Vec<u8>> {
+    let table = read_file(TABLE, |input| TableFile::read(input, &TableOptions::default(), None));
+    let TableFile { data: sparse, labels, class_names, schema, .. } = table.unwrap();
+    let (labels, names) = (labels.unwrap(), class_names.unwrap());
+    let dense = Data::dense(sparse.to_dense().unwrap()).unwrap();
+    let gram = Data::dense(Array2::eye(labels.len())).unwrap();
+    let fit = |machine: Machine, examples, options: &[(&str, &str)]| {
+        let mut params = Params::new(machine);
+        options.iter().for_each(|(name, value)| params.set(name, value).unwrap());
+        params.fit(examples).unwrap()
+    };
+    let mut models = Vec::from_iter(Machine::all().map(|machine| match machine.is_supervised() {
+        true => fit(machine, Examples::labelled(&dense, &labels), &[]),
+        false => fit(machine, Examples::unlabelled(&dense), &[]),
+    }));
+    let named = Examples::labelled(&sparse, &labels).class_names(&names);
+    let folds = ("calibration-folds", "2");
+    for options in [
+        [("kernel", "linear"), ("scale", "range"), ("calibration", "platt"), folds],
+        [("kernel", "laplacian"), ("multiclass", "one-vs-all"), ("calibration", "isotonic"), folds],
+        [("kernel", "columns(rbf, [1])"), ("C", "2"), ("calibration", "temperature"), folds],
+    ] {
+        models.push(fit(Machine::CSvc, named, &options).with_schema(Schema::Table(schema.clone())));
+    }
+    let two = Vec::from_iter(labels.iter().map(|label| label.min(1.0)));
+    let options =
+        [("kernel", "precomputed"), ("calibration", "platt"), ("threshold", "0.3"), folds];
+    models.push(fit(Machine::CSvc, Examples::labelled(&gram, &two), &options));
+
+    let files = models.iter().map(|model| model.to_bytes().unwrap());
+    files.map(|file| file[START.len() + 8..file.len() - 4].to_vec()).collect()
+}
+
+fn read(body: &[u8]) -> Result<()> {
+    let mut file = [START, &(body.len() as u64).to_le_bytes(), body].concat();
+    file.extend(crc32fast::hash(&file).to_le_bytes());
+    exercise(&Model::from_bytes(&file)?);
+    Ok(())
+}
+
+/// Saves, exports, inspects and predicts. All but saving may be refused.
+pub fn exercise(model: &Model) {
+    let saved = model.to_bytes().unwrap();
+    assert_eq!(Model::from_bytes(&saved).unwrap().to_bytes().unwrap(), saved);
+    let _ = (LibsvmModel::of(model), model.compact_weights(), model.support_counts());
+    if let Schema::Table(schema) = model.schema() {
+        let options = TableOptions::default();
+        let _ = read_file(TABLE, |input| {
+            TableBatches::open(input, &options, schema, None)?.read_batch()
+        });
+    }
+
+    let mut rows = SparseRows::new(0);
+    rows.push(&[], &[]).and_then(|()| rows.push(&[0, 2], &[1.5, -2.0])).unwrap();
+    predict(model, &Data::open_ended(rows).unwrap());
+    // These take memory for each column and training row that the file states.
+    if model.columns().max(model.training_rows()) < 1000 {
+        predict(model, &Data::dense(Array2::from_elem((2, model.columns()), 0.5)).unwrap());
+        let _ = (model.weights(), model.row_reports(0));
+    }
+}
+
+fn predict(model: &Model, data: &Data<'_>) {
+    for output in [Output::Labels, Output::Scores, Output::PairScores, Output::Probabilities] {
+        let Ok(width) = model.width(output) else { continue };
+        let mut out = vec![0.0; data.rows() * width];
+        if model.evaluate(data, output, Some(1), None, &mut out).is_ok() {
+            assert!(out.iter().all(|value| value.is_finite()), "{output}: {out:?}");
+            let mut alone = vec![0.0; width];
+            if model.predictor().unwrap().evaluate(data.row(0), output, &mut alone).is_ok() {
+                assert_eq!(alone, out[..width]);
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! A table that was read for training reads as wide for prediction, and so does any other.
+//!
+//! The first byte chooses the options. What follows a `~` is the other table.
+
+use mercer::internal::files::{TableBatches, TableFile, TableOptions, Unseen};
+use mercer::{Machine, Result};
+
+use super::{Target, owned, read_file};
+
+pub const TARGET: Target = Target { name: "table", read, seeds, words: WORDS };
+
+#[rustfmt::skip]
+const WORDS: &[&[u8]] = &[
+    b"\n", b"\r", b" ", b"\t", b",", b";", b"|", b"\"", b"#", b".", b"-", b"%", b"0", b"1", b"e",
+    b"NA", b"inf", b"label", b"sep=", b"\xef\xbb\xbf", b"\xc2\xa0", b"\xe2\x88\x92", b"e\xcc\x81",
+];
+
+fn seeds() -> Vec<Vec<u8>> {
+    owned(&[
+        "\0Title\n,x,hue,label\n0,1.5,red,a\n1,NA,\"dark, blue\",b\n2,-3,red,b\n~hue,X\ngreen,2\n",
+        "\x04x;y;label\n1,5;1.234,5;1\n2;3;0\n~1;2\n",
+        "\x0a1 2 a\n3 4 b\n~5\t6\tb\n",
+        "\x35w,g,x,label\n1,a,3,p\n2,b,-9,q\n1,b,4,q\n",
+    ])
+}
+
+fn options(choices: u8) -> TableOptions {
+    let given = |bit: u8, value: &str| (choices >> bit & 1 == 1).then(|| value.to_owned());
+    TableOptions {
+        header: [None, Some(true), Some(false), None][usize::from(choices % 4)],
+        label: given(3, "3"),
+        weight: given(4, "1"),
+        group: given(5, "2"),
+        na_values: Vec::from_iter(given(5, "-9")),
+        categorical: Vec::from_iter(given(6, "1")),
+        ignore: Vec::from_iter(given(7, "2")),
+        skip_missing: choices % 4 != 3,
+        unseen: Unseen::Zeros,
+        ..TableOptions::default()
+    }
+}
+
+fn read(bytes: &[u8]) -> Result<()> {
+    let (&choices, bytes) = bytes.split_first().unwrap_or((&0, &[]));
+    let machine = if choices & 4 == 0 { Machine::OneClass } else { Machine::CSvc };
+    let (options, mut tables) = (options(choices), bytes.split(|&byte| byte == b'~'));
+    let first = tables.next().unwrap_or_default();
+    let whole = read_file(first, |input| TableFile::read(input, &options, Some(machine)))?;
+    assert!(whole.labels.iter().chain(&whole.weights).all(|all| all.len() == whole.data.rows()));
+
+    let names = whole.class_names.or(whole.labels.is_none().then(Vec::new));
+    let classes = names.map(|names| names.into_iter().map(|name| (name, 0.0)).collect());
+    for table in std::iter::once(first).chain(tables.next()) {
+        let batch = read_file(table, |input| {
+            TableBatches::open(input, &options, &whole.schema, classes.clone())?.read_batch()
+        });
+        let batch = batch?.unwrap();
+        assert_eq!(batch.data.columns(), whole.data.columns());
+        assert_eq!(batch.labels.len(), batch.data.rows());
+    }
+    Ok(())
+}
