@@ -12,6 +12,24 @@ pub const MAX_CLASSES: usize = 10_000;
 /// Classes in a one-vs-one model, whose cost grows with their square.
 pub const MAX_PAIRWISE_CLASSES: usize = 2_000;
 
+/// Components in kernel PCA, and classes in kernel LDA. Each is a row of a dense eigenproblem.
+pub const MAX_COMPONENTS: usize = 1_000;
+
+/// Rows for kernel PCA's dense eigensolver, whose cost is their cube.
+pub const MAX_DENSE_EIGEN_ROWS: usize = 2_000;
+
+/// Rows in kernel LDA's basis. Their scatter matrix takes a gigabyte.
+pub const MAX_BASIS_ROWS: usize = 16_000;
+
+/// Columns in a density.
+pub const MAX_DENSITY_COLUMNS: usize = 100;
+
+/// Different rows for the density estimator `cdf`, whose cost is their cube.
+pub const MAX_CDF_ROWS: usize = 2_000;
+
+/// Columns for that estimator. With more, the distribution function is about 0 at every row.
+pub const MAX_CDF_COLUMNS: usize = 5;
+
 /// Levels of nesting in a kernel.
 pub const MAX_KERNEL_DEPTH: usize = 64;
 

@@ -7,7 +7,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::base::error::suggest;
-use crate::base::limits::MAX_THREADS;
+use crate::base::limits::{MAX_BASIS_ROWS, MAX_COMPONENTS, MAX_THREADS};
 use crate::{Error, Result};
 
 /// A learning method.
@@ -33,6 +33,14 @@ pub enum Machine {
     NuSvr,
     /// Novelty detection.
     OneClass,
+    /// The directions in feature space along which the rows vary most.
+    KernelPca,
+    /// The directions in feature space that best separate the classes, and a classifier along them.
+    KernelLda,
+    /// The classifier that learns from one mistake at a time.
+    Perceptron,
+    /// A probability density, as a mixture of Gaussians on a few of the rows.
+    Density,
 }
 
 use Machine::*;
@@ -47,6 +55,10 @@ const MACHINES: &[(Machine, &str)] = &[
     (EpsilonSvr, "epsilon-svr"),
     (NuSvr, "nu-svr"),
     (OneClass, "one-class"),
+    (KernelPca, "kernel-pca"),
+    (KernelLda, "kernel-lda"),
+    (Perceptron, "perceptron"),
+    (Density, "density"),
 ];
 
 impl Machine {
@@ -62,7 +74,7 @@ impl Machine {
 
     /// Whether the machine learns classes from labels.
     pub fn is_classifier(self) -> bool {
-        self.is_binary_classifier() || self.is_all_in_one()
+        self.is_margin_classifier() || matches!(self, KernelLda | Perceptron)
     }
 
     /// Whether the machine learns numbers from labels.
@@ -73,6 +85,11 @@ impl Machine {
     /// Whether the machine learns from labels at all.
     pub fn is_supervised(self) -> bool {
         self.is_classifier() || self.is_regressor()
+    }
+
+    /// Whether the machine is an SVM that classifies.
+    pub(crate) fn is_margin_classifier(self) -> bool {
+        self.is_binary_classifier() || self.is_all_in_one()
     }
 
     /// Whether the machine separates two classes, and so is combined to separate more.
@@ -160,6 +177,15 @@ fn any(_: Machine) -> bool {
     true
 }
 
+/// A density's kernel is a Gaussian of its bandwidth.
+fn has_free_kernel(machine: Machine) -> bool {
+    machine != Density
+}
+
+fn has_tolerance(machine: Machine) -> bool {
+    !matches!(machine, KernelLda | Perceptron)
+}
+
 /// Every option.
 pub static OPTIONS: &[OptionSpec] = &[
     OptionSpec {
@@ -193,31 +219,94 @@ pub static OPTIONS: &[OptionSpec] = &[
         help: "Errors up to this size cost nothing",
     },
     OptionSpec {
+        name: "components",
+        kind: Kind::Integer(1, MAX_COMPONENTS as u64),
+        default: None,
+        applies_to: |machine| matches!(machine, KernelPca | KernelLda),
+        help: "Directions to keep; by default 2 in kernel-pca, and one less than the classes in kernel-lda",
+    },
+    OptionSpec {
+        name: "eigensolver",
+        kind: Kind::Choice(&["auto", "dense", "iterative"]),
+        default: Some("auto"),
+        applies_to: |machine| machine == KernelPca,
+        help: "Decompose the whole kernel matrix, or iterate over its blocks; auto goes by the rows",
+    },
+    OptionSpec {
+        name: "regularization",
+        kind: Kind::Positive,
+        default: Some("0.00001"),
+        applies_to: |machine| machine == KernelLda,
+        help: "The ridge on the scatter within the classes, as a share of its mean diagonal",
+    },
+    OptionSpec {
+        name: "basis",
+        kind: Kind::Integer(1, MAX_BASIS_ROWS as u64),
+        default: None,
+        applies_to: |machine| machine == KernelLda,
+        help: "Build the directions from at most this many rows, drawn at random; by default all",
+    },
+    OptionSpec {
+        name: "epochs",
+        kind: Kind::Integer(1, 1_000_000),
+        default: Some("10"),
+        applies_to: |machine| machine == Perceptron,
+        help: "The most passes over the rows",
+    },
+    OptionSpec {
+        name: "averaged",
+        kind: Kind::Choice(&["true", "false"]),
+        default: Some("true"),
+        applies_to: |machine| machine == Perceptron,
+        help: "Keep the mean of the functions over all steps, and not the last",
+    },
+    OptionSpec {
+        name: "estimator",
+        kind: Kind::Choice(&["ise", "cdf"]),
+        default: Some("ise"),
+        applies_to: |machine| machine == Density,
+        help: "Minimise the integrated squared error, or follow the empirical distribution function",
+    },
+    OptionSpec {
+        name: "bandwidth",
+        kind: Kind::Positive,
+        default: None,
+        applies_to: |machine| machine == Density,
+        help: "The Gaussians' standard deviation, after scaling; by default chosen from the data",
+    },
+    OptionSpec {
+        name: "cdf-distance",
+        kind: Kind::Share,
+        default: None,
+        applies_to: |machine| machine == Density,
+        help: "How far cdf may stray from the empirical distribution function; by default 0.6/sqrt(rows)",
+    },
+    OptionSpec {
         name: "gamma",
         kind: Kind::NonNegative,
         default: None,
-        applies_to: any,
+        applies_to: has_free_kernel,
         help: "The kernel's scale; by default 1 over the sum of the columns' variances",
     },
     OptionSpec {
         name: "sigma",
         kind: Kind::Positive,
         default: None,
-        applies_to: any,
+        applies_to: has_free_kernel,
         help: "The RBF kernel's width, in place of gamma = 1/(2 sigma^2)",
     },
     OptionSpec {
         name: "degree",
         kind: Kind::Integer(0, 1000),
         default: Some("3"),
-        applies_to: any,
+        applies_to: has_free_kernel,
         help: "The polynomial kernel's degree",
     },
     OptionSpec {
         name: "coef0",
         kind: Kind::Number,
         default: Some("0"),
-        applies_to: any,
+        applies_to: has_free_kernel,
         help: "The constant term in the polynomial and sigmoid kernels",
     },
     OptionSpec {
@@ -281,7 +370,7 @@ pub static OPTIONS: &[OptionSpec] = &[
         name: "tolerance",
         kind: Kind::Positive,
         default: Some("0.001"),
-        applies_to: any,
+        applies_to: has_tolerance,
         help: "Stop when the KKT violation is at most this",
     },
     OptionSpec {
@@ -295,14 +384,14 @@ pub static OPTIONS: &[OptionSpec] = &[
         name: "max-iterations",
         kind: Kind::Integer(1, u64::MAX),
         default: None,
-        applies_to: any,
+        applies_to: has_tolerance,
         help: "Steps allowed in each problem; by default 1000 a row, and at least 10 million",
     },
     OptionSpec {
         name: "shrinking",
         kind: Kind::Choice(&["true", "false"]),
         default: Some("true"),
-        applies_to: any,
+        applies_to: |machine| has_tolerance(machine) && machine != KernelPca,
         help: "Set settled rows aside while solving; the optimum is the same either way",
     },
     OptionSpec {

@@ -14,7 +14,7 @@ use crate::{Output, Predictor, Row};
 /// What to compute for each row.
 pub type mercer_output = i32;
 
-/// The class's label, the regression's value, or for "one-class" 1 (ordinary) or -1 (novel).
+/// The class's label, the regression's value, the density, or for "one-class" 1 (ordinary) or -1 (novel).
 pub const MERCER_OUTPUT_LABELS: mercer_output = 0;
 /// One score, positive for the second of two classes. With more classes, a score for each.
 pub const MERCER_OUTPUT_SCORES: mercer_output = 1;
@@ -22,6 +22,12 @@ pub const MERCER_OUTPUT_SCORES: mercer_output = 1;
 pub const MERCER_OUTPUT_PAIR_SCORES: mercer_output = 2;
 /// A probability for each class, from a model that was fitted with the option "calibration".
 pub const MERCER_OUTPUT_PROBABILITIES: mercer_output = 3;
+/// The coordinate along each component of "kernel-pca" or "kernel-lda".
+pub const MERCER_OUTPUT_PROJECTIONS: mercer_output = 4;
+/// The density, from the machine "density", in the units of the data as it was given.
+pub const MERCER_OUTPUT_DENSITIES: mercer_output = 5;
+/// Its natural logarithm, which stays finite where the density underflows.
+pub const MERCER_OUTPUT_LOG_DENSITIES: mercer_output = 6;
 
 /// Scores single rows for one thread, exactly as a batch would. With a built-in kernel it allocates
 /// nothing, takes no lock and starts no thread.
@@ -219,6 +225,9 @@ pub(super) fn parse(output: mercer_output) -> Outcome<Output> {
         MERCER_OUTPUT_SCORES => Ok(Output::Scores),
         MERCER_OUTPUT_PAIR_SCORES => Ok(Output::PairScores),
         MERCER_OUTPUT_PROBABILITIES => Ok(Output::Probabilities),
+        MERCER_OUTPUT_PROJECTIONS => Ok(Output::Projections),
+        MERCER_OUTPUT_DENSITIES => Ok(Output::Densities),
+        MERCER_OUTPUT_LOG_DENSITIES => Ok(Output::LogDensities),
         _ => {
             Err(Failure::argument(format!("the output {output} is not a MERCER_OUTPUT_ constant")))
         }

@@ -1,4 +1,4 @@
-//! The report of a fit, which solved one or more problems: one for each class or pair, perhaps.
+//! The report of a fit, in which an SVM solved one or more problems: one for each class or pair, perhaps.
 
 use libc::{c_char, size_t};
 
@@ -18,8 +18,9 @@ pub const MERCER_ROW_BOUNDED_CORRECT: i32 = 2;
 pub const MERCER_ROW_BOUNDED_WRONG: i32 = 3;
 
 /// One `field` of the whole fit: "converged" (1 or 0), "kkt_violation", "primal_objective",
-/// "dual_objective", "support_vectors", "iterations", "fit_seconds", "problems" (their number), or
-/// "tied_share" (of training rows whose two best scores tie; NaN but for "crammer-singer").
+/// "dual_objective", "support_vectors", "iterations", "fit_seconds", "problems" (their number; 0 but
+/// for an SVM), "tied_share" (of training rows whose two best scores tie; NaN but for
+/// "crammer-singer"), or "bandwidth" (NaN but for "density").
 #[unsafe(no_mangle)]
 pub extern "C" fn mercer_model_report(
     model: Option<&mercer_model>,
@@ -38,8 +39,33 @@ pub extern "C" fn mercer_model_report(
             ("fit_seconds", report.fit_seconds),
             ("problems", report.problems.len() as f64),
             ("tied_share", report.tied_share.unwrap_or(f64::NAN)),
+            ("bandwidth", report.bandwidth.unwrap_or(f64::NAN)),
         ];
         arguments::choice("field", field, fields)
+    })
+}
+
+/// A `field` that is a series: "eigenvalues" or "explained_variance" (as shares of 1) by component,
+/// or the perceptron's "mistakes" by epoch. It is empty for a machine that has no such thing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_model_report_series(
+    model: Option<&mercer_model>,
+    field: Text,
+    out: *mut f64,
+    capacity: size_t,
+    size: Out<size_t>,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, size) };
+    guard(|| {
+        let report = required("model", model)?.model.report();
+        let mistakes = report.mistakes.iter().map(|&count| count as f64).collect();
+        let fields = [
+            ("eigenvalues", &report.eigenvalues),
+            ("explained_variance", &report.explained_variance),
+            ("mistakes", &mistakes),
+        ];
+        out.copy(arguments::choice("field", field, fields)?)
     })
 }
 

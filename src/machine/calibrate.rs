@@ -9,11 +9,11 @@ use crate::base::memory;
 use crate::base::threads::Crew;
 use crate::calibration::{Calibration, Calibrator, Sample};
 use crate::data::folds;
-use crate::machine::classifier::{Labelled, assemble};
+use crate::machine::classifier::{Labelled, Learner, assemble};
 use crate::machine::problem::{Problem, Solution, Solved};
 use crate::machine::reduction::Reduction;
-use crate::machine::training::Training;
-use crate::model::{Calibrated, Output, pairs};
+use crate::machine::training::{Fitted, Training};
+use crate::model::{Calibrated, Head, Output, pairs};
 use crate::solver::{Dual, Goal, Solver, State};
 use crate::{Error, Result};
 
@@ -71,6 +71,60 @@ impl Folds {
                 && reduction == Some(Reduction::OneVsOne)
                 && labelled.classes.len() > 2,
         }))
+    }
+
+    /// Fits `learner` afresh without each fold in turn, each time as this `share` of the fit.
+    pub fn learn(
+        &self,
+        learner: Learner,
+        training: &Training<'_>,
+        labelled: &Labelled,
+        share: f64,
+        crew: Crew<'_>,
+    ) -> Result<HeldOut> {
+        let (data, all) = (training.examples.data, 0..self.fold_of.len());
+        let mut scores = memory::zeros(all.len(), labelled.classes.len())?;
+        scores.fill(f64::NAN);
+        let is_late = || training.goal(all.len(), share).is_late(crew);
+        for fold in (0..self.count).take_while(|_| !is_late()) {
+            let weights: Vec<f64> = all
+                .clone()
+                .map(|row| labelled.weights[row] * f64::from(self.fold_of[row] != fold))
+                .collect();
+            let is_scored = |row: &usize| self.fold_of[*row] == fold && self.is_fair[*row];
+            let rows: Vec<usize> = training.rows.iter().copied().filter(is_scored).collect();
+            if rows.is_empty() {
+                continue;
+            }
+            let Fitted { expansion, head, .. } =
+                match learner(training, labelled, &weights, share, crew) {
+                    // A fold may be degenerate where the whole is not, or run out of time.
+                    Err(Error::Numerical(_)) => continue,
+                    Err(Error::Limit(_)) if is_late() => continue,
+                    fitted => fitted?,
+                };
+            let (vectors, targets) = (data.pick(&expansion.indices), data.pick(&rows));
+            let sums = training.evaluator.product::<f64>(
+                &vectors,
+                expansion.coefficients.view(),
+                &targets,
+                crew,
+            )?;
+            for (&row, sums) in rows.iter().zip(sums.columns()) {
+                let values = (&sums + &ndarray::aview1(&expansion.offsets)).to_vec();
+                let out = scores.row_mut(row).into_slice().expect("rows are contiguous");
+                match &head {
+                    Head::Nearest(centroids) => centroids.score(&values, out),
+                    _ => out.copy_from_slice(&values),
+                }
+            }
+        }
+        Ok(HeldOut {
+            rows: all.clone().collect(),
+            scores,
+            solutions: Vec::new(),
+            converged: !is_late(),
+        })
     }
 
     /// Solves `problem` without each fold in turn, given its `full` solution.

@@ -1,16 +1,16 @@
 //! What all classifiers share: classes and their weights, and tasks that are solved with their folds.
 
-use crate::Result;
 use crate::base::error::ensure;
 use crate::base::threads::Crew;
 use crate::data::classes::Classes;
-use crate::machine::all_in_one;
 use crate::machine::calibrate::{self, Folds, HeldOut};
 use crate::machine::problem::{Problem, Solution};
 use crate::machine::reduction::Reduction;
 use crate::machine::training::{Fitted, Training};
+use crate::machine::{all_in_one, lda, perceptron};
 use crate::model::Head;
 use crate::solver::{Goal, Solver, State};
+use crate::{Machine, Result};
 
 /// The training rows by class.
 pub struct Labelled {
@@ -30,6 +30,9 @@ pub struct Task {
     pub held_out: Option<HeldOut>,
 }
 
+/// A classifier that has no dual. It fits the rows that have some weights, as some share of the fit.
+pub type Learner = fn(&Training<'_>, &Labelled, &[f64], f64, Crew<'_>) -> Result<Fitted>;
+
 pub fn fit(training: &Training<'_>, labels: &[f64], crew: Crew<'_>) -> Result<Fitted> {
     let labelled = Labelled::new(training, labels)?;
     let count = labelled.classes.len();
@@ -41,29 +44,61 @@ pub fn fit(training: &Training<'_>, labels: &[f64], crew: Crew<'_>) -> Result<Fi
     let reduction = Reduction::of(training.settings, count)?;
     let folds = Folds::of(training, &labelled, reduction)?;
 
-    let (tasks, tied_share) = match reduction {
-        Some(reduction) => (reduction.solve(training, &labelled, folds.as_ref(), crew)?, None),
-        None => all_in_one::solve(training, &labelled, folds.as_ref(), crew)
-            .map(|(task, tied)| (vec![task], tied))?,
+    let (mut fitted, held_out) = match training.settings.machine() {
+        Machine::KernelLda => learn(lda::fit, training, &labelled, folds.as_ref(), crew)?,
+        Machine::Perceptron => learn(perceptron::fit, training, &labelled, folds.as_ref(), crew)?,
+        _ => solve_duals(training, &labelled, reduction, folds.as_ref(), crew)?,
     };
-    let (solutions, held_out): (Vec<_>, Vec<_>) =
-        tasks.into_iter().map(|task| (task.solution, task.held_out)).unzip();
-    let mut fitted =
-        assemble(training, &labelled, reduction, &solutions.iter().collect::<Vec<_>>())?;
-    fitted.report = training.report(solutions);
-    fitted.report.tied_share = tied_share;
     if count > 10 && 2 * count > training.rows.len() && labelled.classes.names.is_none() {
         fitted.report.warnings.push(format!(
             "the {} rows have {count} different labels, each taken as a class; to predict numbers, use the machine epsilon-svr", training.rows.len()));
     }
     if let Some(folds) = folds {
-        let held_out = held_out.into_iter().flatten().collect();
         let (calibrated, warnings) =
             calibrate::fit(training, &labelled, reduction, &folds, held_out, crew)?;
         fitted.report.warnings.extend(warnings);
         fitted.calibration = Some(calibrated);
     }
     Ok(fitted)
+}
+
+/// An SVM, and what each of its tasks' folds gave.
+fn solve_duals(
+    training: &Training<'_>,
+    labelled: &Labelled,
+    reduction: Option<Reduction>,
+    folds: Option<&Folds>,
+    crew: Crew<'_>,
+) -> Result<(Fitted, Vec<HeldOut>)> {
+    let (tasks, tied_share) = match reduction {
+        Some(reduction) => (reduction.solve(training, labelled, folds, crew)?, None),
+        None => all_in_one::solve(training, labelled, folds, crew)
+            .map(|(task, tied)| (vec![task], tied))?,
+    };
+    let (solutions, held_out): (Vec<_>, Vec<_>) =
+        tasks.into_iter().map(|task| (task.solution, task.held_out)).unzip();
+    let mut fitted =
+        assemble(training, labelled, reduction, &solutions.iter().collect::<Vec<_>>())?;
+    fitted.report = training.report(solutions);
+    fitted.report.tied_share = tied_share;
+    Ok((fitted, held_out.into_iter().flatten().collect()))
+}
+
+/// A `learner`'s classifier, and what its folds gave.
+fn learn(
+    learner: Learner,
+    training: &Training<'_>,
+    labelled: &Labelled,
+    folds: Option<&Folds>,
+    crew: Crew<'_>,
+) -> Result<(Fitted, Vec<HeldOut>)> {
+    let share = 1.0 / (1 + folds.map_or(0, |folds| folds.count)) as f64;
+    let fitted = learner(training, labelled, &labelled.weights, share, crew)?;
+    let held_out = folds.map(|folds| folds.learn(learner, training, labelled, share, crew));
+    Ok((
+        Fitted { classes: labelled.classes.clone(), ..fitted },
+        Vec::from_iter(held_out.transpose()?),
+    ))
 }
 
 /// The classifier that `solutions` make, one for each task.

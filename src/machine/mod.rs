@@ -1,14 +1,18 @@
-//! The machines. Each states its problem as a dual, and turns the solution into a model's functions.
+//! The machines. Each states its problem, and turns the solution into a model's functions.
 
 mod all_in_one;
 mod calibrate;
 mod classifier;
+mod density;
+mod lda;
 #[cfg(test)]
 mod level_tests;
 mod nu_svc;
 mod one_class;
 mod params;
 pub mod path;
+mod pca;
+mod perceptron;
 mod problem;
 mod reduction;
 mod svc;
@@ -26,9 +30,11 @@ use crate::{Examples, Machine, Result};
 /// Trains the machine that `params` describe.
 pub fn fit(params: &Params, examples: Examples<'_>, crew: Crew<'_>) -> Result<Model> {
     let machine = params.machine();
-    let training = Training::new(params, examples, crew)?;
+    let mut training = Training::new(params, examples, crew)?;
     let fitted = match (machine, examples.labels) {
         (Machine::OneClass, _) => one_class::fit(&training, crew)?,
+        (Machine::KernelPca, _) => pca::fit(&training, crew)?,
+        (Machine::Density, _) => density::fit(&mut training, crew)?,
         (_, None) => bail!(InvalidData, "{machine} learns from labels, but none were given"),
         (Machine::EpsilonSvr | Machine::NuSvr, Some(targets)) => {
             svr::fit(&training, targets, crew)?

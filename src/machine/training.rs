@@ -6,18 +6,21 @@ use crate::base::error::ensure;
 use crate::base::memory;
 use crate::base::options::OptionSpec;
 use crate::base::settings::Settings;
+use crate::base::simd::Real;
 use crate::base::threads::Crew;
 use crate::data::classes::Classes;
 use crate::data::examples::weighted_rows;
 use crate::data::scaling::Scaling;
 use crate::data::schema::Schema;
+use crate::data::statistics::Statistics;
 use crate::kernel::evaluator::{Evaluator, Input, Reference};
-use crate::kernel::gram::CacheMemory;
+use crate::kernel::gram::{CacheMemory, Gram};
 use crate::kernel::matrix::check_gram;
+use crate::machine::density;
 use crate::machine::problem::Solution;
 use crate::model::{Calibrated, Expansion, Head, Parts, Report, Shape};
-use crate::solver::{Goal, Solver, Stop};
-use crate::{Data, Examples, Kernel, Model, Params, Result};
+use crate::solver::{Goal, Outcome, Solver, Stop};
+use crate::{Data, Examples, Kernel, Machine, Model, Params, Result};
 
 pub struct Training<'a> {
     pub settings: &'a Settings,
@@ -29,9 +32,10 @@ pub struct Training<'a> {
     pub evaluator: Evaluator,
     /// About the largest kernel value.
     pub magnitude: f64,
+    pub scaling: Scaling,
+    pub statistics: Statistics,
     kernel: Kernel,
     input: Input,
-    scaling: Scaling,
 }
 
 /// What a machine hands back.
@@ -43,10 +47,20 @@ pub struct Fitted {
     pub report: Report,
 }
 
+impl Fitted {
+    /// One that has no classes yet.
+    pub fn new(expansion: Expansion, head: Head, report: Report) -> Self {
+        Self { expansion, head, classes: Classes::default(), calibration: None, report }
+    }
+}
+
 impl<'a> Training<'a> {
     pub fn new(params: &'a Params, examples: Examples<'a>, crew: Crew<'_>) -> Result<Self> {
         let (settings, data, kernel) = (&params.settings, examples.data, params.given_kernel()?);
         examples.check()?;
+        if settings.machine() == Machine::Density {
+            density::check(settings, data.columns())?;
+        }
         let input = Input::of(&kernel)?;
         input.check(data.is_objects())?;
         let scale: String = settings.get("scale");
@@ -66,14 +80,44 @@ impl<'a> Training<'a> {
         let statistics = input.statistics(data, &rows, Some(&weights))?;
         let scaling = Scaling::fit(&scale, &statistics)?.sparing(settings, data.columns())?;
         let kernel = kernel.resolve(settings, scaling.default_gamma(&statistics))?;
-        let mut evaluator = Evaluator::new(
-            &kernel,
-            Reference { data, rows: &rows, statistics: &statistics, scaling: &scaling },
-            crew,
-        )?;
-        evaluator.make_ready(data, crew)?;
-        let magnitude = evaluator.sample(data, &rows, crew)?;
-        Ok(Self { settings, examples, weights, rows, evaluator, magnitude, kernel, input, scaling })
+        let reference = Reference { data, rows: &rows, statistics: &statistics, scaling: &scaling };
+        let (evaluator, magnitude) = prepare(&kernel, reference, crew)?;
+        Ok(Self {
+            settings,
+            examples,
+            weights,
+            rows,
+            evaluator,
+            magnitude,
+            scaling,
+            statistics,
+            kernel,
+            input,
+        })
+    }
+
+    /// Goes on with another `kernel` over the same kind of input. The last one is the model's.
+    pub fn set_kernel(&mut self, kernel: Kernel, crew: Crew<'_>) -> Result<()> {
+        let Self { examples, rows, statistics, scaling, .. } = &*self;
+        let reference = Reference { data: examples.data, rows, statistics, scaling };
+        (self.evaluator, self.magnitude) = prepare(&kernel, reference, crew)?;
+        self.kernel = kernel;
+        Ok(())
+    }
+
+    fn cache_bytes(&self) -> f64 {
+        self.settings.get::<f64>("cache-mb") * f64::from(1 << 20)
+    }
+
+    /// The kernel matrix among `rows`, for a machine that needs no solver.
+    pub fn gram<'s, T: Real>(
+        &'s self,
+        rows: Vec<usize>,
+        memory: &'s mut CacheMemory,
+    ) -> Gram<'s, T> {
+        let room = memory.room(&self.evaluator, rows.len(), self.cache_bytes() as usize);
+        let cache = bytemuck::try_cast_slice_mut(room).unwrap_or_default();
+        Gram::new(&self.evaluator, self.examples.data, rows, cache)
     }
 
     /// A solver over `rows`, which is one of `sharers` that run at once.
@@ -83,7 +127,7 @@ impl<'a> Training<'a> {
         memory: &'s mut CacheMemory,
         sharers: usize,
     ) -> Solver<'s> {
-        let bytes = self.settings.get::<f64>("cache-mb") * f64::from(1 << 20) / sharers as f64;
+        let bytes = self.cache_bytes() / sharers as f64;
         Solver::new(
             &self.evaluator,
             self.magnitude,
@@ -147,13 +191,19 @@ impl<'a> Training<'a> {
     /// The one function of a machine that has no classes.
     pub fn single(&self, solution: Solution, head: Head) -> Result<Fitted> {
         let expansion = self.expansion(&[&solution])?;
-        Ok(Fitted {
-            expansion,
-            head,
-            classes: Classes::default(),
-            calibration: None,
-            report: self.report(vec![solution]),
-        })
+        Ok(Fitted::new(expansion, head, self.report(vec![solution])))
+    }
+
+    /// The part of a report that tells of `outcome`.
+    pub fn outcome_report(&self, outcome: Outcome) -> Report {
+        let Outcome { violation, iterations, stop } = outcome;
+        Report {
+            converged: stop.is_none(),
+            kkt_violation: violation,
+            iterations,
+            warnings: stop.map(|stop| self.explain(stop, violation)).into_iter().collect(),
+            ..Report::default()
+        }
     }
 
     /// Sums up `solutions`.
@@ -180,12 +230,15 @@ impl<'a> Training<'a> {
 
     fn explain(&self, stop: Stop, violation: f64) -> String {
         let tolerance: f64 = self.settings.get("tolerance");
-        let has_cost =
-            OptionSpec::find("C").is_ok_and(|spec| (spec.applies_to)(self.settings.machine()));
-        let remedy = format!(
-            "scaling the data (as with --scale range) or a {}",
-            if has_cost { "lower C" } else { "higher nu" }
-        );
+        let easing = match self.settings.machine() {
+            Machine::KernelPca => "fewer components",
+            Machine::Density => "another bandwidth",
+            machine if OptionSpec::find("C").is_ok_and(|spec| (spec.applies_to)(machine)) => {
+                "a lower C"
+            }
+            _ => "a higher nu",
+        };
+        let remedy = format!("scaling the data (as with --scale range) or {easing}");
         match stop {
             Stop::Seconds | Stop::Iterations => {
                 let limit = if stop == Stop::Seconds { "max-seconds" } else { "max-iterations" };
@@ -230,6 +283,14 @@ impl<'a> Training<'a> {
             report,
         })
     }
+}
+
+/// An evaluator that is ready for a fit on the `reference` rows, and about its largest value.
+fn prepare(kernel: &Kernel, reference: Reference<'_>, crew: Crew<'_>) -> Result<(Evaluator, f64)> {
+    let mut evaluator = Evaluator::new(kernel, reference, crew)?;
+    evaluator.make_ready(reference.data, crew)?;
+    let magnitude = evaluator.sample(reference.data, reference.rows, crew)?;
+    Ok((evaluator, magnitude))
 }
 
 /// Refuses what only calibration would use, when there is none.

@@ -13,11 +13,13 @@ use std::io::{Cursor, Read, Write};
 use std::path::Path;
 
 use crate::base::error::{bail, ensure};
+use crate::base::limits::MAX_DENSITY_COLUMNS;
 use crate::base::memory;
 use crate::base::output::OutputFile;
 use crate::base::settings::Settings;
+use crate::kernel::Family;
 use crate::kernel::evaluator::Input;
-use crate::model::{Head, Model, Parts, libsvm};
+use crate::model::{Head, Model, Output, Parts, libsvm};
 use crate::{Error, Result};
 
 /// The high byte and the line feed expose a transfer that treats the file as text.
@@ -172,19 +174,28 @@ impl Parts {
                     }
                     (Head::Argmax, None) => functions == count,
                     (Head::Identity | Head::Novelty, None) => functions == 1 && count == 0,
+                    (Head::Projection, None) => count == 0,
+                    (Head::Nearest(centroids), None) => centroids.suits(count, functions),
+                    (Head::Density { log_factor }, None) => {
+                        (functions, count) == (1, 0)
+                            && log_factor.exp().is_finite()
+                            && log_factor.is_finite()
+                            && shape.columns <= MAX_DENSITY_COLUMNS
+                            && matches!(self.kernel.as_builtin(), Some((Family::Rbf, _)))
+                    }
                     _ => false,
                 },
             ),
             (
                 "calibration",
                 self.calibration.as_ref().is_none_or(|with| {
-                    let width = if with.calibrator.is_pairwise() || functions == 1 {
-                        functions
+                    let given = if with.calibrator.is_pairwise() {
+                        Output::PairScores
                     } else {
-                        count
+                        Output::Scores
                     };
                     with.calibrator.is_consistent(count)
-                        && with.calibrator.width() == width
+                        && self.width(given).is_ok_and(|width| width == with.calibrator.width())
                         && with.class_weights.len() == count
                 }),
             ),

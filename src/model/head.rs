@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::{bail, ensure, suggest};
 use crate::calibration::Calibrator;
-use crate::model::{Parts, pairs};
+use crate::model::{Centroids, Parts, pairs};
 use crate::{Error, Result};
 
 /// What to predict for each row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Output {
-    /// One number: the class's label, the regression's value, or for `one-class` 1 or −1.
+    /// One number: the class's label, the regression's value, the density, or for `one-class` 1 or −1.
     #[default]
     Labels,
     /// A score for each class, the largest being the uncalibrated label's. A machine with one function
@@ -24,13 +24,22 @@ pub enum Output {
     PairScores,
     /// A probability for each class, from a calibrated model.
     Probabilities,
+    /// The coordinate along each component of `kernel-pca` or `kernel-lda`.
+    Projections,
+    /// One number: the density, in the units of the data as it was given.
+    Densities,
+    /// Its natural logarithm, which stays finite where the density underflows.
+    LogDensities,
 }
 
-const OUTPUTS: [(Output, &str); 4] = [
+const OUTPUTS: [(Output, &str); 7] = [
     (Output::Labels, "labels"),
     (Output::Scores, "scores"),
     (Output::PairScores, "pair-scores"),
     (Output::Probabilities, "probabilities"),
+    (Output::Projections, "projections"),
+    (Output::Densities, "densities"),
+    (Output::LogDensities, "log-densities"),
 ];
 
 impl FromStr for Output {
@@ -55,7 +64,7 @@ impl fmt::Display for Output {
 }
 
 /// What a model makes of its functions' values.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Head {
     /// One function for each pair of classes, which votes.
     Votes {
@@ -71,6 +80,22 @@ pub enum Head {
     Novelty,
     /// Votes whose ties go as in LIBSVM, where each class has this place in the order.
     RankedVotes(Vec<usize>),
+    /// The values are projections, and there is no label.
+    Projection,
+    /// The values are projections, and the likeliest class among them wins.
+    Nearest(Centroids),
+    /// The value is a mixture of Gaussians whose peaks are 1.
+    Density {
+        /// The logarithm of the factor that makes it a density.
+        log_factor: f64,
+    },
+}
+
+impl Head {
+    /// Whether the values' digits matter beyond the fit's tolerance, so that `f32` will not do.
+    pub(super) fn is_exacting(&self) -> bool {
+        matches!(self, Self::Projection | Self::Nearest(_) | Self::Density { .. })
+    }
 }
 
 /// How a model's scores become probabilities, and those a label.
@@ -110,10 +135,35 @@ impl Parts {
     pub(crate) fn width(&self, output: Output) -> Result<usize> {
         let (functions, votes) =
             (self.expansion.offsets.len(), self.expansion.class_starts.is_some());
+        let machine = self.settings.machine();
         match output {
-            Output::Labels => Ok(1),
+            Output::Labels => {
+                ensure!(
+                    self.head != Head::Projection,
+                    Unsupported,
+                    "{machine} predicts no labels; transform the rows, which gives their projections"
+                );
+                Ok(1)
+            }
             Output::Scores => {
-                Ok(if votes && functions > 1 { self.classes.len() } else { functions })
+                let is_by_class = votes && functions > 1 || matches!(self.head, Head::Nearest(_));
+                Ok(if is_by_class { self.classes.len() } else { functions })
+            }
+            Output::Projections => {
+                ensure!(
+                    matches!(self.head, Head::Projection | Head::Nearest(_)),
+                    Unsupported,
+                    "only kernel-pca and kernel-lda have projections, and this model is {machine}"
+                );
+                Ok(functions)
+            }
+            Output::Densities | Output::LogDensities => {
+                ensure!(
+                    matches!(self.head, Head::Density { .. }),
+                    Unsupported,
+                    "only the machine density has {output}, and this model is {machine}"
+                );
+                Ok(1)
             }
             Output::PairScores => {
                 ensure!(
@@ -127,8 +177,7 @@ impl Parts {
                 ensure!(
                     self.classes.len() > 0,
                     Unsupported,
-                    "only a classifier has probabilities, and this model is {}",
-                    self.settings.machine()
+                    "only a classifier has probabilities, and this model is {machine}"
                 );
                 ensure!(
                     self.calibration.is_some(),
@@ -140,7 +189,8 @@ impl Parts {
         }
     }
 
-    /// Writes one row's `output`, from the `values` of the functions there.
+    /// Writes one row's `output`, from the `values` of the functions there. A density's value is
+    /// given as its logarithm.
     pub(crate) fn conclude(
         &self,
         values: &[f64],
@@ -149,11 +199,19 @@ impl Parts {
         out: &mut [f64],
     ) {
         let HeadScratch { scores, votes, probabilities, calibration } = scratch;
-        if output == Output::PairScores || output == Output::Scores && values.len() == 1 {
-            return out.copy_from_slice(values);
-        }
+        let is_one_score = values.len() == 1 && !matches!(self.head, Head::Nearest(_));
         match &self.head {
-            Head::Identity => return out.copy_from_slice(values),
+            Head::Density { log_factor } => {
+                let log = values[0] + log_factor;
+                return out.fill(if output == Output::LogDensities { log } else { log.exp() });
+            }
+            _ if matches!(output, Output::PairScores | Output::Projections)
+                || output == Output::Scores && is_one_score =>
+            {
+                return out.copy_from_slice(values);
+            }
+            Head::Identity | Head::Projection => return out.copy_from_slice(values),
+            Head::Nearest(centroids) => centroids.score(values, scores),
             Head::Novelty => return out.fill(if values[0] > 0.0 { 1.0 } else { -1.0 }),
             Head::Argmax => scores.copy_from_slice(values),
             Head::Votes { as_libsvm } => vote(values, *as_libsvm, |class| class, votes, scores),
@@ -164,7 +222,7 @@ impl Parts {
             (_, None) => first_largest(scores.iter()),
             (_, Some(Calibrated { calibrator, class_weights, threshold })) => {
                 let given =
-                    if calibrator.is_pairwise() || values.len() == 1 { values } else { &*scores };
+                    if calibrator.is_pairwise() || is_one_score { values } else { &*scores };
                 calibrator.apply(given, calibration, probabilities);
                 match (output, threshold) {
                     (Output::Probabilities, _) => return out.copy_from_slice(probabilities),

@@ -3,6 +3,7 @@
 //! Every machine yields functions `f(x) = Σ_i B_i k(x_i, x) + b` (an [`Expansion`]) followed by a
 //! [`Head`]. So one predictor and one file format serve them all.
 
+mod centroids;
 mod expansion;
 mod file;
 mod head;
@@ -12,6 +13,7 @@ mod predict;
 mod reduce;
 mod report;
 mod scorer;
+mod tail;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -19,6 +21,7 @@ use std::sync::{Arc, OnceLock};
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
+pub use centroids::Centroids;
 pub use expansion::{Expansion, pairs};
 pub use head::{Calibrated, Head, HeadScratch, Output};
 pub use predict::Predictor;

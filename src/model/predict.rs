@@ -13,7 +13,7 @@ use crate::kernel::evaluator::{Input, TILE_ROWS};
 use crate::kernel::product::pieces;
 use crate::model::head::HeadScratch;
 use crate::model::scorer::{Scorer, Workspace};
-use crate::model::{Model, Output, Shape};
+use crate::model::{Head, Model, Output, Shape};
 
 /// Scores one row at a time, for one thread. With a built-in kernel it allocates nothing, takes no lock
 /// and starts no thread. Its results are those of a batch, bit for bit.
@@ -49,7 +49,7 @@ impl Model {
 
     /// Each row's [label](Output::Labels).
     pub fn predict(&self, data: &Data<'_>) -> Result<Vec<f64>> {
-        Ok(self.table(data, Output::Labels)?.into_raw_vec_and_offset().0)
+        self.column(data, Output::Labels)
     }
 
     /// Each row's [scores](Output::Scores).
@@ -65,6 +65,25 @@ impl Model {
     /// Each row's [probabilities](Output::Probabilities).
     pub fn probabilities(&self, data: &Data<'_>) -> Result<Array2<f64>> {
         self.table(data, Output::Probabilities)
+    }
+
+    /// Each row's [projections](Output::Projections).
+    pub fn transform(&self, data: &Data<'_>) -> Result<Array2<f64>> {
+        self.table(data, Output::Projections)
+    }
+
+    /// The [density](Output::Densities) at each row.
+    pub fn densities(&self, data: &Data<'_>) -> Result<Vec<f64>> {
+        self.column(data, Output::Densities)
+    }
+
+    /// The [logarithm of the density](Output::LogDensities) at each row.
+    pub fn log_densities(&self, data: &Data<'_>) -> Result<Vec<f64>> {
+        self.column(data, Output::LogDensities)
+    }
+
+    fn column(&self, data: &Data<'_>, output: Output) -> Result<Vec<f64>> {
+        Ok(self.table(data, output)?.into_raw_vec_and_offset().0)
     }
 
     fn table(&self, data: &Data<'_>, output: Output) -> Result<Array2<f64>> {
@@ -176,7 +195,7 @@ impl Model {
     }
 
     fn scorer(&self, exact: bool, crew: Option<Crew<'_>>) -> Result<&Scorer> {
-        let exact = exact || self.0.is_exact;
+        let exact = exact || self.0.is_exact || self.parts().head.is_exacting();
         let slot = &self.0.scorers[usize::from(exact)];
         if let Some(scorer) = slot.get() {
             return Ok(scorer);
@@ -217,13 +236,16 @@ impl Model {
                     values,
                     crew,
                 )?;
-                ensure!(
-                    is_finite(values),
-                    Numerical,
-                    "the score of row {} (counting from 0) overflows: its values are far larger than the training rows'",
-                    row.id
-                );
             }
+            if let Head::Density { .. } = parts.head {
+                values[0] = parts.log_mixture(values[0], *row);
+            }
+            ensure!(
+                is_finite(values),
+                Numerical,
+                "the score of row {} (counting from 0) overflows: its values are far larger than the training rows'",
+                row.id
+            );
             let mut start = 0;
             for &output in outputs {
                 let end = start + parts.width(output)?;

@@ -25,7 +25,17 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// For `crammer-singer`, the share of training rows whose two best scores tie.
     pub tied_share: Option<f64>,
-    /// One for each pair of one-vs-one, or each class of one-vs-all, or else just one.
+    /// For each component, falling. In `kernel-pca` these are the centred kernel matrix's, and in
+    /// `kernel-lda` the ratios of the scatter between the classes to that within them.
+    pub eigenvalues: Vec<f64>,
+    /// Each eigenvalue as a share of the sum of all, kept or not.
+    pub explained_variance: Vec<f64>,
+    /// For `perceptron`, the mistakes in each epoch.
+    pub mistakes: Vec<u64>,
+    /// For `density`, the Gaussians' standard deviation, after scaling.
+    pub bandwidth: Option<f64>,
+    /// An SVM has one for each pair of one-vs-one, or each class of one-vs-all, or else just one. Other
+    /// machines have none.
     pub problems: Vec<ProblemReport>,
 }
 
@@ -92,6 +102,8 @@ impl Report {
         });
         problems
             .chain([self.kkt_violation, self.primal_objective, self.dual_objective])
+            .chain(self.eigenvalues.iter().chain(&self.explained_variance).copied())
+            .chain(self.bandwidth)
             .all(f64::is_finite)
     }
 }

@@ -36,11 +36,12 @@ struct Dimension {
 }
 
 /// The first two trade off against each other, so the climb also moves both at once.
-static DIMENSIONS: [Dimension; 4] = [
+static DIMENSIONS: [Dimension; 5] = [
     Dimension { name: "gamma", coarse: &[0, -2, 2, -4, 4], range: -14..=12 },
     Dimension { name: "C", coarse: &[-2, 0, 2, 4, 6], range: -12..=16 },
     Dimension { name: "nu", coarse: &[-1, -3, -5], range: -12..=0 },
     Dimension { name: "epsilon", coarse: &[-3], range: -10..=0 },
+    Dimension { name: "regularization", coarse: &[-16, -10, -4], range: -36..=6 },
 ];
 
 /// The points under one scaling.

@@ -13,9 +13,9 @@ use crate::{Error, Examples, Folds, Kernel, Metric, Observer, Params, Progress, 
 
 /// What to tune, and by which metric.
 ///
-/// Without a grid, the search chooses those of `scale`, `gamma`, `C`, `nu` and `epsilon` that the
-/// machine and kernel have and the options leave unset. With one, it scores every point on every fold.
-/// The option `max-seconds` is the budget of the whole search.
+/// Without a grid, the search chooses those of `scale`, `gamma`, `C`, `nu`, `epsilon` and
+/// `regularization` that the machine and kernel have and the options leave unset. With one, it scores
+/// every point on every fold. The option `max-seconds` is the budget of the whole search.
 ///
 /// ```
 /// use mercer::{Data, Examples, Folds, Machine, Params, Search};

@@ -5,10 +5,15 @@
 //! ([`descent`]). Two kinds of [`Dual`] plug into it: [`Paired`], whose variables move in pairs to keep
 //! their sum, and [`Joint`], whose variables move a row at a time. [`Solver`] chooses the precision
 //! of the kernel's values, and checks in `f64` that it did no harm.
+//!
+//! The machines that are not SVMs have solvers of their own: [`lanczos`], [`dense`] and [`band`].
 
+pub mod band;
 mod certify;
+pub mod dense;
 mod descent;
 mod joint;
+pub mod lanczos;
 mod paired;
 mod row_step;
 mod selection;

@@ -83,9 +83,9 @@ impl<'a> Evidence<'a> {
     ) -> Result<Self> {
         let (machine, report) = (model.machine(), model.report());
         ensure!(
-            machine.is_classifier(),
+            machine.is_margin_classifier(),
             Unsupported,
-            "the bounds are for classifiers, not {machine}"
+            "the bounds are for support vector classifiers, not {machine}"
         );
         let Some(problem) = report.problems.first() else {
             bail!(Unsupported, "the model has no report of its fit, as Mercer did not train it");

@@ -105,9 +105,9 @@ impl Params {
     fn family(&self, option: &str, values: &[f64]) -> Result<Vec<Self>> {
         let machine = self.machine();
         ensure!(
-            machine.is_classifier(),
+            machine.is_margin_classifier(),
             InvalidOption,
-            "the bounds are for classifiers, not {machine}"
+            "the bounds are for support vector classifiers, not {machine}"
         );
         ensure!(
             ["degree", "C"].contains(&option),

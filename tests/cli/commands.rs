@@ -7,6 +7,10 @@ use serde_json::{Value, json};
 
 use crate::shell::{Shell, assert_close};
 
+/// The machines that are not SVMs have tests of their own.
+const OTHERS: [Machine; 4] =
+    [Machine::KernelPca, Machine::KernelLda, Machine::Perceptron, Machine::Density];
+
 /// The margin's ends are the rows −1 and 1, so f(x) = x.
 const LINE: &str = "0 1:-2\n0 1:-1\n1 1:1\n1 1:2\n";
 
@@ -15,9 +19,9 @@ fn number(value: &Value) -> f64 {
 }
 
 #[test]
-fn every_machine_trains_predicts_and_is_described() {
+fn every_svm_trains_predicts_and_is_described() {
     let shell = Shell::new();
-    for machine in Machine::all() {
+    for machine in Machine::all().filter(|machine| !OTHERS.contains(machine)) {
         let fit =
             shell.run(&format!("mercer train iris.train -o m --machine {machine} --json")).json();
         assert_eq!(fit["converged"], true, "{machine}");

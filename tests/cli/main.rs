@@ -2,6 +2,7 @@
 #![cfg(feature = "cli")]
 
 mod commands;
+mod methods;
 mod mutations;
 mod options_page;
 #[cfg(target_os = "linux")]

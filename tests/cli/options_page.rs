@@ -22,12 +22,15 @@ fn list(machines: impl Iterator<Item = Machine>) -> String {
 fn users(spec: &OptionSpec) -> String {
     let all =
         |is_user: fn(Machine) -> bool| Machine::all().all(|m| (spec.applies_to)(m) == is_user(m));
-    if all(|_| true) {
+    let (users, others): (Vec<_>, Vec<_>) = Machine::all().partition(|&m| (spec.applies_to)(m));
+    if others.is_empty() {
         "all".to_owned()
     } else if all(Machine::is_classifier) {
         "classifiers".to_owned()
+    } else if 2 * others.len() < users.len() {
+        format!("all but {}", list(others.into_iter()))
     } else {
-        list(Machine::all().filter(|&machine| (spec.applies_to)(machine)))
+        list(users.into_iter())
     }
 }
 

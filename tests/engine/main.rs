@@ -8,6 +8,7 @@ mod faults;
 mod formulas;
 mod kernels;
 mod kkt;
+mod methods;
 mod model;
 mod oracle;
 mod probabilities;

@@ -12,9 +12,9 @@ use mercer::{Data, Error, Model, Result};
 
 pub use mercer::internal::files::TableBatch as Batch;
 
-use crate::console;
 use crate::flags::{self, choice, misuse};
 use crate::reading::{self, DataFile, FILES, TABLES};
+use crate::{console, models};
 
 /// The flags that [`Batches`] honours.
 pub fn flags() -> impl Iterator<Item = Arg> {
@@ -43,7 +43,14 @@ impl Batches {
         let names = model.class_names().map(|names| names.iter().cloned());
         let classes = names.map(|names| names.zip(model.classes().iter().copied()).collect());
         let is_gram = reading::is_gram(&model.kernel().to_string());
-        Self::open(path, arguments, model.schema(), model.columns(), classes, is_gram)
+        let mut batches =
+            Self::open(path, arguments, model.schema(), model.columns(), classes, is_gram)?;
+        if let Source::Table(table) = &mut batches.source
+            && models::ignores_labels(model)
+        {
+            table.gather_classes();
+        }
+        Ok(batches)
     }
 
     /// Opens `path` to be read like the rows that had this `schema` and these `columns`.
@@ -103,6 +110,16 @@ impl Batches {
     /// The names of the columns that `--keep` asked for.
     pub fn kept_names(&self) -> Vec<String> {
         if let Source::Table(batches) = &self.source { batches.kept_names() } else { Vec::new() }
+    }
+
+    /// What the file calls `label`.
+    pub fn label_name(&self, label: f64) -> String {
+        let classes = match &self.source {
+            Source::Table(batches) => batches.classes(),
+            _ => self.classes.as_ref(),
+        };
+        let named = classes.into_iter().flatten().find(|class| *class.1 == label);
+        named.map_or_else(|| exact_text(label), |class| class.0.clone())
     }
 
     pub fn read(&mut self) -> Result<Option<Batch>> {

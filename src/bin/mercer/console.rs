@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use mercer::Progress;
+use mercer::internal::exact_text;
 
 /// What an interrupt has to tidy away.
 struct Traces {
@@ -146,4 +147,21 @@ impl Drop for Bar {
         traces().bar = None;
         self.0.finish_and_clear();
     }
+}
+
+/// `number` to so many significant `digits`, with an exponent if it is very large or small.
+pub fn figure(number: f64, digits: usize) -> String {
+    let rounded = format!("{number:.0$e}", digits - 1).parse().unwrap_or(number);
+    match rounded == 0.0 || (1e-3..1e7).contains(&rounded.abs()) {
+        true => exact_text(rounded),
+        false => format!("{rounded:e}"),
+    }
+}
+
+/// The first few `names`, with commas between.
+pub fn listed(names: impl IntoIterator<Item = String, IntoIter: ExactSizeIterator>) -> String {
+    let mut names = names.into_iter();
+    let mut shown: Vec<String> = names.by_ref().take(30).collect();
+    shown.extend((names.len() > 0).then(|| format!("and {} more", names.len())));
+    shown.join(", ")
 }

@@ -5,7 +5,7 @@ use mercer::internal::{Schema, exact_text};
 use mercer::{Model, Result};
 use serde_json::{Map, Value, json};
 
-use crate::console::{count, printable};
+use crate::console::{count, listed, printable};
 use crate::flags::{self, choice};
 use crate::output::Output;
 use crate::{listings, models, train};
@@ -27,7 +27,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         None if is_json => output.write(|out| writeln!(out, "{}", as_json(&model)))?,
         None => output.write(|out| {
             let mut facts = facts(&model).into_iter().filter(|(_, value)| !value.is_empty());
-            facts.try_for_each(|(name, value)| writeln!(out, "{name:17}{}", printable(&value)))
+            facts.try_for_each(|(name, value)| writeln!(out, "{name:20}{}", printable(&value)))
         })?,
     }
     output.finish()
@@ -52,7 +52,7 @@ fn facts(model: &Model) -> Vec<(&'static str, String)> {
         ("options", options.join(", ")),
         ("columns", model.columns().to_string()),
         ("features", features(model)),
-        ("classes", shortened(models::class_names(model))),
+        ("classes", listed(models::class_names(model))),
         ("support vectors", report.support_vectors.to_string()),
     ];
     let fit = [
@@ -67,23 +67,20 @@ fn facts(model: &Model) -> Vec<(&'static str, String)> {
         ("tied share", report.tied_share.map(exact_text).unwrap_or_default()),
     ];
     facts.extend(fit.into_iter().filter(|_| knows_its_fit(model)));
+    facts.extend(
+        train::findings(report)
+            .map(|(name, numbers)| (name, listed(numbers.into_iter().map(exact_text)))),
+    );
     facts.extend(report.warnings.iter().map(|warning| ("warning", warning.clone())));
     facts
 }
 
 fn features(model: &Model) -> String {
     let Schema::Table(table) = model.schema() else { return String::new() };
-    shortened(table.features.iter().map(|feature| match feature.levels.len() {
+    listed(table.features.iter().map(|feature| match feature.levels.len() {
         0 => feature.place.title(),
         levels => format!("{} ({})", feature.place.title(), count(levels, "level")),
     }))
-}
-
-fn shortened(names: impl IntoIterator<Item = String, IntoIter: ExactSizeIterator>) -> String {
-    let mut names = names.into_iter();
-    let mut shown: Vec<String> = names.by_ref().take(30).collect();
-    shown.extend((names.len() > 0).then(|| format!("and {} more", names.len())));
-    shown.join(", ")
 }
 
 fn as_json(model: &Model) -> Value {

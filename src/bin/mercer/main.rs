@@ -35,6 +35,7 @@ type Subcommand = (fn() -> Command, fn(&ArgMatches) -> Result<()>);
 const SUBCOMMANDS: &[Subcommand] = &[
     (train::command, train::run),
     (predict::command, predict::run),
+    (predict::transform_command, predict::transform),
     (tune::command, tune::run),
     (cross_validate::command, cross_validate::run),
     (inspect::command, inspect::run),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use mercer::internal::{exact_text, pairs};
-use mercer::{Model, Result};
+use mercer::{Machine, Model, Result};
 
 use crate::output::Output;
 
@@ -15,6 +15,11 @@ pub fn save(model: &Model, mut output: Output) -> Result<()> {
     let bytes = model.to_bytes()?;
     output.write(|out| out.write_all(&bytes))?;
     output.finish()
+}
+
+/// Whether nothing that `model` gives can be compared with a file's labels.
+pub fn ignores_labels(model: &Model) -> bool {
+    matches!(model.machine(), Machine::KernelPca | Machine::Density)
 }
 
 /// Each class's name, or else its label as text.

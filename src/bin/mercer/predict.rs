@@ -1,4 +1,4 @@
-//! `mercer predict`
+//! `mercer predict` and `mercer transform`
 
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use clap::{ArgMatches, Command};
 use mercer::internal::exact_text;
 use mercer::{Data, Error, Model, Output as Kind, Result};
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, s};
 
 use crate::batches::{self, Batch, Batches};
 use crate::console::{Bar, count, printable};
@@ -16,15 +16,24 @@ use crate::summary::Summary;
 use crate::{models, reading};
 
 pub fn command() -> Command {
-    let kinds = &["labels", "scores", "pair-scores", "probabilities"];
-    let keep = reading::repeated("keep", "COLUMNS", "Columns to copy into the CSV, such as ids");
-    Command::new("predict")
+    let kinds = &["labels", "scores", "pair-scores", "probabilities", "densities", "log-densities"];
+    with_shared_flags(Command::new("predict"))
         .about("Writes a line for each row of a file, and scores the model if the file has labels")
+        .arg(choice("output", kinds, "What to write for each row [default: labels]"))
+}
+
+pub fn transform_command() -> Command {
+    with_shared_flags(Command::new("transform"))
+        .about("Writes each row's projections on the components of kernel-pca or kernel-lda")
+}
+
+fn with_shared_flags(command: Command) -> Command {
+    let keep = reading::repeated("keep", "COLUMNS", "Columns to copy into the CSV, such as ids");
+    command
         .arg(flags::file("MODEL", "A model from `mercer train`"))
         .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
-        .arg(flags::out("FILE", "Where to write the predictions [default: standard output]"))
-        .arg(choice("output", kinds, "What to write for each row [default: labels]"))
-        .arg(switch("csv", "Write CSV, with a header and the label first"))
+        .arg(flags::out("FILE", "Where to write the lines [default: standard output]"))
+        .arg(switch("csv", "Write CSV, with a header and any predicted label first"))
         .arg(flags::json())
         .arg(flags::option("threads"))
         .args(batches::flags())
@@ -32,12 +41,19 @@ pub fn command() -> Command {
 }
 
 pub fn run(arguments: &ArgMatches) -> Result<()> {
+    write(flags::text(arguments, "output").unwrap_or("labels").parse()?, arguments)
+}
+
+pub fn transform(arguments: &ArgMatches) -> Result<()> {
+    write(Kind::Projections, arguments)
+}
+
+fn write(kind: Kind, arguments: &ArgMatches) -> Result<()> {
     let (is_json, is_csv) = (arguments.get_flag("json"), arguments.get_flag("csv"));
     let is_written = !is_json || arguments.contains_id("out");
     if is_csv && !is_written {
         return misuse("with --json, --csv needs a file to go to: give -o");
     }
-    let kind: Kind = flags::text(arguments, "output").unwrap_or("labels").parse()?;
     let threads = flags::threads(arguments)?;
     let model = models::open(flags::path(arguments, "MODEL"))?;
     let mut scorer = Scorer::new(&model, kind, threads)?;
@@ -47,7 +63,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     let format = Format::new(&scorer, is_csv, kept_names.len());
     let mut header = is_csv.then(|| header(kept_names, &scorer));
 
-    let mut summary = Summary::new(&model);
+    let mut summary = Summary::new(&model, kind);
     // A bar would tangle with predictions on the same terminal.
     let bar = (is_json || arguments.contains_id("out")).then(|| Bar::start("predicting"));
     while let Some(batch) = batches.read()? {
@@ -66,7 +82,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
                 )),
                 other => other,
             })?;
-            summary.add(&batch.labels[rows], scorer.results.column(0), scorer.probabilities())?;
+            summary.add(&batch.labels[rows], scorer.labels(), scorer.probabilities())?;
             write(&mut |out| lines.write(out, &scorer))?;
         }
         write(&mut |out| lines.write_skipped(out))?;
@@ -92,20 +108,25 @@ struct Scorer<'a> {
     model: &'a Model,
     kind: Kind,
     threads: Option<usize>,
+    has_label: bool,
     /// The numbers that a row has after its label.
     width: usize,
-    /// A row for each of the part's, with its label first.
+    /// A row for each of the part's, with any label first.
     results: Array2<f64>,
     time: Duration,
 }
 
 impl<'a> Scorer<'a> {
     fn new(model: &'a Model, kind: Kind, threads: Option<usize>) -> Result<Self> {
-        let width = if kind == Kind::Labels { 0 } else { model.width(kind)? };
+        let width = model.width(kind)? - usize::from(kind == Kind::Labels);
+        // A density is its own label, and a projection needs none.
+        let is_labelled = !models::ignores_labels(model);
+        let has_label = kind == Kind::Labels || is_labelled && kind != Kind::Projections;
         Ok(Self {
             model,
             kind,
             threads,
+            has_label,
             width,
             results: Array2::zeros((0, 0)),
             time: Duration::ZERO,
@@ -114,12 +135,18 @@ impl<'a> Scorer<'a> {
 
     fn score(&mut self, data: &Data<'_>) -> Result<()> {
         let started = Instant::now();
-        let outputs = &[Kind::Labels, self.kind][..if self.width == 0 { 1 } else { 2 }];
-        self.results = Array2::zeros((data.rows(), 1 + self.width));
+        let outputs =
+            &[Kind::Labels, self.kind][usize::from(!self.has_label)..1 + self.width.min(1)];
+        self.results = Array2::zeros((data.rows(), usize::from(self.has_label) + self.width));
         let out = self.results.as_slice_mut().expect("a new matrix is row-major");
         self.model.evaluate_several(data, outputs, self.threads, None, out)?;
         self.time += started.elapsed();
         Ok(())
+    }
+
+    /// The predictions that a file's labels can be compared with.
+    fn labels(&self) -> Option<ArrayView1<'_, f64>> {
+        (self.has_label && !models::ignores_labels(self.model)).then(|| self.results.column(0))
     }
 
     fn probabilities(&self) -> Option<ArrayView2<'_, f64>> {
@@ -129,12 +156,16 @@ impl<'a> Scorer<'a> {
 
 fn header(mut names: Vec<String>, scorer: &Scorer<'_>) -> String {
     let (model, width) = (scorer.model, scorer.width);
-    names.push("prediction".to_owned());
+    names.extend(scorer.has_label.then(|| "prediction".to_owned()));
+    let numbers = (1..=width).map(|number| number.to_string()).collect();
     let (prefix, subjects) = match scorer.kind {
         Kind::Probabilities => ("probability", models::class_names(model)),
         Kind::PairScores => ("score", models::pair_names(model)),
+        Kind::Projections => ("component", numbers),
+        Kind::Densities => ("density", numbers),
+        Kind::LogDensities => ("log density", numbers),
         _ if width == model.classes().len() => ("score", models::class_names(model)),
-        _ => ("score", (1..=width).map(|number| number.to_string()).collect()),
+        _ => ("score", numbers),
     };
     match width {
         1 => names.push(prefix.to_owned()),
@@ -157,7 +188,8 @@ struct Format {
 
 impl Format {
     fn new(scorer: &Scorer<'_>, is_csv: bool, kept: usize) -> Self {
-        let (separator, has_label) = (if is_csv { "," } else { " " }, is_csv || scorer.width == 0);
+        let separator = if is_csv { "," } else { " " };
+        let has_label = scorer.has_label && (is_csv || scorer.width == 0);
         let escape = if is_csv { csv_cell } else { printable };
         let classes =
             models::class_names(scorer.model).iter().map(|name| escape(name).into()).collect();
@@ -188,7 +220,7 @@ impl Lines<'_> {
                     None => out.write_all(exact_text(label).as_bytes())?,
                 }
             }
-            for (at, &number) in row.iter().skip(1).enumerate() {
+            for (at, &number) in row.iter().skip(usize::from(scorer.has_label)).enumerate() {
                 let separator = if at > 0 || format.has_label { format.separator } else { "" };
                 write!(out, "{separator}{}", exact_text(number))?;
             }

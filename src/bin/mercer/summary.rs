@@ -1,7 +1,7 @@
 //! How predictions compare with a file's labels, added up batch by batch.
 
 use mercer::internal::calibration_gaps;
-use mercer::{Machine, Model, Result, brier_score, log_loss};
+use mercer::{Machine, Model, Output, Result, brier_score, log_loss};
 use ndarray::{ArrayView1, ArrayView2, Axis};
 use serde_json::{Value, json};
 
@@ -14,6 +14,8 @@ pub struct Summary {
     classes: Vec<f64>,
     names: Vec<String>,
     is_novelty: bool,
+    /// What was done to the rows, in the past tense.
+    verb: &'static str,
     predicted: usize,
     skipped: usize,
     labelled: usize,
@@ -42,14 +44,15 @@ struct ProbabilitySums {
 }
 
 impl Summary {
-    pub fn new(model: &Model) -> Self {
+    pub fn new(model: &Model, output: Output) -> Self {
         let is_novelty = model.machine() == Machine::OneClass;
         let (classes, names) = match is_novelty {
             true => (vec![-1.0, 1.0], vec!["-1".to_owned(), "1".to_owned()]),
             false => (model.classes().to_vec(), models::class_names(model)),
         };
         let counts = vec![Counts::default(); classes.len()];
-        Self { classes, names, is_novelty, counts, ..Self::default() }
+        let verb = if output == Output::Projections { "transformed" } else { "predicted" };
+        Self { classes, names, is_novelty, verb, counts, ..Self::default() }
     }
 
     pub fn rows(&self) -> usize {
@@ -64,12 +67,12 @@ impl Summary {
     pub fn add(
         &mut self,
         truths: &[f64],
-        labels: ArrayView1<'_, f64>,
+        labels: Option<ArrayView1<'_, f64>>,
         probabilities: Option<ArrayView2<'_, f64>>,
     ) -> Result<()> {
         self.predicted += truths.len();
         let (mut known_rows, mut known_classes) = (Vec::new(), Vec::new());
-        let pairs = truths.iter().zip(labels).enumerate();
+        let pairs = truths.iter().zip(labels.into_iter().flatten()).enumerate();
         for (row, (&truth, &label)) in pairs.filter(|(_, (truth, _))| !truth.is_nan()) {
             self.labelled += 1;
             let Some(predicted) = models::class_position(&self.classes, label) else {
@@ -127,7 +130,7 @@ impl Summary {
 
     /// Writes the summary to standard error.
     pub fn say(&self) {
-        let mut line = format!("predicted {}", count(self.predicted, "row"));
+        let mut line = format!("{} {}", self.verb, count(self.predicted, "row"));
         if self.skipped > 0 {
             line += &format!(" and skipped {}", self.skipped);
         }

@@ -3,11 +3,11 @@
 use std::time::Instant;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use mercer::internal::{Profile, fit_profiled};
-use mercer::{Model, Result};
+use mercer::internal::{Profile, exact_text, fit_profiled};
+use mercer::{Model, Report, Result};
 use serde_json::{Value, json};
 
-use crate::console::{self, Bar, count};
+use crate::console::{self, Bar, count, figure, listed};
 use crate::output::{self, Output};
 use crate::training_set::{self, TrainingSet};
 use crate::{flags, models};
@@ -99,13 +99,19 @@ pub fn summarise(model: &Model, seconds: f64) {
         if report.converged { "converged" } else { "did not converge" },
         report.kkt_violation,
     ));
+    for (name, numbers) in findings(report) {
+        let shown = numbers
+            .into_iter()
+            .map(|x| if x.fract() == 0.0 { exact_text(x) } else { figure(x, 4) });
+        console::say(format!("{name}: {}", listed(shown)));
+    }
     report.warnings.iter().for_each(console::warn);
 }
 
 /// A fit's report as a JSON object.
 pub fn report(model: &Model) -> Value {
     let report = model.report();
-    json!({
+    let mut object = json!({
         "converged": report.converged,
         "kkt_violation": report.kkt_violation,
         "primal_objective": report.primal_objective,
@@ -114,5 +120,24 @@ pub fn report(model: &Model) -> Value {
         "iterations": report.iterations,
         "fit_seconds": report.fit_seconds,
         "warnings": report.warnings,
-    })
+    });
+    for (name, numbers) in findings(report) {
+        object[name.replace(' ', "_")] = match name {
+            "bandwidth" => json!(report.bandwidth),
+            "mistakes" => json!(report.mistakes),
+            _ => json!(numbers),
+        };
+    }
+    object
+}
+
+/// What only some machines report, by name.
+pub fn findings(report: &Report) -> impl Iterator<Item = (&'static str, Vec<f64>)> {
+    let all = [
+        ("eigenvalues", report.eigenvalues.clone()),
+        ("explained variance", report.explained_variance.clone()),
+        ("mistakes", report.mistakes.iter().map(|&count| count as f64).collect()),
+        ("bandwidth", Vec::from_iter(report.bandwidth)),
+    ];
+    all.into_iter().filter(|(_, numbers)| !numbers.is_empty())
 }

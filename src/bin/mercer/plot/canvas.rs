@@ -3,14 +3,13 @@
 use std::io;
 use std::ops::Range;
 
-use mercer::internal::exact_text;
 use mercer::{Error, Result};
 use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use crate::console::printable;
+use crate::console::{figure, printable};
 
 pub type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub type Chart<'a, 'b> =
@@ -200,15 +199,6 @@ pub fn text_width(text: &str) -> u32 {
 pub fn blend(colour: RGBColor, other: RGBColor, share: f64) -> RGBColor {
     let mix = |from: u8, to: u8| (f64::from(from) * (1.0 - share) + f64::from(to) * share) as u8;
     RGBColor(mix(colour.0, other.0), mix(colour.1, other.1), mix(colour.2, other.2))
-}
-
-/// `number` to so many significant `digits`, with an exponent if it is very large or small.
-pub fn figure(number: f64, digits: usize) -> String {
-    let rounded = format!("{number:.0$e}", digits - 1).parse().unwrap_or(number);
-    match rounded == 0.0 || (1e-3..1e7).contains(&rounded.abs()) {
-        true => exact_text(rounded),
-        false => format!("{rounded:e}"),
-    }
 }
 
 /// A user's name for something, as it is shown.

@@ -1,7 +1,10 @@
 //! `mercer plot`. Each plot has a file, which gathers its numbers and draws them on a [`canvas`].
 
 mod canvas;
+mod components;
+mod density;
 mod learning_curve;
+mod plane;
 mod regions;
 mod reliability;
 mod search;
@@ -15,18 +18,20 @@ use crate::output::Output;
 /// A plot's flags, and what gives its SVG.
 type Plot = (fn() -> Command, fn(&ArgMatches) -> Result<String>);
 
-const PLOTS: [Plot; 4] = [
+const PLOTS: [Plot; 6] = [
     (search::command, search::draw),
     (regions::command, regions::draw),
     (reliability::command, reliability::draw),
     (learning_curve::command, learning_curve::draw),
+    (components::command, components::draw),
+    (density::command, density::draw),
 ];
 
 pub fn command() -> Command {
     let out = flags::out("FILE", "Where to write the SVG").required(true);
     Command::new("plot")
         .about(
-            "Draws a search, decision regions, a reliability diagram or a learning curve, as SVG",
+            "Draws a search, decision regions, a reliability diagram, a learning curve, components or a density, as SVG",
         )
         .subcommand_required(true)
         .arg_required_else_help(true)

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::canvas::{self, Area, Drawn, GREY, INK, Mark, Page};
+use crate::console;
 use crate::flags::{self, misuse, valued};
 
 const WORST: RGBColor = RGBColor(247, 244, 214);
@@ -74,7 +75,7 @@ pub fn draw(arguments: &ArgMatches) -> Result<String> {
     let mut legend = vec![(Mark::Blank, metric.name().to_owned())];
     legend.extend(
         keys.iter()
-            .map(|&rank| (Mark::Swatch(shade(standing(rank))), canvas::figure(ranked[rank], 4))),
+            .map(|&rank| (Mark::Swatch(shade(standing(rank))), console::figure(ranked[rank], 4))),
     );
     legend.extend([(Mark::Blank, String::new()), (Mark::Line(WINNER), "best".to_owned())]);
     if trials.iter().any(|trial| !trial.complete && trial.score.is_some()) {
@@ -211,7 +212,8 @@ fn draw_trial(
     is_complete: bool,
 ) -> Drawn {
     let [(left, top), (right, bottom)] = cell;
-    let (middle, figure) = ((left.midpoint(right), top.midpoint(bottom)), canvas::figure(score, 3));
+    let (middle, figure) =
+        ((left.midpoint(right), top.midpoint(bottom)), console::figure(score, 3));
     if !is_complete {
         let radius = ((right - left).min(bottom - top) / 3).max(1);
         Mark::Dot(shade(standing)).draw(area, middle, radius)?;
@@ -243,6 +245,6 @@ fn value<'a>(options: &'a Map<String, Value>, name: &str) -> &'a Value {
 fn text(value: &Value) -> String {
     let word = || canvas::name(value.as_str().unwrap_or_default());
     value.as_f64().map_or_else(word, |number| {
-        canvas::figure(number, if (1e3..1e5).contains(&number) { 5 } else { 3 })
+        console::figure(number, if (1e3..1e5).contains(&number) { 5 } else { 3 })
     })
 }

@@ -6,6 +6,7 @@ use super::cells::Cell;
 use super::words::loose;
 use super::{NO_LEVEL, Table, TableOptions, Unseen, encode};
 use crate::base::error::{bail, suggest};
+use crate::base::limits::MAX_CLASSES;
 use crate::base::memory;
 use crate::data::files::input::{Input, quoted};
 use crate::data::files::sparse::{BATCH_BYTES, BATCH_LINES};
@@ -34,6 +35,8 @@ pub struct TableBatches {
     label: Option<usize>,
     /// The label of each class name, if the classes have names.
     classes: Option<HashMap<String, f64>>,
+    /// Whether a name that is not among them joins them.
+    gathers_classes: bool,
     keep: Vec<usize>,
     unseen: Unseen,
     rows: usize,
@@ -66,11 +69,22 @@ impl TableBatches {
             features: schema.features.clone(),
             label: label.filter(|label| !ignored.contains(label)),
             unseen: options.unseen,
+            gathers_classes: false,
             rows: 0,
             table,
             columns,
             classes,
         })
+    }
+
+    /// For a model that has no use for labels: takes any as names, numbered as they first appear.
+    pub fn gather_classes(&mut self) {
+        (self.classes, self.gathers_classes) = (Some(HashMap::new()), true);
+    }
+
+    /// The label of each class name so far, if the classes have names.
+    pub fn classes(&self) -> Option<&HashMap<String, f64>> {
+        self.classes.as_ref()
     }
 
     /// The file.
@@ -170,11 +184,15 @@ impl TableBatches {
 
     fn read_label(&mut self) -> Result<f64> {
         let Some(at) = self.label else { return Ok(f64::NAN) };
-        let Some(classes) = &self.classes else {
+        let Some(classes) = &mut self.classes else {
             return Ok(self.read_number(at)?.unwrap_or(f64::NAN));
         };
         let word = &*self.table.word(at)?;
         let is_missing = || self.table.cells.is_missing(word.as_bytes());
+        let is_new = self.gathers_classes && !classes.contains_key(word) && !is_missing();
+        if is_new && classes.len() < MAX_CLASSES {
+            classes.insert(word.to_owned(), classes.len() as f64);
+        }
         let unknown = || if is_missing() { f64::NAN } else { f64::INFINITY };
         Ok(classes.get(word).copied().unwrap_or_else(unknown))
     }

@@ -1,0 +1,243 @@
+//! Kernel PCA: the directions in feature space along which the rows vary most.
+//!
+//! ```text
+//! maximise  Σ w_i ⟨v, φ(x_i) − m⟩²,   ‖v‖ = 1, and v orthogonal to the earlier directions
+//! ```
+//!
+//! Here m is the rows' mean. With `s_i = √w_i` and `P = I − s sᵀ/‖s‖²`, each eigenpair (λ, u) of
+//! `P diag(s) K diag(s) P` gives a maximum λ, at `v = Σ s_i u_i φ(x_i) / √λ`.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+
+use crate::Result;
+use crate::base::error::ensure;
+use crate::base::limits::MAX_DENSE_EIGEN_ROWS;
+use crate::base::memory;
+use crate::base::simd::{PADDING, Real};
+use crate::base::threads::Crew;
+use crate::kernel::gram::{CacheMemory, Gram};
+use crate::machine::training::{Fitted, Training};
+use crate::model::{Head, Report};
+use crate::solver::Goal;
+use crate::solver::dense::check_finite;
+use crate::solver::lanczos::{Leading, Wanted};
+
+/// An eigenvector errs by its residual over the gap to the next eigenvalue, so residuals are held to
+/// this share of the tolerance.
+const STRICTNESS: f64 = 1e-3;
+
+/// Up to this many rows, the dense eigensolver is the quicker.
+const FEW_ROWS: usize = 200;
+
+/// The rows on which a solution from `f32` values is tried in `f64`.
+const PROBES: usize = 64;
+
+/// The problem, with the weights summing to 1 and the kernel's values divided by `unit`. Its
+/// eigenvalues are then at most about 1.
+struct Pca<'a> {
+    training: &'a Training<'a>,
+    /// s, by position among the rows.
+    roots: Array1<f64>,
+    unit: f64,
+    wanted: Wanted,
+}
+
+struct Solution {
+    leading: Leading,
+    /// Each row's mean kernel value with all the rows.
+    means: Array1<f64>,
+}
+
+pub fn fit(training: &Training<'_>, crew: Crew<'_>) -> Result<Fitted> {
+    let total: f64 = training.rows.iter().map(|&row| training.weights[row]).sum();
+    let problem = Pca::new(training, total)?;
+    let Solution { leading, means } = problem.solve(crew)?;
+    let (asked, noise) = (problem.wanted.count, 10.0 * problem.wanted.noise);
+    let count = leading.values.partition_point(|&value| value > noise);
+    ensure!(
+        count > 0,
+        Numerical,
+        "the rows do not vary in the kernel's feature space, so there is no component; check the kernel, or scale the data"
+    );
+
+    let mut report = training.outcome_report(leading.outcome);
+    if count < asked {
+        report.warnings.push(format!(
+            "only {count} of the {asked} components are kept: along any other, the variance is lost in rounding or is negative"
+        ));
+    }
+    if leading.least < -noise.max(1e-4 * leading.values[0]) {
+        report.warnings.push(format!(
+            "the kernel is not positive semi-definite: its centred matrix has an eigenvalue of {:.2e} or less, so explained variances are unreliable",
+            leading.least * problem.unit * total
+        ));
+    }
+    let variances =
+        Array1::from_iter(leading.values[..count].iter().map(|value| value * problem.unit));
+    let spread = problem.roots.pow2().dot(&(problem.diagonal(crew)? - &means));
+    let sum = variances.sum() * total;
+    let report = Report {
+        eigenvalues: (&variances * total).to_vec(),
+        explained_variance: (&variances / spread.max(variances.sum())).to_vec(),
+        primal_objective: sum,
+        dual_objective: sum,
+        ..report
+    };
+
+    let mut coefficients = problem.coefficients(leading.vectors.slice(s![..count, ..]));
+    for (mut column, variance) in coefficients.columns_mut().into_iter().zip(variances) {
+        // The sign is that which makes the farthest training row's projection positive.
+        let projections = column.iter().zip(&problem.roots).map(|(c, root)| c / (root * root));
+        let farthest =
+            projections.fold(0.0, |far: f64, next| if next.abs() > far.abs() { next } else { far });
+        column *= farthest.signum() / variance.sqrt();
+    }
+    let offsets = (-means.dot(&coefficients)).to_vec();
+    let expansion = training.expansion_over(training.rows.clone(), coefficients, offsets)?;
+    Ok(Fitted::new(expansion, Head::Projection, report))
+}
+
+impl<'a> Pca<'a> {
+    fn new(training: &'a Training<'a>, total: f64) -> Result<Self> {
+        let Training { settings, rows, weights, .. } = training;
+        let len = rows.len();
+        ensure!(len > 1, InvalidData, "kernel-pca needs at least 2 rows, but there is one");
+        let count = settings.optional("components").unwrap_or(2.min(len - 1));
+        ensure!(
+            count < len,
+            InvalidOption,
+            "components is {count}, but {len} rows have at most {}",
+            len - 1
+        );
+        let goal = training.goal(len, 1.0);
+        let wanted = Wanted {
+            len,
+            count,
+            goal: Goal { tolerance: STRICTNESS * goal.tolerance, ..goal },
+            noise: 8.0 * training.evaluator.relative_error::<f64>(),
+            seed: settings.get("seed"),
+        };
+        let roots = rows.iter().map(|&row| (weights[row] / total).sqrt()).collect();
+        let unit = if training.magnitude.is_normal() { training.magnitude } else { 1.0 };
+        Ok(Self { training, roots, unit, wanted })
+    }
+
+    /// Solves with `f32` values where they may do, and goes on in `f64` if they did not.
+    fn solve(&self, crew: Crew<'_>) -> Result<Solution> {
+        let (wanted @ Wanted { len, goal, .. }, memory) =
+            (self.wanted, &mut CacheMemory::default());
+        let is_dense = match self.training.settings.text("eigensolver") {
+            Some("auto") => len <= FEW_ROWS,
+            chosen => chosen == Some("dense"),
+        };
+        if is_dense {
+            ensure!(
+                len <= MAX_DENSE_EIGEN_ROWS,
+                Limit,
+                "{len} rows are too many for the dense eigensolver, whose limit is {MAX_DENSE_EIGEN_ROWS}; set eigensolver to iterative"
+            );
+            return self.solve_in::<f64>(wanted, None, memory, crew);
+        }
+        let nothing = Array2::zeros((0, len));
+        let may_be_single = len > FEW_ROWS
+            && self.training.evaluator.relative_error::<f32>() <= 1e-4
+            && (1e-12..1e12).contains(&self.unit)
+            && goal.tolerance > f32::EPSILON.into();
+        if !may_be_single {
+            return self.solve_in::<f64>(wanted, Some(nothing.view()), memory, crew);
+        }
+        let rough = Wanted {
+            goal: Goal { tolerance: 0.7 * goal.tolerance, share: 0.9, ..goal },
+            // Independent errors add up as a root of their number.
+            noise: f64::from(f32::EPSILON) / (len as f64).sqrt(),
+            ..wanted
+        };
+        let mut single = self.solve_in::<f32>(rough, Some(nothing.view()), memory, crew)?;
+        let violation = self.probe(&single, crew)?.max(single.leading.outcome.violation);
+        let Leading { outcome, vectors, .. } = &mut single.leading;
+        if violation <= goal.tolerance || outcome.stop.is_some() {
+            outcome.violation = violation;
+            return Ok(single);
+        }
+        let max_iterations = goal.max_iterations.saturating_sub(outcome.iterations);
+        let exact = Wanted { goal: Goal { share: 0.1, max_iterations, ..goal }, ..wanted };
+        let mut double = self.solve_in::<f64>(exact, Some(vectors.view()), memory, crew)?;
+        double.leading.outcome.iterations += outcome.iterations;
+        Ok(double)
+    }
+
+    /// Iterates from `guess`, or without one, uses the dense eigensolver.
+    fn solve_in<T: Real>(
+        &self,
+        wanted: Wanted,
+        guess: Option<ArrayView2<'_, f64>>,
+        memory: &mut CacheMemory,
+        crew: Crew<'_>,
+    ) -> Result<Solution> {
+        let mut gram: Gram<'_, T> = self.training.gram(self.training.rows.clone(), memory);
+        let mut order: Vec<usize> = (0..wanted.len).collect();
+        let mut times_kernel = |coefficients: Array2<f64>| {
+            // Going back and forth, each pass begins with the rows that the cache still has.
+            order.reverse();
+            let step = if order[0] == 0 { 1 } else { -1 };
+            let mut sums = memory::zeros(coefficients.ncols(), wanted.len)?;
+            gram.add(&order, coefficients.slice(s![..;step, ..]), sums.view_mut(), crew)?;
+            check_finite(&sums).map(|()| sums)
+        };
+        let means = times_kernel(self.roots.pow2().insert_axis(Axis(1)))?.remove_axis(Axis(0));
+        let mut product = |vectors: ArrayView2<'_, f64>| {
+            let mut sums = times_kernel(self.coefficients(vectors))?;
+            for mut row in sums.outer_iter_mut() {
+                row.zip_mut_with(&self.roots, |sum, root| *sum *= root / self.unit);
+                let mean = row.dot(&self.roots);
+                row.scaled_add(-mean, &self.roots);
+            }
+            Ok(sums)
+        };
+        let leading = match guess {
+            Some(guess) => wanted.by_iteration(&mut product, guess, crew)?,
+            None => wanted.by_whole_matrix(&mut product, crew)?,
+        };
+        Ok(Solution { leading, means })
+    }
+
+    /// `diag(s) P u` for each of `vectors`, as rows × vectors.
+    fn coefficients(&self, vectors: ArrayView2<'_, f64>) -> Array2<f64> {
+        let means = vectors.dot(&self.roots);
+        Array2::from_shape_fn((vectors.ncols(), vectors.nrows()), |(row, vector)| {
+            self.roots[row] * (vectors[(vector, row)] - means[vector] * self.roots[row])
+        })
+    }
+
+    /// The largest relative residual, as far as `f64` values on a few rows show it.
+    fn probe(&self, solution: &Solution, crew: Crew<'_>) -> Result<f64> {
+        let Training { evaluator, rows, examples, .. } = self.training;
+        let Leading { values, vectors, .. } = &solution.leading;
+        let (probes, coefficients) =
+            (evaluator.probes(rows, PROBES), self.coefficients(vectors.view()));
+        let all = examples.data.pick(rows);
+        let targets: Vec<_> = probes.iter().map(|&probe| all[probe]).collect();
+        let sums = evaluator.product::<f64>(&all, coefficients.view(), &targets, crew)?;
+        let centres = solution.means.dot(&coefficients);
+        let residual = |(pair, value): (usize, &f64)| {
+            let errors = probes.iter().zip(sums.row(pair)).map(|(&probe, sum)| {
+                self.roots[probe] * (sum - centres[pair]) / self.unit
+                    - value * vectors[(pair, probe)]
+            });
+            let mean_square = errors.map(|error| error * error).sum::<f64>() / probes.len() as f64;
+            (mean_square * rows.len() as f64).sqrt() / value.abs().max(self.wanted.noise)
+        };
+        Ok(values.iter().enumerate().map(residual).fold(0.0, f64::max))
+    }
+
+    /// Each row's `k(x, x)`. It comes from blocks, as that is all that some kernels offer.
+    fn diagonal(&self, crew: Crew<'_>) -> Result<Array1<f64>> {
+        let Training { evaluator, rows, examples, .. } = self.training;
+        let work = rows.len() * PADDING * evaluator.cost();
+        let parts = evaluator.crew(crew).map(rows.chunks(PADDING), work, |crew, (), rows| {
+            let rows = examples.data.pick(rows);
+            Ok(evaluator.matrix(&rows, &rows, crew)?.diag().to_vec())
+        })?;
+        Ok(parts.concat().into())
+    }
+}
