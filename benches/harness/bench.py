@@ -136,6 +136,14 @@ class Bench:
             "kernlab", data, settings, lambda: peers.kernlab(data, problem, self.repeats, machine)
         )
 
+    def kernel_pca(self, data: DataSet, gamma: float, components: int, solver: str) -> Result:
+        return self._peer(
+            "sklearn",
+            data,
+            f"{components} components, gamma {gamma}, {solver}",
+            lambda: peers.kernel_pca(data, gamma, components, solver, self.repeats),
+        )
+
     def _peer(
         self, name: str, data: DataSet, settings: str, measure: Callable[[], Result]
     ) -> Result:

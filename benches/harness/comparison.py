@@ -13,6 +13,11 @@ from .report import figure, least, mean_ratio, ratio, score, seconds, table, tim
 SLACK_MB = 100
 
 
+def memory_limit(data: DataSet) -> float:
+    """The most megabytes that Mercer may take."""
+    return 2 * data.megabytes + CACHE_MB + SLACK_MB
+
+
 @dataclass(frozen=True)
 class Contest:
     """Every program's result on one set."""
@@ -91,7 +96,7 @@ def _quality(programs: Sequence[str], contests: Sequence[Contest]) -> str:
 def _memory(programs: Sequence[str], contests: Sequence[Contest]) -> str:
     rows = []
     for contest in contests:
-        limit, peak = 2 * contest.data.megabytes + CACHE_MB + SLACK_MB, contest.mercer.peak_mb
+        limit, peak = memory_limit(contest.data), contest.mercer.peak_mb
         peaks = contest.cells(lambda result: figure(result.peak_mb, ".0f"))
         within = None if peak is None else peak <= limit
         rows.append([contest.data.name, *peaks, f"{limit:.0f}", verdict(within)])

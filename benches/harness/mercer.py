@@ -68,7 +68,8 @@ def measure(
     """Fit `model` with `options` and score the test rows; calibration adds a log loss."""
     fit = _best_report(_train(program, data, options, model), "fit_seconds", threads, repeats)
     output = model.with_name("predictions")
-    predict = [program, "predict", model, data.test, "-o", output]
+    verb = "transform" if "kernel-pca" in options else "predict"
+    predict = [program, verb, model, data.test, "-o", output]
     test = _best_report(predict, "predict_seconds", threads, repeats)
     loss = None
     if "--calibration" in options:

@@ -21,6 +21,7 @@ TITLES = {
     "onedal": "oneDAL",
     "kernlab": "kernlab",
     "e1071": "e1071",
+    "sklearn": "scikit-learn",
 }
 # oneDAL fits moderately sparse data as quickly from dense rows, and predicts it sooner.
 ONEDAL_DENSE_ABOVE = 0.01
@@ -62,6 +63,13 @@ def liblinear(data: DataSet, tolerance: float, repeats: int) -> Result:
     return Result(
         **json.loads(run([*script, data.name, data.folder, tolerance, repeats], 1).stdout)
     )
+
+
+def kernel_pca(data: DataSet, gamma: float, components: int, solver: str, repeats: int) -> Result:
+    """Measure scikit-learn's. The objective is the sum of the eigenvalues."""
+    arguments = [data.folder, data.name, gamma, components, solver, repeats]
+    finished = run([sys.executable, "-m", f"{__name__}.run_kernel_pca", *arguments], THREADS)
+    return Result(**json.loads(finished.stdout), peak_mb=finished.peak_mb)
 
 
 def kernlab(data: DataSet, problem: Problem, repeats: int, machine: str) -> Result:
