@@ -94,6 +94,13 @@ static void a_model_shows_its_parts() {
           predictor.evaluate(first_column, {5}, Output::scores, {}));
 }
 
+static void a_model_goes_to_libsvm_and_back() {
+    fit(linear(), rows, labels).save_libsvm("api.libsvm");
+    CHECK(near(Model::load("api.libsvm").scores(rows).values, scores));
+    FAILS(UNSUPPORTED, "scaling",
+          fit(linear().set("scale", "range"), rows, labels).save_libsvm("api.libsvm"));
+}
+
 static void kernels_combine() {
     const Matrix x = {1, 2, {1, 2}}, z = {1, 2, {3, 5}};
     auto gives = [&](const Kernel &kernel, double value) {
@@ -131,6 +138,7 @@ int main() {
     every_form_of_data_fits();
     options_take_their_own_types();
     a_model_shows_its_parts();
+    a_model_goes_to_libsvm_and_back();
     kernels_combine();
     scores_become_probabilities();
 }

@@ -1,0 +1,101 @@
+// --- The option table, and data ------------------------------------------------------------------
+
+namespace mercer {
+
+inline std::string version() { return mercer_version(); }
+inline std::vector<std::string> machine_names() { return detail::texts(mercer_machine_names); }
+inline std::string machine_task(const std::string &machine) {
+    return *detail::text(mercer_machine_task, detail::c_str(machine));
+}
+inline std::vector<std::string> option_names() {
+    return detail::texts(mercer_option_names, nullptr);
+}
+inline std::vector<std::string> option_names(const std::string &machine) {
+    return detail::texts(mercer_option_names, detail::c_str(machine));
+}
+inline std::vector<std::string> option_describe(const std::string &name, const std::string &field) {
+    return detail::texts(mercer_option_describe, detail::c_str(name), detail::c_str(field));
+}
+
+// One example a row. Like a std::string_view it borrows its values, which must outlive it.
+class Data : public detail::Owner<mercer_data, mercer_data_free> {
+public:
+    using Owner::Owner;
+
+    template <class M,
+              std::enable_if_t<std::is_convertible_v<const M &, MatrixView<const double>>, int> = 0>
+    Data(const M &matrix) : Owner(dense<double>(mercer_data_view_dense_f64, matrix)) {}
+    template <class M,
+              std::enable_if_t<std::is_convertible_v<const M &, MatrixView<const float>>, int> = 0>
+    Data(const M &matrix) : Owner(dense<float>(mercer_data_view_dense_f32, matrix)) {}
+
+    // Row after row.
+    Data(Span<const double> values, size_t rows, size_t columns)
+        : Data(MatrixView(values, rows, columns)) {}
+    Data(Span<const float> values, size_t rows, size_t columns)
+        : Data(MatrixView(values, rows, columns)) {}
+
+    static Data csr(size_t columns, Span<const int32_t> offsets, Span<const int32_t> indices,
+                    Span<const double> values) {
+        return sparse(mercer_data_view_csr_i32, lines(offsets), columns, offsets, indices, values);
+    }
+    static Data csr(size_t columns, Span<const int64_t> offsets, Span<const int64_t> indices,
+                    Span<const double> values) {
+        return sparse(mercer_data_view_csr_i64, lines(offsets), columns, offsets, indices, values);
+    }
+    static Data csc(size_t rows, Span<const int32_t> offsets, Span<const int32_t> indices,
+                    Span<const double> values) {
+        return sparse(mercer_data_view_csc_i32, rows, lines(offsets), offsets, indices, values);
+    }
+    static Data csc(size_t rows, Span<const int64_t> offsets, Span<const int64_t> indices,
+                    Span<const double> values) {
+        return sparse(mercer_data_view_csc_i64, rows, lines(offsets), offsets, indices, values);
+    }
+
+    static Data object_range(size_t first, size_t count) {
+        return Data(make(mercer_data_object_range, first, count));
+    }
+    static Data object_list(Span<const size_t> numbers) {
+        return Data(make(mercer_data_object_list, numbers.data(), numbers.size()));
+    }
+
+    size_t rows() const { return detail::get<size_t>(mercer_data_rows, get()); }
+    size_t columns() const { return detail::get<size_t>(mercer_data_columns, get()); }
+
+    Data &set_weights(Span<const double> weights) {
+        detail::check(mercer_data_set_weights(get(), weights.data(), weights.size()));
+        return *this;
+    }
+    Data &set_groups(Span<const int64_t> groups) {
+        detail::check(mercer_data_set_groups(get(), groups.data(), groups.size()));
+        return *this;
+    }
+    Data &set_class_names(const std::vector<std::string> &names) {
+        std::vector<const char *> pointers(names.size());
+        std::transform(names.begin(), names.end(), pointers.begin(), detail::c_str);
+        detail::check(mercer_data_set_class_names(get(), pointers.data(), pointers.size()));
+        return *this;
+    }
+
+private:
+    template <class T, class Function>
+    static mercer_data *dense(Function function, MatrixView<const T> x) {
+        return make(function, x.data(), x.rows(), x.columns(), x.row_stride(), x.column_stride());
+    }
+
+    template <class Index>
+    static size_t lines(Span<Index> offsets) {
+        detail::require(offsets.size() > 0, "there must be at least one offset");
+        return offsets.size() - 1;
+    }
+
+    template <class Function, class Index>
+    static Data sparse(Function function, size_t rows, size_t columns, Span<Index> offsets,
+                       Span<Index> indices, Span<const double> values) {
+        detail::require(indices.size() == values.size(), "there must be an index for each value");
+        return Data(make(function, offsets.data(), indices.data(), values.data(), rows, columns,
+                         values.size(), 0));
+    }
+};
+
+}  // namespace mercer
