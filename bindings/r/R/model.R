@@ -92,9 +92,9 @@ with_support <- function(model, vectors) {
   model
 }
 
-write_svm <- function(model, file) {
+write_svm <- function(model, file, format = c("mercer", "libsvm")) {
   check_model(model)
-  .Call(C_model_save, live_handle(model), path.expand(check_string(file)))
+  .Call(C_model_save, live_handle(model), path.expand(check_string(file)), match.arg(format))
   invisible(model)
 }
 

@@ -48,8 +48,9 @@ SEXP model_evaluate(SEXP handle, SEXP data, SEXP names, SEXP threads, SEXP progr
     return matrices;
 }
 
-SEXP model_save(SEXP model, SEXP path) {
-    check(mercer_model_save(address(MODEL, model), text(path)));
+SEXP model_save(SEXP handle, SEXP path, SEXP format) {
+    const mercer_model *model = address(MODEL, handle);
+    check((is(text(format), "libsvm") ? mercer_model_save_libsvm : mercer_model_save)(model, text(path)));
     return R_NilValue;
 }
 

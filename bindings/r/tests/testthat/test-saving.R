@@ -70,3 +70,18 @@ test_that("Mercer's file holds the whole model, with its scaling", {
   expect_refusal(read_svm(file), "not a")
   expect_refusal(write_svm(model, file.path(file, "inside")), "inside")
 })
+
+test_that("LIBSVM's files go both ways", {
+  file <- withr::local_tempfile()
+  numbers <- factor(c(7, -1, 3)[species])
+  expected <- e1071::svm(flowers, numbers, scale = FALSE, tolerance = 1e-7)
+  e1071::write.svm(expected, file, withr::local_tempfile(), withr::local_tempfile())
+  # e1071 writes each class as the position of its level.
+  expect_identical(as.character(predict(read_svm(file), flowers)), as.character(as.integer(fitted(expected))))
+
+  write_svm(svm(flowers, numbers, scale = FALSE, tolerance = 1e-7), file, "libsvm")
+  expect_true("label 7 -1 3" %in% readLines(file))
+  expect_identical(as.character(predict(read_svm(file), flowers)), as.character(fitted(expected)))
+  expect_refusal(write_svm(svm(flowers, numbers), file, "libsvm"), "cannot hold scaling")
+  expect_refusal(write_svm(svm(flowers, species, scale = FALSE), file, "libsvm"), "class `setosa`")
+})

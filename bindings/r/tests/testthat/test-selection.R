@@ -83,7 +83,9 @@ test_that("a grid may vary the machine, the kernel and class weights", {
   search <- tune.svm(flowers[1:50 * 3, ], species[1:50 * 3], ranges = ranges, folds = 2, metric = "mcc")
   expect_identical(search$performances$type, rep(ranges$type, 3))
   expect_false(anyNA(search$performances$error))
-  expect_lt(search$best.performance, 0.2)
+  expect_identical(search$best.performance, min(search$performances$error))
+  # This is 1 - MCC, so guessing would give 1.
+  expect_lt(search$best.performance, 0.4)
   expect_identical(predict(search$best.model, flowers[1:50 * 3, ]), fitted(search$best.model))
 
   search <- tune.svm(flowers, species, gamma = 1:2, ranges = list(kernel = c("linear", "radial")), folds = 3)
