@@ -12,6 +12,15 @@ keeps all of those.
 save(path::AbstractString, model::Model) = @call mercer_model_save(model::Ptr{Handle}, path::Cstring)
 save(io::IO, model::Model) = (write(io, to_bytes(model)); nothing)
 
+"""
+    Mercer.save_libsvm(path, model)
+
+Write the model in LIBSVM's format, or say what that cannot hold. LIBSVM gives a tied vote to the first
+class, so fit with `vote_ties=:first` for exactly the same labels.
+"""
+save_libsvm(path::AbstractString, model::Model) =
+    @call mercer_model_save_libsvm(model::Ptr{Handle}, path::Cstring)
+
 to_bytes(model::Model) = @vector UInt8 mercer_model_to_bytes(model::Ptr{Handle})
 from_bytes(bytes::Vector{UInt8}) =
     @create model mercer_model_from_bytes(bytes::Ptr{UInt8}, length(bytes)::Csize_t)
@@ -19,7 +28,8 @@ from_bytes(bytes::Vector{UInt8}) =
 """
     Mercer.load(path_or_io; kernel, objects) -> Model
 
-Read a model that any language saved. Its classes are `String`s if they were named, or else `Float64`s.
+Read a model that any language saved, or LIBSVM's file at a path. Its classes are `String`s if they were
+named, or else `Float64`s.
 
 A kernel that has callables must be given again as `kernel`, and if it is over objects, so must the
 vector of training `objects`.

@@ -34,8 +34,8 @@ function round_trip(value)
 end
 
 @testset verbose = true "Mercer with $(Threads.nthreads()) threads" begin
-    @testset "$part" for part in ("data", "machines", "kernels", "callbacks", "saving",
-        "calibration", "selection", "theory", "libsvm")
+    @testset "$part" for part in ("data", "numbers", "machines", "kernels", "callbacks",
+        "saving", "calibration", "selection", "theory", "libsvm")
         include("$part.jl")
     end
 end

@@ -29,6 +29,15 @@ const word_classes = repeat([:a, :o]; inner=4)
     @test scores(loaded, ["tract", "old"]) == scores(model, ["tract", "old"])
 end
 
+@testset "LIBSVM's model file" begin
+    path, model = tempname(), fit(X, 10y; vote_ties=:first)
+    Mercer.save_libsvm(path, model)
+    @test "label 10 20 30" in readlines(path)
+    @test predict(Mercer.load(path), X_new) == predict(model, X_new)
+    @test startswith(repr(MIME"text/plain"(), Mercer.load(path)), r".*c_svc"s)
+    @test_throws "cannot hold scaling" Mercer.save_libsvm(path, fit(X, y; scale=:range))
+end
+
 @testset "copies outlive their originals" begin
     mixed = Kernel.over_samples(gaussian) + Kernel.rbf()
     cases() = Any[(fit(X, Symbol.(y)), X_new), (fit(X, y; kernel=mixed), X_new),
