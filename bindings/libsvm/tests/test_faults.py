@@ -1,6 +1,8 @@
 """Inputs on which LIBSVM's programs crash, or go wrong without a word."""
 
+import bz2
 import gzip
+import lzma
 import re
 from pathlib import Path
 
@@ -28,12 +30,16 @@ def refuses(program, arguments, *causes):
         ("data", CLEAN.encode("utf-16")),
         ("data", b"# a: b\n+1 qid:3 2:3\t1:1 # 4:4\n-1.0  1:2\n1 1:0.5 3:1\n-1"),
         ("data.gz", gzip.compress(CLEAN.encode())),
-        ("-", b""),
+        ("data.bz2", b"".join(bz2.compress(line.encode()) for line in CLEAN.splitlines(True))),
+        ("data.xz", b"".join(lzma.compress(line.encode()) for line in CLEAN.splitlines(True))),
+        ("/dev/stdin", None),
+        ("-", None),
     ],
 )
 def test_a_messy_file_reads_as_the_clean_one(name, content):
     Path("clean").write_text(CLEAN)
-    Path(name).write_bytes(content)
+    if content:
+        Path(name).write_bytes(content)
     ours("svm-train", "-q clean model")
     for command in ("svm-train -q {} /dev/stdout", "svm-predict {} model -", "svm-scale -l 0 {}"):
         results = [ours(*command.format(n).split(), input=CLEAN).stdout for n in ("clean", name)]
@@ -53,7 +59,11 @@ def test_memory_follows_the_values_and_not_the_indices():
     ("row", "cause"),
     [
         ("1 1:nan", "not a finite number"),
+        ("1 1:1e999", "not a finite number"),
+        ("nan 1:1", "not a finite number"),
         ("1 1:3 2:. 3:5", "malformed pair"),
+        ("1 1: 2:1", "malformed pair"),
+        ("1 -4:1", "negative"),
         ("1 1:0,5", "decimal comma"),
         ("1 2:1 2:3", "repeated index"),
         ("1 4294967316:1", "too large"),
@@ -147,6 +157,28 @@ def test_large_values_survive_saving():
     assert float(re.search(r"obj = (.*),", printed)[1]) == pytest.approx(-1.063246, abs=2e-6)
     for side in (ours, theirs):
         assert "100%" in side("svm-predict", "data model out").stdout
+
+
+def test_a_huge_polynomial_kernel_gives_a_finite_model_or_advice():
+    write("data", "0 1:1 2:65537|1 1:2 2:65537")
+    ours("svm-train", "-t 1 -d 2 -g 0.5 data model", timeout=60)
+    assert "100%" in ours("svm-predict", "data model out").stdout
+    write("data", "0 1:10|1 1:11|0 1:12|1 1:13")
+    refuses("svm-train", "-t 1 -d 200 -g 10 data out", "scal")
+
+
+def test_a_huge_cache_changes_nothing():
+    write_examples()
+    assert len({ours("svm-train", f"-q -m {mb} train -").stdout for mb in (100, 4096)}) == 1
+
+
+def test_output_follows_a_link_and_reports_a_full_disk():
+    write("data", CLEAN)
+    Path("link").symlink_to("model")
+    ours("svm-train", "data link")
+    assert Path("link").is_symlink() and read("model").startswith("svm_type")
+    refuses("svm-predict", "data model /dev/full", "No space left")
+    refuses("svm-scale", "-s /dev/full data", "No space left")
 
 
 def test_one_class_alone_gives_a_constant_model():
