@@ -7,9 +7,10 @@ CARGO ?= cargo
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 MAKEFLAGS += --no-print-directory
-# cargo uses every core already, and the suites share the staged installation.
-.NOTPARALLEL:
-.PHONY: all install uninstall stage dist demo bench header test lint clean
+.PHONY: all install uninstall stage dist demo bench header needs test lint clean
+
+# Under `make -j`, cargo and R would look for job slots that make shares only with its own kind.
+APART := env --unset=MAKEFLAGS --unset=MFLAGS
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 SOURCES := Cargo.toml Cargo.lock build.rs cbindgen.toml $(shell find src)
@@ -20,20 +21,20 @@ DEST = $(DESTDIR)$(PREFIX)
 ifdef PORTABLE
 TARGET := target/portable
 PORTABLE_CC := $(CURDIR)/target/conda/packaging/bin/$(ARCH)-conda-linux-gnu-gcc
-TOOLCHAIN := env CC="$(PORTABLE_CC)"
+TOOLCHAIN := CC="$(PORTABLE_CC)"
 LINKER := --config 'target."cfg(unix)".linker="$(PORTABLE_CC)"'
 else
 TARGET := target
 endif
 
 # `$(CARGO_BUILD) --target-dir DIR` leaves its files in DIR/$(PROFILE_DIR).
-CARGO_BUILD = $(TOOLCHAIN) $(CARGO) build --locked --profile $(PROFILE) $(LINKER)
+CARGO_BUILD = $(APART) $(TOOLCHAIN) $(CARGO) build --locked --profile $(PROFILE) $(LINKER)
 PROFILE_DIR := $(PROFILE:dev=debug)
 BUILT := $(TARGET)/$(PROFILE_DIR)
 
 # Tests use an installation in $(STAGE), which a command finds if it follows $(STAGED).
 STAGE := $(CURDIR)/$(TARGET)/stage
-STAGED = env PATH="$(STAGE)/bin:$$PATH" PKG_CONFIG_PATH="$(STAGE)/lib/pkgconfig" \
+STAGED = $(APART) PATH="$(STAGE)/bin:$$PATH" PKG_CONFIG_PATH="$(STAGE)/lib/pkgconfig" \
 	LD_LIBRARY_PATH="$(STAGE)/lib" MERCER_LIBRARY="$(STAGE)/lib/libmercer.so.1"
 
 # Packages from PyPI go into this environment.
@@ -96,15 +97,21 @@ SUITES := rust c
 install_needs = scripts/install-needs $(foreach suite,$1,$(foreach source,debian pypi conda, \
 	$(foreach package,$($(suite).$(source)),'$(source):$(suite):$(package)')))
 
-# The packaging suite needs the portable build, so every suite then tests that one.
-test:
+needs:
 	@$(call install_needs,$(SUITES))
-	$(MAKE) $(if $(filter packaging,$(SUITES)),PORTABLE=1) $(addprefix test-,$(SUITES))
+
+# The rust suite uses every core. Each of the others uses about one, so they run side by side. The
+# packaging suite needs the portable build, so they all test that one if it is among them.
+SIDE_BY_SIDE = $(addprefix test-,$(filter-out rust,$(SUITES)))
+test: needs
+	$(if $(filter rust,$(SUITES)),$(MAKE) test-rust)
+	$(if $(SIDE_BY_SIDE),$(MAKE) --jobs=$$(nproc) --output-sync=target $(SIDE_BY_SIDE) \
+		$(if $(filter packaging,$(SUITES)),PORTABLE=1))
 	@echo "Passed: $(SUITES)"
 
 rust.debian := gcc libc6-dev
 test-rust:
-	$(CARGO) test --locked
+	$(APART) $(CARGO) test --locked
 
 c.debian := binutils gcc libc6-dev locales pkgconf valgrind
 test-c: stage

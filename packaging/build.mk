@@ -4,7 +4,7 @@ DIST := target/dist
 BINARY := mercer-$(VERSION)-$(ARCH)-linux
 
 SUITES += packaging
-packaging.debian := binutils cmake g++ git patchelf pkgconf
+packaging.debian := binutils cmake g++ git libsvm-tools patchelf pkgconf
 packaging.conda := gcc_impl_linux-$(ARCH:x86_64=64) sysroot_linux-$(ARCH:x86_64=64)=2.17
 
 .PHONY: archives
@@ -24,4 +24,4 @@ archives:: all
 	git archive --prefix=mercer-$(VERSION)/ -o $(DIST)/mercer-$(VERSION).tar.gz HEAD
 
 test-packaging: archives
-	tests/packaging/run $(DIST)/$(BINARY).tar.gz $(DIST)/mercer-$(VERSION).tar.gz
+	$(APART) tests/packaging/run $(DIST)/$(BINARY).tar.gz $(DIST)/mercer-$(VERSION).tar.gz

@@ -29,9 +29,10 @@ uninstall::
 	rm -rf "$(DEST)"/lib/mercer/{libsvm-3.24,libsvm-3.37,libsvm-audit.so,bin}
 	[[ ! -d "$(DEST)/lib/mercer" ]] || rmdir --ignore-fail-on-non-empty "$(DEST)/lib/mercer"
 
+# Clippy links nothing, so it can share the engine's folder and the dependencies that are checked there.
 lint::
 	$(CARGO) fmt $(LIBSVM_CARGO) --all --check
-	$(CARGO) clippy $(LIBSVM_CARGO) --locked --all-targets -- -D warnings
+	$(CARGO) clippy $(LIBSVM_CARGO) --target-dir target --locked --all-targets -- -D warnings
 
 SUITES += libsvm
 libsvm.debian := binutils g++ libalgorithm-svm-perl libsvm-dev libsvm-tools locales python3-dev \
