@@ -1,6 +1,7 @@
 """Where both sides are, how to run them, and seeded data. Mercer is the one on the PATH."""
 
 import os
+import re
 import shutil
 import subprocess
 from importlib.util import find_spec
@@ -85,7 +86,7 @@ def read(name):
 def numbers(text):
     """The words of `text` that are numbers, and the text with those taken out."""
     found, rest = [], []
-    for word in text.replace(":", " : ").replace(",", " ,").replace("=", "= ").split(" "):
+    for word in re.sub("[:,=%]", r" \g<0> ", text).split(" "):
         for piece in word.splitlines(keepends=True):
             try:
                 found.append(float(piece))
