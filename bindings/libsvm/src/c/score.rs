@@ -3,10 +3,14 @@
 //! The caller may edit a model between any two calls, so nothing can be packed ahead. Instead the row
 //! is spread over a table by index, and each support vector is then one pass without a branch.
 
+use std::f64::consts::LOG2_E;
+
 use mercer::internal::libsvm::{Formula, KernelType};
+use mercer::internal::simd::{self, Vector};
 use mercer::internal::{memory, pairs};
 use mercer::{Error, Result};
 use ndarray::aview1;
+use pulp::{Simd, WithSimd};
 
 use super::model::View;
 use super::{Node, missing, rows};
@@ -65,11 +69,12 @@ unsafe fn kernel_values(kernel: Formula, vectors: &[*mut Node], row: &[Node]) ->
         // SAFETY: each of `vectors` is a row.
         return Ok(unsafe { query.against(vectors, find) });
     }
-    let (mut table, beyond) = (memory::filled(0.0, sorted.width() + 1)?, sorted.width());
+    // Its last place stands for every index beyond the row's.
+    let mut table = memory::filled(0.0, sorted.width() + 1)?;
     indices.iter().zip(values).for_each(|(&index, &value)| table[index as usize] = value);
-    let table = &table[..=beyond];
-    // SAFETY: as above.
-    Ok(unsafe { query.against(vectors, |index| table[(index as usize).min(beyond)]) })
+    let (first, last) = (table.as_ptr(), sorted.width());
+    // SAFETY: as above, and the table has a place for each index up to `last`.
+    Ok(unsafe { query.against(vectors, move |index| *first.add(last.min(index as usize))) })
 }
 
 /// The row to score, by rising index.
@@ -81,28 +86,35 @@ struct Query<'a> {
 
 impl Query<'_> {
     /// The kernel's value with each of `vectors`, given what `find`s this row's value at an index.
-    unsafe fn against(&self, vectors: &[*mut Node], find: impl Fn(u32) -> f64) -> Vec<f64> {
+    unsafe fn against(&self, vectors: &[*mut Node], find: impl Fn(u32) -> f64 + Copy) -> Vec<f64> {
         let Formula { kind, degree, gamma, coef0 } = self.kernel;
         let norm: f64 = self.values.iter().map(|x| x * x).sum();
+        let mut values = Vec::with_capacity(simd::padded(vectors.len()));
         let vectors = vectors.iter().map(|&vector| vector.cast_const());
         // SAFETY: each of `vectors` is a row.
-        let mut values: Vec<f64> = unsafe {
+        unsafe {
             match kind {
-                KernelType::Rbf if gamma * norm <= LARGEST_EXPANDED_SIZE => vectors
-                    .map(|vector| norm + sum(vector, |index, z| z * (z - 2.0 * find(index))))
-                    .collect(),
-                KernelType::Rbf => vectors.map(|vector| self.distance(vector, &find)).collect(),
-                _ => vectors.map(|vector| sum(vector, |index, z| z * find(index))).collect(),
+                KernelType::Rbf if gamma * norm <= LARGEST_EXPANDED_SIZE => {
+                    let term = move |index, z| z * (z - 2.0 * find(index));
+                    values.extend(vectors.map(move |vector| norm + sum(vector, term)))
+                }
+                KernelType::Rbf => values.extend(vectors.map(|vector| self.distance(vector, find))),
+                _ => {
+                    let term = move |index, z| z * find(index);
+                    values.extend(vectors.map(move |vector| sum(vector, term)))
+                }
             }
-        };
-        for value in &mut values {
-            *value = match kind {
-                KernelType::Rbf if *value < 0.0 => 1.0,
-                KernelType::Rbf => (-gamma * *value).exp(),
-                KernelType::Polynomial => (gamma * *value + coef0).powi(degree as i32),
-                KernelType::Sigmoid => (gamma * *value + coef0).tanh(),
-                KernelType::Linear | KernelType::Precomputed => *value,
-            };
+        }
+        let affine = |product: f64| gamma * product + coef0;
+        match kind {
+            KernelType::Rbf => simd::level().dispatch(Gaussian { gamma, values: &mut values }),
+            KernelType::Polynomial => {
+                values.iter_mut().for_each(|value| *value = affine(*value).powi(degree as i32))
+            }
+            KernelType::Sigmoid => {
+                values.iter_mut().for_each(|value| *value = affine(*value).tanh())
+            }
+            KernelType::Linear | KernelType::Precomputed => {}
         }
         values
     }
@@ -125,6 +137,40 @@ impl Query<'_> {
         let places = nodes.iter().flat_map(|node| self.indices.binary_search(&(node.index as u32)));
         places.for_each(|at| rest[at] = 0.0);
         shared + rest.iter().map(|x| x * x).sum::<f64>()
+    }
+}
+
+/// Turns squared distances into the kernel's `values`, unless one is NaN.
+struct Gaussian<'a> {
+    gamma: f64,
+    values: &'a mut Vec<f64>,
+}
+
+impl WithSimd for Gaussian<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (Self { gamma, values }, lanes) = (self, Vector::<S, f64>::LANES);
+        if values.iter().fold(false, |found, value| found | value.is_nan()) {
+            return;
+        }
+        let len = values.len();
+        values.resize(simd::padded(len), 0.0);
+        let (zero, factor) = (Vector::constant(simd, 0.0), Vector::constant(simd, -gamma));
+        for group in values.chunks_exact_mut(4 * lanes) {
+            let mut powers = [zero; 4];
+            for (power, distances) in powers.iter_mut().zip(group.chunks_exact(lanes)) {
+                // Rounding can leave an expanded distance below 0.
+                let exponents = Vector::load(simd, distances).max(zero) * factor;
+                *power = exponents * Vector::constant(simd, LOG2_E);
+            }
+            Vector::exp2(simd, &mut powers);
+            for (power, place) in powers.into_iter().zip(group.chunks_exact_mut(lanes)) {
+                power.store(place);
+            }
+        }
+        values.truncate(len);
     }
 }
 
