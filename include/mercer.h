@@ -377,7 +377,7 @@ typedef struct mercer_predictor mercer_predictor;
 // What to compute for each row.
 typedef int32_t mercer_output;
 
-// The class's label, the regression's value, or for "one-class" 1 (ordinary) or -1 (novel).
+// The class's label, the regression's value, the density, or for "one-class" 1 (ordinary) or -1 (novel).
 #define MERCER_OUTPUT_LABELS 0
 
 // One score, positive for the second of two classes. With more classes, a score for each.
@@ -388,6 +388,15 @@ typedef int32_t mercer_output;
 
 // A probability for each class, from a model that was fitted with the option "calibration".
 #define MERCER_OUTPUT_PROBABILITIES 3
+
+// The coordinate along each component of "kernel-pca" or "kernel-lda".
+#define MERCER_OUTPUT_PROJECTIONS 4
+
+// The density, from the machine "density", in the units of the data as it was given.
+#define MERCER_OUTPUT_DENSITIES 5
+
+// Its natural logarithm, which stays finite where the density underflows.
+#define MERCER_OUTPUT_LOG_DENSITIES 6
 
 // Writes each row's label, using every core.
 mercer_status mercer_model_predict(const mercer_model *model, const mercer_data *data, double *out,
@@ -530,7 +539,7 @@ mercer_status mercer_model_intercepts(const mercer_model *model, double *out, si
 mercer_status mercer_model_save_libsvm(const mercer_model *model, const char *path);
 
 // -------------------------------------------------------------------------------------------------
-// The report of a fit, which solved one or more problems: one for each class or pair, perhaps.
+// The report of a fit, in which an SVM solved one or more problems: one for each class or pair, perhaps.
 // -------------------------------------------------------------------------------------------------
 
 // The row is not a support vector.
@@ -546,9 +555,15 @@ mercer_status mercer_model_save_libsvm(const mercer_model *model, const char *pa
 #define MERCER_ROW_BOUNDED_WRONG 3
 
 // One `field` of the whole fit: "converged" (1 or 0), "kkt_violation", "primal_objective",
-// "dual_objective", "support_vectors", "iterations", "fit_seconds", "problems" (their number), or
-// "tied_share" (of training rows whose two best scores tie; NaN but for "crammer-singer").
+// "dual_objective", "support_vectors", "iterations", "fit_seconds", "problems" (their number; 0 but
+// for an SVM), "tied_share" (of training rows whose two best scores tie; NaN but for
+// "crammer-singer"), or "bandwidth" (NaN but for "density").
 mercer_status mercer_model_report(const mercer_model *model, const char *field, double *out);
+
+// A `field` that is a series: "eigenvalues" or "explained_variance" (as shares of 1) by component,
+// or the perceptron's "mistakes" by epoch. It is empty for a machine that has no such thing.
+mercer_status mercer_model_report_series(const mercer_model *model, const char *field, double *out,
+    size_t capacity, size_t *size);
 
 // Lists the fit's warnings. Show them to the user.
 mercer_status mercer_model_warnings(const mercer_model *model, char *out, size_t capacity,

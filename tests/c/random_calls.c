@@ -83,7 +83,7 @@ HANDLES(tuning)
 #define METRIC WORD("accuracy", "accuracy", "mcc", "auc", "log-loss", "r2")
 #define FOLDS(n) ANY(size_t, 0, 0, 2, 2, n), below(2) ? NULL : LAST(offsets64, n)
 #define PATH WORD("a.model", "a.model", "b.model", ".", "absent/a.model")
-#define OUTPUT ANY(mercer_output, 0, 0, 1, 1, 2, 3, 4, -1)
+#define OUTPUT ANY(mercer_output, 0, 0, 1, 1, 2, 3, 4, 5, 6, 7, -1)
 #define CALLBACK(function) rarely() ? NULL : function, malloc(1), free, ANY(uint32_t, 0, 0, 1, 1, 2)
 
 static int32_t fill(double *out, size_t count) {
@@ -274,6 +274,7 @@ static size_t make_call(size_t chosen) {
     CALL(mercer_model_scaling(model(), BUFFER(double, 1), FIXED(double)))
     CALL(mercer_model_report(model(), WORD("converged", "tied_share"), VALUE(double)))
     CALL(mercer_model_warnings(model(), SIZED(char)))
+    CALL(mercer_model_report_series(model(), WORD("eigenvalues", "mistakes"), SIZED(double)))
     CALL(mercer_model_problem_report(model(), around(0), WORD("margin"), VALUE(double)))
     CALL(mercer_model_row_reports(model(), around(0), BUFFER(double, 1), BUFFER(double, 2),
                                   FIXED(int32_t)))

@@ -74,6 +74,13 @@ public:
     Matrix scores(const Data &data) const { return evaluate(data, Output::scores); }
     Matrix pair_scores(const Data &data) const { return evaluate(data, Output::pair_scores); }
     Matrix probabilities(const Data &data) const { return evaluate(data, Output::probabilities); }
+    Matrix transform(const Data &data) const { return evaluate(data, Output::projections); }
+    std::vector<double> densities(const Data &data) const {
+        return evaluate(data, Output::densities).values;
+    }
+    std::vector<double> log_densities(const Data &data) const {
+        return evaluate(data, Output::log_densities).values;
+    }
 
     size_t width(Output output) const {
         return detail::get<size_t>(mercer_model_width, get(), static_cast<mercer_output>(output));
@@ -191,6 +198,9 @@ public:
     }
     double report(const std::string &field) const {
         return detail::get<double>(mercer_model_report, get(), detail::c_str(field));
+    }
+    std::vector<double> report_series(const std::string &field) const {
+        return detail::array<double>(mercer_model_report_series, get(), detail::c_str(field));
     }
     double problem_report(size_t problem, const std::string &field) const {
         return detail::get<double>(mercer_model_problem_report, get(), problem,

@@ -137,6 +137,9 @@ enum class Output : mercer_output {
     scores = MERCER_OUTPUT_SCORES,
     pair_scores = MERCER_OUTPUT_PAIR_SCORES,
     probabilities = MERCER_OUTPUT_PROBABILITIES,
+    projections = MERCER_OUTPUT_PROJECTIONS,
+    densities = MERCER_OUTPUT_DENSITIES,
+    log_densities = MERCER_OUTPUT_LOG_DENSITIES,
 };
 
 }  // namespace mercer

@@ -134,6 +134,20 @@ static void scores_become_probabilities() {
           probability_metric("log_loss", probabilities, {0}));
 }
 
+static void the_other_machines_have_their_own_outputs() {
+    const Matrix line = {3, 1, {0, 1, 5}};
+    const Model pca = fit(Params("kernel-pca").set("kernel", "linear").set("components", 1), line);
+    CHECK(near(pca.transform(line).values, {-2, -1, 3}, 1e-5));
+    CHECK(near(pca.report_series("eigenvalues"), {14}, 1e-4) && pca.report_series("mistakes").empty());
+    FAILS(UNSUPPORTED, "no labels", pca.predict(line));
+
+    // Rows that coincide leave one Gaussian.
+    const Model density = fit(Params("density").set("bandwidth", 2), Matrix{2, 1, {1, 1}});
+    const double peak = 1 / std::sqrt(8 * std::acos(-1)), top = std::log(peak);
+    CHECK(near({density.densities(line)[1]}, {peak}));
+    CHECK(near(density.log_densities(line), {top - 0.125, top, top - 2}, 1e-5));
+}
+
 int main() {
     every_form_of_data_fits();
     options_take_their_own_types();
@@ -141,4 +155,5 @@ int main() {
     a_model_goes_to_libsvm_and_back();
     kernels_combine();
     scores_become_probabilities();
+    the_other_machines_have_their_own_outputs();
 }

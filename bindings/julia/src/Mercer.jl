@@ -11,7 +11,8 @@ using LinearAlgebra: Adjoint, Transpose
 using Serialization: Serialization, AbstractSerializer, deserialize, serialize
 using SparseArrays: SparseMatrixCSC, findnz, getcolptr, issparse, nnz, nonzeros, rowvals, sparse
 
-export Kernel, MercerError, cross_validate, fit, pair_scores, predict, probabilities, scores, tune
+export Kernel, MercerError, cross_validate, fit, tune
+export densities, log_densities, pair_scores, predict, probabilities, scores, transform
 export EpsilonSVR, NuSVC, NuSVR, OneClassSVM, SVC, svmpredict, svmtrain
 
 include("library.jl")

@@ -157,7 +157,8 @@ intercepts(model::Model) = @vector Float64 mercer_model_intercepts(model::Ptr{Ha
 
 How the fit went: `converged`, `kkt_violation`, `primal_objective`, `dual_objective`,
 `support_vectors`, `iterations`, `fit_seconds`, `warnings`, and `tied_share`, the share of training
-samples whose one-vs-one vote is tied (`NaN` without a vote).
+samples whose two best scores tie in `:crammer_singer`. The machines that have them add `eigenvalues`,
+`explained_variance`, `mistakes` by epoch and `bandwidth`; for the others these are empty or `NaN`.
 
 `problems` has an entry for each dual problem that was solved, with its `iterations`,
 `primal_objective`, `dual_objective`, `margin`, `support_vectors`, how many of those are `bounded`, and
@@ -165,10 +166,13 @@ the `rho_or_epsilon` that a nu machine found.
 """
 function report(model::Model)
     whole(field) = @value Float64 mercer_model_report(model::Ptr{Handle}, field::Cstring)
+    series(field) = @vector Float64 mercer_model_report_series(model::Ptr{Handle}, field::Cstring)
     return (converged=whole("converged") == 1, kkt_violation=whole("kkt_violation"),
         primal_objective=whole("primal_objective"), dual_objective=whole("dual_objective"),
         support_vectors=Int(whole("support_vectors")), iterations=Int(whole("iterations")),
         fit_seconds=whole("fit_seconds"), warnings=warnings(model), tied_share=whole("tied_share"),
+        eigenvalues=series("eigenvalues"), explained_variance=series("explained_variance"),
+        mistakes=Int.(series("mistakes")), bandwidth=whole("bandwidth"),
         problems=[problem_report(model, problem) for problem in 1:Int(whole("problems"))])
 end
 

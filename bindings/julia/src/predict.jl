@@ -1,6 +1,6 @@
 # Prediction, for a batch or for one sample at a time.
 
-@enum Output::Int32 LABELS SCORES PAIR_SCORES PROBABILITIES
+@enum Output::Int32 LABELS SCORES PAIR_SCORES PROBABILITIES PROJECTIONS DENSITIES LOG_DENSITIES
 
 width(model, output::Output) = @value Int mercer_model_width(model::Ptr{Handle}, output::Int32)
 
@@ -37,7 +37,7 @@ end
 """
     predict(model, X; threads, progress) -> Vector
 
-Each sample's class, its value in a regression, or for `:one_class` 1 (ordinary) or -1 (novel).
+Each sample's class, its value in a regression, its density, or for `:one_class` 1 (ordinary) or -1 (novel).
 
 `X` and `progress` are as in [`fit`](@ref), and `threads` is by default every core. For one sample at
 a time, see [`Mercer.Predictor`](@ref).
@@ -71,10 +71,32 @@ probabilities(model::Model, X::Samples; keywords...) =
     evaluate(model, X, PROBABILITIES; keywords...)
 
 """
+    transform(model, X; threads, progress) -> Matrix{Float64}
+
+A column for each sample with its projections on the components of `:kernel_pca` or `:kernel_lda`.
+"""
+transform(model::Model, X::Samples; keywords...) = evaluate(model, X, PROJECTIONS; keywords...)
+
+"""
+    densities(model, X; threads, progress) -> Vector{Float64}
+
+The density at each sample, from the machine `:density`, in the units of the data as it was given.
+"""
+densities(model::Model, X::Samples; keywords...) = vec(evaluate(model, X, DENSITIES; keywords...))
+
+"""
+    log_densities(model, X; threads, progress) -> Vector{Float64}
+
+The natural logarithms of [`densities`](@ref), which stay finite where those underflow.
+"""
+log_densities(model::Model, X::Samples; keywords...) =
+    vec(evaluate(model, X, LOG_DENSITIES; keywords...))
+
+"""
     Mercer.Predictor(model)
 
-Scores single samples, for one task at a time. [`predict`](@ref), [`scores`](@ref),
-[`pair_scores`](@ref) and [`probabilities`](@ref) take it with one sample: a vector, or an object.
+Scores single samples, for one task at a time. [`predict`](@ref), [`scores`](@ref) and the other
+outputs take it in place of a model, with one sample: a vector, or an object.
 
 With a built-in kernel and a contiguous vector of floats, `predict` allocates nothing.
 """
@@ -101,6 +123,9 @@ predict(predictor::Predictor, x) =
 scores(predictor::Predictor, x) = evaluate(predictor, x, SCORES)
 pair_scores(predictor::Predictor, x) = evaluate(predictor, x, PAIR_SCORES)
 probabilities(predictor::Predictor, x) = evaluate(predictor, x, PROBABILITIES)
+transform(predictor::Predictor, x) = evaluate(predictor, x, PROJECTIONS)
+densities(predictor::Predictor, x) = only(evaluate(predictor, x, DENSITIES))
+log_densities(predictor::Predictor, x) = only(evaluate(predictor, x, LOG_DENSITIES))
 
 evaluate(predictor::Predictor, x, output::Output) =
     evaluate!(Vector{Float64}(undef, width(predictor.model, output)), predictor, x, output)

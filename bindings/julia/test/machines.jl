@@ -3,9 +3,11 @@
     for machine in Mercer.machines()
         task = Mercer.task(machine)
         labels = task == :classification ? y : task == :regression ? targets : nothing
-        model = fit(X, labels; machine)
+        # The classes overlap, so the perceptron goes on making mistakes, and warns.
+        converges = machine != :perceptron
+        model = converges ? fit(X, labels; machine) : @test_logs (:warn,) fit(X, labels; machine)
         @test Mercer.machine(model) == machine
-        @test Mercer.report(model).converged
+        @test Mercer.report(model).converged == converges
         task == :classification && @test count(predict(model, X_new) .== y_new) > 40
         task == :regression && @test norm(predict(model, X) - targets) < 0.4 * norm(targets)
         for option in Mercer.options(machine)
@@ -13,6 +15,21 @@
         end
     end
     @test sort(unique(predict(fit(X), X))) == [-1, 1]
+end
+
+@testset "projections and densities" begin
+    pca = fit(X; machine=:kernel_pca, kernel=:linear, components=2)
+    (; S, V) = svd(X .- sum(X; dims=2) / size(X, 2))
+    @test agree(abs.(transform(pca, X)), abs.(S[1:2] .* V[:, 1:2]'))
+    @test Mercer.report(pca).eigenvalues ≈ S[1:2] .^ 2 rtol = 1e-6
+    @test transform(Mercer.Predictor(pca), X[:, 1]) == transform(pca, X)[:, 1]
+    @test failure(() -> predict(pca, X)).status == :unsupported
+
+    density, line = fit(X[1:1, :]; machine=:density), Matrix((-20:0.01:20)')
+    @test sum(densities(density, line)) ≈ 100 rtol = 1e-4
+    @test exp.(log_densities(density, line)) ≈ densities(density, line) == predict(density, line)
+    @test densities(Mercer.Predictor(density), [0.5]) ≈ exp(log_densities(Mercer.Predictor(density), [0.5]))
+    @test Mercer.report(density).bandwidth > 0
 end
 
 @testset "options" begin

@@ -68,10 +68,13 @@ coef.mercer_svm <- function(object, scaled = TRUE, ...) {
 model_report <- function(handle) {
   fields <- c(
     "converged", "kkt_violation", "primal_objective", "dual_objective", "support_vectors", "iterations",
-    "fit_seconds", "problems", "tied_share"
+    "fit_seconds", "problems", "tied_share", "bandwidth"
   )
   report <- sapply(fields, function(field) .Call(C_model_report, handle, NULL, field), simplify = FALSE)
   report$converged <- report$converged == 1
+  for (field in c("eigenvalues", "explained_variance", "mistakes")) {
+    report[[field]] <- .Call(C_model_series, handle, field)
+  }
   options <- matrix(part(handle, "options"), 2)
   c(report, list(warnings = part(handle, "warnings"), options = stats::setNames(options[2, ], options[1, ])))
 }

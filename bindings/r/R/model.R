@@ -24,10 +24,12 @@ new_model <- function(handle, y.scale = NULL) {
   counts <- part(handle, "support_counts")
   engine <- list(
     handle = handle, bytes = part(handle, "to_bytes"), machine = machine, classes = classes,
-    is_pairwise = identical(option("multiclass"), "one-vs-one"), design = list(width = part(handle, "shape")[2])
+    is_pairwise = identical(option("multiclass"), "one-vs-one"), has_components = "components" %in% takes,
+    design = list(width = part(handle, "shape")[2])
   )
   # Between two classes, e1071's values are positive for the first and the library's for the second.
-  engine$sign <- if (length(classes) && (engine$is_pairwise || length(offsets) == 1)) -1 else 1
+  has_one_score <- length(offsets) == 1 && !engine$has_components
+  engine$sign <- if (length(classes) && (engine$is_pairwise || has_one_score)) -1 else 1
   unit <- engine$sign * response_unit(y.scale)
   coefs <- part(handle, "coefficients") / unit
   model <- list(

@@ -1,7 +1,10 @@
 # Prediction.
 
 predict.mercer_svm <- function(object, newdata, decision.values = FALSE, probability = FALSE, ...,
-                               type = c("response", "class", "decision.values", "probabilities", "scores"),
+                               type = c(
+                                 "response", "class", "decision.values", "probabilities", "scores",
+                                 "projections", "densities", "log.densities"
+                               ),
                                na.action = na.exclude, threads = NULL, progress = NULL) {
   refuse_dots(...)
   type <- sub("class", "response", match.arg(type))
@@ -78,23 +81,27 @@ handle_with_kernel <- function(model, x) {
 model_outputs <- function(model, handle, data, types, names, threads, progress) {
   engine <- model$engine
   outputs <- c(
-    response = "labels", decision.values = if (engine$is_pairwise) "pair-scores" else "scores",
-    probabilities = "probabilities", scores = "scores"
+    response = if (engine$machine == "kernel-pca") "projections" else "labels",
+    decision.values = if (engine$is_pairwise) "pair-scores" else "scores",
+    probabilities = "probabilities", scores = "scores", projections = "projections", densities = "densities",
+    log.densities = "log-densities"
   )
   threads <- if (is.null(threads)) 0 else check_count(threads)
   values <- .Call(C_model_evaluate, handle, data, outputs[types], threads, observer(progress))
   classes <- model$levels[model$labels]
-  Map(function(type, values) {
-    if (type == "response") return(stats::setNames(as_labels(model, c(values)), names))
+  Map(function(type, output, values) {
+    if (output == "labels") return(stats::setNames(as_labels(model, c(values)), names))
+    if (endsWith(output, "densities")) return(stats::setNames(c(values), names))
     # The one score of two classes is the second's.
-    columns <- utils::tail(classes, ncol(values))
+    columns <- if (output == "projections") function_names(model) else utils::tail(classes, ncol(values))
     if (type == "decision.values") {
       values <- (values - model$y.scale[["scaled:center"]] %||% 0) / (engine$sign * response_unit(model$y.scale))
-      columns <- function_names(model)
+      # The functions of kernel LDA are its components, but it decides by a score for each class.
+      if (engine$machine != "kernel-lda") columns <- function_names(model)
     }
     dimnames(values) <- list(names, columns)
     values
-  }, types, values)
+  }, types, outputs[types], values)
 }
 
 as_labels <- function(model, labels) {
@@ -105,6 +112,7 @@ as_labels <- function(model, labels) {
 
 # e1071's name for each of the model's functions.
 function_names <- function(model) {
+  if (model$engine$has_components) return(paste0("component", seq_along(model$rho)))
   classes <- model$levels[model$labels]
   if (is.null(classes)) return(rep("/", length(model$rho)))
   if (model$engine$sign > 0) return(classes)

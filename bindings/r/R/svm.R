@@ -53,8 +53,9 @@ pose <- function(examples, options, open = character()) {
   scaling$unscaled <- c(scaling$unscaled, options[["unscaled"]])
   options[names(scaling)] <- scaling
   lacks <- function(...) !any(c(...) %in% c(names(options), open))
-  if (takes_gamma(kernel) && lacks("gamma", "sigma")) options$gamma <- 1 / NCOL(examples$x)
-  is_voting <- "vote-ties" %in% .Call(C_option_names, machine) && !identical(options$multiclass, "one-vs-all")
+  takes <- .Call(C_option_names, machine)
+  if ("gamma" %in% takes && takes_gamma(kernel) && lacks("gamma", "sigma")) options$gamma <- 1 / NCOL(examples$x)
+  is_voting <- "vote-ties" %in% takes && !identical(options$multiclass, "one-vs-all")
   if (is_voting && lacks("vote-ties")) options[["vote-ties"]] <- "first"
   if (probability && task != "regression" && lacks("calibration")) options$calibration <- "platt"
   if (!is.null(options[["class-weight"]]) && task == "classification") {

@@ -1,11 +1,12 @@
 \name{predict.mercer_svm}
 \alias{predict.mercer_svm}
 \title{Predict with a Support Vector Machine}
-\description{Predicts classes, numbers, decision values or probabilities for new rows.}
+\description{Predicts classes, numbers, decision values, probabilities, projections or densities for new rows.}
 \usage{
 \method{predict}{mercer_svm}(object, newdata, decision.values = FALSE,
   probability = FALSE, \dots,
-  type = c("response", "class", "decision.values", "probabilities", "scores"),
+  type = c("response", "class", "decision.values", "probabilities", "scores",
+    "projections", "densities", "log.densities"),
   na.action = na.exclude, threads = NULL, progress = NULL)
 }
 \arguments{
@@ -23,13 +24,17 @@
 \value{
   By \code{type}:
   \item{"response", "class"}{a factor, numbers, or for novelty detection \code{TRUE} where a row is ordinary. A
-    calibrated classifier predicts the most probable class, allowing for class weights.}
+    calibrated classifier predicts the most probable class, allowing for class weights. \code{"density"} gives
+    its densities, and \code{"kernel-pca"} its projections.}
   \item{"decision.values"}{a matrix as \pkg{e1071} gives it. The column \code{"a/b"} is positive for \code{a}.
     One-vs-all and all-in-one machines have a column for each class. A regression's values are in the units
     of the standardised response.}
   \item{"probabilities"}{a matrix with a column for each class, from a calibrated classifier.}
   \item{"scores"}{the matrix that the model gives in Mercer's other languages. Each column is named by the class
     that it favours, and two classes may share one.}
+  \item{"projections"}{a matrix with a column for each component of \code{"kernel-pca"} or \code{"kernel-lda"}.}
+  \item{"densities", "log.densities"}{the density at each row, in the data's own units, or its natural
+    logarithm, which stays finite where the density underflows.}
 }
 \examples{
 model <- svm(Species ~ ., iris, probability = TRUE)
@@ -37,4 +42,7 @@ new <- iris[c(1, 71, 140), ]
 predict(model, new)
 predict(model, new, type = "probabilities")
 attr(predict(model, new, decision.values = TRUE), "decision.values")
+
+predict(svm(iris[1:4], type = "kernel-pca", components = 2), new)
+predict(svm(faithful, type = "density"), faithful[1:3, ], type = "log.densities")
 }

@@ -87,7 +87,8 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
     values.}
   \item{type, kernel}{the machine's name, and the kernel as an expression.}
   \item{report}{\code{converged}, \code{kkt_violation}, \code{primal_objective}, \code{dual_objective},
-    \code{iterations}, \code{fit_seconds}, \code{warnings}, and the library's \code{options}.}
+    \code{iterations}, \code{fit_seconds}, \code{warnings}, and the library's \code{options}. The machines that
+    have them add \code{eigenvalues}, \code{explained_variance}, \code{mistakes} and \code{bandwidth}.}
 }
 \seealso{\code{\link{predict.mercer_svm}}, \code{\link{plot.mercer_svm}}, \code{\link{coef.mercer_svm}},
   \code{\link{write_svm}}, \code{\link{tune.svm}}, \code{\link{risk_bounds}}}

@@ -116,6 +116,10 @@ SEXP model_report(SEXP handle, SEXP problem, SEXP field) {
     RETURN_NUMBER(mercer_model_problem_report, model, whole(problem), text(field));
 }
 
+SEXP model_series(SEXP model, SEXP field) {
+    RETURN_DOUBLES(mercer_model_report_series, address(MODEL, model), text(field));
+}
+
 SEXP model_row_reports(SEXP handle, SEXP problem) {
     const mercer_model *model = address(MODEL, handle);
     size_t rows;

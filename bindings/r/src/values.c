@@ -14,6 +14,9 @@ bool is(const char *text, const char *other) { return strcmp(text, other) == 0; 
 mercer_output output_named(const char *name) {
     if (is(name, "scores")) return MERCER_OUTPUT_SCORES;
     if (is(name, "pair-scores")) return MERCER_OUTPUT_PAIR_SCORES;
+    if (is(name, "projections")) return MERCER_OUTPUT_PROJECTIONS;
+    if (is(name, "densities")) return MERCER_OUTPUT_DENSITIES;
+    if (is(name, "log-densities")) return MERCER_OUTPUT_LOG_DENSITIES;
     return is(name, "probabilities") ? MERCER_OUTPUT_PROBABILITIES : MERCER_OUTPUT_LABELS;
 }
 

@@ -49,6 +49,7 @@ tour <- quote({
   scheduled <- .Call(C_model_fit_scheduled, plain, sparse, classes - 1, c(1, 0.1), NULL)
 
   list(
+    .Call(C_model_series, .Call(C_model_fit, .Call(C_params_new, "kernel-pca"), sparse, NULL, NULL), "eigenvalues"),
     .Call(C_metric_names), .Call(C_validation_part, validation, "folds", NULL),
     .Call(C_validation_part, validation, "fold_scores", "accuracy"),
     .Call(C_tuning_part, tuning, "trial_describe", 0, "options"),

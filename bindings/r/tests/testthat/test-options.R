@@ -4,9 +4,11 @@ test_that("every machine fits through `type`", {
   for (machine in rownames(machines)) {
     task <- machines[machine, "task"]
     y <- switch(task, classification = species, regression = flowers[, 1])
-    model <- svm(flowers[, -1], y, type = machine)
+    # The classes overlap, so the perceptron goes on making mistakes, and warns.
+    converges <- machine != "perceptron"
+    expect_warning(model <- svm(flowers[, -1], y, type = machine), if (converges) NA else "mistakes")
     expect_identical(model$type, machines[machine, "type"])
-    expect_true(model$report$converged)
+    expect_identical(model$report$converged, converges)
     expect_identical(predict(model, flowers), fitted(model))
     expect_output(print(summary(model)), model$type)
     if (task == "classification") expect_gt(mean(fitted(model) == y), 0.85)
