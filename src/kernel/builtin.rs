@@ -16,6 +16,7 @@ use crate::data::scaling::Scaling;
 use crate::data::statistics::Statistics;
 use crate::data::{Data, Row};
 use crate::kernel::definition::{Family, Parameters};
+use crate::kernel::lists::{LIST_ROWS, Lists, Scatter};
 use crate::kernel::product::pieces;
 use crate::kernel::space::{Density, Lines, Space};
 use crate::kernel::tile::{Link, Pairing, Sums, Tile, strip_width};
@@ -63,12 +64,8 @@ pub struct Packed<T> {
 
 enum PackedRows<T> {
     Strips(Buffer<T>),
-    /// For each slot, the rows that use it and their values.
-    Lists {
-        starts: Vec<usize>,
-        rows: Vec<u32>,
-        values: Vec<T>,
-    },
+    /// One for each tile's columns.
+    Lists(Vec<Lists<T>>),
     Lines(Lines<T>),
 }
 
@@ -110,7 +107,7 @@ impl Builtin {
         };
         let (layout, cost) = match pairing {
             Pairing::Product if strips_fit && fullness < 1.0 / 3.0 => {
-                (Layout::Mixed, 1.5 * per_row)
+                (Layout::Mixed, 3.0 * per_row)
             }
             Pairing::Product if strips_fit => (Layout::Dense, slots as f64),
             _ if strips_fit => (Layout::Dense, 2.0 * slots as f64),
@@ -158,16 +155,24 @@ impl Builtin {
         Ok(())
     }
 
+    /// For the RBF kernel, the factor of the squared distance in its power of 2.
+    pub fn rbf_rate(&self) -> Option<f64> {
+        (self.family == Family::Rbf).then_some(self.rate)
+    }
+
+    pub fn is_linear(&self) -> bool {
+        self.family == Family::Linear
+    }
+
     /// The work of one value.
     pub fn cost(&self) -> Work {
         self.cost
     }
 
-    /// The columns that a tile is best with.
+    /// The columns that a tile is best with. No leaf asks for more than lists, which can have no other.
     pub fn tile_width(&self) -> usize {
         match self.layout {
-            // Each tile searches the lists for its first column.
-            Layout::Inverted => 2048,
+            Layout::Inverted => LIST_ROWS,
             // Sparse rows hop about in a strip, so it should stay in L1 from one tile to the next.
             Layout::Mixed => 64,
             Layout::Dense | Layout::Merged => 128,
@@ -285,15 +290,24 @@ impl Builtin {
             Layout::Dense | Layout::Mixed => {
                 PackedRows::Strips(self.pack_strips(len, load, &mut offsets, crew)?)
             }
-            Layout::Inverted | Layout::Merged => {
+            Layout::Inverted => {
+                let parts = pieces(0..len, LIST_ROWS).zip(offsets.chunks_mut(LIST_ROWS));
+                PackedRows::Lists(crew.map(
+                    parts,
+                    50_000 * len,
+                    |_, lines: &mut Lines<T>, (rows, offsets)| {
+                        lines.clear();
+                        load(rows.clone(), lines)?;
+                        offsets[..rows.len()].copy_from_slice(&lines.offsets);
+                        Lists::new(lines, self.space.len())
+                    },
+                )?)
+            }
+            Layout::Merged => {
                 let mut lines = Lines::default();
                 load(0..len, &mut lines)?;
                 offsets[..len].copy_from_slice(&lines.offsets);
-                if self.layout == Layout::Merged {
-                    PackedRows::Lines(lines)
-                } else {
-                    self.invert(&lines)?
-                }
+                PackedRows::Lines(lines)
             }
         };
         Ok(Packed { offsets, rows })
@@ -338,23 +352,6 @@ impl Builtin {
         Ok(strips)
     }
 
-    fn invert<T: Real>(&self, lines: &Lines<T>) -> Result<PackedRows<T>> {
-        // Counts go two places on, so that filling advances `starts[slot + 1]` to the list's end.
-        let mut starts = memory::filled(0, self.space.len() + 2)?;
-        lines.slots.iter().for_each(|&slot| starts[slot as usize + 2] += 1);
-        (1..starts.len()).for_each(|slot| starts[slot] += starts[slot - 1]);
-        let mut rows = memory::filled(0, lines.values.len())?;
-        let mut values = memory::filled(T::default(), lines.values.len())?;
-        for row in 0..lines.ends.len() {
-            for (&slot, &value) in lines.slots(row).iter().zip(lines.values(row)) {
-                let next = &mut starts[slot as usize + 1];
-                (rows[*next], values[*next]) = (row as u32, value);
-                *next += 1;
-            }
-        }
-        Ok(PackedRows::Lists { starts, rows, values })
-    }
-
     /// Fills `out` with the values of `rows` of `lines` against `columns` of `packed`.
     pub fn fill<T: Real>(
         &self,
@@ -373,21 +370,16 @@ impl Builtin {
                     _ => Sums::Dense { strips, slots, columns, pairing: self.pairing },
                 }
             }
-            PackedRows::Lists { starts, rows: users, values } => {
-                for (row, sums) in rows.clone().zip(out.chunks_exact_mut(stride)) {
-                    sums.fill(T::default());
-                    for (&slot, &a) in lines.slots(row).iter().zip(lines.values(row)) {
-                        let list = starts[slot as usize]..starts[slot as usize + 1];
-                        scatter(
-                            self.pairing,
-                            a,
-                            &users[list.clone()],
-                            &values[list],
-                            columns.start,
-                            sums,
-                        );
-                    }
-                }
+            PackedRows::Lists(parts) => {
+                let (lists, rows) = (&parts[columns.start / LIST_ROWS], rows.clone());
+                self.arch.dispatch(Scatter {
+                    lists,
+                    pairing: self.pairing,
+                    lines,
+                    rows,
+                    out,
+                    stride,
+                });
                 Sums::Given
             }
             PackedRows::Lines(others) => {
@@ -408,24 +400,6 @@ impl Builtin {
         let column_offsets = &packed.offsets[columns.start..][..stride];
         Tile { lines, rows, column_offsets, gain: T::of(gain), link: self.link, out, stride }
             .fill(self.arch, sums);
-    }
-}
-
-/// Pairs `a` with a slot's list, and adds to the `sums` of its users from `first` on.
-#[inline(always)]
-fn scatter<T: Real>(
-    pairing: Pairing,
-    a: T,
-    users: &[u32],
-    values: &[T],
-    first: usize,
-    sums: &mut [T],
-) {
-    let skipped =
-        if first == 0 { 0 } else { users.partition_point(|&user| (user as usize) < first) };
-    for (&user, &b) in users[skipped..].iter().zip(&values[skipped..]) {
-        let Some(sum) = sums.get_mut(user as usize - first) else { break };
-        *sum = pairing.add_one(a, b, *sum);
     }
 }
 

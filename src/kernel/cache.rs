@@ -33,6 +33,11 @@ impl<'a, T> Frozen<'a, T> {
         self.slots.get(row).filter(|&&slot| slot != NONE).map(|&slot| slot as usize * self.stride)
     }
 
+    /// The rows of the whole matrix.
+    pub fn rows(&self) -> usize {
+        self.slots.len()
+    }
+
     pub fn memory(&self) -> &'a [T] {
         self.memory
     }

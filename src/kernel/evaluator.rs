@@ -3,6 +3,7 @@
 //! A tile's rows are [`Loaded`], which is cheap, and its columns come from a [`Panel`], which is
 //! packed once and used many times.
 
+use ndarray::{Array2, ArrayView2};
 use pulp::Arch;
 
 use crate::Result;
@@ -17,11 +18,15 @@ use crate::kernel::builtin::Builtin;
 use crate::kernel::callback::{Callback, Function};
 use crate::kernel::definition::{Family, Kernel, Map, Node, Parameters};
 use crate::kernel::features::{FeatureScratch, Features};
+use crate::kernel::lattice::Lattice;
 pub use crate::kernel::leaf::Extent;
 use crate::kernel::leaf::{Leaf, LeafPanel, Prepared, Scratch};
 
 /// The most rows in a tile: a multiple of the register tile's, and few enough to stay in L1.
 pub const TILE_ROWS: usize = 24;
+
+/// Among up to this many rows, single precision would save less than checking it costs.
+pub const SMALL: usize = 128;
 
 /// The rows that a kernel is fitted to: the training rows, or a model's support vectors. They decide
 /// how values are computed, and so their rounding, but never what they are.
@@ -40,6 +45,8 @@ pub struct Evaluator {
     sizes: Vec<f32>,
     amplification: f64,
     thread_safe: bool,
+    /// A quicker way to `f32` values between two reference rows.
+    shortcut: Option<Box<Self>>,
     pub arch: Arch,
 }
 
@@ -92,6 +99,7 @@ impl Evaluator {
             sizes: vec![0.0; reference.data.rows()],
             amplification: 1.0,
             thread_safe: kernel.is_thread_safe(),
+            shortcut: None,
             arch,
         };
         evaluator.formula = evaluator.compile(kernel, &[], reference, evaluator.crew(crew))?;
@@ -194,13 +202,51 @@ impl Evaluator {
         Ok(leaf)
     }
 
-    /// Prepares for a solver, which loads the rows of the reference `data` again and again. Only one
-    /// leaf is served, to bound the memory.
-    pub fn make_ready(&mut self, data: &Data<'_>, crew: Crew<'_>) -> Result<()> {
-        match self.leaves.first_mut() {
-            Some(Leaf::Builtin(builtin, None)) => builtin.make_ready(data, crew),
-            _ => Ok(()),
-        }
+    /// Prepares for a solver, which loads the `reference` rows again and again. Only one leaf is served,
+    /// to bound the memory.
+    pub fn make_ready(&mut self, reference: Reference<'_>, crew: Crew<'_>) -> Result<()> {
+        let Some(Leaf::Builtin(builtin, None)) = self.leaves.first_mut() else { return Ok(()) };
+        let lattice = match (&self.formula, builtin.rbf_rate()) {
+            (Formula::Leaf(_), Some(rate)) if reference.rows.len() > SMALL => {
+                Lattice::find(reference, rate, builtin.cost(), self.arch, crew)?
+            }
+            _ => None,
+        };
+        let Some(lattice) = lattice else { return builtin.make_ready(reference.data, crew) };
+        self.shortcut = Some(Box::new(Self {
+            leaves: vec![Leaf::Lattice(lattice)],
+            formula: Formula::Leaf(0),
+            sizes: Vec::new(),
+            shortcut: None,
+            ..*self
+        }));
+        Ok(())
+    }
+
+    /// The quickest evaluator of values in precision `T` between two reference rows.
+    pub fn among_reference<T: Real>(&self) -> &Self {
+        self.shortcut.as_deref().filter(|_| size_of::<T>() == size_of::<f32>()).unwrap_or(self)
+    }
+
+    /// Whether values come from the caller, so that their cost is only a guess.
+    pub fn is_external(&self) -> bool {
+        self.leaves.iter().any(|leaf| matches!(leaf, Leaf::Callback(..) | Leaf::Precomputed))
+    }
+
+    /// Whether a sum of values is the value of a sum of rows.
+    pub fn is_linear(&self) -> bool {
+        matches!((&self.formula, &self.leaves[..]), (Formula::Leaf(_), [Leaf::Builtin(builtin, _)]) if builtin.is_linear())
+    }
+
+    /// For a [linear](Self::is_linear) kernel, replaces the `loaded` rows with a few sums of them, and
+    /// returns the coefficients with which those stand for `coefficients`.
+    pub fn collapse<T: Real>(
+        &self,
+        loaded: &mut Loaded<T>,
+        coefficients: ArrayView2<'_, f64>,
+    ) -> Option<Array2<f64>> {
+        (self.is_linear() && coefficients.nrows() > 2 * (coefficients.ncols() + 1))
+            .then(|| loaded.parts[0].lines.collapse(coefficients))
     }
 
     /// `crew`, kept to one thread if the kernel demands that.

@@ -13,10 +13,13 @@ use crate::base::threads::{Crew, Work};
 use crate::data::{Data, Row};
 use crate::kernel::cache::{Cache, Frozen};
 use crate::kernel::evaluator::{Evaluator, Panel, TILE_ROWS};
-use crate::kernel::product::{BATCH_ROWS, Terms, task_width};
+use crate::kernel::product::{BATCH_ROWS, NEAR_ROWS, Terms, task_width};
 
 /// A value of at least this much work is quicker to keep than to compute again.
 const WORTH_CACHING: Work = 64;
+
+/// Below this much work, computing a value is quicker than picking it from a long row in main memory.
+const WORTH_GATHERING: Work = 400;
 
 /// The work of reading one value from the cache, in order and out of it.
 const STREAMING: Work = 12;
@@ -24,10 +27,14 @@ const GATHERING: Work = 60;
 
 pub struct Gram<'a, T> {
     evaluator: &'a Evaluator,
+    /// What computes this matrix's values: the evaluator, or its shortcut.
+    tiles: &'a Evaluator,
     data: &'a Data<'a>,
     rows: Vec<usize>,
     /// All the rows, packed when first needed.
     panel: Option<Panel<T>>,
+    /// The latest working set's values.
+    block: Block<T>,
     cache: Cache<'a, T>,
     /// The caches of the matrices that this was narrowed from, and its rows' positions in each.
     wider: Vec<(Frozen<'a, T>, Vec<usize>)>,
@@ -41,11 +48,8 @@ impl CacheMemory {
     /// Room for a matrix of `rows`, within `budget` bytes. If the system refuses, it settles for less.
     pub fn room(&mut self, evaluator: &Evaluator, rows: usize, budget: usize) -> &mut [f32] {
         // Narrower matrices come on top of the whole one, and values may have to become `f64`.
-        let useful = if evaluator.cost() < WORTH_CACHING {
-            0
-        } else {
-            Cache::<f64>::full_len(rows).saturating_mul(2 * size_of::<f64>())
-        };
+        let rows = if evaluator.cost() < WORTH_CACHING { rows.min(NEAR_ROWS) } else { rows };
+        let useful = Cache::<f64>::full_len(rows).saturating_mul(2 * size_of::<f64>());
         let mut words = useful.min(budget) / size_of::<u64>();
         if self.0.len() < words {
             self.0 = Buffer::default();
@@ -67,6 +71,8 @@ impl CacheMemory {
 pub struct Block<T> {
     values: Buffer<T>,
     stride: usize,
+    /// The set's positions in its matrix.
+    members: Vec<usize>,
 }
 
 impl<T: Real> Block<T> {
@@ -75,8 +81,22 @@ impl<T: Real> Block<T> {
         &self.values[row * self.stride..][..self.stride]
     }
 
-    pub fn add_to_diagonal(&mut self, row: usize, amount: f64) {
-        self.values[row * self.stride + row] += T::of(amount);
+    /// Runs `work` while the diagonal is raised by `amounts`.
+    pub fn with_ridge<R>(&mut self, amounts: &[f64], work: impl FnOnce(&Self) -> R) -> R {
+        let places = (0..).step_by(self.stride + 1).zip(amounts).filter(|ridge| *ridge.1 != 0.0);
+        let mut plain = Vec::new();
+        for (at, &amount) in places {
+            plain.push((at, self.values[at]));
+            self.values[at] += T::of(amount);
+        }
+        let result = work(self);
+        plain.into_iter().for_each(|(at, value)| self.values[at] = value);
+        result
+    }
+
+    /// Whether it starts with all of a matrix of so many `rows`, in order.
+    fn is_whole(&self, rows: usize) -> bool {
+        self.members.iter().copied().take(rows).eq(0..rows)
     }
 }
 
@@ -91,10 +111,12 @@ impl<'a, T: Real> Gram<'a, T> {
     ) -> Self {
         Self {
             evaluator,
+            tiles: evaluator.among_reference::<T>(),
             data,
             cache: Cache::new(cache, rows.len()),
             rows,
             panel: None,
+            block: Block::default(),
             wider: Vec::new(),
         }
     }
@@ -105,7 +127,18 @@ impl<'a, T: Real> Gram<'a, T> {
 
     /// Whether values are so costly that computing one twice should be avoided.
     pub fn is_costly(&self) -> bool {
-        self.evaluator.cost() >= WORTH_CACHING
+        self.tiles.cost() >= WORTH_CACHING && !self.tiles.is_linear()
+    }
+
+    /// Whether the whole matrix fits in the processor's cache, where even cheap values are worth keeping.
+    pub fn is_near(&self) -> bool {
+        self.len() <= NEAR_ROWS
+    }
+
+    /// How many rows to bring into the cache at a time, or 0 if none are to be kept.
+    fn batch(&self) -> usize {
+        let most = if self.is_costly() || self.is_near() { BATCH_ROWS } else { 0 };
+        self.cache.capacity().min(most) / TILE_ROWS * TILE_ROWS
     }
 
     pub fn evaluator(&self) -> &'a Evaluator {
@@ -129,10 +162,14 @@ impl<'a, T: Real> Gram<'a, T> {
         Gram::new(self.evaluator, self.data, self.rows, memory)
     }
 
-    /// The matrix among `positions`.
-    pub fn narrow(&mut self, positions: &[usize]) -> Gram<'_, T> {
+    /// Runs `work` on the matrix among `positions`.
+    pub fn narrow<R>(
+        &mut self,
+        positions: &[usize],
+        work: impl FnOnce(&mut Gram<'_, T>) -> R,
+    ) -> R {
         // A large panel makes way for the narrow one, and is packed again if it is needed again.
-        self.panel.take_if(|panel| panel.len * self.evaluator.cost() > 1 << 22);
+        self.panel.take_if(|panel| panel.len * self.tiles.cost() > 1 << 22);
         let select =
             |from: &[usize]| positions.iter().map(|&position| from[position]).collect::<Vec<_>>();
         let (own, spare) = self.cache.lend(Cache::<T>::full_len(positions.len()));
@@ -143,12 +180,32 @@ impl<'a, T: Real> Gram<'a, T> {
         narrow
             .wider
             .extend(self.wider.iter().map(|(cache, positions)| (*cache, select(positions))));
-        narrow
+        narrow.block.values = std::mem::take(&mut self.block).values;
+        let result = work(&mut narrow);
+        self.block.values = narrow.block.values;
+        result
     }
 
-    /// Fills `block` with the values among `positions`.
-    pub fn block(&self, positions: &[usize], block: &mut Block<T>, crew: Crew<'_>) -> Result<()> {
+    /// The values among `positions`.
+    pub fn block(&mut self, positions: &[usize], crew: Crew<'_>) -> Result<&mut Block<T>> {
+        if self.block.members != positions {
+            let mut block = std::mem::take(&mut self.block);
+            block.members = positions.to_vec();
+            self.fill(positions, &mut block, crew)?;
+            self.block = block;
+        }
+        Ok(&mut self.block)
+    }
+
+    fn fill(&mut self, positions: &[usize], block: &mut Block<T>, crew: Crew<'_>) -> Result<()> {
         let len = positions.len();
+        // Most members will move and need their whole rows, which hold the block's values too.
+        if self.is_near() && len < self.len().min(self.batch()) {
+            let mut rows = positions.to_vec();
+            rows.sort_unstable();
+            rows.dedup();
+            self.fetch(&rows, crew)?;
+        }
         block.stride = padded(len.max(1));
         block.values.grow_to(len * block.stride)?;
         let mut lines: Vec<&mut [T]> =
@@ -159,13 +216,27 @@ impl<'a, T: Real> Gram<'a, T> {
         caches.extend(self.wider.iter().map(|(cache, wide)| {
             (*cache, positions.iter().map(|&position| wide[position]).collect())
         }));
+        caches.retain(|(cache, _)| {
+            cache.rows() <= NEAR_ROWS
+                || self.tiles.cost() >= WORTH_GATHERING
+                || self.tiles.is_external()
+        });
         let (missing, mut lines) = copy_cached(&caches, (0..len).collect(), lines, crew)?;
         if missing.is_empty() {
             return Ok(());
         }
         let rows = self.pick(positions);
         let sources: Vec<Row<'_>> = missing.iter().map(|&member| rows[member]).collect();
-        self.evaluator.fill_rows(&sources, &self.evaluator.pack(&rows, crew)?, &mut lines, crew)
+        let panel = self.tiles.pack(&rows, crew)?;
+        // Threads take whole lines, so that each writes to memory of its own.
+        let parts = sources.chunks(2 * TILE_ROWS).zip(lines.chunks_mut(2 * TILE_ROWS));
+        self.tiles.crew(crew).for_each(
+            parts,
+            sources.len() * len * self.tiles.cost(),
+            |crew, (), (sources, lines)| {
+                self.tiles.fill_rows(sources, &panel, lines, crew.parallel_if(false))
+            },
+        )
     }
 
     /// Adds `coefficientsᵀ · K(positions, all)` to `scores`, which are outputs × all rows.
@@ -176,45 +247,47 @@ impl<'a, T: Real> Gram<'a, T> {
         mut scores: ArrayViewMut2<'_, f64>,
         crew: Crew<'_>,
     ) -> Result<()> {
-        let batch = self.cache.capacity().min(BATCH_ROWS) / TILE_ROWS * TILE_ROWS;
+        if self.block.is_whole(self.len()) {
+            let starts = Vec::from_iter(positions.iter().map(|row| row * self.block.stride));
+            return self.add_stored(&self.block.values, &starts, coefficients, scores, crew);
+        }
+        let batch = self.batch();
         if batch == 0 {
-            let (sources, evaluator) = (self.pick(positions), self.evaluator);
-            let panel = packed(&mut self.panel, evaluator, self.data, &self.rows, crew)?;
-            return evaluator.add(&sources, coefficients, panel, scores, crew);
+            let sources = self.pick(positions);
+            let panel = packed(&mut self.panel, self.tiles, self.data, &self.rows, crew)?;
+            return self.tiles.add(&sources, coefficients, panel, scores, crew);
         }
         for (positions, coefficients) in
             positions.chunks(batch).zip(coefficients.axis_chunks_iter(Axis(0), batch))
         {
             self.fetch(positions, crew)?;
-            let (cache, groups) = (self.cache.frozen(), Terms::<T>::split(coefficients));
-            let work = positions.len() * STREAMING + groups.iter().map(Terms::work).sum::<Work>();
-            let width = task_width(self.len(), work, 16 * PADDING, crew);
-            let tasks = scores.axis_chunks_iter_mut(Axis(1), width).enumerate();
-            crew.for_each(
-                tasks,
-                work * self.len(),
-                |_, starts: &mut Vec<usize>, (task, mut scores)| {
-                    for (positions, terms) in positions.chunks(TILE_ROWS).zip(&groups) {
-                        starts.clear();
-                        starts.extend(
-                            positions.iter().filter_map(|&position| {
-                                Some(cache.start(position)? + task * width)
-                            }),
-                        );
-                        let columns = 0..scores.ncols();
-                        terms.add(
-                            self.evaluator.arch,
-                            cache.memory(),
-                            starts,
-                            &mut scores,
-                            columns,
-                        );
-                    }
-                    Ok(())
-                },
-            )?;
+            let cache = self.cache.frozen();
+            let starts = Vec::from_iter(positions.iter().filter_map(|&row| cache.start(row)));
+            self.add_stored(cache.memory(), &starts, coefficients, scores.view_mut(), crew)?;
         }
         Ok(())
+    }
+
+    /// As [`add`](Self::add), for rows that begin at `starts` in `values`.
+    fn add_stored(
+        &self,
+        values: &[T],
+        starts: &[usize],
+        coefficients: ArrayView2<'_, f64>,
+        mut scores: ArrayViewMut2<'_, f64>,
+        crew: Crew<'_>,
+    ) -> Result<()> {
+        let groups = Terms::<T>::split(coefficients);
+        let work = starts.len() * STREAMING + groups.iter().map(Terms::work).sum::<Work>();
+        let width = task_width(self.len(), work, 16 * PADDING, crew);
+        let tasks = scores.axis_chunks_iter_mut(Axis(1), width).enumerate();
+        crew.for_each(tasks, work * self.len(), |_, (), (task, mut scores)| {
+            let (values, len) = (&values[task * width..], scores.ncols());
+            for (starts, terms) in starts.chunks(TILE_ROWS).zip(&groups) {
+                terms.add(self.evaluator.arch, values, starts, &mut scores, 0..len);
+            }
+            Ok(())
+        })
     }
 
     /// Brings the rows at `positions` into the cache.
@@ -226,8 +299,8 @@ impl<'a, T: Real> Gram<'a, T> {
         }
         let sources =
             reference_rows(self.data, missing.iter().map(|&position| self.rows[position]));
-        let panel = packed(&mut self.panel, self.evaluator, self.data, &self.rows, crew)?;
-        self.evaluator.fill_rows(&sources, panel, &mut lines, crew)
+        let panel = packed(&mut self.panel, self.tiles, self.data, &self.rows, crew)?;
+        self.tiles.fill_rows(&sources, panel, &mut lines, crew)
     }
 }
 

@@ -14,11 +14,15 @@ use crate::kernel::builtin::{Builtin, Packed};
 use crate::kernel::callback::{Function, given};
 use crate::kernel::evaluator::Formula;
 use crate::kernel::features::{FeatureScratch, Features};
+use crate::kernel::lattice::{Lattice, Strips};
+use crate::kernel::lists::LIST_ROWS;
 use crate::kernel::space::Lines;
 
 pub enum Leaf {
     /// With the features that it sees, unless it sees the stored rows.
     Builtin(Box<Builtin>, Option<Features>),
+    /// The RBF kernel among reference rows, which it knows by their numbers.
+    Lattice(Lattice),
     /// The caller fills blocks, from these features or else from objects' numbers.
     Callback(Function, Option<Features>),
     /// The rows are the kernel's values.
@@ -32,7 +36,7 @@ pub enum Leaf {
 /// Some rows, as one leaf needs them.
 #[derive(Default)]
 pub struct Prepared<T> {
-    lines: Lines<T>,
+    pub lines: Lines<T>,
     features: Vec<f64>,
     ids: Vec<usize>,
 }
@@ -40,6 +44,7 @@ pub struct Prepared<T> {
 /// The rows of a tile's columns, as one leaf needs them.
 pub enum LeafPanel<T> {
     Packed(Packed<T>),
+    Strips(Strips),
     Plain(Prepared<T>),
 }
 
@@ -89,6 +94,7 @@ impl Leaf {
     pub fn cost(&self) -> Work {
         match self {
             Self::Builtin(builtin, _) => builtin.cost(),
+            Self::Lattice(lattice) => lattice.cost(),
             Self::Callback(..) | Self::Precomputed => 200,
             Self::Outer(_) | Self::InverseNorms(_) => 4,
         }
@@ -98,7 +104,8 @@ impl Leaf {
     pub fn tile_width(&self) -> usize {
         match self {
             Self::Builtin(builtin, _) => builtin.tile_width(),
-            Self::Callback(..) | Self::Precomputed => 2048,
+            Self::Lattice(_) => 2 * PADDING,
+            Self::Callback(..) | Self::Precomputed => LIST_ROWS,
             Self::Outer(_) | Self::InverseNorms(_) => PADDING,
         }
     }
@@ -167,6 +174,9 @@ impl Leaf {
         rows: &[Row<'_>],
         crew: Crew<'_>,
     ) -> Result<LeafPanel<T>> {
+        if let Self::Lattice(lattice) = self {
+            return lattice.pack(rows, crew).map(LeafPanel::Strips);
+        }
         let Self::Builtin(builtin, features) = self else {
             let mut prepared = Prepared::default();
             self.load(leaves, rows, &mut prepared, &mut Scratch::default())?;
@@ -192,6 +202,9 @@ impl Leaf {
         match (self, right) {
             (Self::Builtin(builtin, _), LeafPanel::Packed(right)) => {
                 builtin.fill(&left.lines, rows, right, columns, out)
+            }
+            (Self::Lattice(lattice), LeafPanel::Strips(right)) => {
+                lattice.fill(&left.ids[rows], right, columns, out, values)
             }
             (Self::Callback(function, features), LeafPanel::Plain(right)) => {
                 let width = features.as_ref().map_or(0, Features::width);
@@ -242,6 +255,7 @@ impl Leaf {
                 call(function, features.len(), [(&[row.id], features); 2], &mut value)
                     .map(|()| value[0])
             }
+            Self::Lattice(_) => Ok(1.0),
             Self::Outer(features) => Ok(features.of(row, &mut scratch.features)?[0].powi(2)),
             Self::Precomputed | Self::InverseNorms(_) => bail!(
                 InvalidOption,

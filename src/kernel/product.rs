@@ -15,6 +15,9 @@ use crate::kernel::evaluator::{Evaluator, Extent, Loaded, Panel, TILE_ROWS, Tile
 /// The rows loaded at once: enough to repay streaming a panel, and few enough to stay in L2 or L3.
 pub const BATCH_ROWS: usize = 16 * TILE_ROWS;
 
+/// A matrix of up to this many rows fits in the processor's own cache.
+pub const NEAR_ROWS: usize = 2048;
+
 /// The non-zero coefficients of up to [`TILE_ROWS`] rows, by output.
 ///
 /// Their products are summed in the tile's precision and then added to the scores in `f64`. Every
@@ -159,13 +162,17 @@ impl Evaluator {
         crew: Crew<'_>,
     ) -> Result<()> {
         let (crew, mut loaded) = (self.crew(crew), Loaded::default());
-        crew.tally().profile.kernel_values.add(sources.len() * panel.len);
         for (originals, coefficients) in
             sources.chunks(BATCH_ROWS).zip(coefficients.axis_chunks_iter(Axis(0), BATCH_ROWS))
         {
             self.load(originals, &mut loaded)?;
-            let groups = Terms::<T>::split(coefficients);
-            let work = originals.len() * self.cost() + groups.iter().map(Terms::work).sum::<Work>();
+            // A small matrix is cached, and must give the same bits when there is no room for that.
+            let collapsed =
+                (panel.len > NEAR_ROWS).then(|| self.collapse(&mut loaded, coefficients)).flatten();
+            let coefficients = collapsed.as_ref().map_or(coefficients.view(), |few| few.view());
+            let (count, groups) = (coefficients.nrows(), Terms::<T>::split(coefficients));
+            crew.tally().profile.kernel_values.add(count * panel.len);
+            let work = count * self.cost() + groups.iter().map(Terms::work).sum::<Work>();
             let width = task_width(panel.len, work, self.tile_width(), crew);
             let tasks = scores.axis_chunks_iter_mut(Axis(1), width).enumerate();
             crew.for_each(
@@ -176,7 +183,7 @@ impl Evaluator {
                     for local in pieces(0..scores.ncols(), self.tile_width()) {
                         let starts: [usize; TILE_ROWS] =
                             std::array::from_fn(|row| row * padded(local.len()));
-                        for (rows, terms) in pieces(0..originals.len(), TILE_ROWS).zip(&groups) {
+                        for (rows, terms) in pieces(0..count, TILE_ROWS).zip(&groups) {
                             let columns = first + local.start..first + local.end;
                             let tile = self.fill(
                                 &loaded,

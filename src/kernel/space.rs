@@ -4,6 +4,8 @@
 //! origin sits among the data where that keeps `‖x‖² − 2x·z + ‖z‖²` from cancelling. A column that
 //! is mostly zero keeps its origin at 0, so that sparse rows stay sparse.
 
+use ndarray::{Array2, ArrayView2};
+
 use crate::Result;
 use crate::base::memory;
 use crate::base::simd::Real;
@@ -59,6 +61,57 @@ impl<T: Real> Lines<T> {
         self.ends.push(self.values.len());
         self.offsets.push(T::of(other.offsets[row].into()));
         Ok(())
+    }
+
+    /// Replaces the rows with their sum under each column of `coefficients`, and then a row of zeros.
+    /// Returns the coefficients of those that give a linear kernel the same sums: the zeros make up the
+    /// weight of the other side's offset.
+    pub fn collapse(&mut self, coefficients: ArrayView2<'_, f64>) -> Array2<f64> {
+        let (rows, outputs) = coefficients.dim();
+        let (mut sums, mut collapsed) = (Self::default(), Array2::zeros((outputs + 1, outputs)));
+        let width = if self.slots.is_empty() { self.values.len() / rows } else { 0 };
+        let mut entries: Vec<(u32, u32, T)> = Vec::new();
+        for row in (0..rows).filter(|_| width == 0) {
+            entries.extend(
+                self.slots(row)
+                    .iter()
+                    .zip(self.values(row))
+                    .map(|(&slot, &value)| (slot, row as u32, value)),
+            );
+        }
+        entries.sort_unstable_by_key(|&(slot, row, _)| u64::from(slot) << 32 | u64::from(row));
+        for (output, coefficients) in coefficients.columns().into_iter().enumerate() {
+            let mut dense = vec![0.0; width];
+            for (row, &coefficient) in coefficients.iter().enumerate().filter(|term| *term.1 != 0.0)
+            {
+                dense
+                    .iter_mut()
+                    .zip(self.values(row))
+                    .for_each(|(sum, &value)| *sum += coefficient * value.into());
+            }
+            sums.values.extend(dense.into_iter().map(T::of));
+            for terms in entries.chunk_by(|a, b| a.0 == b.0) {
+                let sum: f64 = terms
+                    .iter()
+                    .map(|&(_, row, value)| coefficients[row as usize] * value.into())
+                    .sum();
+                if sum != 0.0 {
+                    sums.slots.push(terms[0].0);
+                    sums.values.push(T::of(sum));
+                }
+            }
+            sums.ends.push(sums.values.len());
+            sums.offsets.push(T::of(
+                self.offsets.iter().zip(coefficients).map(|(&offset, c)| c * offset.into()).sum(),
+            ));
+            (collapsed[(output, output)], collapsed[(outputs, output)]) =
+                (1.0, coefficients.sum() - 1.0);
+        }
+        sums.values.resize(sums.values.len() + width, T::default());
+        sums.ends.push(sums.values.len());
+        sums.offsets.push(T::default());
+        *self = sums;
+        collapsed
     }
 }
 

@@ -288,7 +288,7 @@ impl<'a> Training<'a> {
 /// An evaluator that is ready for a fit on the `reference` rows, and about its largest value.
 fn prepare(kernel: &Kernel, reference: Reference<'_>, crew: Crew<'_>) -> Result<(Evaluator, f64)> {
     let mut evaluator = Evaluator::new(kernel, reference, crew)?;
-    evaluator.make_ready(reference.data, crew)?;
+    evaluator.make_ready(reference, crew)?;
     let magnitude = evaluator.sample(reference.data, reference.rows, crew)?;
     Ok((evaluator, magnitude))
 }

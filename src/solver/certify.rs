@@ -13,7 +13,7 @@ use crate::base::profile::Phase;
 use crate::base::simd::Real;
 use crate::base::threads::Crew;
 use crate::data::Data;
-use crate::kernel::evaluator::Evaluator;
+use crate::kernel::evaluator::{Evaluator, SMALL};
 use crate::kernel::gram::{CacheMemory, Gram};
 use crate::solver::descent::{Descent, apply};
 use crate::solver::{Change, Dual, State};
@@ -31,9 +31,6 @@ const NEAR: f64 = 10.0;
 /// The violation may be off by this many times the largest error among the probes: a gradient has up
 /// to two scores in it, a violation up to two gradients, and other rows may err more.
 const SAFETY: f64 = 6.0;
-
-/// Up to this many rows, single precision would save less than checking it costs.
-const SMALL: usize = 128;
 
 /// What to reach, and when to give up.
 #[derive(Clone, Copy, Debug)]

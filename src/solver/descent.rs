@@ -11,12 +11,15 @@ use crate::base::error::ensure;
 use crate::base::profile::Phase;
 use crate::base::simd::{PADDING, Real};
 use crate::base::threads::Crew;
-use crate::kernel::gram::{Block, Gram};
+use crate::kernel::gram::Gram;
 use crate::solver::selection::columns_of;
 use crate::solver::{Change, Dual, Effort, Goal, State, Stop};
 
-/// Up to this many rows are one working set, whose block fits in the L2 or L3 cache.
-const LARGEST_WHOLE: usize = 768;
+/// Up to this many rows are one working set.
+const LARGEST_WHOLE: usize = 512;
+
+/// The block of a working set up to this size fits in the L2 or L3 cache.
+const LARGEST_SET: usize = 768;
 
 /// Progress and limits are looked at between rounds, so none may take more iterations than this.
 const LONGEST_ROUND: u64 = 40_000;
@@ -46,11 +49,12 @@ impl<'a> Descent<'a> {
         state: &mut State<D>,
         target: f64,
     ) -> Result<f64> {
-        let (mut block, mut round, crew) = (Block::default(), 0, self.crew);
+        let (mut round, crew) = (0, self.crew);
         let mut restored_at: Option<f64> = None;
         loop {
             round += 1;
-            let violation = crew.time(Phase::Choose, || state.dual.survey(state.scores.view()));
+            let violation =
+                crew.time(Phase::Choose, || state.dual.survey(state.scores.view(), crew))?;
             let largest = largest_score(&state.scores)?;
             self.report(violation)?;
             if violation <= target {
@@ -63,7 +67,7 @@ impl<'a> Descent<'a> {
                 return Ok(violation);
             }
 
-            let size = self.working_set_size(gram.len(), gram.is_costly());
+            let size = self.working_set_size(gram.len(), gram.is_costly(), gram.is_near());
             // If setting rows aside did not help, a round over all of them comes first.
             let is_due =
                 restored_at.take().map_or(round % 4 == 1, |before| violation < 0.5 * before);
@@ -72,8 +76,8 @@ impl<'a> Descent<'a> {
                     state.dual.unsettled(state.dual.typical_violation().min(violation / 2.0))
                 });
                 // Values computed for the narrow matrix are computed again for the wide one.
-                let most = if gram.is_costly() { 0.25 } else { 0.75 };
-                if rows.len() as f64 <= most * gram.len() as f64 {
+                let quarters = if gram.is_near() || gram.is_costly() { 1 } else { 3 };
+                if 4 * rows.len() <= quarters * gram.len() {
                     let target = target.max(violation * 0.03);
                     self.within(gram, state, &rows, |descent, gram, part| {
                         descent.run(gram, part, target).map(drop)
@@ -83,12 +87,11 @@ impl<'a> Descent<'a> {
                 }
             }
 
-            let rows = crew.time(Phase::Choose, || state.dual.choose(size));
-            crew.time(Phase::Block, || gram.block(&rows, &mut block, crew))?;
+            let rows = crew.time(Phase::Choose, || state.dual.choose(size, crew))?;
             let effort = self.effort(gram, size, violation, target);
-            let step = crew.time(Phase::Improve, || {
-                state.dual.improve(&mut block, state.scores.view(), effort)
-            });
+            let block = crew.time(Phase::Block, || gram.block(&rows, crew))?;
+            let step = crew
+                .time(Phase::Improve, || state.dual.improve(block, state.scores.view(), effort));
             self.iterations += step.iterations;
             self.crew.tally().record(step.iterations, violation);
             self.stop = (!step.moved).then_some(Stop::Rounding);
@@ -107,7 +110,8 @@ impl<'a> Descent<'a> {
         if !self.goal.shrinking || gram.is_costly() || gram.len() < 4000 {
             return Ok(());
         }
-        let target = self.goal.tolerance.max(0.2 * state.dual.survey(state.scores.view()));
+        let target =
+            self.goal.tolerance.max(0.2 * state.dual.survey(state.scores.view(), self.crew)?);
         // One row of each run, at an irregular place, so that no period in the data is mirrored.
         let rows: Vec<usize> = (0..gram.len() / step)
             .map(|run| run * step + (run.wrapping_mul(0x9E37_79B9) >> 16) % step)
@@ -129,7 +133,7 @@ impl<'a> Descent<'a> {
         let scores = columns_of(state.scores.view(), rows);
         let mut part = State { dual: state.dual.restrict(rows), scores };
         let before = part.dual.coefficients();
-        solve(self, &mut gram.narrow(rows), &mut part)?;
+        gram.narrow(rows, |gram| solve(self, gram, &mut part))?;
         state.dual.absorb(&part.dual, rows);
         let change = Change::non_zero((part.dual.coefficients() - before).view(), |i| rows[i]);
         apply(gram, &change, &mut state.scores, self.crew)
@@ -137,16 +141,23 @@ impl<'a> Descent<'a> {
 
     /// A round costs about `size²` in the working set and `size · rows` outside it. Larger sets take fewer
     /// rounds, which repays their cost once a problem has proved hard.
-    fn working_set_size(&self, rows: usize, is_costly: bool) -> usize {
+    fn working_set_size(&self, rows: usize, is_costly: bool, is_near: bool) -> usize {
         if rows <= LARGEST_WHOLE {
             return rows;
         }
         // Smaller sets move fewer rows by mistake, and each row that moves has to be computed.
-        let factor = if is_costly { 1.5 } else { 3.0 };
+        let factor = if is_near {
+            4.0
+        } else if is_costly {
+            1.5
+        } else {
+            3.0
+        };
         let hardness = (self.iterations as f64 / (8 * rows) as f64).clamp(1.0, 2.0);
         ((factor * hardness * (rows as f64).sqrt()) as usize)
             .next_multiple_of(PADDING)
-            .min(LARGEST_WHOLE)
+            .min(rows)
+            .min(LARGEST_SET)
     }
 
     fn effort<T: Real>(
@@ -163,7 +174,7 @@ impl<'a> Descent<'a> {
         Effort {
             violation: (looseness * violation).max(target / 2.0),
             iterations: (sweeps * size as u64)
-                .min(LONGEST_ROUND)
+                .min(LONGEST_ROUND * LARGEST_SET as u64 / size.max(200) as u64)
                 .min(self.goal.max_iterations - self.iterations),
             relaxation,
             arch: gram.evaluator().arch,

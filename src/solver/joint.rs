@@ -17,6 +17,7 @@ use pulp::{Simd, WithSimd};
 use crate::Result;
 use crate::base::memory;
 use crate::base::simd::{Real, level};
+use crate::base::threads::Crew;
 use crate::kernel::gram::Block;
 use crate::kernel::product::pieces;
 use crate::solver::selection::{
@@ -24,6 +25,9 @@ use crate::solver::selection::{
 };
 use crate::solver::sweeps::Sweeps;
 use crate::solver::{Change, Dual, Effort, Objectives, State, Step};
+
+/// The rows that are measured together.
+const RUN: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Loss {
@@ -89,16 +93,16 @@ impl Joint {
         }
     }
 
-    /// Sets `violations`. The loops run across rows, so that they compile to vector code.
+    /// Writes the `violations` of the rows from `first` on. The loops run across rows, so that they compile
+    /// to vector code.
     #[inline(always)]
-    fn measure(&mut self, scores: ArrayView2<'_, f64>) {
-        const RUN: usize = 256;
+    fn measure(&self, scores: ArrayView2<'_, f64>, first: usize, violations: &mut [f64]) {
         const NONE: f64 = f64::NEG_INFINITY;
         let larger = |a: f64, b: f64| select(b > a, b, a);
         let (count, len) = self.alphas.dim();
         let [alphas, scores] =
             [self.alphas.as_slice(), scores.as_slice()].map(|all| all.expect("both are row-major"));
-        for rows in pieces(0..len, RUN) {
+        for (rows, violations) in pieces(first..len, RUN).zip(violations.chunks_mut(RUN)) {
             let (owns, costs, run) =
                 (&self.classes[rows.clone()], &self.costs[rows.clone()], rows.len().min(RUN));
             let mut bases = [0.0; RUN];
@@ -146,7 +150,7 @@ impl Joint {
                     }
                 }
             }
-            for (i, violation) in self.violations[rows].iter_mut().enumerate() {
+            for (i, violation) in violations.iter_mut().enumerate() {
                 *violation = match self.loss {
                     Loss::CrammerSinger => {
                         select(positives[i] > 1.0, rise_if_many[i], rise[i]) + fall[i]
@@ -155,6 +159,23 @@ impl Joint {
                 };
             }
         }
+    }
+}
+
+/// [`Joint::measure`], compiled for each instruction set.
+pub(super) struct Measure<'a, 'b> {
+    pub dual: &'a Joint,
+    pub scores: ArrayView2<'b, f64>,
+    pub first: usize,
+    pub violations: &'a mut [f64],
+}
+
+impl WithSimd for Measure<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        self.dual.measure(self.scores, self.first, self.violations);
     }
 }
 
@@ -240,18 +261,15 @@ impl Dual for Joint {
         maximum(&self.costs)
     }
 
-    fn survey(&mut self, scores: ArrayView2<'_, f64>) -> f64 {
-        struct Measure<'a, 'b>(&'a mut Joint, ArrayView2<'b, f64>);
-        impl WithSimd for Measure<'_, '_> {
-            type Output = ();
-
-            #[inline(always)]
-            fn with_simd<S: Simd>(self, _: S) {
-                self.0.measure(self.1);
-            }
-        }
-        level().dispatch(Measure(self, scores));
-        maximum(&self.violations).max(0.0)
+    fn survey(&mut self, scores: ArrayView2<'_, f64>, crew: Crew<'_>) -> Result<f64> {
+        let mut violations = std::mem::take(&mut self.violations);
+        let tasks = violations.chunks_mut(4 * RUN).enumerate();
+        let measured = crew.for_each(tasks, 50 * scores.len(), |_, (), (task, violations)| {
+            level().dispatch(Measure { dual: self, scores, first: task * 4 * RUN, violations });
+            Ok(())
+        });
+        self.violations = violations;
+        measured.map(|()| maximum(&self.violations).max(0.0))
     }
 
     fn typical_violation(&self) -> f64 {
@@ -264,7 +282,7 @@ impl Dual for Joint {
         )
     }
 
-    fn choose(&mut self, size: usize) -> Vec<usize> {
+    fn choose(&mut self, size: usize, _: Crew<'_>) -> Result<Vec<usize>> {
         let mut working_set = std::mem::take(&mut self.working_set);
         if self.classes.len() <= size {
             working_set.take_all(self.classes.len());
@@ -278,7 +296,7 @@ impl Dual for Joint {
             );
         }
         self.working_set = working_set;
-        self.working_set.members.clone()
+        Ok(self.working_set.members.clone())
     }
 
     fn improve<T: Real>(

@@ -14,6 +14,7 @@ pub mod dense;
 mod descent;
 mod joint;
 pub mod lanczos;
+mod newton;
 mod paired;
 mod row_step;
 mod selection;
@@ -26,7 +27,9 @@ pub use certify::{Goal, Outcome, Solver, Stop};
 pub use joint::{Joint, Loss};
 pub use paired::{Paired, Variable};
 
+use crate::Result;
 use crate::base::simd::Real;
+use crate::base::threads::Crew;
 use crate::kernel::gram::Block;
 
 /// A concave quadratic to maximise. It meets the kernel only through the scores `Bᵀ K`, where the
@@ -40,7 +43,7 @@ pub trait Dual: Clone {
 
     /// Measures the KKT violation, and prepares [`unsettled`](Self::unsettled) and
     /// [`choose`](Self::choose).
-    fn survey(&mut self, scores: ArrayView2<'_, f64>) -> f64;
+    fn survey(&mut self, scores: ArrayView2<'_, f64>, crew: Crew<'_>) -> Result<f64>;
 
     /// The mean violation of the variables that violate: about how far scores are still to move.
     fn typical_violation(&self) -> f64;
@@ -49,7 +52,7 @@ pub trait Dual: Clone {
     fn unsettled(&self, margin: f64) -> Vec<usize>;
 
     /// Chooses a working set of at most `size` members, and returns each member's row.
-    fn choose(&mut self, size: usize) -> Vec<usize>;
+    fn choose(&mut self, size: usize, crew: Crew<'_>) -> Result<Vec<usize>>;
 
     /// Improves the working set, whose kernel values are in `block`.
     fn improve<T: Real>(

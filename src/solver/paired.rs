@@ -12,11 +12,17 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2};
 
+use crate::Result;
 use crate::base::simd::Real;
+use crate::base::threads::{Crew, Work};
 use crate::kernel::gram::Block;
 use crate::solver::selection::{WorkingSet, largest, maximum, positions_of, positive_mean};
 use crate::solver::smo::Smo;
 use crate::solver::{Change, Dual, Effort, Objectives, State, Step};
+
+/// The variables in one task of a survey, and the work of looking at one.
+const RUN: usize = 4096;
+const LOOK: Work = 100;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Variable {
@@ -191,36 +197,48 @@ impl Dual for Paired {
         self.variables.iter().map(size).fold(0.0, f64::max)
     }
 
-    fn survey(&mut self, scores: ArrayView2<'_, f64>) -> f64 {
+    fn survey(&mut self, scores: ArrayView2<'_, f64>, crew: Crew<'_>) -> Result<f64> {
         let scores = scores.to_slice().expect("scores are contiguous");
         let [rise, fall] = &mut self.pulls;
         let sides = self
             .variables
             .chunks(self.rows)
             .zip(rise.chunks_mut(self.rows).zip(fall.chunks_mut(self.rows)));
-        for (variables, (rise, fall)) in sides {
-            for ((variable, &score), (rise, fall)) in
-                variables.iter().zip(scores).zip(rise.iter_mut().zip(fall))
-            {
-                let gradient = variable.gradient(score);
-                *rise = select_unpredictable(
-                    variable.value < variable.upper,
-                    gradient,
-                    f64::NEG_INFINITY,
-                );
-                *fall = select_unpredictable(
-                    variable.value > variable.lower,
-                    -gradient,
-                    f64::NEG_INFINITY,
-                );
-            }
-        }
+        let runs = sides.flat_map(|(variables, (rise, fall))| {
+            variables
+                .chunks(RUN)
+                .zip(scores.chunks(RUN))
+                .zip(rise.chunks_mut(RUN).zip(fall.chunks_mut(RUN)))
+        });
+        let work = LOOK * self.variables.len();
+        crew.for_each(
+            Vec::from_iter(runs).into_iter(),
+            work,
+            |_, (), ((variables, scores), (rise, fall))| {
+                for ((variable, &score), (rise, fall)) in
+                    variables.iter().zip(scores).zip(rise.iter_mut().zip(fall))
+                {
+                    let gradient = variable.gradient(score);
+                    *rise = select_unpredictable(
+                        variable.value < variable.upper,
+                        gradient,
+                        f64::NEG_INFINITY,
+                    );
+                    *fall = select_unpredictable(
+                        variable.value > variable.lower,
+                        -gradient,
+                        f64::NEG_INFINITY,
+                    );
+                }
+                Ok(())
+            },
+        )?;
         self.extremes = self
             .groups()
             .map(|group| self.pulls.each_ref().map(|pulls| maximum(&pulls[group.clone()])));
         self.middles =
             [0, 1].map(|group| self.middle(self.groups()[group].clone(), self.extremes[group]));
-        self.extremes.iter().map(|[rise, fall]| rise + fall).fold(0.0, f64::max)
+        Ok(self.extremes.iter().map(|[rise, fall]| rise + fall).fold(0.0, f64::max))
     }
 
     fn typical_violation(&self) -> f64 {
@@ -242,30 +260,25 @@ impl Dual for Paired {
         positions_of(&unsettled)
     }
 
-    fn choose(&mut self, size: usize) -> Vec<usize> {
+    fn choose(&mut self, size: usize, crew: Crew<'_>) -> Result<Vec<usize>> {
         let len = self.variables.len();
         if self.rows <= size {
             self.working_set.take_all(len);
         } else {
             // The worst in each direction and each group take turns.
             let share = if self.split < len { size / 3 } else { size * 2 / 3 };
-            let mut queues = Vec::new();
-            for (group, extremes) in self.groups().into_iter().zip(self.extremes) {
-                for direction in 0..2 {
-                    let worst = largest(
-                        &self.pulls[direction][group.clone()],
-                        share,
-                        -extremes[1 - direction],
-                    );
-                    queues.push((group.start, worst));
-                }
-            }
+            let count = if self.split < len { 4 } else { 2 };
+            let queues = crew.map(0..count, LOOK * (len + 20 * size), |_, (), queue| {
+                let (group, direction) = (self.groups()[queue / 2].clone(), queue % 2);
+                let floor = -self.extremes[queue / 2][1 - direction];
+                Ok((group.start, largest(&self.pulls[direction][group], share, floor)))
+            })?;
             let violators = (0..share).flat_map(|rank| {
                 queues.iter().filter_map(move |(start, worst)| Some(start + worst.get(rank)?))
             });
             self.working_set.renew(size, |t| self.variables[t].is_free(), violators, len);
         }
-        self.working_set.members.iter().map(|&t| self.row_of(t)).collect()
+        Ok(self.working_set.members.iter().map(|&t| self.row_of(t)).collect())
     }
 
     fn improve<T: Real>(
@@ -278,21 +291,22 @@ impl Dual for Paired {
         let mut variables: Vec<Variable> = members.iter().map(|&t| self.variables[t]).collect();
         let split = members.partition_point(|&t| t < self.split);
         // Gradients are taken from their group's middle, so that `T` need only hold the violation.
-
         let mut gradients = Vec::with_capacity(members.len());
         for (member, (&t, variable)) in members.iter().zip(&variables).enumerate() {
             gradients.push(
                 variable.gradient(scores[(0, self.row_of(t))])
                     - self.middles[usize::from(member >= split)],
             );
-            block.add_to_diagonal(member, variable.ridge);
         }
-        let iterations = effort.arch.dispatch(Smo {
-            block,
-            variables: &mut variables,
-            gradients: &gradients,
-            split,
-            effort,
+        let ridges = Vec::from_iter(variables.iter().map(|variable| variable.ridge));
+        let iterations = block.with_ridge(&ridges, |block| {
+            effort.arch.dispatch(Smo {
+                block,
+                variables: &mut variables,
+                gradients: &gradients,
+                split,
+                effort,
+            })
         });
 
         let mut moved: Vec<(usize, f64)> = Vec::new();

@@ -2,31 +2,39 @@
 
 use ndarray::{Array2, ArrayView2};
 
-/// The positions of the `count` largest `values` above `floor`, largest first. Ties go to the earlier.
-pub fn largest(values: &[f64], count: usize, mut floor: f64) -> Vec<usize> {
+/// The positions of the `count` largest `values` above `floor`, largest first. Those whose heights above
+/// it agree to six digits tie, and ties go to the earlier.
+pub fn largest(values: &[f64], count: usize, floor: f64) -> Vec<usize> {
     if count == 0 {
         return Vec::new();
     }
-    let worse_first = |a: &(f64, usize), b: &(f64, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+    // One integer holds the top of the height and the position, so that it sorts quickly, best first.
+    let key =
+        |position: usize, value: f64| !(value - floor).to_bits() >> 32 << 32 | position as u64;
     // Whenever the candidates fill up, the better part is kept and raises the bar, so that most values
-    // cost one comparison. Each is written before it is judged, to avoid a branch.
-    let mut candidates = vec![(0.0, 0); 3 * count];
-    let mut len = 0;
-    for (position, &value) in values.iter().enumerate() {
-        candidates[len] = (value, position);
-        len += usize::from(value > floor);
-        if len == candidates.len() {
-            floor = candidates.select_nth_unstable_by(count - 1, worse_first).1.0;
-            len = count;
+    // cost one vector comparison. Each is written before it is judged, to avoid a branch.
+    const RUN: usize = 16;
+    let (mut candidates, mut len, mut bar) = (vec![0; 4 * count + RUN], 0, floor);
+    for (run, values) in values.chunks(RUN).enumerate() {
+        if !values.iter().fold(false, |any, &value| any | (value > bar)) {
+            continue;
+        }
+        for (position, &value) in (run * RUN..).zip(values) {
+            candidates[len] = key(position, value);
+            len += usize::from(value > bar);
+        }
+        if len > 4 * count {
+            let last = *candidates[..len].select_nth_unstable(count - 1).1;
+            (bar, len) = (floor + f64::from_bits(!last >> 32 << 32), count);
         }
     }
     candidates.truncate(len);
     if len > count {
-        candidates.select_nth_unstable_by(count, worse_first);
+        candidates.select_nth_unstable(count);
         candidates.truncate(count);
     }
-    candidates.sort_unstable_by(worse_first);
-    candidates.into_iter().map(|(_, position)| position).collect()
+    candidates.sort_unstable();
+    candidates.into_iter().map(|key| key as u32 as usize).collect()
 }
 
 /// The largest of `values`, in independent lanes so that it compiles to vector code.
@@ -92,13 +100,8 @@ impl WorkingSet {
         violators: impl Iterator<Item = usize>,
         len: usize,
     ) {
-        let kept: Vec<usize> = self
-            .by_age
-            .iter()
-            .copied()
-            .filter(|&member| free(member))
-            .take((size as f64 * 0.5) as usize)
-            .collect();
+        let kept: Vec<usize> =
+            self.by_age.iter().copied().filter(|&member| free(member)).take(size / 2).collect();
         let mut taken = vec![false; len];
         kept.iter().for_each(|&member| taken[member] = true);
         let fresh = violators.filter(|&violator| !std::mem::replace(&mut taken[violator], true));

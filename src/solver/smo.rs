@@ -9,7 +9,7 @@ use pulp::{Simd, WithSimd};
 
 use crate::base::simd::{Real, Vector, padded};
 use crate::kernel::gram::Block;
-use crate::solver::{Effort, Variable};
+use crate::solver::{Effort, Variable, newton};
 
 /// Improves `variables` in place, and returns the number of steps.
 pub struct Smo<'a, T> {
@@ -82,6 +82,7 @@ impl<T: Real> WithSimd for Smo<'_, T> {
 
         // The move still to be applied to the gradients: who rose, who fell, and by how much.
         let mut pending = (0, 0, T::default());
+        let mut leapt_at = 0;
         for iteration in 0..effort.iterations {
             let mut worst = None;
             let mut violation = effort.violation;
@@ -116,6 +117,14 @@ impl<T: Real> WithSimd for Smo<'_, T> {
                 }
             }
             let Some((group, i)) = worst else { return iteration };
+            if iteration % 64 == 63 && newton::is_due(variables, iteration - leapt_at) {
+                newton::leap(block, variables, &mut gradients, split);
+                for (t, variable) in variables.iter().enumerate() {
+                    groups[usize::from(t >= split)].update(t, variable);
+                }
+                leapt_at = iteration;
+                continue;
+            }
 
             // Curvature below the rounding error is unknown, or negative if the kernel is not valid.
             let least_curvature =

@@ -12,12 +12,13 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::base::simd::{Real, Vector, padded};
 use crate::kernel::gram::Block;
-use crate::solver::{Dual, Effort, Joint, Loss, row_step};
+use crate::solver::joint::Measure;
+use crate::solver::{Effort, Joint, Loss, row_step};
 
 const SWEEPS_BETWEEN_CONJUGATE_STEPS: usize = 8;
 
 /// A sweep looks at every row even if it moves few, so iterations alone do not bound a round's time.
-const MOST_SWEEPS: usize = 400;
+const MOST_SWEEPS: usize = 1000;
 
 pub struct Sweeps<'a, T> {
     dual: &'a mut Joint,
@@ -64,18 +65,31 @@ impl<'a, T: Real> Sweeps<'a, T> {
     /// Improves the dual in place, and returns the iterations that took.
     pub fn run(mut self) -> u64 {
         let (mut candidates, mut random) = (Candidates::default(), ChaCha8Rng::seed_from_u64(0));
+        let (mut violations, mut conjugate_from) = (vec![0.0; self.scores.ncols()], 0);
         for sweep in 1..=MOST_SWEEPS {
-            if self.dual.survey(self.scores.view()) <= self.effort.violation || self.is_spent() {
+            let (dual, scores) = (&*self.dual, self.scores.view());
+            self.effort.arch.dispatch(Measure {
+                dual,
+                scores,
+                first: 0,
+                violations: &mut violations,
+            });
+            let mut order = Vec::from_iter(
+                (0..violations.len()).filter(|&row| violations[row] > self.effort.violation),
+            );
+            if order.is_empty() || self.is_spent() {
                 break;
             }
             // A fixed order can be slower than a random one by a factor of the rows squared.
-            let mut order = self.dual.unsettled(-self.effort.violation);
             order.shuffle(&mut random);
             order.truncate((self.effort.iterations - self.iterations) as usize);
             order.into_iter().for_each(|row| self.solve_row(row, &mut candidates));
             self.settle(1.0);
-            if sweep % SWEEPS_BETWEEN_CONJUGATE_STEPS == 0 {
+            if sweep % SWEEPS_BETWEEN_CONJUGATE_STEPS == 0 && self.iterations >= conjugate_from {
+                // Where bounds keep cutting them short, they must not take more than half of the work.
+                let before = self.iterations;
                 self.conjugate_gradients();
+                conjugate_from = self.iterations + (self.iterations - before);
             }
         }
         self.iterations.min(self.effort.iterations)

@@ -11,7 +11,6 @@ use crate::{formulas, kkt};
 
 /// Fits with a cap on the work, and checks what any model must satisfy. Returns it if it converged.
 fn survive(set: &Set, spec: &str) -> Option<Model> {
-    println!("{spec}");
     let model = match set.try_fit(&spec.replacen(' ', " max-iterations=20000 ", 1)) {
         Ok(model) => reloaded(&model),
         Err(Error::Numerical(_)) => return None,

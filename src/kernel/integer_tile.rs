@@ -1,0 +1,205 @@
+//! The SIMD loops that multiply rows of small integers, packed several to a 32-bit word.
+
+// Instructions beyond those of `pulp`'s levels are reached through `target_feature`.
+#![allow(unsafe_code)]
+
+use pulp::{Arch, Simd, WithSimd};
+
+use crate::base::simd::PADDING;
+use crate::base::threads::Work;
+
+/// How levels are packed. Only [`best`](Self::best) makes one, so the processor has what it needs.
+#[derive(Clone, Copy)]
+pub struct Packing(Kind);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+enum Kind {
+    Bits,
+    /// Bits, counted by AVX-512's own instruction.
+    CountedBits,
+    /// For AVX-512 VNNI, which multiplies unsigned bytes by signed ones.
+    Bytes,
+    /// For AVX2, whose products of bytes would saturate.
+    Halves,
+}
+
+/// Some rows to be multiplied by the columns in `strips`.
+pub struct Products<'a, F> {
+    /// A row's words.
+    pub row: F,
+    pub rows: usize,
+    pub strips: &'a [i32],
+    /// Rows × columns.
+    pub out: &'a mut [i32],
+}
+
+impl Packing {
+    /// The quickest packing for levels from 0 to `top`, if any beats floating point.
+    pub fn best(top: u8, arch: Arch) -> Option<Self> {
+        let kind = match (top, arch) {
+            #[cfg(target_arch = "x86_64")]
+            (1, Arch::V4(_)) if is_x86_feature_detected!("avx512vpopcntdq") => Kind::CountedBits,
+            (1, _) => Kind::Bits,
+            #[cfg(target_arch = "x86_64")]
+            (_, Arch::V4(_)) if is_x86_feature_detected!("avx512vnni") => Kind::Bytes,
+            #[cfg(target_arch = "x86_64")]
+            (_, Arch::V3(_)) => Kind::Halves,
+            _ => return None,
+        };
+        Some(Self(kind))
+    }
+
+    pub fn per_word(self) -> usize {
+        match self.0 {
+            Kind::Bits | Kind::CountedBits => 32,
+            Kind::Bytes => 4,
+            Kind::Halves => 2,
+        }
+    }
+
+    /// The work of one product of so many `words`.
+    pub fn cost(self, words: usize) -> Work {
+        match self.0 {
+            Kind::Bits => 5 * words,
+            Kind::CountedBits => 2 * words,
+            Kind::Bytes => words,
+            Kind::Halves => words + words / 4,
+        }
+    }
+
+    /// The columns in a strip.
+    pub fn strip_width(self) -> usize {
+        if self.0 == Kind::Halves { 16 } else { PADDING }
+    }
+
+    pub fn pack(self, levels: &[u8], words: &mut [i32]) {
+        fn pack<const N: usize>(levels: &[u8], words: &mut [i32]) {
+            let word = |levels: &[u8]| {
+                levels.iter().rfold(0, |word, &level| word << (32 / N) | i32::from(level))
+            };
+            let (whole, rest) = levels.as_chunks::<N>();
+            words.iter_mut().zip(whole).for_each(|(packed, levels)| *packed = word(levels));
+            words[whole.len()..].fill(word(rest));
+        }
+        match self.per_word() {
+            2 => pack::<2>(levels, words),
+            4 => pack::<4>(levels, words),
+            _ => pack::<32>(levels, words),
+        }
+    }
+
+    /// A packed `word` as a strip holds it. Bytes there are signed, and so 128 too low.
+    pub fn as_column(self, word: i32) -> i32 {
+        if self.0 == Kind::Bytes { word ^ i32::from_ne_bytes([128; 4]) } else { word }
+    }
+
+    /// What that takes from each product of a row with these `levels`.
+    pub fn shortfall(self, levels: &[u8]) -> i32 {
+        if self.0 == Kind::Bytes {
+            128 * levels.iter().map(|&level| i32::from(level)).sum::<i32>()
+        } else {
+            0
+        }
+    }
+
+    pub fn multiply<'a>(self, arch: Arch, products: Products<'a, impl Fn(usize) -> &'a [i32]>) {
+        match self.0 {
+            // SAFETY: `best` chose this kind, having found the feature and the level that includes the rest.
+            #[cfg(target_arch = "x86_64")]
+            Kind::CountedBits => unsafe { x86::counted_bits(products) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Kind::Bytes => unsafe { x86::bytes(products) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Kind::Halves => unsafe { x86::halves(products) },
+            _ => arch.dispatch(products),
+        }
+    }
+}
+
+/// The products of bits, in plain loops that compile to vector code.
+impl<'a, F: Fn(usize) -> &'a [i32]> WithSimd for Products<'a, F> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        for (row, out) in self.out.chunks_exact_mut(self.out.len() / self.rows).enumerate() {
+            let words = (self.row)(row);
+            let strips = self.strips.as_chunks::<PADDING>().0.chunks_exact(words.len());
+            for (strip, sums) in strips.zip(out.as_chunks_mut::<PADDING>().0) {
+                *sums = [0; PADDING];
+                for (packed, word) in strip.iter().zip(words) {
+                    for (sum, other) in sums.iter_mut().zip(packed) {
+                        *sum += (word & other).count_ones() as i32;
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::*;
+
+    use bytemuck::Pod;
+
+    use super::Products;
+
+    #[target_feature(enable = "avx512f,avx512vpopcntdq")]
+    pub fn counted_bits<'a>(products: Products<'a, impl Fn(usize) -> &'a [i32]>) {
+        multiply::<__m512i, 4, 4>(products, |sum, word, others| {
+            _mm512_add_epi32(
+                sum,
+                _mm512_popcnt_epi32(_mm512_and_si512(_mm512_set1_epi32(word), others)),
+            )
+        });
+    }
+
+    #[target_feature(enable = "avx512f,avx512vnni")]
+    pub fn bytes<'a>(products: Products<'a, impl Fn(usize) -> &'a [i32]>) {
+        multiply::<__m512i, 6, 4>(products, |sum, word, others| {
+            _mm512_dpbusd_epi32(sum, _mm512_set1_epi32(word), others)
+        });
+    }
+
+    #[target_feature(enable = "avx2")]
+    pub fn halves<'a>(products: Products<'a, impl Fn(usize) -> &'a [i32]>) {
+        multiply::<__m256i, 6, 2>(products, |sum, word, others| {
+            _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_set1_epi32(word), others))
+        });
+    }
+
+    /// Goes `R` rows by `V` vectors at a time. `add` takes a sum, a row's word and the columns' words.
+    #[inline(always)]
+    fn multiply<'a, W: Pod, const R: usize, const V: usize>(
+        Products { row, rows, strips, out }: Products<'a, impl Fn(usize) -> &'a [i32]>,
+        add: impl Fn(W, i32, W) -> W,
+    ) {
+        let (words, stride, width) = (row(0).len(), out.len() / rows, V * size_of::<W>() / 4);
+        let strips = bytemuck::cast_slice::<i32, W>(strips).as_chunks::<V>().0;
+        for (column, strip) in (0..).step_by(width).zip(strips.chunks_exact(words)) {
+            for first in (0..rows).step_by(R) {
+                // The last row stands in for any that are missing.
+                let mut lines = [&row(first)[..words]; R];
+                for (r, line) in lines.iter_mut().enumerate() {
+                    *line = &row((first + r).min(rows - 1))[..words];
+                }
+                let mut sums = [[W::zeroed(); V]; R];
+                for (word, others) in (0..words).zip(strip) {
+                    for (sums, line) in sums.iter_mut().zip(&lines) {
+                        for (sum, &others) in sums.iter_mut().zip(others) {
+                            *sum = add(*sum, line[word], others);
+                        }
+                    }
+                }
+                for (r, sums) in sums.into_iter().enumerate() {
+                    let start = (first + r).min(rows - 1) * stride + column;
+                    out[start..][..width].copy_from_slice(bytemuck::cast_slice(&sums));
+                }
+            }
+        }
+    }
+}
