@@ -1,9 +1,11 @@
 //! What Mercer's own programs need beyond the public API. None of it is promised to stay.
 
+pub use crate::base::checkpoint::{Checkpoint, Fingerprint, digest};
 pub use crate::base::limits::MAX_GRID_POINTS;
 pub use crate::base::options::{Kind, OPTIONS, OptionSpec};
 pub use crate::base::output::OutputFile;
 pub use crate::base::profile::Profile;
+pub use crate::base::ranks::{Exchange, Ranks};
 pub use crate::base::settings::Settings;
 pub use crate::base::settings::exact_text;
 pub use crate::base::threads::{Crew, default_threads};
@@ -20,6 +22,12 @@ pub use crate::data::sparse::SparseRows;
 pub use crate::machine::fit_profiled;
 pub use crate::model::{Calibrated, Expansion, Head, Parts, Shape, libsvm, pairs};
 pub use crate::selection::{CurvePoint, LearningCurve};
+
+/// The command line.
+#[cfg(feature = "cli")]
+pub mod cli {
+    pub use crate::cli::{main, main_among};
+}
 
 /// The columns and values of a row that are not 0.
 pub fn entries(row: crate::Row<'_>) -> Vec<(usize, f64)> {

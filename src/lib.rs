@@ -17,6 +17,8 @@ mod base;
 mod calibration;
 #[cfg(feature = "capi")]
 mod capi;
+#[cfg(feature = "cli")]
+mod cli;
 mod data;
 #[doc(hidden)]
 pub mod internal;

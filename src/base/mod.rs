@@ -1,5 +1,6 @@
-//! What every other layer stands on: errors, options, limits, memory, SIMD and threads.
+//! What every other layer stands on: errors, options, limits, memory, SIMD, threads and ranks.
 
+pub mod checkpoint;
 pub mod error;
 pub mod limits;
 pub mod memory;
@@ -7,6 +8,8 @@ pub mod options;
 pub mod output;
 pub mod profile;
 pub mod progress;
+pub mod ranks;
 pub mod settings;
+#[allow(missing_docs, reason = "its operations are named as in arithmetic")]
 pub mod simd;
 pub mod threads;

@@ -1,6 +1,7 @@
 //! Rows together with what a fit needs to know about each.
 
 use crate::Result;
+use crate::base::checkpoint::digest;
 use crate::base::error::{bail, ensure};
 use crate::data::Data;
 
@@ -52,6 +53,21 @@ impl<'a> Examples<'a> {
         );
         self.labels.map_or(Ok(()), |labels| check_labels(labels, rows))?;
         self.weights.map_or(Ok(()), |weights| check_weights(weights, rows))
+    }
+
+    /// A number that tells these examples from others, in whichever form their rows are stored.
+    #[doc(hidden)]
+    pub fn digest(&self) -> Result<u64> {
+        let (mut entries, mut rows) = (Vec::new(), 0u64);
+        for row in 0..self.data.rows() {
+            entries.clear();
+            self.data.row(row).for_each(|column, value| {
+                entries.extend((value != 0.0).then_some([column as u64, value.to_bits()]))
+            });
+            rows = rows.wrapping_add(digest((row, entries.as_flattened())));
+        }
+        let bits = [self.labels, self.weights].map(|all| all.map(bytemuck::cast_slice::<_, u64>));
+        Ok(digest((rows, bits, self.groups, self.class_names)))
     }
 
     /// Every row's weight.

@@ -131,7 +131,7 @@ mod tests {
         let mut memory = vec![0; 4 * padded(10)];
         let mut cache = Cache::new(&mut memory, 10);
         assert_eq!(fetch(&mut cache, &[1, 2, 3]), [1, 2, 3]);
-        assert_eq!(fetch(&mut cache, &[1, 3]), []);
+        assert!(fetch(&mut cache, &[1, 3]).is_empty());
         assert_eq!(fetch(&mut cache, &[4, 5]), [4, 5]);
         assert_eq!(fetch(&mut cache, &[1, 2, 3, 4]), [2]);
 

@@ -17,7 +17,7 @@ use crate::Result;
 use crate::base::memory;
 use crate::base::threads::Crew;
 use crate::data::examples::weighted_rows;
-use crate::kernel::gram::{Block, CacheMemory, Gram};
+use crate::kernel::gram::{CacheMemory, Gram};
 use crate::machine::classifier::Labelled;
 use crate::machine::training::{Fitted, Training};
 use crate::model::{Head, Report};
@@ -30,7 +30,7 @@ const BATCH: usize = 128;
 /// A perceptron in training. It counts rows by position.
 struct Perceptron<'a> {
     gram: Gram<'a, f64>,
-    block: Block<f64>,
+
     class_of: Vec<usize>,
     weights: Vec<f64>,
     /// Classes × rows.
@@ -56,7 +56,7 @@ pub fn fit(
         (rows.len(), labelled.classes.len(), settings.get::<u64>("epochs"));
     let mut perceptron = Perceptron {
         gram: training.gram(rows.clone(), &mut memory),
-        block: Block::default(),
+
         class_of: rows.iter().map(|&row| labelled.class_of[row]).collect(),
         weights: rows.iter().map(|&row| weights[row]).collect(),
         scores: memory::zeros(classes, len)?,
@@ -122,13 +122,13 @@ impl Perceptron<'_> {
         if batch.iter().all(|&row| rival(self.scores.column(row), self.class_of[row]).is_none()) {
             return Ok(0);
         }
-        self.gram.block(batch, &mut self.block, crew)?;
+        let block = self.gram.block(batch, crew)?;
         let mut scores = self.scores.select(Axis(1), batch);
         let mut changes = Array2::zeros((batch.len(), scores.nrows()));
         for (member, &row) in batch.iter().enumerate() {
             let own = self.class_of[row];
             let Some(rival) = rival(scores.column(member), own) else { continue };
-            let values = ndarray::aview1(&self.block.row(member)[..batch.len()]);
+            let values = ndarray::aview1(&block.row(member)[..batch.len()]);
             for (class, change) in [(own, self.weights[row]), (rival, -self.weights[row])] {
                 scores.row_mut(class).scaled_add(change, &values);
                 changes[(member, class)] = change;

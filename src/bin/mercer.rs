@@ -1,0 +1,5 @@
+//! The `mercer` program.
+
+fn main() -> std::process::ExitCode {
+    mercer::internal::cli::main()
+}

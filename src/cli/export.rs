@@ -1,0 +1,29 @@
+//! `mercer export`
+
+use crate::Result;
+use crate::internal::Head;
+use crate::internal::libsvm::LibsvmModel;
+use clap::{ArgMatches, Command};
+
+use crate::cli::output::Output;
+use crate::cli::{console, flags, models};
+
+pub fn command() -> Command {
+    Command::new("export")
+        .about("Writes a model in LIBSVM's format")
+        .arg(flags::file("MODEL", "A model from `mercer train`"))
+        .arg(flags::out("FILE", "Where to write [default: standard output]"))
+}
+
+pub fn run(arguments: &ArgMatches) -> Result<()> {
+    let model = models::open(flags::path(arguments, "MODEL"))?;
+    let exported = LibsvmModel::of(&model)?;
+    if model.classes().len() > 2 && model.parts().head == (Head::Votes { as_libsvm: false }) {
+        console::warn(
+            "LIBSVM gives a tied vote to the first class, so a few labels may differ; --vote-ties first trains a model that does the same",
+        );
+    }
+    let mut output = Output::open(arguments)?;
+    output.write(|out| exported.write(out))?;
+    output.finish()
+}

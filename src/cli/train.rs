@@ -1,0 +1,143 @@
+//! `mercer train`
+
+use std::time::Instant;
+
+use crate::internal::{Profile, exact_text, fit_profiled};
+use crate::{Model, Report, Result};
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use serde_json::{Value, json};
+
+use crate::cli::console::{self, Bar, count, figure, listed};
+use crate::cli::output::{self, Output};
+use crate::cli::training_set::{self, TrainingSet};
+use crate::cli::{flags, models};
+
+pub fn command() -> Command {
+    let schedule = "Set C to FACTOR * n^BETA / 2n, for n rows";
+    Command::new("train")
+        .about("Fits a model to a file")
+        .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
+        .arg(flags::out("MODEL", "Where to save the model").required(true))
+        .arg(flags::json())
+        .args(flags::options())
+        .arg(flags::valued("schedule", "FACTOR,BETA", schedule).value_parser(factor_and_beta))
+        .arg(
+            Arg::new("profile")
+                .long("profile")
+                .action(ArgAction::SetTrue)
+                .hide(true)
+                .requires("json")
+                .conflicts_with("schedule"),
+        )
+        .args(training_set::flags())
+}
+
+fn factor_and_beta(text: &str) -> Result<(f64, f64), &'static str> {
+    let number = |text: &str| text.trim().parse().ok();
+    let numbers = text.split_once(',').and_then(|(factor, beta)| number(factor).zip(number(beta)));
+    numbers.ok_or("give two numbers, as in 1,0.5")
+}
+
+pub fn run(arguments: &ArgMatches) -> Result<()> {
+    let params = flags::params(arguments)?;
+    let open_output = Output::reserve(arguments)?;
+    let started = Instant::now();
+    let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &params)?;
+    let read_seconds = started.elapsed().as_secs_f64();
+
+    let (started, bar) = (Instant::now(), Bar::start("fitting"));
+    let (model, profile) = match arguments.get_one("schedule") {
+        Some(&(factor, beta)) => (
+            params.fit_scheduled(set.examples(), factor, beta, Some(&mut bar.observer()))?,
+            Profile::default(),
+        ),
+        None => fit_profiled(&params, set.examples(), &mut bar.observer())?,
+    };
+    drop(bar);
+    let seconds = started.elapsed().as_secs_f64();
+    let model = model.with_schema(set.schema);
+    models::save(&model, open_output()?)?;
+
+    summarise(&model, seconds);
+    if arguments.get_flag("json") {
+        let mut report = report(&model);
+        report["fit_seconds"] = seconds.into();
+        report["read_seconds"] = read_seconds.into();
+        report["rows"] = set.data.rows().into();
+        report["skipped_rows"] = set.skipped.into();
+        if arguments.get_flag("profile") {
+            report["profile"] = describe(&profile, seconds);
+        }
+        output::print_json(&report)?;
+    }
+    Ok(())
+}
+
+/// Where a fit of so many `seconds` spent them. Only the benchmark reads this, and it may change.
+fn describe(profile: &Profile, seconds: f64) -> Value {
+    let phases = Profile::PHASE_NAMES.into_iter().zip(&profile.phases);
+    json!({
+        "kernel_values": profile.kernel_values.total(),
+        "seconds": Value::from_iter(phases.map(|(name, time)| (name, time.total() as f64 / 1e9))),
+        "serial_share": 1.0 - profile.shared.total() as f64 / 1e9 / seconds,
+    })
+}
+
+/// Says how a fit went, with its warnings.
+pub fn summarise(model: &Model, seconds: f64) {
+    let report = model.report();
+    let classes = match model.classes().len() {
+        0 => String::new(),
+        classes => format!(", {}", count(classes, "class")),
+    };
+    console::say(format!(
+        "{} on {} ({}{classes}): {}, {} in {seconds:.2} s (KKT violation {:.1e})",
+        model.machine(),
+        count(model.training_rows(), "row"),
+        count(model.columns(), "column"),
+        count(report.support_vectors, "support vector"),
+        if report.converged { "converged" } else { "did not converge" },
+        report.kkt_violation,
+    ));
+    for (name, numbers) in findings(report) {
+        let shown = numbers
+            .into_iter()
+            .map(|x| if x.fract() == 0.0 { exact_text(x) } else { figure(x, 4) });
+        console::say(format!("{name}: {}", listed(shown)));
+    }
+    report.warnings.iter().for_each(console::warn);
+}
+
+/// A fit's report as a JSON object.
+pub fn report(model: &Model) -> Value {
+    let report = model.report();
+    let mut object = json!({
+        "converged": report.converged,
+        "kkt_violation": report.kkt_violation,
+        "primal_objective": report.primal_objective,
+        "dual_objective": report.dual_objective,
+        "support_vectors": report.support_vectors,
+        "iterations": report.iterations,
+        "fit_seconds": report.fit_seconds,
+        "warnings": report.warnings,
+    });
+    for (name, numbers) in findings(report) {
+        object[name.replace(' ', "_")] = match name {
+            "bandwidth" => json!(report.bandwidth),
+            "mistakes" => json!(report.mistakes),
+            _ => json!(numbers),
+        };
+    }
+    object
+}
+
+/// What only some machines report, by name.
+pub fn findings(report: &Report) -> impl Iterator<Item = (&'static str, Vec<f64>)> {
+    let all = [
+        ("eigenvalues", report.eigenvalues.clone()),
+        ("explained variance", report.explained_variance.clone()),
+        ("mistakes", report.mistakes.iter().map(|&count| count as f64).collect()),
+        ("bandwidth", Vec::from_iter(report.bandwidth)),
+    ];
+    all.into_iter().filter(|(_, numbers)| !numbers.is_empty())
+}

@@ -1,0 +1,159 @@
+//! A whole data file in memory, with its labels, weights and groups.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::internal::Schema;
+use crate::internal::files::{Input, Labels, SparseReader, TableFile, TableOptions, fault, quoted};
+use crate::{Data, Error, Examples, Machine, Params, Result};
+use clap::{Arg, ArgMatches, value_parser};
+
+use crate::cli::console::{self, count};
+use crate::cli::flags::{self, valued};
+use crate::cli::reading::{self, DataFile, FILES, TABLES};
+
+/// The flags that [`TrainingSet::read`] honours.
+pub fn flags() -> impl Iterator<Item = Arg> {
+    let file = |name, column, help| {
+        let flag = valued(name, "FILE", help).value_parser(value_parser!(PathBuf));
+        flag.conflicts_with(column).help_heading(FILES)
+    };
+    reading::flags().chain([
+        categorical(),
+        valued("weight", "COLUMN", "The sample weights").help_heading(TABLES),
+        valued("group", "COLUMN", "Rows of one group always share a fold").help_heading(TABLES),
+        file("weights", "weight", "The sample weights, one a line"),
+        file("groups", "group", "The rows' groups, one a line"),
+    ])
+}
+
+pub fn categorical() -> Arg {
+    let help = "Columns to read as text, even where they look like numbers";
+    reading::repeated("categorical", "COLUMNS", help).help_heading(TABLES)
+}
+
+pub struct TrainingSet {
+    pub data: Data<'static>,
+    pub labels: Option<Vec<f64>>,
+    pub class_names: Option<Vec<String>>,
+    pub weights: Option<Vec<f64>>,
+    pub groups: Option<Vec<i64>>,
+    pub schema: Schema,
+    /// The rows that had a missing value.
+    pub skipped: usize,
+}
+
+impl TrainingSet {
+    /// Reads `path` as the machine and kernel of `params` need it.
+    pub fn read(path: &Path, arguments: &ArgMatches, params: &Params) -> Result<Self> {
+        let is_gram = params.get("kernel").is_some_and(reading::is_gram);
+        let mut set = Self::read_rows(path, arguments, Some(params.machine()), is_gram)?;
+        let encoding = flags::text(arguments, "encoding");
+        if let Some(path) = flags::optional_path(arguments, "weights") {
+            set.weights = Some(set.read_column(Input::open(path, encoding)?, |line| {
+                let weight = line.parse().ok().filter(|&w: &f64| w.is_finite() && w >= 0.0);
+                weight.ok_or("is not a weight: a finite number, 0 or more")
+            })?);
+        }
+        if let Some(path) = flags::optional_path(arguments, "groups") {
+            let mut numbers = HashMap::new();
+            set.groups = Some(set.read_column(Input::open(path, encoding)?, |line| {
+                let next = numbers.len() as i64;
+                Ok(*numbers.entry(line.to_owned()).or_insert(next))
+            })?);
+        }
+        Ok(set)
+    }
+
+    /// Reads `path` for `machine`, or with `None`, with any labels that it has.
+    pub fn read_rows(
+        path: &Path,
+        arguments: &ArgMatches,
+        machine: Option<Machine>,
+        is_gram: bool,
+    ) -> Result<Self> {
+        let input = match DataFile::open(path, arguments)? {
+            DataFile::Table(input, options) => return Self::read_table(input, &options, machine),
+            DataFile::Sparse(input) => input,
+        };
+        let is_supervised = machine.is_some_and(Machine::is_supervised);
+        let labels = if is_supervised { Labels::Required } else { Labels::Optional };
+        let reader = SparseReader::new(input).labels(labels).threads(flags::threads(arguments)?);
+        let (data, labels, schema) = if is_gram {
+            let file = reader.read_gram()?;
+            (file.data, file.labels, Schema::Gram { serials: file.serials })
+        } else {
+            let file = reader.read_all(1)?;
+            (file.data, file.labels, Schema::Sparse { first_index: file.first_index })
+        };
+        let labels = Some(labels).filter(|_| is_supervised || machine.is_none());
+        Ok(Self {
+            data,
+            labels,
+            class_names: None,
+            weights: None,
+            groups: None,
+            schema,
+            skipped: 0,
+        })
+    }
+
+    fn read_table(input: Input, options: &TableOptions, machine: Option<Machine>) -> Result<Self> {
+        let path = input.path().display().to_string();
+        let TableFile { data, labels, class_names, weights, groups, schema, description, warnings } =
+            TableFile::read(input, options, machine)?;
+        console::say(format!("{path}: {}; {description}", count(data.rows(), "row")));
+        warnings.iter().for_each(|warning| console::warn(format!("{path}: {warning}")));
+        let skipped = schema.skipped.len();
+        if skipped > 0 {
+            console::say(format!("{path}: skipped {} with a missing value", count(skipped, "row")));
+        }
+        let schema = Schema::Table(schema);
+        Ok(Self { data, labels, class_names, weights, groups, schema, skipped })
+    }
+
+    /// Reads a file with a line for each row of the data, skipped or not.
+    pub fn read_column<T>(
+        &self,
+        mut input: Input,
+        mut parse: impl FnMut(&str) -> Result<T, &'static str>,
+    ) -> Result<Vec<T>> {
+        let skipped =
+            if let Schema::Table(table) = &self.schema { &table.skipped[..] } else { &[] };
+        let (path, rows) = (input.path().to_owned(), self.data.rows() + skipped.len());
+        let (mut values, mut found) = (Vec::with_capacity(self.data.rows()), 0);
+        while let (number, Some(line)) = (input.line(), input.read_line()?.map(str::trim)) {
+            if line.is_empty() || line.starts_with("# ") {
+                continue;
+            }
+            if found < rows && skipped.binary_search(&found).is_err() {
+                let refuse =
+                    |cause| fault(&path, number, format!("{} {cause}", quoted(line.as_bytes())));
+                values.push(parse(line).map_err(refuse)?);
+            }
+            found += 1;
+        }
+        if found != rows {
+            let (path, found) = (path.display(), count(found, "value"));
+            return Err(Error::InvalidData(format!("{path}: {found} for {}", count(rows, "row"))));
+        }
+        Ok(values)
+    }
+
+    pub fn examples(&self) -> Examples<'_> {
+        let mut examples = match &self.labels {
+            Some(labels) => Examples::labelled(&self.data, labels),
+            None => Examples::unlabelled(&self.data),
+        };
+        if let Some(names) = &self.class_names {
+            examples = examples.class_names(names);
+        }
+        if let Some(weights) = &self.weights {
+            examples = examples.weights(weights);
+        }
+        if let Some(groups) = &self.groups {
+            examples = examples.groups(groups);
+        }
+        examples
+    }
+}

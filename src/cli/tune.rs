@@ -1,0 +1,137 @@
+//! `mercer tune`
+
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+use crate::{Error, Metric, Params, Progress, Result, Search, Trial, Tuning};
+use clap::{Arg, ArgMatches, Command};
+use serde_json::{Map, Value, json};
+
+use crate::cli::console::{self, Bar, Interrupt, count};
+use crate::cli::cross_validate::{self, figure};
+use crate::cli::flags::{self, misuse, valued};
+use crate::cli::output::{self, Output};
+use crate::cli::training_set::{self, TrainingSet};
+use crate::cli::{grid, models, train};
+
+pub fn metric_flag() -> Arg {
+    let metrics = Metric::all().map(Metric::name).collect::<Vec<_>>().join(", ");
+    let help = format!("What to score by: {metrics} [default: accuracy, or mse for regression]");
+    valued("metric", "NAME", "").help(help)
+}
+
+pub fn command() -> Command {
+    Command::new("tune")
+        .about("Chooses the scaling, C, gamma and epsilon by cross-validation, and fits the best")
+        .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
+        .arg(flags::out("MODEL", "Where to save the model").required(true))
+        .arg(grid::flag())
+        .arg(metric_flag())
+        .args(cross_validate::fold_flags())
+        .arg(flags::json())
+        .args(flags::options())
+        .mut_arg("max-seconds", |flag| {
+            flag.help("Stop searching after this long, and fit the best so far")
+        })
+        .args(training_set::flags())
+}
+
+pub fn run(arguments: &ArgMatches) -> Result<()> {
+    let (search, first) = search(arguments)?;
+    let open_output = Output::reserve(arguments)?;
+    let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &first)?;
+    let folds = cross_validate::folds(arguments, &set)?;
+
+    let (started, bar, interrupt) = (Instant::now(), Bar::start("tuning"), Interrupt::catch());
+    let outcome = search.run_observed(set.examples(), &folds, &mut |progress: &Progress| {
+        bar.show(progress.fraction, "Ctrl-C keeps the best so far".to_owned());
+        if interrupt.has_come() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    drop((bar, interrupt));
+    let tuning = match outcome {
+        Err(Error::Cancelled) => console::exit_interrupted(),
+        outcome => outcome?,
+    };
+    // Said before the last fit, so that an interrupt there does not lose it.
+    summarise(&tuning, started.elapsed().as_secs_f64());
+
+    let (best, refit_started) = (tuning.best(), Instant::now());
+    let model = best.params.fit_observed(set.examples(), &mut Bar::start("fitting").observer())?;
+    let [seconds, fit_seconds] =
+        [started, refit_started].map(|start| start.elapsed().as_secs_f64());
+    let model = model.with_schema(set.schema);
+    models::save(&model, open_output()?)?;
+
+    train::summarise(&model, fit_seconds);
+    if arguments.get_flag("json") {
+        output::print_json(&json!({
+            "best": options(best),
+            "score": best.score,
+            "metric": tuning.metric.name(),
+            "note": tuning.note(),
+            "complete": tuning.complete,
+            "tune_seconds": seconds,
+            "warnings": ([&tuning.warnings[..], &model.report().warnings].concat()),
+            "fit": train::report(&model),
+            "trials": tuning.trials.iter().map(trial).collect::<Value>(),
+        }))?;
+    }
+    Ok(())
+}
+
+/// The search that the flags ask for, and its first machine and kernel, which say how to read the data.
+fn search(arguments: &ArgMatches) -> Result<(Search, Params)> {
+    let axes = grid::axes(arguments)?;
+    let first = |name: &str| axes.iter().find(|axis| axis.0 == name).map(|axis| &*axis.1[0]);
+    let mut params = match (first("machine"), arguments.contains_id("machine")) {
+        (Some(_), true) => return misuse("machine is both set and in the grid"),
+        (Some(machine), false) => flags::params_for(machine.parse()?, arguments)?,
+        (None, _) => flags::params(arguments)?,
+    };
+    let mut search = Search::new(params.clone());
+    for (name, values) in &axes {
+        search = search.grid(name, values)?;
+    }
+    if let Some(metric) = flags::text(arguments, "metric") {
+        search.set_metric(metric.parse()?);
+    }
+    first("kernel").map_or(Ok(()), |kernel| params.set("kernel", kernel))?;
+    Ok((search, params))
+}
+
+fn summarise(tuning: &Tuning, seconds: f64) {
+    let (trials, best) = (&tuning.trials, tuning.best());
+    let complete = trials.iter().filter(|trial| trial.complete).count();
+    console::say(format!(
+        "tried {} in {seconds:.2} s, {complete} of them on all {} folds",
+        count(trials.len(), "point"),
+        best.fold_scores.len()
+    ));
+    let options: Vec<String> =
+        best.options.iter().map(|(name, value)| format!("{name} {value}")).collect();
+    console::say(format!("best: {}; {} {}", options.join(", "), tuning.metric, figure(best.score)));
+    console::say(format!("note: {}", tuning.note()));
+    tuning.warnings.iter().for_each(console::warn);
+}
+
+/// The options that the search chose, with numbers as numbers.
+fn options(trial: &Trial) -> Map<String, Value> {
+    let value = |name: &str, text: &str| match text.parse::<u64>() {
+        _ if name == "kernel" => text.into(),
+        Ok(whole) => whole.into(),
+        Err(_) => text.parse::<f64>().map_or_else(|_| text.into(), Value::from),
+    };
+    trial.options.iter().map(|(name, text)| (name.clone(), value(name, text))).collect()
+}
+
+fn trial(trial: &Trial) -> Value {
+    json!({
+        "options": options(trial),
+        "score": trial.score,
+        "fold_scores": trial.fold_scores,
+        "rows": trial.rows,
+        "complete": trial.complete,
+        "converged": trial.converged,
+        "error": trial.error,
+    })
+}
