@@ -348,6 +348,12 @@ mercer_status mercer_params_set_kernel(mercer_params *params, const mercer_kerne
 // Adds to the option "class-weight". For named classes, set that to "NAME=WEIGHT" instead.
 mercer_status mercer_params_set_class_weight(mercer_params *params, double label, double weight);
 
+// Has fits begin from an earlier `model` of the same SVM, or with NULL from nothing. They reach the
+// same optimum, sooner if C has changed moderately or rows were added. The model's training rows must
+// come first in the data, which must have its columns and classes. `params` keeps its own share of the
+// model, which may then be freed. Cross-validation and searches refuse a start.
+mercer_status mercer_params_set_start(mercer_params *params, const mercer_model *model);
+
 // An option's value or else its default, or an empty list if it has neither.
 mercer_status mercer_params_get(const mercer_params *params, const char *name, char *out,
     size_t capacity, size_t *size);

@@ -31,7 +31,5 @@ pub mod cli {
 
 /// The columns and values of a row that are not 0.
 pub fn entries(row: crate::Row<'_>) -> Vec<(usize, f64)> {
-    let mut entries = Vec::new();
-    row.for_each(|column, value| entries.extend((value != 0.0).then_some((column, value))));
-    entries
+    row.non_zero()
 }

@@ -97,6 +97,18 @@ pub extern "C" fn mercer_params_set_class_weight(
     })
 }
 
+/// Has fits begin from an earlier `model` of the same SVM, or with NULL from nothing. They reach the
+/// same optimum, sooner if C has changed moderately or rows were added. The model's training rows must
+/// come first in the data, which must have its columns and classes. `params` keeps its own share of the
+/// model, which may then be freed. Cross-validation and searches refuse a start.
+#[unsafe(no_mangle)]
+pub extern "C" fn mercer_params_set_start(
+    params: Option<&mut mercer_params>,
+    model: Option<&mercer_model>,
+) -> mercer_status {
+    guard(|| Ok(required("params", params)?.params.set_start(model.map(|model| &model.model))?))
+}
+
 /// An option's value or else its default, or an empty list if it has neither.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mercer_params_get(

@@ -1,10 +1,11 @@
 //! `mercer train`
 
+use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::internal::{Profile, exact_text, fit_profiled};
 use crate::{Model, Report, Result};
-use clap::{Arg, ArgAction, ArgMatches, Command};
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Value, json};
 
 use crate::cli::console::{self, Bar, count, figure, listed};
@@ -14,6 +15,7 @@ use crate::cli::{flags, models};
 
 pub fn command() -> Command {
     let schedule = "Set C to FACTOR * n^BETA / 2n, for n rows";
+    let start = "Begin from this earlier model, whose rows come first in DATA";
     Command::new("train")
         .about("Fits a model to a file")
         .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
@@ -21,6 +23,7 @@ pub fn command() -> Command {
         .arg(flags::json())
         .args(flags::options())
         .arg(flags::valued("schedule", "FACTOR,BETA", schedule).value_parser(factor_and_beta))
+        .arg(flags::valued("start", "MODEL", start).value_parser(value_parser!(PathBuf)))
         .arg(
             Arg::new("profile")
                 .long("profile")
@@ -39,7 +42,10 @@ fn factor_and_beta(text: &str) -> Result<(f64, f64), &'static str> {
 }
 
 pub fn run(arguments: &ArgMatches) -> Result<()> {
-    let params = flags::params(arguments)?;
+    let mut params = flags::params(arguments)?;
+    params.set_start(
+        flags::optional_path(arguments, "start").map(models::open).transpose()?.as_ref(),
+    )?;
     let open_output = Output::reserve(arguments)?;
     let started = Instant::now();
     let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &params)?;

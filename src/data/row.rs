@@ -91,6 +91,13 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// The columns and values that are not 0.
+    pub(crate) fn non_zero(&self) -> Vec<(usize, f64)> {
+        let mut entries = Vec::new();
+        self.for_each(|column, value| entries.extend((value != 0.0).then_some((column, value))));
+        entries
+    }
+
     /// The value in `column`, which for a dense row must exist.
     #[doc(hidden)]
     #[inline]

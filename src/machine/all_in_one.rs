@@ -18,6 +18,7 @@ use crate::machine::calibrate::Folds;
 use crate::machine::classifier::{Labelled, Task};
 use crate::machine::problem::{Problem, Solved, costs};
 use crate::machine::training::Training;
+use crate::machine::warm_start::Part;
 use crate::model::{RowReport, Status};
 use crate::solver::{Goal, Joint, Loss, Solver, State};
 use crate::{Machine, Result};
@@ -43,7 +44,15 @@ pub fn solve(
     let problem = AllInOne::new(training, labelled);
     let mut solver = training.solver(rows.clone(), &mut memory, 1);
     let goal = training.goal(rows.len(), 1.0);
-    let (mut task, state) = Task::solve(&problem, &mut solver, rows, labelled, folds, goal, crew)?;
+    let (mut task, state) = Task::solve(
+        (&problem, Part::Whole),
+        &mut solver,
+        rows,
+        (training, labelled),
+        folds,
+        goal,
+        crew,
+    )?;
 
     let tied_share = (problem.loss == Loss::CrammerSinger).then(|| {
         let weights = rows.iter().map(|&row| training.weights[row]);

@@ -7,6 +7,7 @@ use crate::machine::calibrate::{self, Folds, HeldOut};
 use crate::machine::problem::{Problem, Solution};
 use crate::machine::reduction::Reduction;
 use crate::machine::training::{Fitted, Training};
+use crate::machine::warm_start::Part;
 use crate::machine::{all_in_one, lda, perceptron};
 use crate::model::Head;
 use crate::solver::{Goal, Solver, State};
@@ -42,6 +43,7 @@ pub fn fit(training: &Training<'_>, labels: &[f64], crew: Crew<'_>) -> Result<Fi
         "threshold is for two classes, but there are {count}"
     );
     let reduction = Reduction::of(training.settings, count)?;
+    training.start.iter().try_for_each(|start| start.check_classes(&labelled, reduction))?;
     let folds = Folds::of(training, &labelled, reduction)?;
 
     let (mut fitted, held_out) = match training.settings.machine() {
@@ -156,10 +158,10 @@ impl Labelled {
 impl Task {
     /// Solves `problem` over `rows`, which are the solver's, and then without each of the `folds`.
     pub fn solve<P: Problem>(
-        problem: &P,
+        (problem, part): (&P, Part<'_>),
         solver: &mut Solver<'_>,
         rows: &[usize],
-        labelled: &Labelled,
+        (training, labelled): (&Training<'_>, &Labelled),
         folds: Option<&Folds>,
         goal: Goal,
         crew: Crew<'_>,
@@ -167,7 +169,8 @@ impl Task {
         let goal =
             Goal { share: goal.share / (1 + folds.map_or(0, |folds| folds.count)) as f64, ..goal };
         let weights: Vec<f64> = rows.iter().map(|&row| labelled.weights[row]).collect();
-        let mut state = solver.start(problem.dual(&weights)?, None, goal.tolerance, crew)?;
+        let mut state =
+            training.begin(problem.dual(&weights)?, part, (solver, rows), goal, crew)?;
         let solved = problem.solve(solver, &mut state, goal, crew)?;
         let held_out = folds
             .map(|folds| {

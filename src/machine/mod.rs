@@ -18,6 +18,7 @@ mod reduction;
 mod svc;
 mod svr;
 mod training;
+mod warm_start;
 
 pub use params::{Params, fit_profiled};
 pub use training::Training;

@@ -29,6 +29,8 @@ pub struct Params {
     kernel: Option<Kernel>,
     /// Whether a search chose these. Its folds used any groups, so a fit need have no use for them.
     pub(crate) is_tuned: bool,
+    /// The model that fits begin from.
+    pub(crate) start: Option<Model>,
 }
 
 impl Params {

@@ -7,6 +7,7 @@ use crate::base::error::ensure;
 use crate::base::threads::Crew;
 use crate::kernel::gram::CacheMemory;
 use crate::machine::training::Training;
+use crate::machine::warm_start::Part;
 use crate::model::{ProblemReport, RowReport, Status};
 use crate::solver::{Change, Dual, Goal, Objectives, Outcome, Paired, Solver, State};
 
@@ -146,7 +147,8 @@ impl Training<'_> {
         let (mut memory, goal) = (CacheMemory::default(), self.goal(self.rows.len(), 1.0));
         let mut solver = self.solver(self.rows.clone(), &mut memory, 1);
         let weights: Vec<f64> = self.rows.iter().map(|&row| self.weights[row]).collect();
-        let mut state = solver.start(problem.dual(&weights)?, None, goal.tolerance, crew)?;
+        let dual = problem.dual(&weights)?;
+        let mut state = self.begin(dual, Part::Whole, (&mut solver, &self.rows), goal, crew)?;
         Ok(problem.solve(&mut solver, &mut state, goal, crew)?.into_solution(&self.rows))
     }
 }

@@ -12,6 +12,7 @@ use crate::machine::nu_svc::NuSvc;
 use crate::machine::problem::Solution;
 use crate::machine::svc::Svc;
 use crate::machine::training::Training;
+use crate::machine::warm_start::Part;
 use crate::model::{Expansion, pairs};
 use crate::solver::Solver;
 use crate::{Machine, Result};
@@ -171,6 +172,7 @@ impl Binary<'_> {
     ) -> Result<Task> {
         let Self { training, labelled, folds } = self;
         let (settings, goal) = (training.settings, training.goal(rows.len(), share));
+        let part = Part::Positive(positive, labelled);
         let positive: Vec<bool> =
             rows.iter().map(|&row| labelled.class_of[row] == positive).collect();
         let solved = match settings.machine() {
@@ -180,7 +182,7 @@ impl Binary<'_> {
                     nu: settings.get("nu"),
                     magnitude: training.magnitude,
                 };
-                Task::solve(&problem, solver, rows, labelled, folds, goal, crew)
+                Task::solve((&problem, part), solver, rows, (training, labelled), folds, goal, crew)
             }
             machine => {
                 let problem = Svc {
@@ -188,7 +190,7 @@ impl Binary<'_> {
                     cost: settings.get("C"),
                     squared: machine == Machine::L2Svc,
                 };
-                Task::solve(&problem, solver, rows, labelled, folds, goal, crew)
+                Task::solve((&problem, part), solver, rows, (training, labelled), folds, goal, crew)
             }
         };
         solved.map(|(task, _)| task)

@@ -18,6 +18,7 @@ use crate::kernel::gram::{CacheMemory, Gram};
 use crate::kernel::matrix::check_gram;
 use crate::machine::density;
 use crate::machine::problem::Solution;
+use crate::machine::warm_start::WarmStart;
 use crate::model::{Calibrated, Expansion, Head, Parts, Report, Shape};
 use crate::solver::{Goal, Outcome, Solver, Stop};
 use crate::{Data, Examples, Kernel, Machine, Model, Params, Result};
@@ -34,6 +35,7 @@ pub struct Training<'a> {
     pub magnitude: f64,
     pub scaling: Scaling,
     pub statistics: Statistics,
+    pub start: Option<WarmStart<'a>>,
     kernel: Kernel,
     input: Input,
 }
@@ -71,6 +73,8 @@ impl<'a> Training<'a> {
         );
         let groups = examples.groups.filter(|_| !params.is_tuned);
         check_calibration(settings, Examples { groups, ..examples })?;
+        let start = params.start.as_ref().map(|model| WarmStart::new(model, settings, data));
+        let start = start.transpose()?;
 
         let weights = examples.all_weights();
         let rows = weighted_rows(&weights);
@@ -91,6 +95,7 @@ impl<'a> Training<'a> {
             magnitude,
             scaling,
             statistics,
+            start,
             kernel,
             input,
         })

@@ -131,6 +131,7 @@ impl Search {
         folds: &Folds,
         observer: Observer<'_>,
     ) -> Result<Tuning> {
+        self.params.check_no_start()?;
         let mut base = self.params.clone();
         let budget: Option<f64> = base.settings.optional("max-seconds");
         base.settings.unset("max-seconds");

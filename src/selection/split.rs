@@ -65,6 +65,7 @@ impl<'a> Split<'a> {
             InvalidOption,
             "cross-validation compares predictions with labels, but {machine} learns without labels"
         );
+        params.check_no_start()?;
         examples.check()?;
         let Some(labels) = examples.labels else {
             bail!(InvalidData, "{machine} learns from labels, but none were given")

@@ -24,7 +24,7 @@ use crate::solver::selection::{
     WorkingSet, columns_of, largest, maximum, positions_of, positive_mean,
 };
 use crate::solver::sweeps::Sweeps;
-use crate::solver::{Change, Dual, Effort, Objectives, State, Step};
+use crate::solver::{Change, Dual, Effort, Objectives, State, Step, confine};
 
 /// The rows that are measured together.
 const RUN: usize = 256;
@@ -255,6 +255,23 @@ impl Dual for Joint {
             }
         }
         all
+    }
+
+    fn set_coefficients(&mut self, coefficients: ArrayView2<'_, f64>) {
+        let rows = self.alphas.columns_mut().into_iter().zip(coefficients.outer_iter());
+        for ((mut alphas, given), (&own, &cost)) in rows.zip(self.classes.iter().zip(&self.costs)) {
+            // Lee–Lin–Wahba's may have been centred.
+            let base = if self.loss == Loss::LeeLinWahba { given[own] } else { 0.0 };
+            alphas.zip_mut_with(&given, |alpha, given| *alpha = confine(base - given, cost));
+            alphas[own] = 0.0;
+            if self.loss == Loss::CrammerSinger {
+                let total = alphas.sum();
+                if total > cost {
+                    alphas *= cost / total;
+                }
+                alphas[own] = cost - confine(total, cost);
+            }
+        }
     }
 
     fn largest_coefficient(&self) -> f64 {

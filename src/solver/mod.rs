@@ -38,6 +38,10 @@ pub trait Dual: Clone {
     /// B.
     fn coefficients(&self) -> Array2<f64>;
 
+    /// Moves each variable as near to giving these coefficients as its bounds allow. A sum that must be
+    /// kept is left to [`start_near`](Self::start_near).
+    fn set_coefficients(&mut self, coefficients: ArrayView2<'_, f64>);
+
     /// About how large a coefficient can become.
     fn largest_coefficient(&self) -> f64;
 
@@ -129,4 +133,9 @@ pub struct Objectives {
     pub dual: f64,
     /// ‖w‖², summed over the outputs.
     pub norm_squared: f64,
+}
+
+/// `value`, between 0 and `bound`. What is within rounding of the bound must not pass for free.
+fn confine(value: f64, bound: f64) -> f64 {
+    if value >= bound * (1.0 - 1e-13) { bound } else { value.max(0.0) }
 }

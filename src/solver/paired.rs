@@ -18,7 +18,7 @@ use crate::base::threads::{Crew, Work};
 use crate::kernel::gram::Block;
 use crate::solver::selection::{WorkingSet, largest, maximum, positions_of, positive_mean};
 use crate::solver::smo::Smo;
-use crate::solver::{Change, Dual, Effort, Objectives, State, Step};
+use crate::solver::{Change, Dual, Effort, Objectives, State, Step, confine};
 
 /// The variables in one task of a survey, and the work of looking at one.
 const RUN: usize = 4096;
@@ -192,6 +192,12 @@ impl Dual for Paired {
         sums
     }
 
+    fn set_coefficients(&mut self, coefficients: ArrayView2<'_, f64>) {
+        for (variable, &given) in self.variables.iter_mut().zip(coefficients.iter().cycle()) {
+            variable.value = confine(given, variable.upper) - confine(-given, -variable.lower);
+        }
+    }
+
     fn largest_coefficient(&self) -> f64 {
         let size = |v: &Variable| if v.ridge > 0.0 { 1.0 / v.ridge } else { v.upper - v.lower };
         self.variables.iter().map(size).fold(0.0, f64::max)
@@ -357,6 +363,10 @@ impl Dual for Paired {
                 let value = given.value.clamp(variable.lower, variable.upper);
                 missing += variable.value - value;
                 variable.value = value;
+            }
+            let size: f64 = self.variables[group.clone()].iter().map(|v| v.value.abs()).sum();
+            if missing.abs() <= 64.0 * f64::EPSILON * size {
+                continue;
             }
             // The group's sum is made up where that costs least.
             let mut order: Vec<(f64, usize)> = group

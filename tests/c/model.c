@@ -147,12 +147,28 @@ static void a_predictor_agrees_with_the_batch(void) {
     mercer_predictor_free(predictor);
 }
 
+static void a_fit_starts_from_an_earlier_model(void) {
+    mercer_model *earlier = fit(PARAMS("c-svc"), p.data, p.y);
+    mercer_params *params = PARAMS("c-svc"), *other = PARAMS("perceptron");
+    double cold, warm;
+    OK(mercer_model_report(earlier, "iterations", &cold));
+    OK(mercer_params_set_start(params, earlier));
+    FAILS(mercer_params_set_start(other, earlier), INVALID_OPTION, "only an SVM");
+    mercer_params_free(other);
+    mercer_model_free(earlier);
+    mercer_model *model = fit(params, p.data, p.y);
+    OK(mercer_model_report(model, "iterations", &warm));
+    CHECK(warm < cold / 10);
+    mercer_model_free(model);
+}
+
 int main(void) {
     p = make_problem(N, D, Q);
     scores_follow_from_the_parts();
     a_known_optimum_is_reported();
     a_fit_that_stops_early_says_so();
     saving_changes_nothing();
+    a_fit_starts_from_an_earlier_model();
     a_predictor_agrees_with_the_batch();
     free_problem(p);
 }

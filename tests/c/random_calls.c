@@ -228,6 +228,7 @@ static size_t make_call(size_t chosen) {
     CALL(mercer_params_set_f64(SPARE(params), OPTION, number()))
     CALL(mercer_params_set_kernel(SPARE(params), kernel()))
     CALL(mercer_params_set_class_weight(SPARE(params), number(), number()))
+    CALL(mercer_params_set_start(SPARE(params), model()))
     CALL(mercer_params_get(params(), OPTION, SIZED(char)))
     CALL(MAKE(model, mercer_fit, params(), data(), LAST(rarely() ? x : labels, n), n))
     CALL(MAKE(model, mercer_fit_observed, params(), data(), LAST(labels, n), n,

@@ -17,3 +17,4 @@ mod scaling;
 mod selection;
 mod support;
 mod theory;
+mod warm_start;

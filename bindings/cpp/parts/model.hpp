@@ -2,6 +2,8 @@
 
 namespace mercer {
 
+class Model;
+
 // A machine and its options.
 class Params : public detail::Owner<mercer_params, mercer_params_free> {
 public:
@@ -27,6 +29,9 @@ public:
     Params &set_class_weight(double label, double weight) & {
         return done(mercer_params_set_class_weight(get(), label, weight));
     }
+    // Fits begin from this earlier model, whose training rows must come first in their data.
+    inline Params &set_start(const Model &model) &;
+    Params &clear_start() & { return done(mercer_params_set_start(get(), nullptr)); }
 
     // So that `auto params = Params("c-svc").set("C", 10);` works.
     template <class Value>
@@ -34,6 +39,7 @@ public:
         return std::move(set(name, value));
     }
     Params set_kernel(const Kernel &kernel) && { return std::move(set_kernel(kernel)); }
+    Params set_start(const Model &model) && { return std::move(set_start(model)); }
     Params set_class_weight(double label, double weight) && {
         return std::move(set_class_weight(label, weight));
     }
@@ -215,6 +221,11 @@ public:
         return out;
     }
 };
+
+inline Params &Params::set_start(const Model &model) & {
+    detail::require(model.get() != nullptr, "`model` has been moved from");
+    return done(mercer_params_set_start(get(), model.get()));
+}
 
 // An unsupervised machine takes no labels.
 inline Model fit(const Params &params, const Data &data, Span<const double> labels = {},

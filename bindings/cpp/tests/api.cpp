@@ -122,6 +122,14 @@ static void kernels_combine() {
     FAILS(INVALID_OPTION, "-1", -1 * Kernel::linear());
 }
 
+static void a_fit_starts_from_an_earlier_model() {
+    const Model earlier = fit(linear(), rows, labels);
+    Params params = linear().set_start(earlier);
+    CHECK(fit(params, rows, labels).report("iterations") == 0);
+    CHECK(fit(params.clear_start(), rows, labels).report("iterations") > 0);
+    FAILS(INVALID_OPTION, "machine c-svc", Params("nu-svc").set_start(earlier));
+}
+
 static void scores_become_probabilities() {
     const Calibrator fitted("isotonic", Matrix{4, 1, {-1, -1, 1, 1}}, {0, 1, 0, 1},
                             {300, 100, 100, 400});
@@ -153,6 +161,7 @@ int main() {
     options_take_their_own_types();
     a_model_shows_its_parts();
     a_model_goes_to_libsvm_and_back();
+    a_fit_starts_from_an_earlier_model();
     kernels_combine();
     scores_become_probabilities();
     the_other_machines_have_their_own_outputs();

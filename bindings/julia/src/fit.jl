@@ -39,6 +39,11 @@ function check_vector(@nospecialize(X::Samples), @nospecialize(kernel))
         "a vector holds objects for a callable kernel; otherwise give a matrix with a sample in each column"))
 end
 
+set_start(params::Handle, @nospecialize(start::Model)) =
+    @call mercer_params_set_start(params::Ptr{Handle}, (start.handle)::Ptr{Handle})
+set_start(::Handle, @nospecialize(start)) =
+    throw(ArgumentError("start is a $(typeof(start)) but must be a model that `fit` gave"))
+
 # A machine with its options and training data, in the library's terms.
 struct Problem
     params::Handle
@@ -53,7 +58,8 @@ Base.@nospecializeinfer function Problem(@nospecialize(X::Samples), @nospecializ
         @nospecialize(keywords); encode::Function=encode)
     options = Dict{Symbol,Any}(keywords)
     machine::String = library_name(pop!(options, :machine, isnothing(y) ? :one_class : :c_svc))
-    kernel, weights, groups = (pop!(options, key, nothing) for key in (:kernel, :weights, :groups))
+    kernel, weights, groups, start =
+        (pop!(options, key, nothing) for key in (:kernel, :weights, :groups, :start))
     isnothing(kernel) || (kernel = as_kernel(kernel, X isa AbstractVector))
 
     classes, labels = NO_CLASSES, Float64[]
@@ -66,6 +72,7 @@ Base.@nospecializeinfer function Problem(@nospecialize(X::Samples), @nospecializ
         end
     end
     params = params_handle(machine, kernel, classes, options)
+    isnothing(start) || set_start(params, start)
 
     data = data_handle(X, 0)
     isnothing(weights) || set_weights(data, X, weights)
@@ -106,6 +113,8 @@ callable as the kernel, `X` may be a vector of any objects.
 - `weights`: one for each sample. A weight of `w` equals `w` copies.
 - `groups`: one value for each sample. Samples of a group share a fold in calibration.
 - `class_weight`: pairs such as `Dict("fraud" => 10)`, or `:balanced`.
+- `start`: an earlier model of the same SVM and classes, whose samples come first in `X`. The fit
+  begins from it, and so is quicker after `C` changed or samples were added.
 - `progress`: called about every 100 ms with `(; fraction, kkt_violation, iterations, seconds)`.
   If it returns `false`, the fit is cancelled with a [`MercerError`](@ref).
 - Any of [`Mercer.options(machine)`](@ref Mercer.options), such as `C`, `gamma`, `scale=:standard`,

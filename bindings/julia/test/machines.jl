@@ -32,6 +32,15 @@ end
     @test Mercer.report(density).bandwidth > 0
 end
 
+@testset "starting from an earlier model" begin
+    cold = fit(X, y; tolerance=1e-6)
+    warm = fit(X, y; tolerance=1e-6, start=fit(X[:, 1:end-3], y[1:end-3]; C=2))
+    @test Mercer.report(warm).dual_objective ≈ Mercer.report(cold).dual_objective rtol = 1e-6
+    @test Mercer.report(fit(X, y; start=warm)).iterations == 0
+    @test failure(() -> fit(X, y; machine=:nu_svc, start=cold)).status == :invalid_option
+    @test_throws ArgumentError fit(X, y; start=1)
+end
+
 @testset "options" begin
     chosen = (C=1 // 4, cache_mb=Float32(10), multiclass=:one_vs_all, scale="range",
         seed=typemax(UInt64), shrinking=false)

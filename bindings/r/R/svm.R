@@ -6,12 +6,14 @@ svm <- function(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degre
                 coef0 = 0, cost = 1, nu = 0.5, class.weights = NULL, cachesize = 1024,
                 tolerance = 0.001, epsilon = 0.1, shrinking = TRUE, cross = 0, probability = FALSE,
                 fitted = TRUE, data = NULL, ..., formula = NULL, weights = NULL, groups = NULL,
-                subset = NULL, na.action = na.omit, schedule = NULL, threads = NULL, progress = NULL) {
+                subset = NULL, na.action = na.omit, schedule = NULL, start = NULL, threads = NULL,
+                progress = NULL) {
   options <- given_options(environment(), c(
     "scale", "type", "kernel", "degree", "gamma", "coef0", "cost", "nu", "class.weights", "cachesize",
     "tolerance", "epsilon", "shrinking", "probability", "threads"
   ))
   fitted <- check_flag(fitted)
+  if (!is.null(start) && !inherits(start, "mercer_svm")) fail("`start` must come from mercer's svm() or read_svm()")
   problem <- pose(read_examples(environment(), parent.frame(), options), options)
   validation <- NULL
   if (check_count(cross, 0) > 0 || problem$has_sigma) {
@@ -21,6 +23,7 @@ svm <- function(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degre
     problem <- after_folds(problem)
   }
   model <- fit(problem, problem_params(problem), fitted, function(params, data, labels) {
+    if (!is.null(start)) .Call(C_params_set_start, params, live_handle(start))
     if (is.null(schedule)) return(.Call(C_model_fit, params, data, labels, observer(progress)))
     if (!is.numeric(schedule) || length(schedule) != 2) fail("`schedule` must be two numbers: a factor and beta")
     .Call(C_model_fit_scheduled, params, data, labels, as.double(schedule), observer(progress))

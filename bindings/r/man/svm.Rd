@@ -13,7 +13,8 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
     cachesize = 1024, tolerance = 0.001, epsilon = 0.1, shrinking = TRUE,
     cross = 0, probability = FALSE, fitted = TRUE, data = NULL, \dots,
     formula = NULL, weights = NULL, groups = NULL, subset = NULL,
-    na.action = na.omit, schedule = NULL, threads = NULL, progress = NULL)
+    na.action = na.omit, schedule = NULL, start = NULL, threads = NULL,
+    progress = NULL)
 }
 \arguments{
   \item{x}{a formula, or the training rows: a matrix, a vector, a data frame, or a sparse matrix from
@@ -56,6 +57,9 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
   \item{na.action}{\code{\link{na.omit}}, \code{\link{na.exclude}} or \code{\link{na.fail}}.}
   \item{schedule}{two numbers, \code{c(factor, beta)}, that set a classifier's \code{cost} to
     \code{factor * n^beta / (2 * n)} for \code{n} rows. It warns if consistency needs another \code{beta}.}
+  \item{start}{an earlier model of the same \code{type} and classes, whose training rows come first among
+    these. The fit begins from it, and so is quicker after \code{cost} changed or rows were added. The folds of
+    \code{cross} do not use it.}
   \item{threads}{the most threads to use. By default every core, up to \env{OMP_NUM_THREADS}.}
   \item{progress}{a function to call about every 0.1 seconds, with a list of \code{fraction},
     \code{kkt_violation}, \code{iterations} and \code{seconds}.}

@@ -42,6 +42,11 @@ SEXP params_set(SEXP handle, SEXP name, SEXP value) {
     return R_NilValue;
 }
 
+SEXP params_set_start(SEXP params, SEXP model) {
+    check(mercer_params_set_start(address(PARAMS, params), address(MODEL, model)));
+    return R_NilValue;
+}
+
 SEXP params_get(SEXP params, SEXP name) {
     RETURN_TEXTS(mercer_params_get, address(PARAMS, params), text(name));
 }
