@@ -43,3 +43,8 @@ pub use machine::Params;
 pub use model::{Model, Output, Predictor, ProblemReport, Report, RowReport, Status};
 pub use selection::{Folds, Metric, Search, Trial, Tuning, Validation};
 pub use theory::{Bound, Covering, StructuralRisk, claimed_confidence};
+
+/// The manual's Rust examples, for `cargo test --doc`.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/calibration.md")]
+mod manual {}

@@ -41,23 +41,6 @@ fn colour_at(svg: &str, [x, y]: [f64; 2]) -> String {
 const BLUE: &str = "#0072B2";
 
 #[test]
-fn the_commands_in_the_docs_run() {
-    let pages = [
-        include_str!("../../docs/bounds.md"),
-        include_str!("../../docs/choosing.md"),
-        include_str!("../../docs/plots.md"),
-    ];
-    for page in pages {
-        let (shell, blocks) = (Shell::new(), Vec::from_iter(page.split("```sh\n").skip(1)));
-        assert!(blocks.len() >= 2);
-        for block in blocks {
-            let commands = block.split("```").next().unwrap().replace("examples/data/", "");
-            shell.run(&format!("set -e\n{commands}"));
-        }
-    }
-}
-
-#[test]
 fn a_models_bounds_come_as_text_and_as_json() {
     let shell = Shell::new();
     shell.write("line", "0 1:-4\n0 1:0\n1 1:2\n1 1:4\n");

@@ -8,9 +8,13 @@ overlap <- function(x, z) sum(pmin(x, z))
 
 report <- function(model, path) {
   digits <- function(values) sprintf("%.17g", values)
-  predictions <- predict(model, x)
-  scores <- apply(predict(model, x, type = "scores"), 1, function(row) paste(digits(row), collapse = " "))
-  lines <- paste(if (is.factor(predictions)) as.character(predictions) else digits(predictions), scores)
+  type <- switch(model$type, "kernel-pca" = "projections", density = "log.densities", "scores")
+  lines <- apply(as.matrix(predict(model, x, type = type)), 1, function(row) paste(digits(row), collapse = " "))
+  if (type != "projections") {
+    predictions <- predict(model, x)
+    if (is.logical(predictions)) predictions <- ifelse(predictions, 1, -1)
+    lines <- paste(if (is.factor(predictions)) as.character(predictions) else digits(predictions), lines)
+  }
   writeLines(lines, paste0(path, ".r"), useBytes = TRUE)
 }
 
@@ -22,6 +26,14 @@ train <- function(path, ...) {
 
 paths <- commandArgs(trailingOnly = TRUE)
 if (!length(paths)) {
+  machines <- svm_machines()
+  for (machine in rownames(machines)) {
+    y <- switch(machines[machine, "task"], classification = factor(table[, 4]), regression = table[, 5])
+    # R's defaults are e1071's, which differ from the library's in the scaling and in tied votes.
+    options <- list(gamma = 0.5, vote.ties = "scores")
+    options <- options[names(options) %in% svm_options(machine)$argument]
+    do.call(train, c(list(paste0("r-", machine, ".model"), y, type = machine, scale = FALSE), options))
+  }
   train("r-names.model", factor(c("pear", "\u00e4pfel", "fig")[table[, 4] + 1]), probability = TRUE)
   train("r-numbers.model", ifelse(table[, 4] == 0, 7, -2), type = "C-classification", kernel = "polynomial")
   train("r-regression.model", table[, 5])

@@ -24,11 +24,14 @@ static int32_t overlap(void *user, const double *x, const double *z, size_t colu
 static void report(const mercer_model *model, const mercer_data *data, const char *path) {
     char names[100], output[100];
     size_t names_size, width;
-    double labels[ROWS], scores[ROWS * 3];
+    double labels[ROWS], values[ROWS * ROWS];
+    const bool has_labels = !strstr(path, "kernel-pca");
+    mercer_output kind = strstr(path, "density") ? MERCER_OUTPUT_LOG_DENSITIES : MERCER_OUTPUT_SCORES;
+    if (has_labels) must(mercer_model_predict(model, data, labels, ROWS));
+    else kind = MERCER_OUTPUT_PROJECTIONS;
     must(mercer_model_class_names(model, names, sizeof names, &names_size));
-    must(mercer_model_predict(model, data, labels, ROWS));
-    must(mercer_model_width(model, MERCER_OUTPUT_SCORES, &width));
-    must(mercer_model_evaluate(model, data, MERCER_OUTPUT_SCORES, 0, NULL, NULL, scores, ROWS * 3));
+    must(mercer_model_width(model, kind, &width));
+    must(mercer_model_evaluate(model, data, kind, 0, NULL, NULL, values, ROWS * ROWS));
 
     snprintf(output, sizeof output, "%s.c", path);
     FILE *file = fopen(output, "w");
@@ -36,28 +39,48 @@ static void report(const mercer_model *model, const mercer_data *data, const cha
         if (names_size) {
             const char *name = names;
             for (int skipped = 0; skipped < labels[row]; skipped++) name += strlen(name) + 1;
-            fputs(name, file);
-        } else {
-            fprintf(file, "%.17g", labels[row]);
+            fprintf(file, "%s ", name);
+        } else if (has_labels) {
+            fprintf(file, "%.17g ", labels[row]);
         }
-        for (size_t j = 0; j < width; j++) fprintf(file, " %.17g", scores[row * width + j]);
-        fputc('\n', file);
+        for (size_t j = 0; j < width; j++) {
+            fprintf(file, "%.17g%c", values[row * width + j], j + 1 < width ? ' ' : '\n');
+        }
     }
     fclose(file);
 }
 
-static void train(const char *path, const char *machine, const mercer_kernel *kernel,
-                  const mercer_data *data, const double *labels) {
+// The options for `machine`, with one of them set.
+static mercer_params *params_with(const char *machine, const char *option, const char *value) {
     mercer_params *params;
-    mercer_model *model;
     must(mercer_params_new(machine, &params));
-    must(kernel ? mercer_params_set_kernel(params, kernel)
-                : mercer_params_set_str(params, "scale", "range"));
-    must(mercer_fit(params, data, labels, ROWS, &model));
+    must(mercer_params_set_str(params, option, value));
+    return params;
+}
+
+// Frees `params`.
+static void train(const char *name, mercer_params *params, const mercer_data *data, const double *labels) {
+    char path[80];
+    mercer_model *model;
+    snprintf(path, sizeof path, "c-%.60s.model", name);
+    must(mercer_fit(params, data, labels, labels ? ROWS : 0, &model));
     must(mercer_model_save(model, path));
     report(model, data, path);
     mercer_model_free(model);
     mercer_params_free(params);
+}
+
+static void train_every_machine(const mercer_data *data, const double *classes, const double *targets) {
+    char list[1000], task[100];
+    size_t size;
+    must(mercer_machine_names(list, sizeof list, &size));
+    for (const char *machine = list; machine < list + size; machine += strlen(machine) + 1) {
+        must(mercer_machine_task(machine, task, sizeof task, NULL));
+        const double *labels = strcmp(task, "classification") ? targets : classes;
+        mercer_params *params = params_with(machine, "scale", "none");
+        if (strcmp(machine, "density")) must(mercer_params_set_f64(params, "gamma", 0.5));
+        train(machine, params, data, strcmp(task, "unsupervised") ? labels : NULL);
+    }
 }
 
 int main(int argc, char **argv) {
@@ -77,11 +100,14 @@ int main(int argc, char **argv) {
     must(mercer_kernel_over_row_pairs(overlap, NULL, NULL, 0, &kernel));
     if (argc == 1) {
         const char *const names[] = {"pear", "äpfel", "fig"};
-        train("c-numbers.model", "nu-svc", NULL, data, numbers);
-        train("c-regression.model", "epsilon-svr", NULL, data, targets);
-        train("c-callback.model", "c-svc", kernel, data, classes);
+        train_every_machine(data, classes, targets);
+        train("numbers", params_with("nu-svc", "scale", "range"), data, numbers);
+        train("regression", params_with("epsilon-svr", "scale", "range"), data, targets);
+        mercer_params *own = params_with("c-svc", "C", "2");
+        must(mercer_params_set_kernel(own, kernel));
+        train("callback", own, data, classes);
         must(mercer_data_set_class_names(data, names, 3));
-        train("c-names.model", "c-svc", NULL, data, classes);
+        train("names", params_with("c-svc", "scale", "range"), data, classes);
     }
     for (int i = 1; i < argc; i++) {
         mercer_model *loaded, *completed = NULL;

@@ -6,15 +6,19 @@
 
 static void report(const mercer::Model &model, const mercer::Data &data, const std::string &path) {
     const std::vector<std::string> names = model.class_names();
-    const std::vector<double> labels = model.predict(data);
-    const mercer::Matrix scores = model.scores(data);
+    const bool is_pca = model.machine() == "kernel-pca", is_density = model.machine() == "density";
+    const std::vector<double> labels = is_pca ? std::vector<double>() : model.predict(data);
+    const mercer::Matrix values = is_pca       ? model.transform(data)
+                                  : is_density ? model.evaluate(data, mercer::Output::log_densities)
+                                               : model.scores(data);
     std::ofstream file(path + ".cpp");
     file.precision(17);
-    for (size_t row = 0; row < labels.size(); row++) {
-        if (names.empty()) file << labels[row];
-        else file << names.at(static_cast<size_t>(labels[row]));
-        for (size_t j = 0; j < scores.columns; j++) file << ' ' << scores(row, j);
-        file << '\n';
+    for (size_t row = 0; row < values.rows; row++) {
+        if (!names.empty()) file << names.at(static_cast<size_t>(labels[row])) << ' ';
+        else if (!is_pca) file << labels[row] << ' ';
+        for (size_t j = 0; j < values.columns; j++) {
+            file << values(row, j) << (j + 1 < values.columns ? ' ' : '\n');
+        }
     }
 }
 
@@ -39,6 +43,13 @@ int main(int argc, char **argv) {
         report(model, data, path);
     };
     if (argc == 1) {
+        for (const std::string &machine : mercer::machine_names()) {
+            const std::string task = mercer::machine_task(machine);
+            mercer::Params params(machine);
+            if (machine != "density") params.set("gamma", 0.5);
+            const Row labels = task == "classification" ? classes : targets;
+            train("cpp-" + machine + ".model", params, task == "unsupervised" ? Row() : labels);
+        }
         train("cpp-numbers.model", mercer::Params("l2-svc").set("kernel", "linear"), numbers);
         train("cpp-regression.model", mercer::Params("nu-svr").set("scale", "standard"), targets);
         train("cpp-callback.model", mercer::Params("c-svc").set_kernel(overlap), classes);

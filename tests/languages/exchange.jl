@@ -10,11 +10,14 @@ text(name::String) = name
 text(number::Real) = @sprintf("%.17g", number)
 
 function report(model, path)
-    open("$path.julia", "w") do io
-        for (prediction, column) in zip(predict(model, X), eachcol(scores(model, X)))
-            println(io, text(prediction), ' ', join(map(text, column), ' '))
-        end
+    machine = Mercer.machine(model)
+    columns = if machine == :kernel_pca
+        transform(model, X)
+    else
+        values = machine == :density ? log_densities(model, X)' : scores(model, X)
+        vcat(permutedims(text.(predict(model, X))), text.(values))
     end
+    write("$path.julia", join(join(text.(column), ' ') * '\n' for column in eachcol(columns)))
 end
 
 function train(path, model)
@@ -23,6 +26,11 @@ function train(path, model)
 end
 
 if isempty(ARGS)
+    for machine in Mercer.machines()
+        y = (classification=classes, regression=table[5, :], unsupervised=nothing)[Mercer.task(machine)]
+        gamma = machine == :density ? nothing : 0.5
+        train("julia-$(replace(String(machine), '_' => '-')).model", fit(X, y; machine, gamma))
+    end
     train("julia-names.model", svmtrain(X, ["pear", "äpfel", "fig"][classes .+ 1]).model)
     train("julia-numbers.model", fit(X, ifelse.(classes .== 0, 7, -2); kernel=Kernel.rbf() + Kernel.linear()))
     train("julia-regression.model", fit(Float32.(X), table[5, :]; machine=:epsilon_svr))
