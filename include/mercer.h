@@ -355,7 +355,7 @@ mercer_status mercer_params_set_class_weight(mercer_params *params, double label
 mercer_status mercer_params_set_start(mercer_params *params, const mercer_model *model);
 
 // An option's value or else its default, or an empty list if it has neither.
-mercer_status mercer_params_get(const mercer_params *params, const char *name, char *out,
+mercer_status mercer_params_option(const mercer_params *params, const char *name, char *out,
     size_t capacity, size_t *size);
 
 void mercer_params_free(mercer_params *params);
@@ -619,7 +619,7 @@ mercer_status mercer_calibrator_from_bytes(const uint8_t *bytes, size_t count,
 
 void mercer_calibrator_free(mercer_calibrator *calibrator);
 
-// Measures "log_loss", "brier_score" or "expected_calibration_error". Lower is better.
+// Measures "log-loss", "brier-score" or "expected-calibration-error". Lower is better.
 mercer_status mercer_probability_metric(const char *metric, const double *probabilities,
     size_t rows, size_t columns, const size_t *classes, const double *weights, double *out);
 

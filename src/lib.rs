@@ -40,7 +40,7 @@ pub use data::{Data, Row};
 pub use kernel::callback::Threading;
 pub use kernel::{Kernel, MercerCheck};
 pub use machine::Params;
-pub use model::{Model, Output, Predictor, ProblemReport, Report, RowReport, Status};
+pub use model::{Model, Output, Predictor, ProblemReport, Report, RowReport, RowStatus};
 pub use selection::{Folds, Metric, Search, Trial, Tuning, Validation};
 pub use theory::{Bound, Covering, StructuralRisk, claimed_confidence};
 

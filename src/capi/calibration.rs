@@ -112,7 +112,7 @@ pub extern "C" fn mercer_calibrator_free(calibrator: Owned<mercer_calibrator>) {
     free(calibrator);
 }
 
-/// Measures "log_loss", "brier_score" or "expected_calibration_error". Lower is better.
+/// Measures "log-loss", "brier-score" or "expected-calibration-error". Lower is better.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mercer_probability_metric(
     metric: Text,
@@ -125,9 +125,9 @@ pub unsafe extern "C" fn mercer_probability_metric(
 ) -> mercer_status {
     give(out, || {
         let metrics: [(_, fn(_, _, _) -> _); 3] = [
-            ("log_loss", log_loss),
-            ("brier_score", brier_score),
-            ("expected_calibration_error", expected_calibration_error),
+            ("log-loss", log_loss),
+            ("brier-score", brier_score),
+            ("expected-calibration-error", expected_calibration_error),
         ];
         let metric = arguments::choice("metric", metric, metrics)?;
         // SAFETY: the caller's arrays have these sizes.

@@ -111,7 +111,7 @@ pub extern "C" fn mercer_params_set_start(
 
 /// An option's value or else its default, or an empty list if it has neither.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn mercer_params_get(
+pub unsafe extern "C" fn mercer_params_option(
     params: Option<&mercer_params>,
     name: Text,
     out: *mut c_char,
@@ -122,7 +122,7 @@ pub unsafe extern "C" fn mercer_params_get(
     let out = unsafe { Buffer::new(out, capacity, size) };
     guard(|| {
         let option = OptionSpec::find(text("name", name)?)?;
-        out.write_texts(required("params", params)?.params.get(option.name))
+        out.write_texts(required("params", params)?.params.option(option.name))
     })
 }
 

@@ -6,7 +6,7 @@ use super::arguments::{self, Out, Text, give, required};
 use super::buffer::Buffer;
 use super::fit::mercer_model;
 use super::status::{Failure, guard, mercer_status};
-use crate::Status;
+use crate::RowStatus;
 
 /// The row is not a support vector.
 pub const MERCER_ROW_NOT_SUPPORT: i32 = 0;
@@ -133,10 +133,10 @@ pub unsafe extern "C" fn mercer_model_row_reports(
         alphas.write(rows.iter().map(|row| row.alpha))?;
         slacks.write(rows.iter().map(|row| row.slack))?;
         statuses.write(rows.iter().map(|row| match row.status {
-            Status::NotSupport => MERCER_ROW_NOT_SUPPORT,
-            Status::Unbounded => MERCER_ROW_UNBOUNDED,
-            Status::BoundedCorrect => MERCER_ROW_BOUNDED_CORRECT,
-            Status::BoundedWrong => MERCER_ROW_BOUNDED_WRONG,
+            RowStatus::NotSupport => MERCER_ROW_NOT_SUPPORT,
+            RowStatus::Unbounded => MERCER_ROW_UNBOUNDED,
+            RowStatus::BoundedCorrect => MERCER_ROW_BOUNDED_CORRECT,
+            RowStatus::BoundedWrong => MERCER_ROW_BOUNDED_WRONG,
         }))
     })
 }

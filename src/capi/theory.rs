@@ -116,7 +116,7 @@ pub unsafe extern "C" fn mercer_minimize_risk(
             let values = array("values", values, value_count)?;
             (labelled(data, labels, count)?, values, observer(progress, user))
         };
-        let StructuralRisk { bounds, best, model } =
+        let StructuralRisk { bounds, best_index: best, model } =
             params.minimize_risk(examples, option, values, delta, Some(&mut observer))?;
         Ok(mercer_bounds { bounds, winner: Some((best, model)) })
     })

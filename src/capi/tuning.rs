@@ -15,6 +15,7 @@ use super::fit::{mercer_params, mercer_progress_fn, observer};
 use super::kernel::mercer_kernel;
 use super::status::{Failure, Outcome, guard, mercer_status};
 use super::validation::read_folds;
+use crate::base::settings::exact_text;
 use crate::{Search, Trial, Tuning};
 
 /// What to tune, and by which metric.
@@ -49,7 +50,7 @@ pub extern "C" fn mercer_search_set_metric(
     metric: Text,
 ) -> mercer_status {
     guard(|| {
-        required("search", search)?.search.set_metric(text("metric", metric)?.parse()?);
+        required("search", search)?.search.metric = Some(text("metric", metric)?.parse()?);
         Ok(())
     })
 }
@@ -74,7 +75,7 @@ pub extern "C" fn mercer_search_add_f64(
     name: Text,
     value: f64,
 ) -> mercer_status {
-    guard(|| Ok(required("search", search)?.search.add_number(text("name", name)?, value)?))
+    guard(|| Ok(required("search", search)?.search.add(text("name", name)?, &exact_text(value))?))
 }
 
 /// Adds a kernel to the grid.

@@ -58,7 +58,7 @@ pub fn folds(arguments: &ArgMatches, set: &TrainingSet) -> Result<Folds> {
 pub fn run(arguments: &ArgMatches) -> Result<()> {
     let params = flags::params(arguments)?;
     let kind: Kind = flags::text(arguments, "output").unwrap_or("labels").parse()?;
-    if kind == Kind::Probabilities && params.get("calibration") == Some("none") {
+    if kind == Kind::Probabilities && params.option("calibration") == Some("none") {
         return misuse(
             "--output probabilities needs a classifier with --calibration, such as platt",
         );

@@ -99,7 +99,7 @@ mod tests {
             ("10^-3,10^-2,...,10^1,50", "0.001 0.01 0.1 1 10 50"),
             ("-0.2,-0.1,...,0.4", "-0.2 -0.1 0 0.1 0.2 0.3 0.4"),
             ("1,2,...,3", "1 2 3"),
-            ("rbf,columns(linear,[1,2])", "rbf columns(linear,[1,2])"),
+            ("rbf,on_columns(linear,[1,2])", "rbf on_columns(linear,[1,2])"),
         ] {
             assert_eq!(values(list).unwrap().join(" "), expected);
         }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::internal::{Schema, entries, exact_text, pairs};
-use crate::{Error, Model, Result, Status};
+use crate::{Error, Model, Result, RowStatus};
 use serde_json::{Value, json};
 
 use crate::cli::models;
@@ -127,7 +127,7 @@ fn rows(model: &Model, listing: &mut Listing<'_>) -> Result<()> {
     let (count, number) = (model.report().problems.len(), row_numbers(model));
     for (problem, name) in names(model, count).iter().enumerate() {
         let rows = model.row_reports(problem)?.into_iter().enumerate();
-        let listed = rows.filter(|(_, row)| count == 1 || row.status != Status::NotSupport);
+        let listed = rows.filter(|(_, row)| count == 1 || row.status != RowStatus::NotSupport);
         listing.extend(listed.map(|(at, row)| {
             [json!(name), number(at), json!(row.alpha), json!(row.slack), json!(status(row.status))]
         }))?;
@@ -135,11 +135,11 @@ fn rows(model: &Model, listing: &mut Listing<'_>) -> Result<()> {
     Ok(())
 }
 
-fn status(status: Status) -> &'static str {
+fn status(status: RowStatus) -> &'static str {
     match status {
-        Status::Unbounded => "unbounded",
-        Status::BoundedCorrect => "bounded-correct",
-        Status::BoundedWrong => "bounded-wrong",
+        RowStatus::Unbounded => "unbounded",
+        RowStatus::BoundedCorrect => "bounded-correct",
+        RowStatus::BoundedWrong => "bounded-wrong",
         _ => "not-support",
     }
 }

@@ -36,7 +36,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &params)?;
 
     let (delta, bar) = (flags::value(arguments, "delta"), Bar::start("fitting"));
-    let StructuralRisk { bounds, best, model, .. } =
+    let StructuralRisk { bounds, best_index: best, model, .. } =
         params.minimize_risk(set.examples(), option, &values, delta, Some(&mut bar.observer()))?;
     drop(bar);
     let model = model.with_schema(set.schema);

@@ -121,7 +121,7 @@ impl Summary {
             let (precision, recall) = counts.precision_and_recall();
             json!({ "class": name, "rows": counts.actual, "precision": precision, "recall": recall })
         };
-        report["classes"] = self.names.iter().zip(&self.counts).map(class).collect();
+        report["by_class"] = self.names.iter().zip(&self.counts).map(class).collect();
         for (key, _, value) in self.probabilities.means() {
             report[key] = value.into();
         }

@@ -46,7 +46,7 @@ pub struct TrainingSet {
 impl TrainingSet {
     /// Reads `path` as the machine and kernel of `params` need it.
     pub fn read(path: &Path, arguments: &ArgMatches, params: &Params) -> Result<Self> {
-        let is_gram = params.get("kernel").is_some_and(reading::is_gram);
+        let is_gram = params.option("kernel").is_some_and(reading::is_gram);
         let mut set = Self::read_rows(path, arguments, Some(params.machine()), is_gram)?;
         let encoding = flags::text(arguments, "encoding");
         if let Some(path) = flags::optional_path(arguments, "weights") {

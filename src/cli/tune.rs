@@ -93,7 +93,7 @@ fn search(arguments: &ArgMatches) -> Result<(Search, Params)> {
         search = search.grid(name, values)?;
     }
     if let Some(metric) = flags::text(arguments, "metric") {
-        search.set_metric(metric.parse()?);
+        search = search.metric(metric.parse()?);
     }
     first("kernel").map_or(Ok(()), |kernel| params.set("kernel", kernel))?;
     Ok((search, params))

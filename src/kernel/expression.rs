@@ -28,9 +28,9 @@ const NAMES: &[&str] = &[
     "precomputed",
     "constant",
     "quadratic",
-    "normalize",
-    "columns",
-    "map",
+    "normalized",
+    "on_columns",
+    "on_matrix",
 ];
 
 impl FromStr for Kernel {
@@ -85,7 +85,8 @@ impl<'a> Parser<'a> {
 
     fn word(&mut self) -> &'a str {
         let rest = self.rest();
-        let word = &rest[..rest.find(|c: char| !c.is_alphanumeric()).unwrap_or(rest.len())];
+        let word =
+            &rest[..rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len())];
         self.next += word.len();
         word
     }
@@ -174,15 +175,15 @@ impl<'a> Parser<'a> {
             "precomputed" => Ok(Kernel::precomputed()),
             "constant" => self.bracketed(|parser| Kernel::constant(parser.number()?)),
             "quadratic" => self.bracketed(|parser| Kernel::quadratic(parser.matrix()?.view())),
-            "normalize" => self.bracketed(Self::sum)?.normalized(),
-            "columns" => self.mapped(|parser, inner| {
+            "normalized" => self.bracketed(Self::sum)?.normalized(),
+            "on_columns" => self.mapped(|parser, inner| {
                 inner.on_columns(&parser.list(|parser| Ok(parser.count()? - 1))?)
             }),
-            "map" => self.mapped(|parser, inner| inner.on_matrix(parser.matrix()?.view())),
+            "on_matrix" => self.mapped(|parser, inner| inner.on_matrix(parser.matrix()?.view())),
             "callback" => missing(Function::Rows(None)),
             "objects" => missing(Function::Objects(None)),
             "outer" => missing(Function::Outer(None)),
-            "features" => self.mapped(|parser, inner| {
+            "on_features" => self.mapped(|parser, inner| {
                 inner.on_callback(Callback::missing(Function::Features(None)), parser.count()?)
             }),
             "" => bail!(InvalidOption, "expected a kernel or a number"),
@@ -253,18 +254,20 @@ impl Display for Kernel {
                 };
                 f.write_str(&join(factors.iter().map(text), "*"))
             }
-            Node::Normalized(inner) => write!(f, "normalize({inner})"),
+            Node::Normalized(inner) => write!(f, "normalized({inner})"),
             Node::Mapped(inner, Map::Columns(columns)) => {
                 write!(
                     f,
-                    "columns({inner}, {})",
+                    "on_columns({inner}, {})",
                     list(columns.iter().map(|column| (column + 1).to_string()))
                 )
             }
             Node::Mapped(inner, Map::Matrix(matrix)) => {
-                write!(f, "map({inner}, {})", matrix_text(matrix))
+                write!(f, "on_matrix({inner}, {})", matrix_text(matrix))
             }
-            Node::Mapped(inner, Map::Callback(_, width)) => write!(f, "features({inner}, {width})"),
+            Node::Mapped(inner, Map::Callback(_, width)) => {
+                write!(f, "on_features({inner}, {width})")
+            }
         }
     }
 }

@@ -19,7 +19,7 @@ use crate::machine::classifier::{Labelled, Task};
 use crate::machine::problem::{Problem, Solved, costs};
 use crate::machine::training::Training;
 use crate::machine::warm_start::Part;
-use crate::model::{RowReport, Status};
+use crate::model::{RowReport, RowStatus};
 use crate::solver::{Goal, Joint, Loss, Solver, State};
 use crate::{Machine, Result};
 
@@ -121,10 +121,10 @@ impl Problem for AllInOne {
         }
         let rows = state.rows().map(|row| {
             let status = match row.alpha {
-                0.0 => Status::NotSupport,
-                _ if !row.is_bounded => Status::Unbounded,
-                _ if row.is_correct => Status::BoundedCorrect,
-                _ => Status::BoundedWrong,
+                0.0 => RowStatus::NotSupport,
+                _ if !row.is_bounded => RowStatus::Unbounded,
+                _ if row.is_correct => RowStatus::BoundedCorrect,
+                _ => RowStatus::BoundedWrong,
             };
             RowReport { alpha: row.alpha, slack: row.loss, status }
         });

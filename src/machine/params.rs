@@ -45,7 +45,7 @@ impl Params {
     }
 
     /// An option's value, set or by default.
-    pub fn get(&self, name: &str) -> Option<&str> {
+    pub fn option(&self, name: &str) -> Option<&str> {
         self.settings.text(name)
     }
 
@@ -58,12 +58,13 @@ impl Params {
     }
 
     /// Sets an option whose value is a number.
+    #[doc(hidden)]
     pub fn set_number(&mut self, name: &str, value: f64) -> Result<()> {
         self.set(name, &exact_text(value))
     }
 
     /// Sets the kernel.
-    pub fn set_kernel(&mut self, kernel: Kernel) {
+    pub(crate) fn set_kernel(&mut self, kernel: Kernel) {
         self.settings
             .set("kernel", &kernel.to_string())
             .expect("every machine takes any kernel's text");
@@ -71,7 +72,7 @@ impl Params {
     }
 
     /// With any option, as [`set`](Self::set) takes it.
-    pub fn option(mut self, name: &str, value: &str) -> Result<Self> {
+    pub fn with(mut self, name: &str, value: &str) -> Result<Self> {
         self.set(name, value).map(|()| self)
     }
 
@@ -83,37 +84,37 @@ impl Params {
 
     /// With this cost of a training error.
     pub fn c(self, cost: f64) -> Result<Self> {
-        self.option("C", &exact_text(cost))
+        self.with("C", &exact_text(cost))
     }
 
     /// With this gamma wherever the kernel leaves it out.
     pub fn gamma(self, gamma: f64) -> Result<Self> {
-        self.option("gamma", &exact_text(gamma))
+        self.with("gamma", &exact_text(gamma))
     }
 
     /// With this bound on the share of errors.
     pub fn nu(self, nu: f64) -> Result<Self> {
-        self.option("nu", &exact_text(nu))
+        self.with("nu", &exact_text(nu))
     }
 
     /// With this half-width of the regression's tube.
     pub fn epsilon(self, epsilon: f64) -> Result<Self> {
-        self.option("epsilon", &exact_text(epsilon))
+        self.with("epsilon", &exact_text(epsilon))
     }
 
     /// With this largest KKT violation.
     pub fn tolerance(self, tolerance: f64) -> Result<Self> {
-        self.option("tolerance", &exact_text(tolerance))
+        self.with("tolerance", &exact_text(tolerance))
     }
 
     /// With at most this many threads.
     pub fn threads(self, threads: usize) -> Result<Self> {
-        self.option("threads", &threads.to_string())
+        self.with("threads", &threads.to_string())
     }
 
     /// With the weight of the class of this `label` multiplied.
     pub fn class_weight(self, label: f64, weight: f64) -> Result<Self> {
-        self.option("class-weight", &format!("{}={}", exact_text(label), exact_text(weight)))
+        self.with("class-weight", &format!("{}={}", exact_text(label), exact_text(weight)))
     }
 
     /// Trains a model.

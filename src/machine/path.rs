@@ -57,7 +57,7 @@ pub fn suits(params: &Params) -> bool {
     let machine = params.machine();
     let has_cost = machine.is_all_in_one()
         || matches!(machine, Machine::CSvc | Machine::L2Svc | Machine::EpsilonSvr | Machine::NuSvr);
-    has_cost && params.get("calibration") == Some("none")
+    has_cost && params.option("calibration") == Some("none")
 }
 
 impl<'a> Path<'a> {

@@ -8,7 +8,7 @@ use crate::base::threads::Crew;
 use crate::kernel::gram::CacheMemory;
 use crate::machine::training::Training;
 use crate::machine::warm_start::Part;
-use crate::model::{ProblemReport, RowReport, Status};
+use crate::model::{ProblemReport, RowReport, RowStatus};
 use crate::solver::{Change, Dual, Goal, Objectives, Outcome, Paired, Solver, State};
 
 /// An optimisation problem over a solver's rows, which it counts by position.
@@ -71,10 +71,10 @@ impl Solved {
             let (alpha, report) = (coefficients[(row, 0)].abs(), &mut rows[row]);
             let slack = variable.slack(score + multipliers[group]).max(report.slack);
             let status = match alpha {
-                0.0 => Status::NotSupport,
-                _ if alpha < variable.upper - variable.lower => Status::Unbounded,
-                _ if slack < wrong_from => Status::BoundedCorrect,
-                _ => Status::BoundedWrong,
+                0.0 => RowStatus::NotSupport,
+                _ if alpha < variable.upper - variable.lower => RowStatus::Unbounded,
+                _ if slack < wrong_from => RowStatus::BoundedCorrect,
+                _ => RowStatus::BoundedWrong,
             };
             *report = RowReport { alpha, slack, status };
         }
@@ -120,7 +120,9 @@ impl Solved {
             bounded: self
                 .rows
                 .iter()
-                .filter(|row| matches!(row.status, Status::BoundedCorrect | Status::BoundedWrong))
+                .filter(|row| {
+                    matches!(row.status, RowStatus::BoundedCorrect | RowStatus::BoundedWrong)
+                })
                 .count(),
             rho_or_epsilon: self.rho_or_epsilon,
             rows: rows

@@ -25,7 +25,7 @@ pub use centroids::Centroids;
 pub use expansion::{Expansion, pairs};
 pub use head::{Calibrated, Head, HeadScratch, Output};
 pub use predict::Predictor;
-pub use report::{ProblemReport, Report, RowReport, Status};
+pub use report::{ProblemReport, Report, RowReport, RowStatus};
 
 use crate::base::error::{bail, ensure};
 use crate::base::settings::Settings;

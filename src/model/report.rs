@@ -71,13 +71,13 @@ pub struct RowReport {
     /// By how much the row misses its margin or tube.
     pub slack: f64,
     /// Its part in the solution.
-    pub status: Status,
+    pub status: RowStatus,
 }
 
 /// A training row's part in the solution.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub enum Status {
+pub enum RowStatus {
     /// It has no coefficient.
     #[default]
     NotSupport,

@@ -122,7 +122,7 @@ fn lattices(params: &Params, split: &Split<'_>, crew: Crew<'_>) -> Result<Vec<La
     let base = Point { params: params.clone(), options: Vec::new(), kernel: 0 };
     let scales = match chooses_scale {
         true => vec!["range", "standard", "none"],
-        false => params.get("scale").into_iter().collect(),
+        false => params.option("scale").into_iter().collect(),
     };
     let (mut lattices, mut scalings, mut refusal) = (Vec::new(), Vec::new(), None);
     for scale in scales {

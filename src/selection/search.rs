@@ -3,7 +3,6 @@
 use std::ops::ControlFlow;
 
 use crate::base::error::{bail, ensure};
-use crate::base::settings::exact_text;
 use crate::base::threads::Crew;
 use crate::selection::automatic::{self, SAMPLE};
 use crate::selection::grid::{self, Axis, Value};
@@ -32,7 +31,7 @@ use crate::{Error, Examples, Folds, Kernel, Metric, Observer, Params, Progress, 
 #[derive(Clone, Debug)]
 pub struct Search {
     params: Params,
-    metric: Option<Metric>,
+    pub(crate) metric: Option<Metric>,
     axes: Vec<Axis>,
 }
 
@@ -80,34 +79,13 @@ impl Search {
         Self { params, metric: None, axes: Vec::new() }
     }
 
-    /// Sets what to optimise, in place of accuracy or, for regression, the mean squared error.
-    pub fn set_metric(&mut self, metric: Metric) {
-        self.metric = Some(metric);
-    }
-
-    /// Adds a value of an option, or of `machine`, to the grid. The grid has every combination, less
-    /// the options for which a point's machine or kernel has no use.
-    pub fn add(&mut self, name: &str, value: &str) -> Result<()> {
-        Value::parse(name, value).map(|value| grid::extend(&mut self.axes, name, value))
-    }
-
-    /// Adds a value of an option that is a number to the grid.
-    pub fn add_number(&mut self, name: &str, value: f64) -> Result<()> {
-        self.add(name, &exact_text(value))
-    }
-
-    /// Adds a kernel to the grid.
-    pub fn add_kernel(&mut self, kernel: Kernel) {
-        let text = kernel.to_string();
-        grid::extend(&mut self.axes, "kernel", Value::Kernel(kernel, text));
-    }
-
-    /// With this [metric](Self::set_metric).
+    /// With what to optimise, in place of accuracy or, for regression, the mean squared error.
     pub fn metric(self, metric: Metric) -> Self {
         Self { metric: Some(metric), ..self }
     }
 
-    /// With these `values` [added](Self::add) to the grid.
+    /// With these `values` of an option, or of `machine`, in the grid. The grid has every combination,
+    /// less the options for which a point's machine or kernel has no use.
     pub fn grid(
         mut self,
         name: &str,
@@ -116,6 +94,21 @@ impl Search {
         let mut values = values.into_iter().peekable();
         ensure!(values.peek().is_some(), InvalidOption, "the grid has no values for {name}");
         values.try_for_each(|value| self.add(name, &value.to_string())).map(|()| self)
+    }
+
+    /// With these `kernels` in the grid, which unlike text may hold callbacks.
+    pub fn kernels(mut self, kernels: impl IntoIterator<Item = Kernel>) -> Self {
+        kernels.into_iter().for_each(|kernel| self.add_kernel(kernel));
+        self
+    }
+
+    pub(crate) fn add(&mut self, name: &str, value: &str) -> Result<()> {
+        Value::parse(name, value).map(|value| grid::extend(&mut self.axes, name, value))
+    }
+
+    pub(crate) fn add_kernel(&mut self, kernel: Kernel) {
+        let text = kernel.to_string();
+        grid::extend(&mut self.axes, "kernel", Value::Kernel(kernel, text));
     }
 
     /// Searches. To get a model, fit the [best](Tuning::best) trial's `params`.
@@ -138,7 +131,7 @@ impl Search {
         let points = grid::points(&base, &self.axes)?;
         let metric = self.metric.unwrap_or(Metric::default_for(points[0].params.machine()));
         let mut seeded = Params::new(points[0].params.machine());
-        seeded.set("seed", base.get("seed").unwrap_or_default())?;
+        seeded.set("seed", base.option("seed").unwrap_or_default())?;
         let split = Split::new(&seeded, examples, folds)?;
         let mut is_thread_safe = true;
         for point in &points {

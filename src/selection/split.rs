@@ -271,7 +271,7 @@ impl<'a> Split<'a> {
 }
 
 pub fn is_calibrated(params: &Params) -> bool {
-    params.get("calibration") != Some("none")
+    params.option("calibration") != Some("none")
 }
 
 /// The rows of each key, in the keys' order.

@@ -33,7 +33,7 @@ impl Model {
     /// # use mercer::{Data, Examples, Machine, Params};
     /// # let data = Data::dense(ndarray::array![[-2.0], [-1.0], [1.0], [2.0]])?;
     /// let examples = Examples::labelled(&data, &[0.0, 0.0, 1.0, 1.0]);
-    /// let model = Params::new(Machine::CSvc).option("kernel", "linear")?.fit(examples)?;
+    /// let model = Params::new(Machine::CSvc).with("kernel", "linear")?.fit(examples)?;
     /// for bound in model.bounds(examples, 0.05, None)? {
     ///     assert_eq!(bound.is_vacuous(), bound.name != "support-vectors", "{bound}");
     /// }

@@ -20,7 +20,7 @@ pub struct StructuralRisk {
     /// For each value, the smaller of its `vc` and `margin` bounds.
     pub bounds: Vec<Bound>,
     /// The position of the smallest bound, or of the first such.
-    pub best: usize,
+    pub best_index: usize,
     /// The model at that value. Its report warns if even its bound is vacuous.
     pub model: Model,
 }
@@ -37,7 +37,7 @@ impl Params {
     /// let x = ndarray::Array2::from_shape_fn((400, 1), |(row, _)| row as f64 / 100.0 - 2.0);
     /// let labels: Vec<f64> = x.iter().map(|x| f64::from(x.abs() > 1.0)).collect();
     /// let data = Data::dense(x.view())?;
-    /// let params = Params::new(Machine::CSvc).option("kernel", "polynomial(coef0=1)")?;
+    /// let params = Params::new(Machine::CSvc).with("kernel", "polynomial(coef0=1)")?;
     /// let examples = Examples::labelled(&data, &labels);
     /// let found = params.minimize_risk(examples, "degree", &[1.0, 2.0, 3.0, 4.0], 0.05, None)?;
     /// assert_eq!(found.model.option("degree"), Some("2"));
@@ -98,7 +98,7 @@ impl Params {
         parts.report.warnings.extend(bounds[best].is_vacuous().then(|| {
             format!("even the smallest bound is vacuous, so it is a weak reason for this {option}; cross-validation chooses better")
         }));
-        Ok(StructuralRisk { bounds, best, model: Model::from_parts(parts)? })
+        Ok(StructuralRisk { bounds, best_index: best, model: Model::from_parts(parts)? })
     }
 
     /// These options at each of the `values` of `option`.

@@ -58,8 +58,8 @@ static void no_predictor_allocates(void) {
     OK(mercer_data_view_csr_i32(offsets, indices, p.x, N, D, N, 0, &sparse));
 
     const char *kernels[] = {"rbf", "linear", "laplacian",
-                             "normalize(polynomial(coef0=1)) + 2*columns(rbf, [1, 3])",
-                             "map(rbf, [[1, 0, 1], [0, 1, 1], [1, 1, 0], [1, 2, 3]])"};
+                             "normalized(polynomial(coef0=1)) + 2*on_columns(rbf, [1, 3])",
+                             "on_matrix(rbf, [[1, 0, 1], [0, 1, 1], [1, 1, 0], [1, 2, 3]])"};
     for (size_t i = 0; i < 2 * COUNT(kernels); i++) {
         const mercer_data *data = i % 2 ? sparse : p.data;
         const char *kernel = kernels[i / 2];

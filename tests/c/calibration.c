@@ -28,12 +28,12 @@ int main(void) {
 
     const double given[] = {0.75, 0.25, 0.6, 0.4};
     double found[3];
-    OK(mercer_probability_metric("log_loss", given, 2, 2, classes, NULL, &found[0]));
-    OK(mercer_probability_metric("brier_score", given, 2, 2, classes, weights, &found[1]));
-    OK(mercer_probability_metric("expected_calibration_error", given, 2, 2, classes, NULL,
+    OK(mercer_probability_metric("log-loss", given, 2, 2, classes, NULL, &found[0]));
+    OK(mercer_probability_metric("brier-score", given, 2, 2, classes, weights, &found[1]));
+    OK(mercer_probability_metric("expected-calibration-error", given, 2, 2, classes, NULL,
                                  &found[2]));
     const double expected[] = {-log(0.75 * 0.4) / 2, 0.75 * 0.0625 + 0.25 * 0.36, (0.25 + 0.6) / 2};
     CHECK(near(found, expected, 3, 1e-12));
     FAILS(mercer_probability_metric("brier", given, 2, 2, classes, NULL, found), INVALID_ARGUMENT,
-          "`brier_score`");
+          "`brier-score`");
 }

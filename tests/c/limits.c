@@ -119,7 +119,7 @@ int main(void) {
     REFUSED(grow(false), LIMIT, "64");
     REFUSED(grow(true), LIMIT, "4096");
     expression("(");
-    expression("normalize(");
+    expression("normalized(");
     expression("rbf+");
     a_fit_without_its_cache();
 }

@@ -16,7 +16,7 @@ static void every_machine_fits_with_its_defaults(void) {
         EACH (option, options, options_size) {
             char fallback[256];
             OK(mercer_option_describe(option, "default", fallback, sizeof fallback, &size));
-            OK(mercer_params_get(params, option, text, sizeof text, NULL));
+            OK(mercer_params_option(params, option, text, sizeof text, NULL));
             CHECK(strcmp(text, fallback) == 0);
         }
         OK(mercer_machine_task(machine, text, sizeof text, NULL));
@@ -59,8 +59,8 @@ static void bad_options_change_nothing(void) {
     FAILS(mercer_params_set_str(params, "C", "\xff"), INVALID_ARGUMENT, "`value` is not UTF-8");
     FAILS(mercer_params_set_class_weight(params, 1, -1), INVALID_OPTION, "above 0");
     char text[8];
-    FAILS(mercer_params_get(params, "cost", text, sizeof text, NULL), INVALID_OPTION, "`C`");
-    OK(mercer_params_get(params, "C", text, sizeof text, NULL));
+    FAILS(mercer_params_option(params, "cost", text, sizeof text, NULL), INVALID_OPTION, "`C`");
+    OK(mercer_params_option(params, "C", text, sizeof text, NULL));
     CHECK(strcmp(text, "4") == 0);
     mercer_params_free(params);
 }

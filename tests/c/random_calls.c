@@ -196,7 +196,7 @@ static size_t make_call(size_t chosen) {
     CALL(mercer_data_set_class_names(SPARE(data), LAST(names, d), d))
 
     CALL(MAKE(kernel, mercer_kernel_parse,
-              WORD("linear", "precomputed", "rbf+polynomial", "normalize(")))
+              WORD("linear", "precomputed", "rbf+polynomial", "normalized(")))
     CALL(MAKE(kernel, mercer_kernel_rbf, number()))
     CALL(MAKE(kernel, mercer_kernel_laplacian, number()))
     CALL(MAKE(kernel, mercer_kernel_polynomial, number(), (uint32_t)d, number()))
@@ -229,7 +229,7 @@ static size_t make_call(size_t chosen) {
     CALL(mercer_params_set_kernel(SPARE(params), kernel()))
     CALL(mercer_params_set_class_weight(SPARE(params), number(), number()))
     CALL(mercer_params_set_start(SPARE(params), model()))
-    CALL(mercer_params_get(params(), OPTION, SIZED(char)))
+    CALL(mercer_params_option(params(), OPTION, SIZED(char)))
     CALL(MAKE(model, mercer_fit, params(), data(), LAST(rarely() ? x : labels, n), n))
     CALL(MAKE(model, mercer_fit_observed, params(), data(), LAST(labels, n), n,
               below(2) ? go_on : NULL, NULL))
@@ -288,7 +288,7 @@ static size_t make_call(size_t chosen) {
     CALL(mercer_calibrator_to_bytes(calibrator(), saved[1], capacity, &saved_size[1]))
     CALL(MAKE(calibrator, mercer_calibrator_from_bytes, rarely() ? NULL : saved[1],
               around(saved_size[1] % ROOM)))
-    CALL(mercer_probability_metric(WORD("log_loss", "brier_score", "expected_calibration_error"),
+    CALL(mercer_probability_metric(WORD("log-loss", "brier-score", "expected-calibration-error"),
                                    LAST(shares, cells), n, d, LAST(classes, n), LAST(x, n),
                                    VALUE(double)))
 

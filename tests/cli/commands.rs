@@ -58,7 +58,7 @@ fn the_summary_counts_each_class() {
         { "class": "0", "rows": 2, "precision": 1.0, "recall": 0.5 },
         { "class": "1", "rows": 1, "precision": 1.0 / 3.0, "recall": 1.0 },
     ]);
-    assert_eq!(report["classes"], classes);
+    assert_eq!(report["by_class"], classes);
     assert!(
         ran.err.contains("50.000% (2/4)") && ran.err.contains("no class for the label of 1 row")
     );

@@ -89,7 +89,7 @@ fn input_past_each_limit_is_refused_under_a_memory_cap() {
     shell.write("classes", classes(47_000));
     shell.write("pairs", classes(5_000));
     shell.write("index", "1 1:1\n2 2147483648:1\n");
-    let deep = format!("{}rbf{}", "normalize(".repeat(1000), ")".repeat(1000));
+    let deep = format!("{}rbf{}", "normalized(".repeat(1000), ")".repeat(1000));
     for (line, cause) in [
         ("mercer train /dev/zero -o m", "128 MiB"),
         ("yes 1, | tr -d '\\n' | head -c 9000000 | mercer train - -o m", "1000000 columns"),

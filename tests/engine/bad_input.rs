@@ -85,8 +85,8 @@ fn kernel_expressions() {
     ] {
         assert_refused(text.parse::<Kernel>(), words);
     }
-    assert_refused(good().try_fit("c-svc kernel=columns(rbf,[4])"), &["3"]);
-    assert_refused(good().try_fit("c-svc kernel=map(rbf,[[1,2]])"), &["2", "3"]);
+    assert_refused(good().try_fit("c-svc kernel=on_columns(rbf,[4])"), &["3"]);
+    assert_refused(good().try_fit("c-svc kernel=on_matrix(rbf,[[1,2]])"), &["2", "3"]);
     assert_refused(good().fit_on(&params("c-svc"), &Data::objects(0..20).unwrap()), &["objects"]);
 }
 

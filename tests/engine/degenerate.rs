@@ -42,7 +42,7 @@ fn solve_all(set: &Set) {
             }
         }
         survive(set, &format!("{spec} scale=standard"));
-        survive(set, &format!("{spec} scale=range kernel=normalize(polynomial)"));
+        survive(set, &format!("{spec} scale=range kernel=normalized(polynomial)"));
         if params(spec).machine().is_classifier() {
             survive(set, &format!("{spec} calibration=platt"));
         }

@@ -19,17 +19,21 @@ const COMPOSITES: [(&str, Plain); 10] = [
     }),
     ("rbf(sigma=2) * (linear + 1)", |x, z| rbf(0.125, x, z) * (dot(x, z) + 1.0)),
     ("constant(2) + 0*linear + rbf(gamma=1)*3", |x, z| 2.0 + 3.0 * rbf(1.0, x, z)),
-    ("normalize(linear)", |x, z| dot(x, z) / (dot(x, x) * dot(z, z)).sqrt().max(1e-300)),
-    ("normalize(rbf(gamma=1) + linear)", |x, z| {
+    ("normalized(linear)", |x, z| dot(x, z) / (dot(x, x) * dot(z, z)).sqrt().max(1e-300)),
+    ("normalized(rbf(gamma=1) + linear)", |x, z| {
         (rbf(1.0, x, z) + dot(x, z)) / ((1.0 + dot(x, x)) * (1.0 + dot(z, z))).sqrt()
     }),
-    ("columns(rbf(gamma=1), [4, 1]) + columns(linear, [2])", |x, z| {
+    ("on_columns(rbf(gamma=1), [4, 1]) + on_columns(linear, [2])", |x, z| {
         rbf(1.0, &[x[0], x[3]], &[z[0], z[3]]) + x[1] * z[1]
     }),
-    ("map(rbf(gamma=0.5), [[1, 2, 0, 0], [0, 0, -1, 0.5]])", |x, z| rbf(0.5, &mix(x), &mix(z))),
-    ("map(columns(linear, [2]), [[1, 2, 0, 0], [0, 0, -1, 0.5]])", |x, z| mix(x)[1] * mix(z)[1]),
-    ("columns(columns(rbf(gamma=1), [1]), [3, 2])", |x, z| rbf(1.0, &[x[2]], &[z[2]])),
-    ("columns(quadratic([[2, 1], [1, 3]]), [4, 2])", |x, z| {
+    ("on_matrix(rbf(gamma=0.5), [[1, 2, 0, 0], [0, 0, -1, 0.5]])", |x, z| {
+        rbf(0.5, &mix(x), &mix(z))
+    }),
+    ("on_matrix(on_columns(linear, [2]), [[1, 2, 0, 0], [0, 0, -1, 0.5]])", |x, z| {
+        mix(x)[1] * mix(z)[1]
+    }),
+    ("on_columns(on_columns(rbf(gamma=1), [1]), [3, 2])", |x, z| rbf(1.0, &[x[2]], &[z[2]])),
+    ("on_columns(quadratic([[2, 1], [1, 3]]), [4, 2])", |x, z| {
         2.0 * x[3] * z[3] + x[3] * z[1] + x[1] * z[3] + 3.0 * x[1] * z[1]
     }),
 ];
@@ -70,7 +74,7 @@ fn composites_are_fitted_scaled_and_saved() {
             let tolerance = if at % 2 == 0 { 1e-3 } else { 1e-6 };
             let params = params(&format!("{spec} scale={scale} tolerance={tolerance}"));
             let (data, x) = (form.of(&set.x), formulas::scaled(&set, scale));
-            let model = set.fit_on(&params.option("kernel", expression).unwrap(), &data).unwrap();
+            let model = set.fit_on(&params.with("kernel", expression).unwrap(), &data).unwrap();
             kkt::verify_with_scores(&model, &set, &formulas::gram(&x, &x, plain), &data);
             assert_eq!(reloaded(&model).scores(&data).unwrap(), model.scores(&data).unwrap());
         }
@@ -86,10 +90,10 @@ fn handles_build_what_expressions_do() {
         (rbf.times(&Kernel::laplacian(1.0).unwrap()), "rbf(sigma=1) * laplacian(gamma=1)"),
         (
             Kernel::sigmoid(1.0, -1.0).and_then(|k| k.normalized()),
-            "normalize(sigmoid(gamma=1, coef0=-1))",
+            "normalized(sigmoid(gamma=1, coef0=-1))",
         ),
-        (rbf.on_columns(&[0, 2]), "columns(rbf(gamma=0.5), [1, 3])"),
-        (rbf.on_matrix(matrix.view()), "map(rbf(gamma=0.5), [[2, 1], [1, 3]])"),
+        (rbf.on_columns(&[0, 2]), "on_columns(rbf(gamma=0.5), [1, 3])"),
+        (rbf.on_matrix(matrix.view()), "on_matrix(rbf(gamma=0.5), [[2, 1], [1, 3]])"),
         (Kernel::quadratic(matrix.view()), "quadratic([[2, 1], [1, 3]])"),
     ] {
         assert_eq!(built.unwrap().to_string(), typed.parse::<Kernel>().unwrap().to_string());
@@ -129,7 +133,7 @@ fn only_kernels_that_are_known_to_be_say_that_they_are_universal() {
     let is_universal = |text: &str| text.parse::<Kernel>().unwrap().is_universal();
     assert!(["rbf", "laplacian", "2*rbf + linear"].into_iter().all(is_universal));
     let others =
-        ["linear", "polynomial", "rbf(gamma=0)", "0*rbf", "columns(rbf, [1])", "rbf + sigmoid"];
+        ["linear", "polynomial", "rbf(gamma=0)", "0*rbf", "on_columns(rbf, [1])", "rbf + sigmoid"];
     assert!(!others.into_iter().any(is_universal));
 }
 
@@ -137,7 +141,7 @@ fn only_kernels_that_are_known_to_be_say_that_they_are_universal() {
 fn the_mercer_check_tells_valid_kernels_from_invalid() {
     let set = Set::blobs(2000, 4, 2, 22);
     let check = |kernel: Kernel| kernel.check(&set.data()).unwrap();
-    for text in ["rbf", "linear", "polynomial(degree=9, gamma=5)", "0*rbf", "normalize(linear)"] {
+    for text in ["rbf", "linear", "polynomial(degree=9, gamma=5)", "0*rbf", "normalized(linear)"] {
         let found = check(text.parse().unwrap());
         assert!(found.is_valid() && found.to_string().contains("is valid"), "{text}: {found}");
         assert!(found.rows < 2000);

@@ -1,6 +1,6 @@
 //! What a model gives: predictions, weights, row reports and its file.
 
-use mercer::{Examples, Model, Output, Row, Status};
+use mercer::{Examples, Model, Output, Row, RowStatus};
 use ndarray::{Array1, Array2, s};
 
 use crate::support::*;
@@ -99,10 +99,10 @@ fn row_reports_give_alpha_slack_and_status() {
         let slack = if cost > 0.0 { (1.0 - y * f[[row, 0]]).max(0.0) } else { 0.0 };
         assert_near(report.slack, slack, 1e-6, "slack");
         let status = match report.alpha {
-            0.0 => Status::NotSupport,
-            alpha if alpha < cost => Status::Unbounded,
-            _ if slack < 1.0 => Status::BoundedCorrect,
-            _ => Status::BoundedWrong,
+            0.0 => RowStatus::NotSupport,
+            alpha if alpha < cost => RowStatus::Unbounded,
+            _ if slack < 1.0 => RowStatus::BoundedCorrect,
+            _ => RowStatus::BoundedWrong,
         };
         assert_eq!(report.status, status);
         signed[row] = y * report.alpha;
@@ -110,9 +110,9 @@ fn row_reports_give_alpha_slack_and_status() {
     assert_all_near(&(column(&gram.dot(&signed).to_vec()) + model.offsets()[0]), &f, 1e-9, "alpha");
     let count = |status| reports.iter().filter(|report| report.status == status).count();
     let problem = &model.report().problems[0];
-    assert!(count(Status::BoundedCorrect) > 0 && count(Status::BoundedWrong) > 0);
-    assert_eq!(problem.bounded, count(Status::BoundedCorrect) + count(Status::BoundedWrong));
-    assert_eq!(problem.support_vectors, problem.bounded + count(Status::Unbounded));
+    assert!(count(RowStatus::BoundedCorrect) > 0 && count(RowStatus::BoundedWrong) > 0);
+    assert_eq!(problem.bounded, count(RowStatus::BoundedCorrect) + count(RowStatus::BoundedWrong));
+    assert_eq!(problem.support_vectors, problem.bounded + count(RowStatus::Unbounded));
     assert_near(problem.margin, 1.0 / gram.dot(&signed).dot(&signed).sqrt(), 1e-7, "margin");
     assert!(model.row_reports(1).is_err());
 }
@@ -131,7 +131,7 @@ fn every_machines_row_reports_match_its_support_vectors() {
                 "{spec}"
             );
             for (supporting, row) in supporting.iter_mut().zip(reports) {
-                assert_eq!(row.alpha == 0.0, row.status == Status::NotSupport, "{spec}");
+                assert_eq!(row.alpha == 0.0, row.status == RowStatus::NotSupport, "{spec}");
                 assert!(row.slack >= 0.0 && (row.alpha != 0.0 || row.slack < 1e-6), "{spec}");
                 *supporting |= row.alpha != 0.0;
             }

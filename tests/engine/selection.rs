@@ -173,7 +173,7 @@ fn the_automatic_search_finds_the_scaling_and_drops_points_on_any_thread_count()
     let [one, two] =
         [1, 2].map(|n| tune(&set, &Search::new(params(&format!("c-svc threads={n}")))));
     assert!(one.best().score > 0.88 && one.best().complete && one.complete, "{:?}", one.best());
-    assert_ne!(one.best().params.get("scale"), Some("none"));
+    assert_ne!(one.best().params.option("scale"), Some("none"));
     assert!(2 * one.trials.iter().filter(|trial| trial.complete).count() < one.trials.len());
     let record = |tuning: &Tuning| -> Vec<_> {
         tuning.trials.iter().map(|trial| (trial.options.clone(), trial.score.to_bits())).collect()
@@ -213,9 +213,7 @@ fn a_budget_or_an_interrupt_keeps_the_best_so_far() {
         Ok(1.0)
     });
     let search = |spec: &str, kernels: &[&Kernel]| {
-        let mut search = Search::new(params(spec));
-        kernels.iter().for_each(|&kernel| search.add_kernel(kernel.clone()));
-        search
+        Search::new(params(spec)).kernels(kernels.iter().copied().cloned())
     };
     let linear = Kernel::linear();
     let kernels = [&[&linear][..], &[&slow; 100]].concat();
@@ -225,7 +223,7 @@ fn a_budget_or_an_interrupt_keeps_the_best_so_far() {
     for (tuning, cause) in [(late, "max-seconds"), (stopped, "interrupt")] {
         assert!(!tuning.complete && tuning.warnings[0].contains(cause));
         assert_eq!((tuning.best_index, tuning.trials[100].rows), (0, 0));
-        assert_eq!(tuning.best().params.get("max-seconds"), None);
+        assert_eq!(tuning.best().params.option("max-seconds"), None);
     }
     let nothing = search("c-svc", &[&slow]).run_observed(examples, folds, stop);
     assert!(matches!(nothing, Err(Error::Cancelled)));

@@ -104,9 +104,9 @@ fn vc_dimensions_are_the_ranks_of_gram_matrices() {
         "linear + constant(2)",
         "polynomial(gamma=1, degree=3)",
         "polynomial(gamma=1, degree=3, coef0=1)",
-        "columns(linear, [1]) * columns(polynomial(gamma=1, degree=2, coef0=1), [2, 3])",
-        "normalize(polynomial(gamma=1, degree=1, coef0=1))",
-        "map(linear, [[1, 2, 3], [0, 1, 1]])",
+        "on_columns(linear, [1]) * on_columns(polynomial(gamma=1, degree=2, coef0=1), [2, 3])",
+        "normalized(polynomial(gamma=1, degree=1, coef0=1))",
+        "on_matrix(linear, [[1, 2, 3], [0, 1, 1]])",
     ] {
         let gram = kernel(expression).gram(&set.data(), &set.data()).unwrap() + 1.0;
         let rank = nalgebra::DMatrix::from_fn(60, 60, |i, j| gram[(i, j)]).rank(1e-9);
@@ -276,7 +276,7 @@ fn structural_risk_minimisation_finds_the_degree_of_a_circle() {
     let examples = Examples::labelled(&data, &set.y);
     let degrees = [1.0, 2.0, 3.0, 4.0, 5.0];
     let found = params(spec).minimize_risk(examples, "degree", &degrees, 0.25, None).unwrap();
-    assert_eq!((found.best, found.model.option("degree")), (1, Some("2")));
+    assert_eq!((found.best_index, found.model.option("degree")), (1, Some("2")));
     assert!(found.model.report().warnings.is_empty());
     for (degree, found) in degrees.iter().zip(&found.bounds) {
         let model = set.fit(&format!("{spec} degree={degree}"));
@@ -304,7 +304,7 @@ fn structural_risk_minimisation_trades_the_margin_against_its_errors() {
     let (data, costs) = (set.data(), [1e-4, 0.01, 0.1, 1.0, 1e4]);
     let examples = Examples::labelled(&data, &set.y);
     let found = params("c-svc").minimize_risk(examples, "C", &costs, 0.25, None).unwrap();
-    assert!((1..4).contains(&found.best) && !found.bounds[found.best].is_vacuous());
+    assert!((1..4).contains(&found.best_index) && !found.bounds[found.best_index].is_vacuous());
     for (cost, found) in costs.iter().zip(&found.bounds) {
         assert_eq!(found.value, bound(&set, &set.fit(&format!("c-svc C={cost}")), "margin").value);
     }

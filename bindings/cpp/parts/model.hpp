@@ -45,7 +45,7 @@ public:
     }
 
     std::optional<std::string> option(const std::string &name) const {
-        return detail::text(mercer_params_get, get(), detail::c_str(name));
+        return detail::text(mercer_params_option, get(), detail::c_str(name));
     }
 
 private:

@@ -137,9 +137,9 @@ static void scores_become_probabilities() {
         Calibrator::from_bytes(fitted.to_bytes()).probabilities(Matrix{2, 1, {-1, 1}});
     CHECK(fitted.warnings().empty() && near(probabilities.values, {0.75, 0.25, 0.2, 0.8}, 0.01));
     CHECK(
-        near({probability_metric("log_loss", probabilities, {0, 1})}, {-std::log(0.6) / 2}, 0.01));
+        near({probability_metric("log-loss", probabilities, {0, 1})}, {-std::log(0.6) / 2}, 0.01));
     FAILS(INVALID_ARGUMENT, "a class for each row",
-          probability_metric("log_loss", probabilities, {0}));
+          probability_metric("log-loss", probabilities, {0}));
 }
 
 static void the_other_machines_have_their_own_outputs() {

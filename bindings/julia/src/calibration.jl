@@ -66,6 +66,6 @@ function probability_metric(metric::Name, probabilities::AbstractMatrix, y::Abst
     size(values, 1) == length(classes) || throw(DimensionMismatch(
         "the probabilities are for $(size(values, 1)) classes, but `classes` lists $(length(classes))"))
     truth, weights = truth_of(values, y, classes, weights)
-    return @value Float64 mercer_probability_metric(String(metric)::Cstring, values::Ptr{Cdouble},
+    return @value Float64 mercer_probability_metric(library_name(metric)::Cstring, values::Ptr{Cdouble},
         size(values, 2)::Csize_t, size(values, 1)::Csize_t, truth::Ptr{Int64}, weights::Ptr{Cdouble})
 end

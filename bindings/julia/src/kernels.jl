@@ -35,7 +35,7 @@ make_sum(k, other) = @create kernel mercer_kernel_plus(k::Ptr{Handle}, other::Pt
 make_product(k, other) = @create kernel mercer_kernel_times(k::Ptr{Handle}, other::Ptr{Handle})
 make_scaled(k, factor) = @create kernel mercer_kernel_scaled(k::Ptr{Handle}, factor::Cdouble)
 make_normalized(k) = @create kernel mercer_kernel_normalized(k::Ptr{Handle})
-make_on_features(k, features) = @create kernel mercer_kernel_on_columns(k::Ptr{Handle},
+make_on_subset(k, features) = @create kernel mercer_kernel_on_columns(k::Ptr{Handle},
     (features .- 1)::Ptr{Int}, length(features)::Csize_t)
 make_on_matrix(k, A) = @create kernel mercer_kernel_on_matrix(k::Ptr{Handle},
     permutedims(A)::Ptr{Cdouble}, size(A, 1)::Csize_t, size(A, 2)::Csize_t)
@@ -49,7 +49,7 @@ make_over_objects(box) = @create kernel mercer_kernel_over_objects(objects_callb
     box::Ref{Boxed}, C_NULL::Ptr{Cvoid}, 0::UInt32)
 make_outer(box) = @create kernel mercer_kernel_outer(features_callback()::Ptr{Cvoid},
     box::Ref{Boxed}, C_NULL::Ptr{Cvoid}, 0::UInt32)
-make_mapped(k, box, width) = @create kernel mercer_kernel_on_features(k::Ptr{Handle}, width::Csize_t,
+make_on_features(k, box, width) = @create kernel mercer_kernel_on_features(k::Ptr{Handle}, width::Csize_t,
     features_callback()::Ptr{Cvoid}, box::Ref{Boxed}, C_NULL::Ptr{Cvoid}, 0::UInt32)
 
 Base.:+(k::KernelFunction, other::KernelFunction) = KernelFunction(make_sum, k, other)
@@ -65,7 +65,7 @@ fit's options.
 
 - Built in: `linear`, `polynomial`, `rbf`, `laplacian`, `sigmoid`, `constant`, `quadratic`,
   `precomputed`, or any expression with `parse`.
-- From another: `normalized`, `on_features`, `on_matrix` and `mapped`.
+- From another: `normalized`, `on_subset`, `on_matrix` and `on_features`.
 - From a callable: `over_samples`, `over_blocks`, `over_objects` and `outer`.
 - LIBSVM.jl's: `Linear`, `Polynomial`, `RadialBasis`, `Sigmoid` and `Precomputed`.
 
@@ -162,14 +162,14 @@ end
 normalized(k::KernelFunction) = KernelFunction(Mercer.make_normalized, k)
 
 """
-    Kernel.on_features(k, features)
+    Kernel.on_subset(k, features)
 
 `k(x[features], z[features])`, for a vector of positions.
 """
-function on_features(k::KernelFunction, features::AbstractVector{<:Integer})
+function on_subset(k::KernelFunction, features::AbstractVector{<:Integer})
     chosen = eltype(features) == Bool ? findall(features) : Vector{Int}(features)
     all(>=(1), chosen) || throw(ArgumentError("features count from 1, but one is $(minimum(chosen))"))
-    return KernelFunction(Mercer.make_on_features, k, chosen)
+    return KernelFunction(Mercer.make_on_subset, k, chosen)
 end
 
 """
@@ -181,12 +181,12 @@ on_matrix(k::KernelFunction, A::AbstractMatrix) =
     KernelFunction(Mercer.make_on_matrix, k, copy(floats(A, "entries")))
 
 """
-    Kernel.mapped(φ, k, width)
+    Kernel.on_features(φ, k, width)
 
 `k(φ(x), φ(z))`, where the callable `φ` returns a vector of `width` numbers.
 """
-mapped(φ, k::KernelFunction, width::Integer) =
-    KernelFunction(Mercer.make_mapped, k, Boxed(φ), Int(width))
+on_features(φ, k::KernelFunction, width::Integer) =
+    KernelFunction(Mercer.make_on_features, k, Boxed(φ), Int(width))
 
 """
     Kernel.outer(f)

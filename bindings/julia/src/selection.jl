@@ -56,7 +56,7 @@ function cross_validate(problem::Problem, count::Int, fold_of, @nospecialize(pro
     classes = only_labels(problem.classes, @vector Float64 mercer_validation_classes(found::Ptr{Handle}))
     classifies = !isempty(classes.values)
     is_calibrated = classifies &&
-        @strings(mercer_params_get(params::Ptr{Handle}, "calibration"::Cstring)) != ["none"]
+        @strings(mercer_params_option(params::Ptr{Handle}, "calibration"::Cstring)) != ["none"]
     return (
         metrics=by_metric(name -> @value Float64 mercer_validation_score(found::Ptr{Handle}, name::Cstring)),
         fold_metrics=by_metric(

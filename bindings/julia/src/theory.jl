@@ -37,39 +37,39 @@ function read_bounds(list::Handle)
 end
 
 """
-    Mercer.countable_bound(; samples, prior, delta=0.05) -> Bound
+    Mercer.bound_countable(; samples, prior, delta=0.05) -> Bound
 
 For a classifier with no training error, which had this `prior` weight in a countable class. `delta` is
 the probability that a bound fails.
 """
-countable_bound(; samples::Real, prior::Real, delta::Real=0.05) = only(read_bounds(
+bound_countable(; samples::Real, prior::Real, delta::Real=0.05) = only(read_bounds(
     @create bounds mercer_bound_countable(samples::Cdouble, prior::Cdouble, delta::Cdouble)))
 
 """
-    Mercer.vc_bound(; samples, training_error, vc_dimension, delta=0.05) -> Bound
+    Mercer.bound_vc(; samples, training_error, vc_dimension, delta=0.05) -> Bound
 
 The Vapnik–Chervonenkis bound, for two classes.
 """
-vc_bound(; samples::Real, training_error::Real, vc_dimension::Real, delta::Real=0.05) =
+bound_vc(; samples::Real, training_error::Real, vc_dimension::Real, delta::Real=0.05) =
     only(read_bounds(@create bounds mercer_bound_vc(samples::Cdouble, training_error::Cdouble,
         vc_dimension::Cdouble, delta::Cdouble)))
 
 """
-    Mercer.margin_bound(; samples, training_error, radius, margin, vc_dimension=Inf, delta=0.05) -> Bound
+    Mercer.bound_margin(; samples, training_error, radius, margin, vc_dimension=Inf, delta=0.05) -> Bound
 
 An estimate from the `margin`, 1/‖w‖, and the data's [`Mercer.radius`](@ref). `training_error` counts the
 samples inside the margin too, and `vc_dimension` is the kernel's.
 """
-margin_bound(; samples::Real, training_error::Real, radius::Real, margin::Real, vc_dimension::Real=Inf,
+bound_margin(; samples::Real, training_error::Real, radius::Real, margin::Real, vc_dimension::Real=Inf,
     delta::Real=0.05) = only(read_bounds(@create bounds mercer_bound_margin(samples::Cdouble,
     training_error::Cdouble, radius::Cdouble, margin::Cdouble, vc_dimension::Cdouble, delta::Cdouble)))
 
 """
-    Mercer.support_vector_bound(; samples, support_vectors) -> Bound
+    Mercer.bound_support_vectors(; samples, support_vectors) -> Bound
 
 The bound on the leave-one-out error.
 """
-support_vector_bound(; samples::Real, support_vectors::Real) = only(read_bounds(
+bound_support_vectors(; samples::Real, support_vectors::Real) = only(read_bounds(
     @create bounds mercer_bound_support_vectors(samples::Cdouble, support_vectors::Cdouble)))
 
 """

@@ -52,7 +52,7 @@ end
 
     @test_throws MethodError fit(X, y; kernel=(x, z) -> "one")
     @test_throws DimensionMismatch fit(X, y; kernel=Kernel.over_blocks((X, Z) -> X))
-    @test_throws DimensionMismatch fit(X, y; kernel=Kernel.mapped(identity, Kernel.linear(), 2))
+    @test_throws DimensionMismatch fit(X, y; kernel=Kernel.on_features(identity, Kernel.linear(), 2))
     @test_throws MercerError fit(X, y; kernel=(x, z) -> NaN)
 end
 

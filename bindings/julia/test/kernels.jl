@@ -13,9 +13,9 @@
         (Kernel.quadratic(B), (x, z) -> dot(x, B, z)),
         (2 * rbf + linear * rbf * 3 + 1, (x, z) -> (2 + 3 * (x ⋅ z)) * gaussian(x, z) + 1),
         (Kernel.normalized(linear), (x, z) -> x ⋅ z / norm(x) / norm(z)),
-        (Kernel.on_features(rbf, [1, 3]), (x, z) -> gaussian(x[[1, 3]], z[[1, 3]])),
+        (Kernel.on_subset(rbf, [1, 3]), (x, z) -> gaussian(x[[1, 3]], z[[1, 3]])),
         (Kernel.on_matrix(linear, A), (x, z) -> (A * x) ⋅ (A * z)),
-        (Kernel.mapped(x -> x[1:2] .^ 2, linear, 2), (x, z) -> x[1:2] .^ 2 ⋅ z[1:2] .^ 2),
+        (Kernel.on_features(x -> x[1:2] .^ 2, linear, 2), (x, z) -> x[1:2] .^ 2 ⋅ z[1:2] .^ 2),
         (Kernel.outer(sum), (x, z) -> sum(x) * sum(z)),
         (Kernel.over_samples(gaussian) + linear, (x, z) -> gaussian(x, z) + x ⋅ z),
         (Kernel.over_blocks((X, Z) -> X' * Z), dot)]
@@ -48,6 +48,6 @@ end
     @test_throws MercerError -1 * kernel
     @test_throws "unknown kernel `rfb`" fit(X, y; kernel=:rfb)
     @test_throws "neither a kernel nor callable" fit(X, y; kernel=2)
-    @test_throws "count from 1" Kernel.on_features(kernel, 0:1)
+    @test_throws "count from 1" Kernel.on_subset(kernel, 0:1)
     @test_throws DimensionMismatch Kernel.quadratic(ones(2, 3))
 end

@@ -1,17 +1,17 @@
 # The library's own tests check the formulas. These check that each argument reaches its place.
 
 @testset "bounds from numbers" begin
-    vc = Mercer.vc_bound(samples=10_000, training_error=0.1, vc_dimension=20, delta=0.01)
+    vc = Mercer.bound_vc(samples=10_000, training_error=0.1, vc_dimension=20, delta=0.01)
     @test (vc.name, vc.samples, vc.training_error, vc.vc_dimension, vc.delta) == (:vc, 10_000, 0.1, 20, 0.01)
     @test 0.1 < vc.value < 0.5 && !vc.vacuous && !vc.estimate && isnan(vc.radius)
     @test all(assumption -> contains(repr(MIME"text/plain"(), vc), assumption), vc.assumptions)
-    @test Mercer.vc_bound(samples=100, training_error=0, vc_dimension=Inf).vacuous
+    @test Mercer.bound_vc(samples=100, training_error=0, vc_dimension=Inf).vacuous
 
-    margin = Mercer.margin_bound(samples=10_000, training_error=0.1, radius=2, margin=0.5)
+    margin = Mercer.bound_margin(samples=10_000, training_error=0.1, radius=2, margin=0.5)
     @test (margin.radius, margin.margin, margin.training_error, margin.estimate) == (2, 0.5, 0.1, true)
-    @test Mercer.countable_bound(samples=100, prior=0.25, delta=0.1).value ≈ log(1 / (0.25 * 0.1)) / 100
-    @test Mercer.support_vector_bound(samples=200, support_vectors=30).value ≈ 0.15
-    @test_throws MercerError Mercer.countable_bound(samples=100, prior=2)
+    @test Mercer.bound_countable(samples=100, prior=0.25, delta=0.1).value ≈ log(1 / (0.25 * 0.1)) / 100
+    @test Mercer.bound_support_vectors(samples=200, support_vectors=30).value ≈ 0.15
+    @test_throws MercerError Mercer.bound_countable(samples=100, prior=2)
 end
 
 @testset "bounds of a model" begin

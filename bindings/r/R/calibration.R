@@ -37,7 +37,7 @@ probability_metrics <- function(probabilities, y, weights = NULL) {
   measure <- function(metric) {
     .Call(C_probability_metric, metric, t(probabilities), match(y, classes), as_weights(weights))
   }
-  vapply(c("log_loss", "brier_score", "expected_calibration_error"), measure, 0)
+  vapply(c("log-loss", "brier-score", "expected-calibration-error"), measure, 0)
 }
 
 as_weights <- function(weights) {

@@ -72,7 +72,7 @@ print.mercer_kernel <- function(x, ...) {
 
 is_universal <- function(kernel) .Call(C_kernel_is_universal, compile_kernel(as_kernel(kernel)))
 
-kernel_matrix <- function(kernel, x, z = x) kernel_table("gram", kernel, x, z)
+kernel_gram <- function(kernel, x, z = x) kernel_table("gram", kernel, x, z)
 
 kernel_distances <- function(kernel, x, z = x) kernel_table("distances", kernel, x, z)
 

@@ -92,12 +92,12 @@ problem_report <- function(model) {
   data.frame(sapply(fields, column, simplify = FALSE), row.names = if (is_named) names)
 }
 
-row_report <- function(model, problem = 1) {
+row_reports <- function(model, problem = 1) {
   check_model(model)
   if (check_count(problem) > model$report$problems) {
     fail("there is no problem ", problem, ": the fit solved ", model$report$problems)
   }
   rows <- .Call(C_model_row_reports, live_handle(model), problem - 1)
-  rows$status <- factor(rows$status, 0:3, c("not support", "unbounded", "bounded correct", "bounded wrong"))
+  rows$status <- factor(rows$status, 0:3, c("not-support", "unbounded", "bounded-correct", "bounded-wrong"))
   data.frame(row = model$engine$rows, rows)
 }

@@ -104,7 +104,7 @@ problem_params <- function(problem) {
   for (name in names(problem$options)) set_option(params, name, problem$options[[name]])
   if (!is.null(problem$y.scale)) {
     for (name in setdiff(intersect(response_options, .Call(C_option_names, problem$machine)), problem$open)) {
-      set_option(params, name, as.double(.Call(C_params_get, params, name)) * response_unit(problem$y.scale))
+      set_option(params, name, as.double(.Call(C_params_option, params, name)) * response_unit(problem$y.scale))
     }
   }
   params

@@ -26,7 +26,7 @@ probability_metrics(probabilities, y, weights = NULL)
 }
 \value{
   \code{calibrate} gives a calibrator, whose predictions have a column for each class. \code{probability_metrics}
-  gives \code{log_loss}, \code{brier_score} and \code{expected_calibration_error}; lower is better.
+  gives \code{log-loss}, \code{brier-score} and \code{expected-calibration-error}; lower is better.
 }
 \examples{
 calibrator <- calibrate(-mtcars$wt, mtcars$am)

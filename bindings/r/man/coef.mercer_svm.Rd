@@ -6,7 +6,7 @@
 \alias{summary.mercer_svm}
 \alias{print.summary.mercer_svm}
 \alias{problem_report}
-\alias{row_report}
+\alias{row_reports}
 \title{Look into a Support Vector Machine}
 \description{A linear model's weights, the predictions for the training rows, and what the solver found.}
 \usage{
@@ -15,7 +15,7 @@
 \method{residuals}{mercer_svm}(object, \dots)
 \method{summary}{mercer_svm}(object, \dots)
 problem_report(model)
-row_report(model, problem = 1)
+row_reports(model, problem = 1)
 }
 \arguments{
   \item{object, model}{a model.}
@@ -31,12 +31,12 @@ row_report(model, problem = 1)
   \code{problem_report} gives a data frame of each problem's \code{iterations}, objectives, \code{margin}, numbers
   of \code{support_vectors} and of \code{bounded} ones, and the \code{rho_or_epsilon} that a nu machine found.
 
-  \code{row_report} gives a data frame of each training \code{row} with its \code{alpha}, \code{slack} and
+  \code{row_reports} gives a data frame of each training \code{row} with its \code{alpha}, \code{slack} and
   \code{status}. A regression's reports are in the response's own units.
 }
 \examples{
 model <- svm(Species ~ ., iris, kernel = "linear")
 coef(model, scaled = FALSE)
 problem_report(model)
-subset(row_report(model, 3), status == "bounded wrong")
+subset(row_reports(model, 3), status == "bounded-wrong")
 }

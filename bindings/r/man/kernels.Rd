@@ -7,7 +7,7 @@
 \alias{kernel_function}
 \alias{kernel_laplacian}
 \alias{kernel_linear}
-\alias{kernel_matrix}
+\alias{kernel_gram}
 \alias{kernel_normalized}
 \alias{kernel_on_columns}
 \alias{kernel_on_features}
@@ -42,7 +42,7 @@ kernel_outer(f)
 kernel_function(f, block = FALSE)
 
 as_kernel(kernel)
-kernel_matrix(kernel, x, z = x)
+kernel_gram(kernel, x, z = x)
 check_kernel(kernel, x)
 is_universal(kernel)
 }
@@ -81,7 +81,7 @@ is_universal(kernel)
   comes out of the fit as itself. \pkg{kernlab}'s kernels are such functions.
 }
 \value{
-  A kernel object. \code{kernel_matrix} gives the kernel's values, with a row for each of \code{x}.
+  A kernel object. \code{kernel_gram} gives the kernel's values, with a row for each of \code{x}.
   \code{check_kernel} tries Mercer's condition on a sample of \code{x}, and gives a list with \code{valid}, a
   \code{verdict} in words, and the figures behind it. A sample can prove a kernel invalid, but not valid.
   \code{is_universal} says whether the kernel is known to approximate any continuous function.

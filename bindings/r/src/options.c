@@ -47,6 +47,6 @@ SEXP params_set_start(SEXP params, SEXP model) {
     return R_NilValue;
 }
 
-SEXP params_get(SEXP params, SEXP name) {
-    RETURN_TEXTS(mercer_params_get, address(PARAMS, params), text(name));
+SEXP params_option(SEXP params, SEXP name) {
+    RETURN_TEXTS(mercer_params_option, address(PARAMS, params), text(name));
 }

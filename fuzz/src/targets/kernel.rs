@@ -10,17 +10,17 @@ pub const TARGET: Target = Target { name: "kernel", read, seeds, words: WORDS };
 const WORDS: &[&[u8]] = &[
     b"(", b")", b"[", b"]", b",", b"+", b"*", b"-", b"0", b"2", b"1e308", b"1e-320", b"2147483648",
     b"rbf", b"linear", b"polynomial", b"sigmoid", b"laplacian", b"precomputed", b"callback",
-    b"objects", b"outer", b"constant(", b"quadratic(", b"normalize(", b"columns(", b"map(",
-    b"features(", b"gamma=", b"sigma=", b"degree=", b"coef0=", b"norm=", b"\xc2\xa0",
+    b"objects", b"outer", b"constant(", b"quadratic(", b"normalized(", b"on_columns(", b"on_matrix(",
+    b"on_features(", b"gamma=", b"sigma=", b"degree=", b"coef0=", b"norm=", b"\xc2\xa0",
 ];
 
 fn seeds() -> Vec<Vec<u8>> {
     owned(&[
         "0.7*rbf(gamma=2) + polynomial(gamma=1, degree=2, coef0=1)",
-        "normalize(linear + constant(1)) * (sigmoid(coef0=-1) + laplacian(norm=2))",
-        "columns(rbf(sigma=3), [2]) * map(laplacian, [[1, 2], [0, -1e-3], [4, 5]])",
+        "normalized(linear + constant(1)) * (sigmoid(coef0=-1) + laplacian(norm=2))",
+        "on_columns(rbf(sigma=3), [2]) * on_matrix(laplacian, [[1, 2], [0, -1e-3], [4, 5]])",
         "quadratic([[2, 1], [1, 2]])",
-        "features(rbf, 3) + callback",
+        "on_features(rbf, 3) + callback",
     ])
 }
 

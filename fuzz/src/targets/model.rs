@@ -44,7 +44,7 @@ fn seeds() -> Vec<Vec<u8>> {
     for options in [
         [("kernel", "linear"), ("scale", "range"), ("calibration", "platt"), folds],
         [("kernel", "laplacian"), ("multiclass", "one-vs-all"), ("calibration", "isotonic"), folds],
-        [("kernel", "columns(rbf, [1])"), ("C", "2"), ("calibration", "temperature"), folds],
+        [("kernel", "on_columns(rbf, [1])"), ("C", "2"), ("calibration", "temperature"), folds],
     ] {
         models.push(fit(Machine::CSvc, named, &options).with_schema(Schema::Table(schema.clone())));
     }

@@ -48,7 +48,7 @@ test_that("calibrate() fits anyone's scores", {
   found <- predict(calibrator, scores)
   expect_near(found[, "yes"], unname(fitted(glm(y ~ scores, binomial))), 0.01)
   expect_identical(predict(calibrator, cbind("no/yes" = -scores)), found)
-  expect_equal(probability_metrics(found[, 2:1], y)[["log_loss"]], -mean(log(found[cbind(1:4000, y)])))
+  expect_equal(probability_metrics(found[, 2:1], y)[["log-loss"]], -mean(log(found[cbind(1:4000, y)])))
   expect_output(print(calibrator), "platt")
 
   backwards <- svm(flowers[150:1, ], species[150:1], type = "crammer-singer")

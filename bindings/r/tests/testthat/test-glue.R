@@ -53,7 +53,7 @@ tour <- quote({
     .Call(C_metric_names), .Call(C_validation_part, validation, "folds", NULL),
     .Call(C_validation_part, validation, "fold_scores", "accuracy"),
     .Call(C_tuning_part, tuning, "trial_describe", 0, "options"),
-    .Call(C_params_get, .Call(C_tuning_part, tuning, "trial_params", 0, NULL), "C"),
+    .Call(C_params_option, .Call(C_tuning_part, tuning, "trial_params", 0, NULL), "C"),
     .Call(C_model_part, .Call(C_bounds_part, least, "model", NULL, NULL), "offsets"),
     .Call(C_bounds_part, .Call(C_bounds_plain, "vc", c(100, 0, 3, 0.1)), "describe", 0, "text"),
     .Call(C_bounds_part, .Call(C_bounds_of_model, scheduled, sparse, classes - 1, 0.1), "report", 0, "value"),
@@ -61,7 +61,7 @@ tour <- quote({
     .Call(C_kernel_covering, linear, dense, 2), .Call(C_claimed_confidence, 3, c(1e6, 0.1, 10, 1, 2)),
     .Call(C_check_part, .Call(C_kernel_check, linear, dense), "verdict"),
     .Call(C_library_version), .Call(C_machine_names), .Call(C_machine_task, "c-svc"), .Call(C_option_names, NULL),
-    .Call(C_option_describe, "scale", "choices"), .Call(C_params_get, params, "C"), .Call(C_handle_is_live, dead),
+    .Call(C_option_describe, "scale", "choices"), .Call(C_params_option, params, "C"), .Call(C_handle_is_live, dead),
     .Call(C_model_evaluate, revived, sparse, c("labels", "probabilities"), 0, NULL),
     .Call(C_model_evaluate, objects, .Call(C_data_objects, 3, 2), "labels", 0, NULL),
     .Call(C_model_part, model, "class_names"), .Call(C_model_part, model, "coefficients"),
@@ -70,7 +70,7 @@ tour <- quote({
     .Call(C_model_report, model, NULL, "converged"), .Call(C_model_report, model, 0, "margin"),
     .Call(C_model_row_reports, model, 0), .Call(C_model_scaling, model), .Call(C_model_support_vector, model, 0),
     .Call(C_kernel_table, "gram", rows, dense, sparse), .Call(C_kernel_is_universal, rows),
-    .Call(C_calibrator_warnings, calibrator), .Call(C_probability_metric, "log_loss", probabilities, classes, NULL),
+    .Call(C_calibrator_warnings, calibrator), .Call(C_probability_metric, "log-loss", probabilities, classes, NULL),
     tryCatch(.Call(C_params_set, params, "C", -1), error = conditionMessage),
     tryCatch(.Call(C_kernel_table, "gram", failing, dense, dense), error = conditionMessage)
   )

@@ -5,7 +5,7 @@ test_that("kernel objects compute their formulas", {
   dot <- tcrossprod(few)
   rbf <- exp(-0.5 * as.matrix(dist(few))^2)
   a <- matrix(1:8 / 4, 2)
-  expect_gram <- function(kernel, expected) expect_near(kernel_matrix(kernel, few), expected, 1e-8)
+  expect_gram <- function(kernel, expected) expect_near(kernel_gram(kernel, few), expected, 1e-8)
   expect_gram(kernel_rbf(sigma = 1), rbf)
   expect_gram(kernel_laplacian(0.5), exp(-0.5 * as.matrix(dist(few, "manhattan"))))
   expect_gram(kernel_sigmoid(0.01, -1), tanh(0.01 * dot - 1))
@@ -18,7 +18,7 @@ test_that("kernel objects compute their formulas", {
   expect_gram(kernel_on_features("linear", function(x) log(x[1:3]), 3), tcrossprod(log(few[, 1:3])))
   expect_gram(kernel_outer(sum), tcrossprod(rowSums(few)))
   expect_gram(kernel_linear() + gaussian, dot + rbf)
-  expect_near(kernel_matrix(kernel_function(tcrossprod, block = TRUE), few[1:3, ], few), dot[1:3, ], 1e-8)
+  expect_near(kernel_gram(kernel_function(tcrossprod, block = TRUE), few[1:3, ], few), dot[1:3, ], 1e-8)
 
   expect_output(print(kernel_rbf(2) + 1), "rbf(gamma=2) + ", fixed = TRUE)
   expect_true(is_universal(kernel_rbf(1)))
@@ -40,7 +40,7 @@ test_that("check_kernel() tells a kernel from a similarity that is none", {
 test_that("a function gives the same model as the kernel that it computes", {
   some <- seq(1, 150, by = 4)
   expected <- values_of(svm(flowers, species, gamma = 0.5, subset = some, tolerance = 1e-7), few)
-  in_blocks <- kernel_function(function(x, z) kernel_matrix(kernel_rbf(0.5), x, z), block = TRUE)
+  in_blocks <- kernel_function(function(x, z) kernel_gram(kernel_rbf(0.5), x, z), block = TRUE)
   for (kernel in list(gaussian, in_blocks, kernlab::rbfdot(0.5), kernel_rbf(0.5))) {
     model <- svm(flowers, species, kernel = kernel, subset = some, tolerance = 1e-7, fitted = FALSE)
     expect_near(values_of(model, few), expected)
@@ -55,7 +55,7 @@ test_that("a function may be over strings or any objects, of which the model kee
   expect_identical(predict(model, new), factor(c(one = "a", two = NA, three = "i")))
   expect_near(values_of(model, new[-2]), values_of(reference, gram(new[-2], words)))
   expect_identical(model$SV, words[model$index])
-  expect_near(kernel_matrix(shared_letters, words[1:3], words), gram(words[1:3], words))
+  expect_near(kernel_gram(shared_letters, words[1:3], words), gram(words[1:3], words))
 
   set.seed(1)
   y <- gl(2, 100)
@@ -78,7 +78,7 @@ test_that("what a kernel's function signals comes out as itself", {
     Sys.sleep(5)
   }
   expect_s3_class(tryCatch(svm(flowers, species, kernel = interrupting), interrupt = identity), "interrupt")
-  expect_warning(kernel_matrix(function(x, z) as.numeric(warning("1")), 1), "1")
+  expect_warning(kernel_gram(function(x, z) as.numeric(warning("1")), 1), "1")
 
   model <- svm(flowers, species, kernel = failing)
   calls <- 2990
@@ -87,8 +87,8 @@ test_that("what a kernel's function signals comes out as itself", {
 })
 
 test_that("a kernel may call Mercer and recover from its errors", {
-  careful <- function(x, z) tryCatch(kernel_matrix(function(x, z) stop("inner"), 1), error = function(e) sum(x * z))
-  expect_near(kernel_matrix(careful, few), tcrossprod(few), 1e-9)
+  careful <- function(x, z) tryCatch(kernel_gram(function(x, z) stop("inner"), 1), error = function(e) sum(x * z))
+  expect_near(kernel_gram(careful, few), tcrossprod(few), 1e-9)
 })
 
 test_that("an unusable value is refused", {

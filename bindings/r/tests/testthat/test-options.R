@@ -120,10 +120,10 @@ test_that("a fit that stops early warns, and reports progress", {
 test_that("the reports describe a known optimum", {
   model <- svm(c(NA, -1, 0, 2, 3), c("a", "a", "a", "b", "b"), kernel = "linear", scale = FALSE, tolerance = 1e-9)
   expect_equal(problem_report(model)["a/b", c("margin", "dual_objective")], data.frame(margin = 1, dual_objective = 0.5, row.names = "a/b"))
-  rows <- row_report(model)
+  rows <- row_reports(model)
   expect_identical(rows$row, 2:5)
   expect_equal(rows$alpha, c(0, 0.5, 0.5, 0))
-  expect_identical(as.character(rows$status[1:2]), c("not support", "unbounded"))
+  expect_identical(as.character(rows$status[1:2]), c("not-support", "unbounded"))
   expect_equal(coef(model), c("(Intercept)" = 1, V1 = -1))
   expect_equal(predict(model, 3, type = "scores"), matrix(2, dimnames = list("1", "b")))
 })

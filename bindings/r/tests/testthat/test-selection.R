@@ -42,7 +42,7 @@ test_that("folds follow set.seed(), groups, or the user's own choice", {
   expect_true(all(tapply(folds(1, groups = plant), plant, var) == 0))
   own <- cross_validate(flowers, species, folds = rep(c("z", "y", "x"), 50), subset = -1, probability = TRUE)
   expect_identical(own$folds, rep(3:1, 50)[-1])
-  expect_equal(own$metrics[["log-loss"]], probability_metrics(own$probabilities, species[-1])[["log_loss"]])
+  expect_equal(own$metrics[["log-loss"]], probability_metrics(own$probabilities, species[-1])[["log-loss"]])
 
   expect_refusal(svm(flowers, species, cross = 1), "2 or more")
   expect_refusal(svm(flowers, species, cross = 151), "151 folds")
