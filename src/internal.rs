@@ -21,7 +21,7 @@ pub use crate::data::schema::{Schema, TableSchema};
 pub use crate::data::sparse::SparseRows;
 pub use crate::machine::fit_profiled;
 pub use crate::model::{Calibrated, Expansion, Head, Parts, Shape, libsvm, pairs};
-pub use crate::selection::{CurvePoint, LearningCurve};
+pub use crate::selection::{CurvePoint, Dealer, LearningCurve};
 
 /// The command line.
 #[cfg(feature = "cli")]

@@ -12,7 +12,8 @@ use crate::cli::cross_validate::{self, figure};
 use crate::cli::flags::{self, misuse, valued};
 use crate::cli::output::{self, Output};
 use crate::cli::training_set::{self, TrainingSet};
-use crate::cli::{grid, models, train};
+use crate::cli::{grid, job, models, train};
+use crate::selection::Dealer;
 
 pub fn metric_flag() -> Arg {
     let metrics = Metric::all().map(Metric::name).collect::<Vec<_>>().join(", ");
@@ -28,6 +29,7 @@ pub fn command() -> Command {
         .arg(grid::flag())
         .arg(metric_flag())
         .args(cross_validate::fold_flags())
+        .args(job::checkpoint_flags())
         .arg(flags::json())
         .args(flags::options())
         .mut_arg("max-seconds", |flag| {
@@ -41,22 +43,36 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     let open_output = Output::reserve(arguments)?;
     let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &first)?;
     let folds = cross_validate::folds(arguments, &set)?;
+    // Unlike a fit, a point that met max-iterations is finished, so that limit is part of the search.
+    let texts = ["metric", "max-iterations"].map(|name| flags::text(arguments, name));
+    let what = ("tune", grid::axes(arguments)?, texts, format!("{folds:?}"));
+    let checkpoint = job::checkpoint(arguments, set.examples(), &first, what)?;
+    let dealer = Dealer { ranks: job::ranks(), checkpoint };
 
     let (started, bar, interrupt) = (Instant::now(), Bar::start("tuning"), Interrupt::catch());
-    let outcome = search.run_observed(set.examples(), &folds, &mut |progress: &Progress| {
+    let outcome = search.run_with(&dealer, set.examples(), &folds, &mut |progress: &Progress| {
         bar.show(progress.fraction, "Ctrl-C keeps the best so far".to_owned());
         if interrupt.has_come() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
+    let is_interrupted = interrupt.has_come();
     drop((bar, interrupt));
     let tuning = match outcome {
-        Err(Error::Cancelled) => console::exit_interrupted(),
+        Err(Error::Cancelled) if is_interrupted || dealer.checkpoint.is_none() => {
+            console::exit_interrupted()
+        }
         outcome => outcome?,
     };
     // Said before the last fit, so that an interrupt there does not lose it.
     summarise(&tuning, started.elapsed().as_secs_f64());
+    if !dealer.ranks.is_leader() {
+        return Ok(());
+    }
 
-    let (best, refit_started) = (tuning.best(), Instant::now());
-    let model = best.params.fit_observed(set.examples(), &mut Bar::start("fitting").observer())?;
+    let (best, refit_started, bar) = (tuning.best(), Instant::now(), Bar::start("fitting"));
+    let model = best.params.fit_observed(set.examples(), &mut |progress: &Progress| {
+        if dealer.must_stop() { ControlFlow::Break(()) } else { bar.observer()(progress) }
+    })?;
+    drop(bar);
     let [seconds, fit_seconds] =
         [started, refit_started].map(|start| start.elapsed().as_secs_f64());
     let model = model.with_schema(set.schema);

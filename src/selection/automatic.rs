@@ -59,7 +59,7 @@ pub fn search(
     sampled: Option<&mut Race<'_>>,
     crew: Crew<'_>,
 ) -> Result<()> {
-    let lattices = lattices(params, whole.split, crew)?;
+    let lattices = whole.dealer.agree(lattices(params, whole.split, crew), crew)?;
     let coarse = lattices.iter().map(Lattice::coarse).collect::<Result<Vec<_>>>()?.concat();
     match sampled {
         None => whole.heat(coarse, 0.6, crew)?,

@@ -6,7 +6,9 @@
 
 mod automatic;
 mod curve;
+mod dealer;
 mod grid;
+mod lap;
 mod metrics;
 mod race;
 mod search;
@@ -14,6 +16,7 @@ mod split;
 mod validation;
 
 pub use curve::{CurvePoint, LearningCurve};
+pub use dealer::Dealer;
 pub use metrics::Metric;
 pub use search::{Search, Trial, Tuning};
 pub use split::Folds;

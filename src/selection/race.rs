@@ -6,10 +6,12 @@ use std::sync::Mutex;
 
 use ndarray::Array2;
 
-use crate::base::threads::{Crew, lock};
+use crate::base::threads::Crew;
 use crate::machine::path;
+use crate::selection::dealer::{Dealer, Jobs};
 use crate::selection::grid::Point;
-use crate::selection::split::{Forecast, Split};
+use crate::selection::lap::Lap;
+use crate::selection::split::Split;
 use crate::{Error, Metric, Result, Trial};
 
 /// Two points are compared on this many parts of the rows that both have predicted.
@@ -21,6 +23,7 @@ const HOPELESS: f64 = 2.5;
 /// The points of a search, and what is known of each.
 pub struct Race<'a> {
     pub split: &'a Split<'a>,
+    pub dealer: &'a Dealer,
     pub entries: Vec<Entry>,
     metric: Metric,
 }
@@ -39,8 +42,8 @@ pub struct Entry {
 }
 
 impl<'a> Race<'a> {
-    pub fn new(split: &'a Split<'a>, metric: Metric) -> Self {
-        Self { split, entries: Vec::new(), metric }
+    pub fn new(split: &'a Split<'a>, metric: Metric, dealer: &'a Dealer) -> Self {
+        Self { split, dealer, entries: Vec::new(), metric }
     }
 
     /// Adds those of `points` that are new, and returns their numbers.
@@ -120,31 +123,17 @@ impl<'a> Race<'a> {
         share: f64,
         crew: Crew<'_>,
     ) -> Result<()> {
-        let (split, metric, paths) = (self.split, self.metric, self.paths(runners));
-        let points: Vec<Point> = self.entries.iter().map(|entry| entry.point.clone()).collect();
-        let (jobs, entries) = (paths.len() * folds.len(), Mutex::new(&mut self.entries));
-        split.expect(jobs, share, crew);
-        // A path's folds come together, so that a search which is cut short has whole scores.
-        crew.for_each(0..jobs, split.work().saturating_mul(jobs), |crew, (), job| {
-            let (path, fold) = (&paths[job / folds.len()], folds.start + job % folds.len());
-            let first = &points[path[0]].params;
-            let output = metric.output(first)?;
-            let alone = |&runner: &usize| {
-                tolerated(split.forecast(&points[runner].params, fold, &[output], jobs, crew))
-            };
-            let costs: Vec<f64> = path.iter().map(|&runner| points[runner].cost()).collect();
-            let together = (path.len() > 1)
-                .then(|| tolerated(split.forecast_path((first, &costs), fold, output, jobs, crew)));
-            let forecasts: Vec<Result<Forecast>> = match together.transpose()? {
-                Some(Ok(forecasts)) => forecasts.into_iter().map(Ok).collect(),
-                // One value of C that fails must not take the others with it.
-                _ => path.iter().map(alone).collect::<Result<_>>()?,
-            };
-            let mut entries = lock(&entries);
-            path.iter().zip(forecasts).try_for_each(|(&runner, forecast)| {
-                entries[runner].record(split, metric, fold, forecast, keeps_predictions)
-            })
-        })
+        let lap = Lap {
+            split: self.split,
+            metric: self.metric,
+            points: self.entries.iter().map(|entry| entry.point.clone()).collect(),
+            paths: self.paths(runners),
+            entries: Mutex::new(&mut self.entries),
+            folds,
+            keeps_predictions,
+        };
+        self.split.expect(lap.count(), share, crew);
+        self.dealer.run(&lap, crew)
     }
 
     /// `runners`, in sets that differ only in C and come in its order.
@@ -209,15 +198,16 @@ impl Entry {
         self.fold_scores.iter().flatten().count()
     }
 
-    fn record(
+    /// Takes in one fold's predictions and whether their fit converged, or else why it failed.
+    pub fn record(
         &mut self,
         split: &Split<'_>,
         metric: Metric,
         fold: usize,
-        forecast: Result<Forecast>,
+        forecast: Result<(Array2<f64>, bool)>,
         keeps_predictions: bool,
     ) -> Result<()> {
-        let forecast = match forecast {
+        let (forecast, converged) = match forecast {
             Ok(forecast) => forecast,
             Err(error) => {
                 let failures = self.failure.take().into_iter().chain([(fold, error)]);
@@ -229,8 +219,8 @@ impl Entry {
             Some(predicted) => predicted,
             None => split.table(metric.output(&self.point.params)?)?,
         };
-        split.place(fold, &forecast.outputs[0], &mut predicted);
-        self.converged &= forecast.converged;
+        split.place(fold, &forecast, &mut predicted);
+        self.converged &= converged;
         self.fold_scores[fold] =
             Some(split.truth.score(metric, &split.folds[fold], predicted.view()));
         if self.failure.is_none() {
@@ -240,14 +230,6 @@ impl Entry {
             self.predicted = (keeps_predictions || rows.len() < split.len()).then_some(predicted);
         }
         Ok(())
-    }
-}
-
-/// Moves inside an error that is the point's own, as when nu is infeasible. Others end the search.
-fn tolerated<T>(result: Result<T>) -> Result<Result<T>> {
-    match result {
-        Ok(_) | Err(Error::InvalidOption(_) | Error::Numerical(_)) => Ok(result),
-        Err(error) => Err(error),
     }
 }
 

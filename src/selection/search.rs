@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use crate::base::error::{bail, ensure};
 use crate::base::threads::Crew;
 use crate::selection::automatic::{self, SAMPLE};
+use crate::selection::dealer::Dealer;
 use crate::selection::grid::{self, Axis, Value};
 use crate::selection::race::Race;
 use crate::selection::split::Split;
@@ -124,6 +125,19 @@ impl Search {
         folds: &Folds,
         observer: Observer<'_>,
     ) -> Result<Tuning> {
+        self.run_with(&Dealer::default(), examples, folds, observer)
+    }
+
+    /// Searches as one of the `dealer`'s ranks, each of which has all the rows. If the dealer is told to
+    /// stop, the result is [`Cancelled`](Error::Cancelled).
+    #[doc(hidden)]
+    pub fn run_with(
+        &self,
+        dealer: &Dealer,
+        examples: Examples<'_>,
+        folds: &Folds,
+        observer: Observer<'_>,
+    ) -> Result<Tuning> {
         self.params.check_no_start()?;
         let mut base = self.params.clone();
         let budget: Option<f64> = base.settings.optional("max-seconds");
@@ -144,13 +158,15 @@ impl Search {
         let is_automatic = self.axes.is_empty();
         let sample = (is_automatic && split.len() > 2 * SAMPLE).then(|| split.sample(SAMPLE));
         let sample = sample.filter(|sample| sample.len() < split.len());
-        let mut whole = Race::new(&split, metric);
-        let mut sampled = sample.as_ref().map(|sample| Race::new(sample, metric));
-        let mut is_late = false;
+        let mut whole = Race::new(&split, metric, dealer);
+        let mut sampled = sample.as_ref().map(|sample| Race::new(sample, metric, dealer));
+        let (mut is_late, mut saving) = (false, Ok(()));
         let mut watch = |progress: &Progress| {
             observer(progress)?;
             is_late = budget.is_some_and(|budget| progress.seconds >= budget);
-            if is_late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            saving = dealer.save_if_due();
+            let must_end = is_late || saving.is_err() || dealer.must_stop();
+            if must_end { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let fits = split.folds.len() * if is_automatic { 50 } else { points.len() };
         let (threads, work) =
@@ -166,8 +182,14 @@ impl Search {
                 Err(Error::Cancelled) if crew.tally().is_cancelled() => Ok(false),
                 outcome => outcome.map(|()| true),
             }
-        })?;
-        let ending = match (complete, is_late) {
+        });
+        // What is done is kept, however the search ended.
+        let saving = saving.and_then(|()| dealer.save());
+        let complete = complete.and_then(|complete| saving.map(|()| complete))?;
+        if dealer.any(dealer.must_stop())? {
+            return Err(Error::Cancelled);
+        }
+        let ending = match (complete, dealer.any(is_late)?) {
             (true, _) => None,
             (false, true) => Some("max-seconds"),
             (false, false) => Some("an interrupt"),

@@ -197,8 +197,12 @@ impl<'a> Split<'a> {
 
     /// Has the progress count `fits` fits and their predictions as this `share` of the call.
     pub fn expect(&self, fits: usize, share: f64, crew: Crew<'_>) {
-        let held_out = self.len() as f64 / (self.folds.len() * self.examples.data.rows()) as f64;
-        crew.tally().weigh_fits(share / (fits as f64 * (1.0 + held_out)));
+        crew.tally().weigh_fits(share / (fits as f64 * self.fit_and_forecast()));
+    }
+
+    /// What a fit and its predictions add to the progress, in fits.
+    pub fn fit_and_forecast(&self) -> f64 {
+        1.0 + self.len() as f64 / (self.folds.len() * self.examples.data.rows()) as f64
     }
 
     /// Predicts `fold` from the others, as one of `rivals` fits that may run at once.

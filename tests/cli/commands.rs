@@ -291,11 +291,12 @@ fn bad_data_and_failed_fits_leave_earlier_files_whole() {
 fn train_starts_from_an_earlier_model() {
     let shell = Shell::new();
     let steps = |flags: &str| {
-        let report = shell.run(&format!("mercer train all -o m --json {flags}")).json();
+        let report =
+            shell.run(&format!("mercer train all -o m --json {flags} && cp m last")).json();
         (number(&report["iterations"]), number(&report["dual_objective"]))
     };
     shell.run("cat iris.train iris.test >all && mercer train iris.train -o earlier");
-    let (cold, warm, again) = (steps(""), steps("--start earlier"), steps("--start m"));
+    let (cold, warm, again) = (steps(""), steps("--start earlier"), steps("--start last"));
     assert!((warm.1 / cold.1 - 1.0).abs() < 1e-4 && again.0 < cold.0 / 10.0);
     shell.refuse("mercer train iris.test -o n --start earlier", 1, &["102 rows"]);
     shell.run("mercer export m -o old");

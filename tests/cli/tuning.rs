@@ -69,3 +69,29 @@ fn an_interrupt_saves_the_best_so_far() {
     assert!(shell.read("report").contains("\"complete\":false"));
     shell.run("mercer predict m iris.test");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_terminated_search_resumes_from_its_checkpoint() {
+    let shell = Shell::new();
+    let tune = "mercer tune iris.train -o m --json --threads 1 --folds 20 --grid gamma=1,2,...,200";
+    let line = format!("exec {tune} --checkpoint saved --checkpoint-seconds 0.01 2> said");
+    let mut child = shell.command(&line).spawn().unwrap();
+    while std::fs::metadata(shell.path("saved")).map_or(0, |file| file.len()) < 100 {
+        assert!(child.try_wait().unwrap().is_none(), "{}", shell.read("said"));
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+    shell.run(&format!("kill -TERM {}", child.id()));
+    assert_eq!(child.wait().unwrap().code(), Some(143), "{}", shell.read("said"));
+    assert!(shell.read("said").contains("resumes") && !shell.path("m").exists());
+
+    let resume = format!("{tune} --checkpoint saved");
+    for other in ["--metric mcc", "--seed 7", "--grid C=1,2", "--max-iterations 5"] {
+        shell.refuse(&format!("{resume} {other}"), 2, &["other options"]);
+    }
+    shell.refuse(&resume.replace("--folds 20", "--folds 3"), 2, &["other options"]);
+    shell.refuse(&resume.replace("iris.train", "iris.test"), 1, &["other data"]);
+    let resumed = shell.run(&resume);
+    assert!(resumed.err.contains("resuming"));
+    assert_eq!(resumed.json()["trials"], shell.run(tune).json()["trials"]);
+}

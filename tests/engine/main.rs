@@ -15,6 +15,7 @@ mod probabilities;
 mod properties;
 mod scaling;
 mod selection;
+mod shared_search;
 mod support;
 mod theory;
 mod warm_start;

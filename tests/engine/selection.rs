@@ -38,7 +38,7 @@ fn a_fold_is_predicted_as_by_a_fit_that_was_never_given_it() {
     set.x[(0, 1)] = 40.0;
     let calibrated = ["c-svc calibration=platt class-weight=balanced"];
     for spec in supervised().chain(calibrated) {
-        let spec = format!("{spec} scale=range tolerance=1e-6").replace("nu=0.4", "nu=0.3");
+        let spec = format!("{spec} scale=range tolerance=1e-6").replace("nu=0.4", "nu=0.2");
         let validation = validate(&set, &spec, &Folds::Count(3));
         for held_out in validation.folds() {
             let others: Vec<usize> = (0..90).filter(|row| !held_out.contains(row)).collect();

@@ -1,0 +1,128 @@
+//! A search that ranks share, or that resumes from a checkpoint, is that of one unbroken process.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Barrier, Mutex};
+
+use mercer::internal::{Checkpoint, Dealer, Exchange, Fingerprint, Ranks};
+use mercer::{Error, Examples, Folds, Kernel, Metric, Result, Search, Threading, Tuning};
+
+use crate::formulas::rbf;
+use crate::support::{Set, params};
+
+/// Threads in the part of processes.
+struct Seat {
+    rank: usize,
+    table: Arc<(Barrier, Mutex<Vec<Vec<u8>>>)>,
+}
+
+impl Exchange for Seat {
+    fn rank(&self) -> usize {
+        self.rank
+    }
+
+    fn size(&self) -> usize {
+        self.table.1.lock().unwrap().len()
+    }
+
+    fn all_gather(&self, message: &[u8]) -> Vec<Vec<u8>> {
+        let (barrier, messages) = &*self.table;
+        messages.lock().unwrap()[self.rank] = message.to_vec();
+        barrier.wait();
+        let all = messages.lock().unwrap().clone();
+        barrier.wait();
+        all
+    }
+}
+
+/// What `work` gives on each of so many ranks.
+fn among<T: Send>(size: usize, work: impl Fn(Ranks) -> T + Sync) -> Vec<T> {
+    let table = Arc::new((Barrier::new(size), Mutex::new(vec![Vec::new(); size])));
+    std::thread::scope(|scope| {
+        let ranks = (0..size).map(|rank| Ranks::join(Seat { rank, table: table.clone() }));
+        let work = &work;
+        let threads = Vec::from_iter(ranks.map(|ranks| scope.spawn(move || work(ranks))));
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}
+
+fn dealer(ranks: Ranks, file: &Path, seconds: f64) -> Dealer {
+    let checkpoint = Checkpoint::open(file, Fingerprint { data: 0, options: 0 }, seconds, ranks);
+    Dealer { ranks, checkpoint: Some(Arc::new(checkpoint.unwrap())) }
+}
+
+fn run(search: &Search, set: &Set, dealer: &Dealer) -> Result<Tuning> {
+    let data = set.data();
+    let examples = Examples::labelled(&data, &set.y);
+    search.run_with(dealer, examples, &Folds::default(), &mut |_| ControlFlow::Continue(()))
+}
+
+/// All that a search found, to the last bit.
+fn findings(tuning: Result<Tuning>) -> String {
+    let Tuning { trials, best_index, complete, warnings, .. } = tuning.unwrap();
+    let trials = trials.iter().map(|t| (&t.options, t.score, &t.fold_scores, &t.error));
+    format!("{:?}", (Vec::from_iter(trials), best_index, complete, warnings))
+}
+
+#[test]
+fn every_rank_finds_what_one_process_does() {
+    let (set, folder) = (Set::blobs(90, 3, 3, 1), tempfile::tempdir().unwrap());
+    let searches = [
+        Search::new(params("c-svc")),
+        Search::new(params("epsilon-svr scale=none")),
+        Search::new(params("c-svc calibration=platt gamma=1")).metric(Metric::LogLoss),
+        Search::new(params("nu-svc")).grid("nu", [0.3, 0.99]).unwrap(),
+    ];
+    for (index, search) in searches.iter().enumerate() {
+        let alone = findings(run(search, &set, &Dealer::default()));
+        let file = folder.path().join(index.to_string());
+        // With saves always due, each round has one job a rank. The last run only reads the file.
+        let runs = [
+            among(2, |ranks| run(search, &set, &Dealer { ranks, checkpoint: None })),
+            among(3, |ranks| run(search, &set, &dealer(ranks, &file, [1e-9, 60.0][index % 2]))),
+            among(1, |ranks| run(search, &set, &dealer(ranks, &file, 60.0))),
+        ];
+        runs.into_iter().flatten().for_each(|tuning| assert_eq!(findings(tuning), alone));
+    }
+}
+
+#[test]
+fn a_stop_on_one_rank_stops_all_and_other_ranks_resume() {
+    let (set, folder) = (Set::blobs(60, 3, 2, 2), tempfile::tempdir().unwrap());
+    let file = folder.path().join("checkpoint");
+    // A search whose kernel counts its calls, and does something at each.
+    let search = |calls: &Arc<AtomicUsize>, act: Box<dyn Fn(usize) + Send + Sync>| {
+        let calls = calls.clone();
+        let kernel = Kernel::over_row_pairs(Threading::Any, move |x, z| {
+            act(calls.fetch_add(1, Relaxed));
+            Ok(rbf(0.5, x, z))
+        });
+        Search::new(params("c-svc threads=1").kernel(kernel))
+    };
+    let [whole, before, after, again] = [(); 4].map(|()| Arc::new(AtomicUsize::new(0)));
+    let plain = |calls| search(calls, Box::new(drop));
+    let unbroken = findings(run(&plain(&whole), &set, &Dealer::default()));
+    let whole = whole.load(Relaxed);
+
+    let stopped = among(2, |ranks| {
+        let dealer = dealer(ranks, &file, 60.0);
+        let stop = dealer.checkpoint.as_ref().unwrap().stop_flag();
+        let act = move |call| {
+            if ranks.rank() == 1 && call > 3 * whole / 4 && !stop.swap(true, Relaxed) {
+                // The flag is seen when the next report is due.
+                std::thread::sleep(std::time::Duration::from_millis(110));
+            }
+        };
+        run(&search(&before, Box::new(act)), &set, &dealer)
+    });
+    assert!(stopped.iter().all(|result| matches!(result, Err(Error::Cancelled))));
+    for tuning in among(3, |ranks| run(&plain(&after), &set, &dealer(ranks, &file, 60.0))) {
+        assert_eq!(findings(tuning), unbroken);
+    }
+    run(&plain(&again), &set, &dealer(Ranks::ALONE, &file, 60.0)).unwrap();
+    let [after, again] = [&after, &again].map(|calls| calls.load(Relaxed));
+    // Each rank measures the kernel's size for itself, which is all that a finished search repeats.
+    assert!(after - 3 * again < 3 * (whole - again) / 4, "{after} and {again} of {whole}");
+    assert!(again < whole / 4);
+}
