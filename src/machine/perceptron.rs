@@ -30,7 +30,6 @@ const BATCH: usize = 128;
 /// A perceptron in training. It counts rows by position.
 struct Perceptron<'a> {
     gram: Gram<'a, f64>,
-
     class_of: Vec<usize>,
     weights: Vec<f64>,
     /// Classes × rows.

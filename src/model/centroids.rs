@@ -22,13 +22,28 @@ impl Centroids {
         Self { biases: means.outer_iter().zip(shares).map(bias).collect(), means }
     }
 
-    /// Writes each class's log-posterior at `projection`, but for a term that they all share.
+    /// Writes each class's score at `projection`: its log-odds against the likeliest class, in units of
+    /// those at that class's mean. The likeliest has its least lead over another, in the same units.
+    ///
+    /// Bare log-odds differ by orders of magnitude from one pair of classes to another, and are far too
+    /// sure on new rows. No calibration by one slope for a class could mend both.
     pub(crate) fn score(&self, projection: &[f64], scores: &mut [f64]) {
         for ((score, mean), bias) in
             scores.iter_mut().zip(self.means.outer_iter()).zip(&self.biases)
         {
             *score = bias + mean.iter().zip(projection).map(|(m, z)| m * z).sum::<f64>();
         }
+        let best = (1..scores.len())
+            .fold(0, |best, class| if scores[class] > scores[best] { class } else { best });
+        let (top, mut lead) = (scores[best], f64::INFINITY);
+        for (class, score) in scores.iter_mut().enumerate().filter(|&(class, _)| class != best) {
+            let [own, other] = [class, best].map(|class| self.means.row(class));
+            let square: f64 = own.iter().zip(other).map(|(a, b)| (a - b) * (a - b)).sum();
+            // The 1 keeps the unit from vanishing where two means meet.
+            *score = (*score - top) / (1.0 + square / 2.0);
+            lead = lead.min(-*score);
+        }
+        scores[best] = lead;
     }
 
     /// Whether it is finite, and is for so many `classes` and `components`.

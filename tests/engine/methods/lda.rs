@@ -68,3 +68,20 @@ fn singular_and_oversized_problems_are_explained() {
     assert_refused(large.try_fit("kernel-lda"), &["memory", "option basis"]);
     assert!(large.fit("kernel-lda basis=20").report().converged);
 }
+
+#[test]
+fn a_far_class_does_not_blur_the_probabilities_of_near_ones() {
+    let mut set = Set::blobs(400, 2, 3, 4);
+    for (mut row, &class) in set.x.outer_iter_mut().zip(&set.y) {
+        row[0] += [0.0, 5.0, 40.0][class as usize];
+    }
+    let [train, test] = [0..200, 200..400].map(|rows| set.select(&Vec::from_iter(rows)));
+    let classes = Vec::from_iter(test.y.iter().map(|&class| class as usize));
+    for method in ["platt", "temperature"] {
+        let model = train.fit(&format!("kernel-lda calibration={method}"));
+        let probabilities = model.probabilities(&test.data()).unwrap();
+        let own = classes.iter().enumerate().map(|(row, &class)| probabilities[(row, class)]);
+        let loss = -own.map(f64::ln).sum::<f64>() / 200.0;
+        assert!(loss < 0.15, "{method}: {loss}");
+    }
+}
