@@ -27,6 +27,8 @@ pub struct Profile {
     pub phases: [Counter; 5],
     /// The time during which the calling thread's work was on offer to other threads.
     pub shared: Counter,
+    /// The solvers' rounds, the sum of their working sets' sizes, and the sum of their squares.
+    pub rounds: [Counter; 3],
 }
 
 #[derive(Debug, Default)]
@@ -35,6 +37,13 @@ pub struct Counter(AtomicU64);
 impl Profile {
     /// In the order of [`Self::phases`].
     pub const PHASE_NAMES: [&str; 5] = ["choose", "block", "improve", "update", "check"];
+
+    pub(crate) fn record_round(&self, size: usize) {
+        self.rounds
+            .iter()
+            .zip([1, size, size * size])
+            .for_each(|(total, amount)| total.add(amount));
+    }
 }
 
 impl Counter {

@@ -10,6 +10,8 @@ use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 use bytemuck::Pod;
 use pulp::Simd;
 
+use crate::base::ranks::Wire;
+
 /// Every SIMD loop may assume that a row is padded to a multiple of this many numbers: four of the
 /// widest vectors.
 pub const PADDING: usize = 64;
@@ -24,6 +26,7 @@ pub trait Real:
     Pod
     + Default
     + Debug
+    + Wire
     + PartialOrd
     + Send
     + Sync

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cli::job;
 use crate::internal::{Kind, OPTIONS, OptionSpec};
 use crate::{Error, Machine, Params, Result};
 use clap::builder::PossibleValuesParser;
@@ -124,12 +123,8 @@ pub fn misuse<T>(message: impl Into<String>) -> Result<T> {
     Err(Error::InvalidOption(message.into()))
 }
 
-/// Ends the program on flags that clap refused, and adds what the option table knows.
-pub fn refuse(error: clap::Error) -> ! {
-    // Were another rank to fail first, the leader could be killed before it has spoken.
-    if !job::ranks().is_leader() {
-        std::process::exit(0)
-    }
+/// Says why clap refused the flags, with what the option table knows, or shows the help.
+pub fn refuse(error: &clap::Error) {
     let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
     let name = flag.trim_start_matches('-').split([' ', '=']).next().unwrap_or_default();
     let hint = match (error.kind(), OptionSpec::find(name)) {
@@ -138,9 +133,8 @@ pub fn refuse(error: clap::Error) -> ! {
             "did you mean `-C`?".to_owned()
         }
 
-        _ => error.exit(),
+        _ => return drop(error.print()),
     };
     let message = error.to_string();
     crate::cli::console::say(format!("{}; {hint}", message.lines().next().unwrap_or_default()));
-    std::process::exit(error.exit_code())
 }

@@ -53,23 +53,40 @@ const OTHERS: &[Subcommand] = &[
 
 /// Runs `mercer`.
 pub fn main() -> ExitCode {
-    run("mercer", &[SHARED, OTHERS].concat())
+    let subcommands = [SHARED, OTHERS].concat();
+    run(program("mercer", &subcommands), &subcommands)
 }
 
-/// Runs `mercer-mpi`, as one of `ranks`.
-pub fn main_among(ranks: Ranks) -> ExitCode {
+/// Runs `mercer-mpi`, as one of `ranks` that has so many `threads` by default.
+pub fn main_among(ranks: Ranks, threads: usize) -> ExitCode {
     job::join(ranks);
-    run("mercer-mpi", SHARED)
+    let with_threads = |command: Command| {
+        command.mut_arg("threads", |flag| flag.default_value(threads.to_string()))
+    };
+    run(program("mercer-mpi", SHARED).mut_subcommands(with_threads), SHARED)
 }
 
-fn run(name: &'static str, subcommands: &[Subcommand]) -> ExitCode {
-    let program = Command::new(name)
+fn program(name: &'static str, subcommands: &[Subcommand]) -> Command {
+    Command::new(name)
         .version(env!("CARGO_PKG_VERSION"))
         .about("Trains and uses support vector machines and other kernel machines")
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommands(subcommands.iter().map(|(command, _)| command()));
-    let arguments = program.try_get_matches().unwrap_or_else(|error| flags::refuse(error));
+        .subcommands(subcommands.iter().map(|(command, _)| command()))
+}
+
+fn run(program: Command, subcommands: &[Subcommand]) -> ExitCode {
+    let arguments = match program.try_get_matches() {
+        Ok(arguments) => arguments,
+        Err(error) => {
+            if job::ranks().is_leader() {
+                flags::refuse(&error);
+            }
+            // Any ranks that were given other flags must not wait for this one.
+            drop(job::ranks().finish(flags::misuse("its flags were refused")));
+            return ExitCode::from(error.exit_code() as u8);
+        }
+    };
     // There an interrupt is for the command that it runs.
     if arguments.subcommand_name() != Some("libsvm") {
         console::stop_cleanly_on_interrupt();

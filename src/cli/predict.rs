@@ -13,7 +13,7 @@ use crate::cli::console::{Bar, count, printable};
 use crate::cli::flags::{self, choice, misuse, switch};
 use crate::cli::output::{self, Output, csv_cell};
 use crate::cli::summary::Summary;
-use crate::cli::{models, reading};
+use crate::cli::{job, models, reading};
 
 pub fn command() -> Command {
     let kinds = &["labels", "scores", "pair-scores", "probabilities", "densities", "log-densities"];
@@ -137,9 +137,27 @@ impl<'a> Scorer<'a> {
         let started = Instant::now();
         let outputs =
             &[Kind::Labels, self.kind][usize::from(!self.has_label)..1 + self.width.min(1)];
-        self.results = Array2::zeros((data.rows(), usize::from(self.has_label) + self.width));
-        let out = self.results.as_slice_mut().expect("a new matrix is row-major");
-        self.model.evaluate_several(data, outputs, self.threads, None, out)?;
+        // Each rank takes a run of the rows.
+        let (ranks, width) = (job::ranks(), usize::from(self.has_label) + self.width);
+        let [start, end] = [0, 1].map(|edge| data.rows() * (ranks.rank() + edge) / ranks.size());
+        let share =
+            (!ranks.is_alone()).then(|| data.select(&Vec::from_iter(start..end))).transpose()?;
+        let mut own = vec![0.0; (end - start) * width];
+        if start < end {
+            self.model.evaluate_several(
+                share.as_ref().unwrap_or(data),
+                outputs,
+                self.threads,
+                None,
+                &mut own,
+            )?;
+        }
+        let all = ranks.reduce(own, |mut all, more| {
+            all.extend(more);
+            all
+        })?;
+        self.results = Array2::from_shape_vec((data.rows(), width), all)
+            .map_err(|_| Error::InvalidData("the ranks have read different files".to_owned()))?;
         self.time += started.elapsed();
         Ok(())
     }

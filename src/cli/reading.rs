@@ -7,6 +7,7 @@ use crate::internal::files::{self, Input, TableOptions, Unseen};
 use clap::{Arg, ArgAction, ArgMatches};
 
 use crate::cli::flags::{self, choice, misuse, valued};
+use crate::cli::job;
 
 /// The heading of the flags that only a table can honour.
 pub const TABLES: &str = "Tables (columns are given by name, or by number from 1)";
@@ -59,6 +60,11 @@ pub enum DataFile {
 
 impl DataFile {
     pub fn open(path: &Path, arguments: &ArgMatches) -> Result<Self> {
+        if path == Path::new("-") && !job::ranks().is_alone() {
+            return misuse(
+                "every rank reads the data, so it must be a file and not standard input",
+            );
+        }
         let options = table_options(arguments)?;
         let mut input = Input::open(path, flags::text(arguments, "encoding"))?;
         let is_table = match flags::text(arguments, "format") {
@@ -115,6 +121,7 @@ fn table_options(arguments: &ArgMatches) -> Result<TableOptions> {
             .or_else(|_| misuse(format!("skip-lines is `{lines}` but must be a whole number")))
     });
     Ok(TableOptions {
+        ranks: Default::default(),
         delimiter: delimiter.transpose()?,
         decimal: text("decimal").map(|mark| if mark == "comma" { b',' } else { b'.' }),
         header: text("header").map(|answer| answer == "yes"),

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::cli::console::{self, Bar, count, figure, listed};
 use crate::cli::output::{self, Output};
 use crate::cli::training_set::{self, TrainingSet};
-use crate::cli::{flags, models};
+use crate::cli::{flags, job, models};
 
 pub fn command() -> Command {
     let schedule = "Set C to FACTOR * n^BETA / 2n, for n rows";
@@ -32,6 +32,7 @@ pub fn command() -> Command {
                 .requires("json")
                 .conflicts_with("schedule"),
         )
+        .args(job::checkpoint_flags())
         .args(training_set::flags())
 }
 
@@ -48,11 +49,16 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     )?;
     let open_output = Output::reserve(arguments)?;
     let started = Instant::now();
-    let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &params)?;
+    let set =
+        TrainingSet::read_share(flags::path(arguments, "DATA"), arguments, &params, job::ranks())?;
     let read_seconds = started.elapsed().as_secs_f64();
 
+    let schedule = arguments.get_one::<(f64, f64)>("schedule");
+    let others = schedule.map(|(factor, beta)| (factor.to_bits(), beta.to_bits()));
+    params.checkpoint = job::checkpoint(arguments, set.examples(), &params, others)?;
+
     let (started, bar) = (Instant::now(), Bar::start("fitting"));
-    let (model, profile) = match arguments.get_one("schedule") {
+    let (model, profile) = match schedule {
         Some(&(factor, beta)) => (
             params.fit_scheduled(set.examples(), factor, beta, Some(&mut bar.observer()))?,
             Profile::default(),
@@ -61,6 +67,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     };
     drop(bar);
     let seconds = started.elapsed().as_secs_f64();
+    params.checkpoint.iter().try_for_each(|checkpoint| checkpoint.save())?;
     let model = model.with_schema(set.schema);
     models::save(&model, open_output()?)?;
 
@@ -69,7 +76,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         let mut report = report(&model);
         report["fit_seconds"] = seconds.into();
         report["read_seconds"] = read_seconds.into();
-        report["rows"] = set.data.rows().into();
+        report["rows"] = set.rows.into();
         report["skipped_rows"] = set.skipped.into();
         if arguments.get_flag("profile") {
             report["profile"] = describe(&profile, seconds);
@@ -84,6 +91,8 @@ fn describe(profile: &Profile, seconds: f64) -> Value {
     let phases = Profile::PHASE_NAMES.into_iter().zip(&profile.phases);
     json!({
         "kernel_values": profile.kernel_values.total(),
+        "rounds": profile.rounds.each_ref().map(|counter| counter.total()),
+        "traffic": job::ranks().traffic(),
         "seconds": Value::from_iter(phases.map(|(name, time)| (name, time.total() as f64 / 1e9))),
         "serial_share": 1.0 - profile.shared.total() as f64 / 1e9 / seconds,
     })

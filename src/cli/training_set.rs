@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::internal::Schema;
 use crate::internal::files::{Input, Labels, SparseReader, TableFile, TableOptions, fault, quoted};
+use crate::internal::{Ranks, Schema};
 use crate::{Data, Error, Examples, Machine, Params, Result};
 use clap::{Arg, ArgMatches, value_parser};
 
@@ -33,7 +33,10 @@ pub fn categorical() -> Arg {
 }
 
 pub struct TrainingSet {
+    /// This rank's share of the rows, if they are split. The other fields are about all of them.
     pub data: Data<'static>,
+    pub rows: usize,
+    ranks: Ranks,
     pub labels: Option<Vec<f64>>,
     pub class_names: Option<Vec<String>>,
     pub weights: Option<Vec<f64>>,
@@ -46,8 +49,21 @@ pub struct TrainingSet {
 impl TrainingSet {
     /// Reads `path` as the machine and kernel of `params` need it.
     pub fn read(path: &Path, arguments: &ArgMatches, params: &Params) -> Result<Self> {
+        Self::read_share(path, arguments, params, Ranks::ALONE)
+    }
+
+    /// As [`read`](Self::read), with the rows split among `ranks`.
+    pub fn read_share(
+        path: &Path,
+        arguments: &ArgMatches,
+        params: &Params,
+        ranks: Ranks,
+    ) -> Result<Self> {
         let is_gram = params.option("kernel").is_some_and(reading::is_gram);
-        let mut set = Self::read_rows(path, arguments, Some(params.machine()), is_gram)?;
+        if is_gram && !ranks.is_alone() {
+            return flags::misuse("a precomputed kernel cannot be split among ranks");
+        }
+        let mut set = Self::read_among(path, arguments, Some(params.machine()), is_gram, ranks)?;
         let encoding = flags::text(arguments, "encoding");
         if let Some(path) = flags::optional_path(arguments, "weights") {
             set.weights = Some(set.read_column(Input::open(path, encoding)?, |line| {
@@ -72,8 +88,20 @@ impl TrainingSet {
         machine: Option<Machine>,
         is_gram: bool,
     ) -> Result<Self> {
+        Self::read_among(path, arguments, machine, is_gram, Ranks::ALONE)
+    }
+
+    fn read_among(
+        path: &Path,
+        arguments: &ArgMatches,
+        machine: Option<Machine>,
+        is_gram: bool,
+        ranks: Ranks,
+    ) -> Result<Self> {
         let input = match DataFile::open(path, arguments)? {
-            DataFile::Table(input, options) => return Self::read_table(input, &options, machine),
+            DataFile::Table(input, options) => {
+                return Self::read_table(input, &TableOptions { ranks, ..*options }, machine);
+            }
             DataFile::Sparse(input) => input,
         };
         let is_supervised = machine.is_some_and(Machine::is_supervised);
@@ -83,12 +111,15 @@ impl TrainingSet {
             let file = reader.read_gram()?;
             (file.data, file.labels, Schema::Gram { serials: file.serials })
         } else {
-            let file = reader.read_all(1)?;
+            let file = reader.share(ranks).read_all(1)?;
             (file.data, file.labels, Schema::Sparse { first_index: file.first_index })
         };
+        let rows = labels.len();
         let labels = Some(labels).filter(|_| is_supervised || machine.is_none());
         Ok(Self {
             data,
+            rows,
+            ranks,
             labels,
             class_names: None,
             weights: None,
@@ -100,16 +131,35 @@ impl TrainingSet {
 
     fn read_table(input: Input, options: &TableOptions, machine: Option<Machine>) -> Result<Self> {
         let path = input.path().display().to_string();
-        let TableFile { data, labels, class_names, weights, groups, schema, description, warnings } =
-            TableFile::read(input, options, machine)?;
-        console::say(format!("{path}: {}; {description}", count(data.rows(), "row")));
+        let TableFile {
+            rows,
+            data,
+            labels,
+            class_names,
+            weights,
+            groups,
+            schema,
+            description,
+            warnings,
+        } = TableFile::read(input, options, machine)?;
+        console::say(format!("{path}: {}; {description}", count(rows, "row")));
         warnings.iter().for_each(|warning| console::warn(format!("{path}: {warning}")));
         let skipped = schema.skipped.len();
         if skipped > 0 {
             console::say(format!("{path}: skipped {} with a missing value", count(skipped, "row")));
         }
         let schema = Schema::Table(schema);
-        Ok(Self { data, labels, class_names, weights, groups, schema, skipped })
+        Ok(Self {
+            data,
+            rows,
+            ranks: options.ranks,
+            labels,
+            class_names,
+            weights,
+            groups,
+            schema,
+            skipped,
+        })
     }
 
     /// Reads a file with a line for each row of the data, skipped or not.
@@ -120,8 +170,8 @@ impl TrainingSet {
     ) -> Result<Vec<T>> {
         let skipped =
             if let Schema::Table(table) = &self.schema { &table.skipped[..] } else { &[] };
-        let (path, rows) = (input.path().to_owned(), self.data.rows() + skipped.len());
-        let (mut values, mut found) = (Vec::with_capacity(self.data.rows()), 0);
+        let (path, rows) = (input.path().to_owned(), self.rows + skipped.len());
+        let (mut values, mut found) = (Vec::with_capacity(self.rows), 0);
         while let (number, Some(line)) = (input.line(), input.read_line()?.map(str::trim)) {
             if line.is_empty() || line.starts_with("# ") {
                 continue;
@@ -154,6 +204,6 @@ impl TrainingSet {
         if let Some(groups) = &self.groups {
             examples = examples.groups(groups);
         }
-        examples
+        if self.ranks.is_alone() { examples } else { examples.shared(self.ranks, self.rows) }
     }
 }

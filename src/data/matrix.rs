@@ -185,6 +185,27 @@ impl<'a> Data<'a> {
         }))
     }
 
+    /// Adds copies of `rows`, which come from data of the same form and width.
+    pub(crate) fn append(&mut self, rows: &[Row<'_>]) -> Result<()> {
+        for row in rows {
+            let is_added = match (&mut self.0, row.values) {
+                (Storage::F64(matrix), Values::F64(row)) => {
+                    let mut owned =
+                        std::mem::replace(matrix, Array2::zeros((0, 0)).into()).into_owned();
+                    let is_added = owned.push_row(row).is_ok();
+                    *matrix = owned.into();
+                    is_added
+                }
+                (Storage::Sparse { rows, .. }, Values::Sparse(columns, values)) => {
+                    rows.push(columns, values).map(|()| true)?
+                }
+                _ => false,
+            };
+            ensure!(is_added, InvalidData, "the ranks have read different files");
+        }
+        Ok(())
+    }
+
     /// The number of stored values.
     pub(crate) fn entries(&self) -> usize {
         match &self.0 {

@@ -1,11 +1,14 @@
 //! One pass over the rows that sums up each column, for scaling, centring and the default gamma.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Result;
 use crate::base::memory;
+use crate::base::ranks::Ranks;
 use crate::data::{Data, Row};
 
 /// Numbers the columns in use from 0, so that memory follows the non-zeros and not the largest index.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Slots {
     /// Each column below this is its own slot.
     All(usize),
@@ -51,7 +54,7 @@ impl Slots {
 }
 
 /// One column over the weighted rows, with absent values as 0.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Column {
     pub non_zeros: usize,
     pub least: f64,
@@ -61,8 +64,11 @@ pub struct Column {
 }
 
 /// Every column of some rows.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Statistics {
+    /// The ranks among which the rows are split.
+    #[serde(skip)]
+    pub ranks: Ranks,
     pub rows: usize,
     /// The rows' total weight.
     pub weight: f64,
@@ -84,6 +90,42 @@ impl Statistics {
             summary.add(data.row(row), weights.map_or(1.0, |weights| weights[row]))
         });
         Ok(summary.finish())
+    }
+
+    /// Those of the rows of all `ranks`, given each one's own.
+    pub fn pooled(self, ranks: Ranks) -> Result<Self> {
+        Ok(Self { ranks, ..ranks.reduce(self, Self::pool)? })
+    }
+
+    fn pool(self, other: Self) -> Self {
+        if self.rows == 0 || other.rows == 0 {
+            return if other.rows == 0 { self } else { other };
+        }
+        let slots = match (&self.slots, &other.slots) {
+            (Slots::Used(own), Slots::Used(others)) => {
+                let mut used = [&own[..], others].concat();
+                used.sort();
+                used.dedup();
+                Slots::Used(used)
+            }
+            (all @ Slots::All(_), _) | (_, all) => all.clone(),
+        };
+        let weight = self.weight + other.weight;
+        let share = other.weight / weight;
+        let column = |slot| {
+            let [a, b] = [&self, &other]
+                .map(|side| side.column(slots.column(slot)).copied().unwrap_or_default());
+            let gap = b.mean - a.mean;
+            Column {
+                non_zeros: a.non_zeros + b.non_zeros,
+                least: a.least.min(b.least),
+                most: a.most.max(b.most),
+                mean: a.mean + share * gap,
+                variance: (1.0 - share) * (a.variance + share * gap * gap) + share * b.variance,
+            }
+        };
+        let columns = (0..slots.len()).map(column).collect();
+        Self { rows: self.rows + other.rows, weight, slots, columns, ..self }
     }
 }
 
@@ -160,6 +202,7 @@ impl Summary {
             }
         };
         Statistics {
+            ranks: Ranks::ALONE,
             rows: self.rows,
             weight: self.weight,
             columns: self.sums.iter().map(column).collect(),

@@ -4,7 +4,7 @@ use crate::base::simd::padded;
 
 const NONE: u32 = u32::MAX;
 
-/// Rows of a square matrix, in borrowed memory that is touched only as slots fill.
+/// Rows of a matrix, in borrowed memory that is touched only as slots fill.
 pub struct Cache<'a, T> {
     memory: &'a mut [T],
     stride: usize,
@@ -44,14 +44,14 @@ impl<'a, T> Frozen<'a, T> {
 }
 
 impl<'a, T> Cache<'a, T> {
-    /// The memory that would hold all of a matrix with `rows`.
-    pub fn full_len(rows: usize) -> usize {
-        rows.saturating_mul(padded(rows))
+    /// The memory that would hold all of a matrix of this shape.
+    pub fn full_len([rows, columns]: [usize; 2]) -> usize {
+        rows.saturating_mul(padded(columns))
     }
 
-    pub fn new(memory: &'a mut [T], rows: usize) -> Self {
+    pub fn new(memory: &'a mut [T], [rows, columns]: [usize; 2]) -> Self {
         let slots = if memory.is_empty() { Vec::new() } else { vec![NONE; rows] };
-        Self { memory, stride: padded(rows.max(1)), slots, tenants: Vec::new(), clock: 0 }
+        Self { memory, stride: padded(columns.max(1)), slots, tenants: Vec::new(), clock: 0 }
     }
 
     pub fn into_memory(self) -> &'a mut [T] {
@@ -129,7 +129,7 @@ mod tests {
     #[test]
     fn the_least_recently_used_row_goes_first() {
         let mut memory = vec![0; 4 * padded(10)];
-        let mut cache = Cache::new(&mut memory, 10);
+        let mut cache = Cache::new(&mut memory, [10, 10]);
         assert_eq!(fetch(&mut cache, &[1, 2, 3]), [1, 2, 3]);
         assert!(fetch(&mut cache, &[1, 3]).is_empty());
         assert_eq!(fetch(&mut cache, &[4, 5]), [4, 5]);

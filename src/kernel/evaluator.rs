@@ -179,7 +179,7 @@ impl Evaluator {
                     summary.add(Row::dense(features.of(data.row(row), &mut scratch)?), 1.0);
                     crew.checkpoint()?;
                 }
-                mapped = summary.finish();
+                mapped = summary.finish().pooled(statistics.ranks)?;
                 (statistics, scaling) = (&mapped, &Scaling::None);
             }
         }
@@ -195,6 +195,7 @@ impl Evaluator {
             self.sizes[row] += size as f32;
             largest = size.max(largest);
         }
+        let largest = statistics.ranks.reduce(largest, f64::max)?;
         if let Leaf::Builtin(builtin, _) = &mut leaf {
             builtin.refit(largest, fitted);
             self.amplification = self.amplification.max(builtin.amplification(largest));
@@ -207,14 +208,14 @@ impl Evaluator {
     pub fn make_ready(&mut self, reference: Reference<'_>, crew: Crew<'_>) -> Result<()> {
         let Some(Leaf::Builtin(builtin, None)) = self.leaves.first_mut() else { return Ok(()) };
         let lattice = match (&self.formula, builtin.rbf_rate()) {
-            (Formula::Leaf(_), Some(rate)) if reference.rows.len() > SMALL => {
+            (Formula::Leaf(_), Some(rate)) if reference.statistics.rows > SMALL => {
                 Lattice::find(reference, rate, builtin.cost(), self.arch, crew)?
             }
             _ => None,
         };
         let Some(lattice) = lattice else { return builtin.make_ready(reference.data, crew) };
         self.shortcut = Some(Box::new(Self {
-            leaves: vec![Leaf::Lattice(lattice)],
+            leaves: vec![Leaf::Lattice(lattice.into())],
             formula: Formula::Leaf(0),
             sizes: Vec::new(),
             shortcut: None,

@@ -3,14 +3,20 @@
 //! Values that cost more to compute than to fetch are cached as whole rows. When a solver sets rows
 //! aside it [narrows](Gram::narrow) the matrix. The narrow one packs its own rows together, takes
 //! over the cache's spare memory, and copies from wider rows instead of computing them again.
+//!
+//! Where ranks share the rows, each has only the columns of its own.
+
+use std::ops::Range;
 
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
 use crate::Result;
 use crate::base::memory::Buffer;
+use crate::base::ranks::Ranks;
 use crate::base::simd::{PADDING, Real, padded};
 use crate::base::threads::{Crew, Work};
-use crate::data::{Data, Row};
+use crate::data::Row;
+use crate::data::store::{Loan, Store};
 use crate::kernel::cache::{Cache, Frozen};
 use crate::kernel::evaluator::{Evaluator, Panel, TILE_ROWS};
 use crate::kernel::product::{BATCH_ROWS, NEAR_ROWS, Terms, task_width};
@@ -29,15 +35,33 @@ pub struct Gram<'a, T> {
     evaluator: &'a Evaluator,
     /// What computes this matrix's values: the evaluator, or its shortcut.
     tiles: &'a Evaluator,
-    data: &'a Data<'a>,
+    store: &'a Store<'a>,
     rows: Vec<usize>,
-    /// All the rows, packed when first needed.
+    /// The positions of this rank's rows, which are its columns.
+    own: Range<usize>,
+    /// Those rows, packed when first needed.
     panel: Option<Panel<T>>,
     /// The latest working set's values.
     block: Block<T>,
     cache: Cache<'a, T>,
-    /// The caches of the matrices that this was narrowed from, and its rows' positions in each.
-    wider: Vec<(Frozen<'a, T>, Vec<usize>)>,
+    /// The caches of the matrices that this was narrowed from.
+    wider: Vec<Source<'a, T>>,
+}
+
+/// A cache that may hold the values among some set of rows.
+struct Source<'a, T> {
+    cache: Frozen<'a, T>,
+    /// The position of its first column.
+    first: usize,
+    /// The set's positions in its matrix.
+    positions: Vec<usize>,
+}
+
+impl<'a, T: Copy> Source<'a, T> {
+    /// The same for some `members` of the set.
+    fn select(&self, members: &[usize]) -> Self {
+        Self { positions: members.iter().map(|&member| self.positions[member]).collect(), ..*self }
+    }
 }
 
 /// Memory for a cache, which one problem after another can use.
@@ -45,11 +69,12 @@ pub struct Gram<'a, T> {
 pub struct CacheMemory(Buffer<u64>);
 
 impl CacheMemory {
-    /// Room for a matrix of `rows`, within `budget` bytes. If the system refuses, it settles for less.
-    pub fn room(&mut self, evaluator: &Evaluator, rows: usize, budget: usize) -> &mut [f32] {
+    /// Room for a matrix of this `shape`, within `budget` bytes. If the system refuses, it settles for less.
+    pub fn room(&mut self, evaluator: &Evaluator, shape: [usize; 2], budget: usize) -> &mut [f32] {
         // Narrower matrices come on top of the whole one, and values may have to become `f64`.
-        let rows = if evaluator.cost() < WORTH_CACHING { rows.min(NEAR_ROWS) } else { rows };
-        let useful = Cache::<f64>::full_len(rows).saturating_mul(2 * size_of::<f64>());
+        let most = if evaluator.cost() < WORTH_CACHING { NEAR_ROWS } else { usize::MAX };
+        let useful = Cache::<f64>::full_len(shape.map(|len| len.min(most)))
+            .saturating_mul(2 * size_of::<f64>());
         let mut words = useful.min(budget) / size_of::<u64>();
         if self.0.len() < words {
             self.0 = Buffer::default();
@@ -81,6 +106,15 @@ impl<T: Real> Block<T> {
         &self.values[row * self.stride..][..self.stride]
     }
 
+    /// Takes the shape `rows` × `columns`, and returns the rows to be filled.
+    fn lines(&mut self, rows: usize, columns: usize) -> Result<Vec<&mut [T]>> {
+        self.stride = padded(columns.max(1));
+        self.values.grow_to(rows * self.stride)?;
+        let mut lines = Vec::from_iter(self.values.chunks_exact_mut(self.stride).take(rows));
+        lines.iter_mut().for_each(|line| line[columns..].fill(T::default()));
+        Ok(lines)
+    }
+
     /// Runs `work` while the diagonal is raised by `amounts`.
     pub fn with_ridge<R>(&mut self, amounts: &[f64], work: impl FnOnce(&Self) -> R) -> R {
         let places = (0..).step_by(self.stride + 1).zip(amounts).filter(|ridge| *ridge.1 != 0.0);
@@ -101,24 +135,35 @@ impl<T: Real> Block<T> {
 }
 
 impl<'a, T: Real> Gram<'a, T> {
-    /// The matrix among `rows` of the evaluator's reference `data`.
-    /// Everything else here counts by position in `rows`.
+    /// The matrix among `rows` of `store`, which are the evaluator's reference and are in the order of
+    /// their ranks. Everything else here counts by position in `rows`.
     pub fn new(
         evaluator: &'a Evaluator,
-        data: &'a Data<'a>,
+        store: &'a Store<'a>,
         rows: Vec<usize>,
         cache: &'a mut [T],
     ) -> Self {
+        let own = own_run(store, &rows);
         Self {
             evaluator,
             tiles: evaluator.among_reference::<T>(),
-            data,
-            cache: Cache::new(cache, rows.len()),
+            store,
+            cache: Cache::new(cache, [rows.len(), own.len()]),
             rows,
+            own,
             panel: None,
             block: Block::default(),
             wider: Vec::new(),
         }
+    }
+
+    pub fn ranks(&self) -> Ranks {
+        self.store.ranks
+    }
+
+    /// The positions of this rank's rows.
+    pub fn own(&self) -> Range<usize> {
+        self.own.clone()
     }
 
     pub fn len(&self) -> usize {
@@ -145,24 +190,38 @@ impl<'a, T: Real> Gram<'a, T> {
         self.evaluator
     }
 
-    /// The stored rows at `positions`.
-    pub fn pick(&self, positions: &[usize]) -> Vec<Row<'a>> {
-        reference_rows(self.data, positions.iter().map(|&position| self.rows[position]))
+    /// The stored rows at `positions`, which all ranks ask for alike.
+    pub fn borrow(&self, positions: &[usize]) -> Result<Loan<'a>> {
+        self.invite(positions).map(|()| self.lend(positions))
     }
 
-    /// Up to `count` of `positions`, by which to judge rounding errors.
-    pub fn probes(&self, positions: &[usize], count: usize) -> Vec<usize> {
-        let rows: Vec<usize> = positions.iter().map(|&position| self.rows[position]).collect();
-        self.evaluator.probes(&rows, count).into_iter().map(|probe| positions[probe]).collect()
+    /// Some of this rank's rows, counting among those.
+    pub fn own_rows(&self, rows: &[usize]) -> Vec<Row<'a>> {
+        rows.iter().map(|&row| self.store.own(self.rows[self.own.start + row])).collect()
+    }
+
+    fn invite(&self, positions: &[usize]) -> Result<()> {
+        self.store.invite(positions.iter().map(|&position| self.rows[position]))
+    }
+
+    fn lend(&self, positions: &[usize]) -> Loan<'a> {
+        self.store.lend(positions.iter().map(|&position| self.rows[position]).collect())
+    }
+
+    /// Up to `count` of some of this rank's `rows`, by which to judge rounding errors.
+    pub fn probes(&self, rows: &[usize], count: usize) -> Vec<usize> {
+        let places = rows.iter().map(|&row| self.store.place(self.rows[self.own.start + row]));
+        let probes = self.evaluator.probes(&Vec::from_iter(places), count);
+        probes.into_iter().map(|probe| rows[probe]).collect()
     }
 
     /// This matrix in `f64`, with an empty cache in the same memory.
     pub fn widen(self) -> Gram<'a, f64> {
         let memory = bytemuck::try_cast_slice_mut(self.cache.into_memory()).unwrap_or_default();
-        Gram::new(self.evaluator, self.data, self.rows, memory)
+        Gram::new(self.evaluator, self.store, self.rows, memory)
     }
 
-    /// Runs `work` on the matrix among `positions`.
+    /// Runs `work` on the matrix among `positions`, which rise.
     pub fn narrow<R>(
         &mut self,
         positions: &[usize],
@@ -170,34 +229,74 @@ impl<'a, T: Real> Gram<'a, T> {
     ) -> R {
         // A large panel makes way for the narrow one, and is packed again if it is needed again.
         self.panel.take_if(|panel| panel.len * self.tiles.cost() > 1 << 22);
-        let select =
-            |from: &[usize]| positions.iter().map(|&position| from[position]).collect::<Vec<_>>();
-        let (own, spare) = self.cache.lend(Cache::<T>::full_len(positions.len()));
-        let mut narrow = Gram::new(self.evaluator, self.data, select(&self.rows), spare);
-        if !own.memory().is_empty() {
-            narrow.wider.push((own, positions.to_vec()));
+        let rows = Vec::from_iter(positions.iter().map(|&position| self.rows[position]));
+        let shape = [rows.len(), own_run(self.store, &rows).len()];
+        let (cache, spare) = self.cache.lend(Cache::<T>::full_len(shape));
+        let mut narrow = Gram::new(self.evaluator, self.store, rows, spare);
+        if !cache.memory().is_empty() {
+            narrow.wider.push(Source {
+                cache,
+                first: self.own.start,
+                positions: positions.to_vec(),
+            });
         }
-        narrow
-            .wider
-            .extend(self.wider.iter().map(|(cache, positions)| (*cache, select(positions))));
+        narrow.wider.extend(self.wider.iter().map(|source| source.select(positions)));
         narrow.block.values = std::mem::take(&mut self.block).values;
         let result = work(&mut narrow);
         self.block.values = narrow.block.values;
         result
     }
 
-    /// The values among `positions`.
+    /// The values among `positions`, which all ranks ask for alike.
     pub fn block(&mut self, positions: &[usize], crew: Crew<'_>) -> Result<&mut Block<T>> {
         if self.block.members != positions {
             let mut block = std::mem::take(&mut self.block);
-            block.members = positions.to_vec();
-            self.fill(positions, &mut block, crew)?;
-            self.block = block;
+            match self.ranks().is_alone() {
+                true => self.fill(positions, 0..positions.len(), &mut block, crew)?,
+                false => self.fill_together(positions, &mut block, crew)?,
+            }
+            self.block = Block { members: positions.to_vec(), ..block };
         }
         Ok(&mut self.block)
     }
 
-    fn fill(&mut self, positions: &[usize], block: &mut Block<T>, crew: Crew<'_>) -> Result<()> {
+    /// Has each rank fill the columns of its own rows.
+    fn fill_together(
+        &mut self,
+        positions: &[usize],
+        block: &mut Block<T>,
+        crew: Crew<'_>,
+    ) -> Result<()> {
+        let (len, mut order) = (positions.len(), Vec::from_iter(0..positions.len()));
+        order.sort_by_key(|&member| positions[member]);
+        let rising = Vec::from_iter(order.iter().map(|&member| positions[member]));
+        let [start, end] =
+            [self.own.start, self.own.end].map(|edge| rising.partition_point(|&at| at < edge));
+        self.invite(positions)?;
+        let mut own = Vec::with_capacity(len * (end - start));
+        if start < end {
+            self.fill(&rising, start..end, block, crew)?;
+            (0..len).for_each(|row| own.extend_from_slice(&block.row(row)[..end - start]));
+        }
+        let (parts, mut lines) = (self.ranks().gather(own)?, block.lines(len, len)?);
+        let mut columns = &order[..];
+        for part in parts.iter().filter(|part| !part.is_empty()) {
+            for (&row, values) in order.iter().zip(part.chunks_exact(part.len() / len)) {
+                columns.iter().zip(values).for_each(|(&column, &value)| lines[row][column] = value);
+            }
+            columns = &columns[part.len() / len..];
+        }
+        Ok(())
+    }
+
+    /// Fills `block` with the values of `positions` against some `columns` of them, which are this rank's.
+    fn fill(
+        &mut self,
+        positions: &[usize],
+        columns: Range<usize>,
+        block: &mut Block<T>,
+        crew: Crew<'_>,
+    ) -> Result<()> {
         let len = positions.len();
         // Most members will move and need their whole rows, which hold the block's values too.
         if self.is_near() && len < self.len().min(self.batch()) {
@@ -206,40 +305,33 @@ impl<'a, T: Real> Gram<'a, T> {
             rows.dedup();
             self.fetch(&rows, crew)?;
         }
-        block.stride = padded(len.max(1));
-        block.values.grow_to(len * block.stride)?;
-        let mut lines: Vec<&mut [T]> =
-            block.values.chunks_exact_mut(block.stride).take(len).collect();
-        lines.iter_mut().for_each(|line| line[len..].fill(T::default()));
-
-        let mut caches = vec![(self.cache.frozen(), positions.to_vec())];
-        caches.extend(self.wider.iter().map(|(cache, wide)| {
-            (*cache, positions.iter().map(|&position| wide[position]).collect())
-        }));
-        caches.retain(|(cache, _)| {
-            cache.rows() <= NEAR_ROWS
-                || self.tiles.cost() >= WORTH_GATHERING
-                || self.tiles.is_external()
-        });
-        let (missing, mut lines) = copy_cached(&caches, (0..len).collect(), lines, crew)?;
+        let (cache, first) = (self.cache.frozen(), self.own.start);
+        let mut sources = vec![Source { cache, first, positions: positions.to_vec() }];
+        sources.extend(self.wider.iter().map(|source| source.select(positions)));
+        let is_dear = self.tiles.cost() >= WORTH_GATHERING || self.tiles.is_external();
+        sources.retain(|source| is_dear || source.cache.rows() <= NEAR_ROWS);
+        let (members, lines) = ((0..len).collect(), block.lines(len, columns.len())?);
+        let (missing, mut lines) = copy_cached(&sources, members, columns.clone(), lines, crew)?;
         if missing.is_empty() {
             return Ok(());
         }
-        let rows = self.pick(positions);
+        let loan = self.lend(positions);
+        let rows = loan.rows();
         let sources: Vec<Row<'_>> = missing.iter().map(|&member| rows[member]).collect();
-        let panel = self.tiles.pack(&rows, crew)?;
+        let panel = self.tiles.pack(&rows[columns], crew)?;
         // Threads take whole lines, so that each writes to memory of its own.
         let parts = sources.chunks(2 * TILE_ROWS).zip(lines.chunks_mut(2 * TILE_ROWS));
         self.tiles.crew(crew).for_each(
             parts,
-            sources.len() * len * self.tiles.cost(),
+            sources.len() * panel.len * self.tiles.cost(),
             |crew, (), (sources, lines)| {
                 self.tiles.fill_rows(sources, &panel, lines, crew.parallel_if(false))
             },
         )
     }
 
-    /// Adds `coefficientsᵀ · K(positions, all)` to `scores`, which are outputs × all rows.
+    /// Adds `coefficientsᵀ · K(positions, own)` to `scores`, which are outputs × this rank's rows. All
+    /// ranks call this alike.
     pub fn add(
         &mut self,
         positions: &[usize],
@@ -247,15 +339,38 @@ impl<'a, T: Real> Gram<'a, T> {
         mut scores: ArrayViewMut2<'_, f64>,
         crew: Crew<'_>,
     ) -> Result<()> {
-        if self.block.is_whole(self.len()) {
+        if self.ranks().is_alone() && self.block.is_whole(self.len()) {
             let starts = Vec::from_iter(positions.iter().map(|row| row * self.block.stride));
             return self.add_stored(&self.block.values, &starts, coefficients, scores, crew);
         }
+        let batches = coefficients.axis_chunks_iter(Axis(0), BATCH_ROWS);
+        for (positions, coefficients) in positions.chunks(BATCH_ROWS).zip(batches) {
+            self.invite(positions)?;
+            if !self.own.is_empty() {
+                self.add_invited(positions, coefficients, scores.view_mut(), crew)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_invited(
+        &mut self,
+        positions: &[usize],
+        coefficients: ArrayView2<'_, f64>,
+        mut scores: ArrayViewMut2<'_, f64>,
+        crew: Crew<'_>,
+    ) -> Result<()> {
         let batch = self.batch();
         if batch == 0 {
-            let sources = self.pick(positions);
-            let panel = packed(&mut self.panel, self.tiles, self.data, &self.rows, crew)?;
-            return self.tiles.add(&sources, coefficients, panel, scores, crew);
+            let sources = self.lend(positions);
+            let panel = packed(
+                &mut self.panel,
+                self.tiles,
+                self.store,
+                &self.rows[self.own.clone()],
+                crew,
+            )?;
+            return self.tiles.add(&sources.rows(), coefficients, panel, scores, crew);
         }
         for (positions, coefficients) in
             positions.chunks(batch).zip(coefficients.axis_chunks_iter(Axis(0), batch))
@@ -279,9 +394,9 @@ impl<'a, T: Real> Gram<'a, T> {
     ) -> Result<()> {
         let groups = Terms::<T>::split(coefficients);
         let work = starts.len() * STREAMING + groups.iter().map(Terms::work).sum::<Work>();
-        let width = task_width(self.len(), work, 16 * PADDING, crew);
+        let width = task_width(self.own.len(), work, 16 * PADDING, crew);
         let tasks = scores.axis_chunks_iter_mut(Axis(1), width).enumerate();
-        crew.for_each(tasks, work * self.len(), |_, (), (task, mut scores)| {
+        crew.for_each(tasks, work * self.own.len(), |_, (), (task, mut scores)| {
             let (values, len) = (&values[task * width..], scores.ncols());
             for (starts, terms) in starts.chunks(TILE_ROWS).zip(&groups) {
                 terms.add(self.evaluator.arch, values, starts, &mut scores, 0..len);
@@ -293,60 +408,65 @@ impl<'a, T: Real> Gram<'a, T> {
     /// Brings the rows at `positions` into the cache.
     fn fetch(&mut self, positions: &[usize], crew: Crew<'_>) -> Result<()> {
         let (missing, lines) = self.cache.admit(positions);
-        let (missing, mut lines) = copy_cached(&self.wider, missing, lines, crew)?;
+        let (missing, mut lines) =
+            copy_cached(&self.wider, missing, self.own.clone(), lines, crew)?;
         if missing.is_empty() {
             return Ok(());
         }
         let sources =
-            reference_rows(self.data, missing.iter().map(|&position| self.rows[position]));
-        let panel = packed(&mut self.panel, self.tiles, self.data, &self.rows, crew)?;
-        self.tiles.fill_rows(&sources, panel, &mut lines, crew)
+            self.store.lend(missing.iter().map(|&position| self.rows[position]).collect());
+        let panel =
+            packed(&mut self.panel, self.tiles, self.store, &self.rows[self.own.clone()], crew)?;
+        self.tiles.fill_rows(&sources.rows(), panel, &mut lines, crew)
     }
 }
 
-fn reference_rows<'a>(data: &'a Data<'_>, rows: impl Iterator<Item = usize>) -> Vec<Row<'a>> {
-    rows.map(|row| Row { is_reference: true, ..data.row(row) }).collect()
+/// Where this rank's are among `rows`, which are in the order of their ranks.
+fn own_run(store: &Store<'_>, rows: &[usize]) -> Range<usize> {
+    let start_of = |rank: usize| rows.partition_point(|&row| store.owner(row) < rank);
+    start_of(store.ranks.rank())..start_of(store.ranks.rank() + 1)
 }
 
 fn packed<'p, T: Real>(
     panel: &'p mut Option<Panel<T>>,
     evaluator: &Evaluator,
-    data: &Data<'_>,
+    store: &Store<'_>,
     rows: &[usize],
     crew: Crew<'_>,
 ) -> Result<&'p Panel<T>> {
     match panel {
         Some(panel) => Ok(panel),
         None => {
-            Ok(panel.insert(evaluator.pack(&reference_rows(data, rows.iter().copied()), crew)?))
+            let rows = Vec::from_iter(rows.iter().map(|&row| store.own(row)));
+            Ok(panel.insert(evaluator.pack(&rows, crew)?))
         }
     }
 }
 
-/// Fills the `lines` of those `members` of a set that one of `caches` holds, and returns the others.
-/// Each cache comes with the whole set's positions in it.
+/// For those `members` of a set that one of `sources` holds, fills the `lines` with their values against
+/// the set's `columns`. Returns the others.
 fn copy_cached<'l, T: Real>(
-    caches: &[(Frozen<'_, T>, Vec<usize>)],
+    sources: &[Source<'_, T>],
     members: Vec<usize>,
+    columns: Range<usize>,
     lines: Vec<&'l mut [T]>,
     crew: Crew<'_>,
 ) -> Result<(Vec<usize>, Vec<&'l mut [T]>)> {
     let (mut found, mut missing) = (Vec::new(), (Vec::new(), Vec::new()));
     for (member, line) in members.into_iter().zip(lines) {
-        match caches
+        match sources
             .iter()
-            .find_map(|(cache, positions)| Some((cache.get(positions[member])?, positions)))
+            .find_map(|source| Some((source.cache.get(source.positions[member])?, source)))
         {
-            Some((cached, positions)) => found.push((cached, positions, line)),
+            Some((cached, source)) => found.push((cached, source, line)),
             None => missing.extend([(member, line)]),
         }
     }
-    let work = found.iter().map(|copy| copy.1.len() * GATHERING).sum();
+    let work = found.len() * columns.len() * GATHERING;
     crew.for_each(found.chunks_mut(TILE_ROWS), work, |_, (), copies| {
-        for (cached, positions, line) in copies {
-            line.iter_mut()
-                .zip(*positions)
-                .for_each(|(value, &position)| *value = cached[position]);
+        for &mut (cached, &Source { first, ref positions, .. }, ref mut line) in copies {
+            let places = line.iter_mut().zip(&positions[columns.clone()]);
+            places.for_each(|(value, &position)| *value = cached[position - first]);
         }
         Ok(())
     })?;

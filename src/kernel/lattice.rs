@@ -26,6 +26,10 @@ const MOST_SLOTS: usize = 1 << 15;
 const SAMPLE: usize = 16;
 
 pub struct Lattice {
+    ruler: Ruler,
+    top: u8,
+    /// Each slot's level where a row omits it.
+    zeros: Vec<u8>,
     packing: Packing,
     arch: Arch,
     /// The kernel is 2 to the power of this times the squared distance in steps.
@@ -96,25 +100,36 @@ impl Lattice {
         arch: Arch,
         crew: Crew<'_>,
     ) -> Result<Option<Self>> {
-        let Reference { data, rows, statistics, .. } = reference;
-        if statistics.slots.len() > MOST_SLOTS {
+        if reference.statistics.slots.len() > MOST_SLOTS {
             return Ok(None);
         }
-        let ruler = Ruler::of(reference);
-        let slots = ruler.slots.len();
-        let Some((top, zeros)) = find_levels(&ruler, reference) else { return Ok(None) };
-        let Some(packing) = Packing::best(top, arch) else { return Ok(None) };
-        let (words, gain) =
-            (slots.div_ceil(packing.per_word()), rate * (ruler.span / f64::from(top)).powi(2));
-        let mut lattice = Self { packing, arch, gain, records: Buffer::default(), words };
-        let len = data.rows() * (2 + words);
-        if lattice.cost() >= rival
-            || len > data.entries().max(1 << 22)
-            || !(1e-20..1e20).contains(&-gain)
-        {
+        let (ruler, ranks) = (Ruler::of(reference), reference.statistics.ranks);
+        let Some((top, zeros)) = ranks.decide(|| Ok(find_levels(&ruler, reference)))? else {
             return Ok(None);
-        }
+        };
+        let gain = rate * (ruler.span / f64::from(top)).powi(2);
+        let lattice = Packing::best(top, arch).map(|packing| {
+            let words = zeros.len().div_ceil(packing.per_word());
+            Self { ruler, top, zeros, packing, arch, gain, records: Buffer::default(), words }
+        });
+        let lattice =
+            lattice.filter(|lattice| lattice.cost() < rival && (1e-20..1e20).contains(&-gain));
+        let lattice = lattice.map(|lattice| lattice.filled(reference, crew)).transpose()?.flatten();
+        // A rank meets the others' rows too.
+        let is_everywhere = ranks.reduce(lattice.is_some(), |a, b| a && b)?;
+        Ok(lattice.filter(|_| is_everywhere))
+    }
 
+    /// With the records of the `reference` rows, unless one is off the lattice or they are too large.
+    fn filled(
+        self,
+        Reference { data, rows, .. }: Reference<'_>,
+        crew: Crew<'_>,
+    ) -> Result<Option<Self>> {
+        let (words, len) = (self.words, data.rows() * (2 + self.words));
+        if len > data.entries().max(1 << 22) {
+            return Ok(None);
+        }
         let (mut records, mut wanted) =
             (Buffer::<i32>::zeroed(len)?, memory::filled(false, data.rows())?);
         rows.iter().for_each(|&row| wanted[row] = true);
@@ -123,17 +138,32 @@ impl Lattice {
         let fits =
             crew.map(runs, 100 * data.entries(), |_, levels: &mut Vec<u8>, (run, records)| {
                 let records = (run * RUN..).zip(records.chunks_exact_mut(2 + words));
-                Ok(records.filter(|&(row, _)| wanted[row]).all(|(row, record)| {
-                    levels.clone_from(&zeros);
-                    let fits = ruler.measure(data.row(row), top, levels);
-                    record[0] = levels.iter().map(|&level| i32::from(level).pow(2)).sum();
-                    record[1] = record[0].wrapping_sub(packing.shortfall(levels).wrapping_mul(2));
-                    packing.pack(levels, &mut record[2..]);
-                    fits
-                }))
+                let mut records = records.filter(|&(row, _)| wanted[row]);
+                Ok(records.all(|(row, record)| self.write(data.row(row), record, levels)))
             })?;
-        lattice.records = records;
-        Ok(fits.into_iter().all(|fits| fits).then_some(lattice))
+        Ok(fits.into_iter().all(|fits| fits).then_some(Self { records, ..self }))
+    }
+
+    /// Writes the `record` of `row`, and says whether that is on the lattice. `levels` is scratch.
+    fn write(&self, row: Row<'_>, record: &mut [i32], levels: &mut Vec<u8>) -> bool {
+        levels.clone_from(&self.zeros);
+        let fits = self.ruler.measure(row, self.top, levels);
+        record[0] = levels.iter().map(|&level| i32::from(level).pow(2)).sum();
+        record[1] = record[0].wrapping_sub(self.packing.shortfall(levels).wrapping_mul(2));
+        self.packing.pack(levels, &mut record[2..]);
+        fits
+    }
+
+    /// Replaces `records` with those of `rows`, which are some rank's reference rows.
+    pub fn load(&self, rows: &[Row<'_>], records: &mut Vec<i32>) {
+        let mut levels = Vec::new();
+        records.resize(rows.len() * (2 + self.words), 0);
+        for (&row, record) in rows.iter().zip(records.chunks_exact_mut(2 + self.words)) {
+            match row.is_reference {
+                true => record.copy_from_slice(self.record(row.id)),
+                false => drop(self.write(row, record, &mut levels)),
+            }
+        }
     }
 
     /// The work of one value.
@@ -166,43 +196,46 @@ impl Lattice {
         Ok(Strips { norms, words })
     }
 
-    /// Fills `out` with the values of the reference `rows` against `columns` of `strips`.
+    /// Fills `out` with the values of `rows` of the loaded `records` against `columns` of `strips`.
     pub fn fill<T: Real>(
         &self,
-        rows: &[usize],
+        records: &[i32],
+        rows: Range<usize>,
         strips: &Strips,
         columns: Range<usize>,
         out: &mut [T],
         scratch: &mut Vec<f64>,
     ) {
-        let stride = padded(columns.len());
+        let (stride, width) = (padded(columns.len()), 2 + self.words);
+        let records = &records[rows.start * width..rows.end * width];
         scratch.resize(rows.len() * stride / 2, 0.0);
         let products = bytemuck::cast_slice_mut(scratch);
         self.packing.multiply(
             self.arch,
             Products {
-                row: |row| &self.record(rows[row])[2..],
+                row: |row| &records[row * width + 2..][..self.words],
                 rows: rows.len(),
                 strips: &strips.words[columns.start * self.words..][..stride * self.words],
                 out: products,
             },
         );
         let norms = &strips.norms[columns.start..][..stride];
-        self.arch.dispatch(Finish { lattice: self, rows, norms, products, out });
+        self.arch.dispatch(Finish { lattice: self, records, norms, products, out });
     }
 }
 
 /// The fewest levels above 0 that hold some of the rows, and each slot's level where a row omits it.
 fn find_levels(ruler: &Ruler, reference: Reference<'_>) -> Option<(u8, Vec<u8>)> {
     let Reference { data, rows, statistics, .. } = reference;
-    let (sample, slots) = (rows.iter().step_by(rows.len().div_ceil(SAMPLE)), ruler.slots.len());
+    let (sample, slots) =
+        (rows.iter().step_by(rows.len().div_ceil(SAMPLE).max(1)), ruler.slots.len());
     let mut levels = vec![0; slots];
     let top = (1..=u8::MAX)
         .find(|&top| sample.clone().all(|&row| ruler.measure(data.row(row), top, &mut levels)))?;
     let zero = |slot| {
         let is_full = statistics
             .column(ruler.slots.column(slot))
-            .is_some_and(|all| all.non_zeros == rows.len());
+            .is_some_and(|all| all.non_zeros == statistics.rows);
         ruler.level(slot, 0.0, top).or(is_full.then_some(0))
     };
     Some((top, (0..slots).map(zero).collect::<Option<_>>()?))
@@ -211,7 +244,7 @@ fn find_levels(ruler: &Ruler, reference: Reference<'_>) -> Option<(u8, Vec<u8>)>
 /// Turns products into the kernel's values.
 struct Finish<'a, T> {
     lattice: &'a Lattice,
-    rows: &'a [usize],
+    records: &'a [i32],
     norms: &'a [i32],
     products: &'a [i32],
     out: &'a mut [T],
@@ -222,11 +255,11 @@ impl<T: Real> WithSimd for Finish<'_, T> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { lattice, rows, norms, products, out } = self;
+        let Self { lattice, records, norms, products, out } = self;
         let (gain, out) = (T::of(lattice.gain), &mut out[..products.len()]);
         let lines = out.chunks_exact_mut(norms.len()).zip(products.chunks_exact(norms.len()));
-        for (&row, (out, products)) in rows.iter().zip(lines) {
-            let own = lattice.record(row)[1];
+        for (record, (out, products)) in records.chunks_exact(2 + lattice.words).zip(lines) {
+            let own = record[1];
             for ((out, product), norm) in out.iter_mut().zip(products).zip(norms) {
                 let squared = own.wrapping_add(*norm).wrapping_sub(product.wrapping_mul(2));
                 *out = gain * T::of(squared.into());

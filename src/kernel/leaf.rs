@@ -21,8 +21,8 @@ use crate::kernel::space::Lines;
 pub enum Leaf {
     /// With the features that it sees, unless it sees the stored rows.
     Builtin(Box<Builtin>, Option<Features>),
-    /// The RBF kernel among reference rows, which it knows by their numbers.
-    Lattice(Lattice),
+    /// The RBF kernel among reference rows.
+    Lattice(Box<Lattice>),
     /// The caller fills blocks, from these features or else from objects' numbers.
     Callback(Function, Option<Features>),
     /// The rows are the kernel's values.
@@ -39,6 +39,7 @@ pub struct Prepared<T> {
     pub lines: Lines<T>,
     features: Vec<f64>,
     ids: Vec<usize>,
+    records: Vec<i32>,
 }
 
 /// The rows of a tile's columns, as one leaf needs them.
@@ -138,6 +139,10 @@ impl Leaf {
         if let Self::Builtin(builtin, features) = self {
             return push(builtin, features, rows, &mut prepared.lines, &mut scratch.features);
         }
+        if let Self::Lattice(lattice) = self {
+            lattice.load(rows, &mut prepared.records);
+            return Ok(());
+        }
         for &row in rows {
             match self {
                 Self::Callback(_, Some(features)) => {
@@ -204,7 +209,7 @@ impl Leaf {
                 builtin.fill(&left.lines, rows, right, columns, out)
             }
             (Self::Lattice(lattice), LeafPanel::Strips(right)) => {
-                lattice.fill(&left.ids[rows], right, columns, out, values)
+                lattice.fill(&left.records, rows, right, columns, out, values)
             }
             (Self::Callback(function, features), LeafPanel::Plain(right)) => {
                 let width = features.as_ref().map_or(0, Features::width);

@@ -152,10 +152,11 @@ impl Folds {
             HeldOut { rows: rows.to_vec(), scores, solutions: Vec::new(), converged: true };
         for fold in 0..self.count {
             let is_held_out = |position: &usize| self.fold_of[rows[*position]] == fold;
-            if goal.is_late(crew)
+            let is_late = solver.is_late(goal, crew)?;
+            if is_late
                 || !(self.keeps_solutions || (0..rows.len()).any(|position| is_held_out(&position)))
             {
-                held_out.converged &= !goal.is_late(crew);
+                held_out.converged &= !is_late;
                 held_out.solutions.push(None);
                 continue;
             }
@@ -294,14 +295,12 @@ fn voted_scores(
             .copied()
             .filter(|&row| folds.fold_of[row] == fold && folds.is_fair[row])
             .collect();
-        let mut values = memory::filled(0.0, rows.len() * count)?;
-        model.evaluate_rows(
-            training.examples.data,
-            &|i| rows[i],
-            &[Output::Scores],
-            &mut values,
-            crew,
-        )?;
+        let values = training.store.compute_each(&rows, count, |places| {
+            let (data, mut values) =
+                (training.store.data, memory::filled(0.0, places.len() * count)?);
+            model.evaluate_rows(data, &|i| places[i], &[Output::Scores], &mut values, crew)?;
+            Ok(values)
+        })?;
         rows.iter()
             .zip(values.chunks_exact(count))
             .for_each(|(&row, values)| scores.row_mut(row).assign(&ndarray::aview1(values)));

@@ -1,7 +1,9 @@
 //! A machine and its options: all that a fit needs but the data.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
+use crate::base::checkpoint::Checkpoint;
 use crate::base::profile::Profile;
 use crate::base::progress::Observer;
 use crate::base::settings::{Settings, exact_text};
@@ -31,6 +33,8 @@ pub struct Params {
     pub(crate) is_tuned: bool,
     /// The model that fits begin from.
     pub(crate) start: Option<Model>,
+    /// Where solvers save their progress, and find what an earlier run saved.
+    pub(crate) checkpoint: Option<Arc<Checkpoint>>,
 }
 
 impl Params {

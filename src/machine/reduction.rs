@@ -120,7 +120,11 @@ impl Binary<'_> {
                 size(pair) * size(pair).min(1000) * (self.training.evaluator.cost() + 100)
             })
             .sum();
-        let sharers = crew.threads().min(order.len());
+        // Ranks solve each pair together, and so one pair at a time.
+        let (sharers, work) = match self.training.store.ranks.is_alone() {
+            true => (crew.threads().min(order.len()), work),
+            false => (1, 0),
+        };
         let mut tasks = crew.map(
             order.into_iter(),
             work,

@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 
+use crate::base::checkpoint::Checkpoint;
 use crate::base::error::ensure;
 use crate::base::memory;
 use crate::base::options::OptionSpec;
@@ -13,6 +14,7 @@ use crate::data::examples::weighted_rows;
 use crate::data::scaling::Scaling;
 use crate::data::schema::Schema;
 use crate::data::statistics::Statistics;
+use crate::data::store::Store;
 use crate::kernel::evaluator::{Evaluator, Input, Reference};
 use crate::kernel::gram::{CacheMemory, Gram};
 use crate::kernel::matrix::check_gram;
@@ -26,6 +28,8 @@ use crate::{Data, Examples, Kernel, Machine, Model, Params, Result};
 pub struct Training<'a> {
     pub settings: &'a Settings,
     pub examples: Examples<'a>,
+    pub store: Store<'a>,
+    checkpoint: Option<&'a Checkpoint>,
     /// Every row's sample weight.
     pub weights: Vec<f64>,
     /// The rows whose weight is not 0.
@@ -65,6 +69,7 @@ impl<'a> Training<'a> {
         }
         let input = Input::of(&kernel)?;
         input.check(data.is_objects())?;
+        check_reach(params, examples, input)?;
         let scale: String = settings.get("scale");
         ensure!(
             scale == "none" || input == Input::Features,
@@ -81,14 +86,21 @@ impl<'a> Training<'a> {
         if input == Input::KernelValues {
             check_gram(data, &rows, crew)?;
         }
-        let statistics = input.statistics(data, &rows, Some(&weights))?;
+        let store = Store::new(data, examples.ranks());
+        let own_weights = Vec::from_iter(
+            weights.iter().copied().skip(store.ranks.rank()).step_by(store.ranks.size()),
+        );
+        let own = weighted_rows(&own_weights);
+        let statistics = input.statistics(data, &own, Some(&own_weights))?.pooled(store.ranks)?;
         let scaling = Scaling::fit(&scale, &statistics)?.sparing(settings, data.columns())?;
         let kernel = kernel.resolve(settings, scaling.default_gamma(&statistics))?;
-        let reference = Reference { data, rows: &rows, statistics: &statistics, scaling: &scaling };
+        let reference = Reference { data, rows: &own, statistics: &statistics, scaling: &scaling };
         let (evaluator, magnitude) = prepare(&kernel, reference, crew)?;
         Ok(Self {
             settings,
             examples,
+            store,
+            checkpoint: params.checkpoint.as_deref(),
             weights,
             rows,
             evaluator,
@@ -120,9 +132,9 @@ impl<'a> Training<'a> {
         rows: Vec<usize>,
         memory: &'s mut CacheMemory,
     ) -> Gram<'s, T> {
-        let room = memory.room(&self.evaluator, rows.len(), self.cache_bytes() as usize);
+        let room = memory.room(&self.evaluator, [rows.len(); 2], self.cache_bytes() as usize);
         let cache = bytemuck::try_cast_slice_mut(room).unwrap_or_default();
-        Gram::new(&self.evaluator, self.examples.data, rows, cache)
+        Gram::new(&self.evaluator, &self.store, rows, cache)
     }
 
     /// A solver over `rows`, which is one of `sharers` that run at once.
@@ -136,10 +148,11 @@ impl<'a> Training<'a> {
         Solver::new(
             &self.evaluator,
             self.magnitude,
-            self.examples.data,
+            &self.store,
             rows,
             memory,
             bytes as usize,
+            self.checkpoint,
         )
     }
 
@@ -188,7 +201,7 @@ impl<'a> Training<'a> {
     ) -> Result<Expansion> {
         let vectors = match self.input {
             Input::KernelValues => Data::objects(indices.iter().copied())?,
-            Input::Features | Input::Objects => self.examples.data.select(&indices)?,
+            Input::Features | Input::Objects => self.store.select(&indices)?,
         };
         Ok(Expansion { indices, vectors, coefficients, offsets, class_starts: None })
     }
@@ -268,7 +281,7 @@ impl<'a> Training<'a> {
                 Shape { rows: data.rows(), columns: data.rows(), open_ended: false }
             }
             _ => Shape {
-                rows: data.rows(),
+                rows: self.examples.rows(),
                 columns: data.columns(),
                 open_ended: data.is_open_ended(),
             },
@@ -295,7 +308,30 @@ fn prepare(kernel: &Kernel, reference: Reference<'_>, crew: Crew<'_>) -> Result<
     let mut evaluator = Evaluator::new(kernel, reference, crew)?;
     evaluator.make_ready(reference, crew)?;
     let magnitude = evaluator.sample(reference.data, reference.rows, crew)?;
-    Ok((evaluator, magnitude))
+    Ok((evaluator, reference.statistics.ranks.reduce(magnitude, f64::max)?))
+}
+
+/// Refuses ranks and checkpoints where they would not be honoured.
+fn check_reach(params: &Params, examples: Examples<'_>, input: Input) -> Result<()> {
+    let (machine, is_alone) = (params.machine(), examples.ranks().is_alone());
+    let is_svm =
+        machine.is_margin_classifier() || machine.is_regressor() || machine == Machine::OneClass;
+    ensure!(
+        is_svm || params.checkpoint.is_none(),
+        InvalidOption,
+        "checkpoints are for the SVMs, not for {machine}"
+    );
+    ensure!(
+        is_svm || is_alone,
+        InvalidOption,
+        "only the SVMs can be split among ranks, and not {machine}"
+    );
+    ensure!(
+        input == Input::Features || is_alone,
+        InvalidOption,
+        "a precomputed kernel cannot be split among ranks"
+    );
+    Ok(())
 }
 
 /// Refuses what only calibration would use, when there is none.

@@ -6,16 +6,20 @@
 //! A larger one is removed by scoring them all again, and if it comes back, the kernel values become
 //! `f64` too.
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis, s};
 
+use crate::base::checkpoint::Checkpoint;
 use crate::base::memory;
 use crate::base::profile::Phase;
+use crate::base::ranks::Ranks;
 use crate::base::simd::Real;
 use crate::base::threads::Crew;
-use crate::data::Data;
+use crate::data::store::Store;
 use crate::kernel::evaluator::{Evaluator, SMALL};
 use crate::kernel::gram::{CacheMemory, Gram};
-use crate::solver::descent::{Descent, apply};
+use crate::solver::descent::{Descent, Save, apply};
+use crate::solver::journal::Journal;
+use crate::solver::sharing::{Shares, all_positions};
 use crate::solver::{Change, Dual, State};
 use crate::{Error, Result};
 
@@ -84,6 +88,8 @@ pub struct Solver<'a> {
     matrix: Option<Matrix<'a>>,
     /// About the largest kernel value.
     magnitude: f64,
+    shares: Option<Shares>,
+    journal: Option<Journal<'a>>,
 }
 
 enum Matrix<'a> {
@@ -102,27 +108,37 @@ macro_rules! with_gram {
 }
 
 impl<'a> Solver<'a> {
-    /// A solver over `rows` of `data`, with a cache of at most `cache_bytes`.
+    /// A solver over `rows` of `store`, with a cache of at most `cache_bytes`.
     pub fn new(
         evaluator: &'a Evaluator,
         magnitude: f64,
-        data: &'a Data<'a>,
-        rows: Vec<usize>,
+        store: &'a Store<'a>,
+        mut rows: Vec<usize>,
         memory: &'a mut CacheMemory,
         cache_bytes: usize,
+        checkpoint: Option<&'a Checkpoint>,
     ) -> Self {
-        let cache = memory.room(evaluator, rows.len(), cache_bytes);
-        Self { matrix: Some(Matrix::Single(Gram::new(evaluator, data, rows, cache))), magnitude }
+        let journal = checkpoint.map(|checkpoint| Journal::new(checkpoint, &rows));
+        let (shares, mut columns) = (Shares::of(store, &rows), rows.len());
+        if let Some(shares) = &shares {
+            columns = store.own_places(&rows).len();
+            rows = shares.order().into_iter().map(|position| rows[position]).collect();
+        }
+        let cache = memory.room(evaluator, [rows.len(), columns], cache_bytes);
+        let matrix = Some(Matrix::Single(Gram::new(evaluator, store, rows, cache)));
+        Self { matrix, magnitude, shares, journal }
     }
 
-    /// The state at `dual`'s point. Given `from`, it costs only the rows in which they differ.
+    /// The state at `dual`'s point, or at the one that a checkpoint has of that problem. Given `from`, it
+    /// costs only the rows in which they differ.
     pub fn start<D: Dual>(
         &mut self,
-        dual: D,
+        mut dual: D,
         from: Option<&State<D>>,
         tolerance: f64,
         crew: Crew<'_>,
     ) -> Result<State<D>> {
+        self.journal.iter().for_each(|journal| journal.restore(&mut dual));
         self.suit(&dual, tolerance);
         let mut amounts = dual.coefficients();
         let mut scores = memory::zeros(amounts.ncols(), amounts.nrows())?;
@@ -130,9 +146,25 @@ impl<'a> Solver<'a> {
             amounts -= &from.dual.coefficients();
             scores.assign(&from.scores);
         }
+        if let Some(shares) = &self.shares {
+            (amounts, scores) =
+                (amounts.select(Axis(0), &shares.order()), shares.own_scores(scores.view()));
+        }
         let change = Change::non_zero(amounts.view(), |row| row);
         with_gram!(self, gram => apply(gram, &change, &mut scores, crew))?;
+        if let Some(shares) = &self.shares {
+            scores = shares.all_scores(scores)?;
+        }
         Ok(State { dual, scores })
+    }
+
+    /// Whether the call's time is up on any rank.
+    pub fn is_late(&self, goal: Goal, crew: Crew<'_>) -> Result<bool> {
+        self.ranks().reduce(goal.is_late(crew), |a, b| a || b)
+    }
+
+    fn ranks(&self) -> Ranks {
+        self.shares.as_ref().map_or(Ranks::ALONE, |shares| shares.ranks)
     }
 
     /// The state after [`Dual::raise_costs`].
@@ -162,14 +194,45 @@ impl<'a> Solver<'a> {
         crew: Crew<'_>,
     ) -> Result<Outcome> {
         self.suit(&state.dual, goal.tolerance);
-        let mut descent = Descent::new(goal, crew);
+        let is_fresh = state.scores.iter().all(|&score| score == 0.0);
+        let (journal, checkpoint) = (self.journal, self.journal.map(|journal| journal.checkpoint));
+        let beat = self.ranks().reduce(checkpoint.map_or(0, Checkpoint::saved_beat), u64::max)?;
+        let descent = Descent::new(goal, checkpoint, beat, crew);
+        let save = |whole: &D| journal.map_or(Ok(()), |journal| journal.save(whole));
+        let outcome = match self.shares.clone() {
+            None => self.descend(descent, state, is_fresh, &save)?,
+            Some(shares) => {
+                let scores = shares.own_scores(std::mem::take(&mut state.scores).view());
+                let mut own = State { dual: shares.own_dual(&state.dual), scores };
+                let outcome = self.descend(descent, &mut own, is_fresh, &|own| {
+                    let mut whole = state.dual.clone();
+                    shares.absorb(&mut whole, own.clone()).and_then(|()| save(&whole))
+                })?;
+                shares.absorb(&mut state.dual, own.dual)?;
+                state.scores = shares.all_scores(own.scores)?;
+                outcome
+            }
+        };
+        journal.inspect(|journal| journal.record(&state.dual));
+        Ok(outcome)
+    }
+
+    /// As [`solve`](Self::solve), given the `state` of this rank's rows.
+    fn descend<D: Dual>(
+        &mut self,
+        mut descent: Descent<'_>,
+        state: &mut State<D>,
+        is_fresh: bool,
+        save: Save<'_, D>,
+    ) -> Result<Outcome> {
+        let Descent { goal, crew, .. } = descent;
         let (mut target, mut refreshes) = (0.9 * goal.tolerance, 0);
-        if state.scores.iter().all(|&score| score == 0.0) {
-            with_gram!(self, gram => descent.sketch(gram, state))?;
+        if is_fresh {
+            with_gram!(self, gram => descent.sketch(gram, state, save))?;
         }
         let outcome = loop {
             let is_single = matches!(self.matrix, Some(Matrix::Single(_)));
-            let violation = match with_gram!(self, gram => descent.run(gram, state, target)) {
+            let violation = match with_gram!(self, gram => descent.run(gram, state, target, save)) {
                 // A single-precision sum overflowed, where a double may not.
                 Err(Error::Numerical(_)) if is_single => f64::INFINITY,
                 result => result?,
@@ -241,8 +304,9 @@ impl<'a> Solver<'a> {
     fn error<D: Dual>(&mut self, state: &State<D>, tolerance: f64, crew: Crew<'_>) -> Result<f64> {
         let coefficients = state.dual.coefficients();
         // Even in `f64`, a score is a sum of rounded terms, and scoring again cannot show that.
-        let floor =
-            f64::EPSILON * self.magnitude * coefficients.fold(0.0, |sum, c| sum + c * c).sqrt();
+        let squares =
+            self.ranks().reduce(coefficients.fold(0.0, |sum, c| sum + c * c), |a, b| a + b)?;
+        let floor = f64::EPSILON * self.magnitude * squares.sqrt();
         if matches!(self.matrix, Some(Matrix::Double(_))) && floor < 1e-4 * tolerance {
             return Ok(floor);
         }
@@ -250,27 +314,38 @@ impl<'a> Solver<'a> {
         with_gram!(self, gram => {
             let mut probes = gram.probes(&near, PROBES - FAR_PROBES);
             let near = probes.len();
-            probes.extend(gram.probes(&Vec::from_iter(0..gram.len()), FAR_PROBES));
+            probes.extend(gram.probes(&Vec::from_iter(0..gram.own().len()), FAR_PROBES));
             let exact = exact_scores(gram, &state.dual, &probes, crew)?;
             let errors = exact.indexed_iter().map(|((output, i), exact)| {
                 let error = SAFETY * (exact - state.scores[(output, probes[i])]).abs();
                 if i < near || error > NEAR * tolerance { error } else { 0.0 }
             });
-            Ok(errors.fold(floor, f64::max))
+            gram.ranks().reduce(errors.fold(floor, f64::max), f64::max)
         })
     }
 }
 
-/// The scores of the rows at `positions`, from nothing but `f64`.
+/// The scores of some of this rank's `rows`, from nothing but `f64`. Every rank adds the terms of its own
+/// support vectors.
 fn exact_scores<T: Real, D: Dual>(
     gram: &mut Gram<'_, T>,
     dual: &D,
-    positions: &[usize],
+    rows: &[usize],
     crew: Crew<'_>,
 ) -> Result<Array2<f64>> {
-    let Change { rows, amounts } = Change::non_zero(dual.coefficients().view(), |row| row);
-    let (sources, targets) = (gram.pick(&rows), gram.pick(positions));
-    crew.time(Phase::Check, || {
-        gram.evaluator().product::<f64>(&sources, amounts.view(), &targets, crew)
-    })
+    const ROWS_AT_ONCE: usize = 4096;
+    let Change { rows: support, amounts } = Change::non_zero(dual.coefficients().view(), |row| row);
+    let (sources, all) = (gram.own_rows(&support), all_positions(gram, rows)?);
+    let mut scores = memory::zeros(amounts.ncols(), all.len())?;
+    for (positions, mut scores) in
+        all.chunks(ROWS_AT_ONCE).zip(scores.axis_chunks_iter_mut(Axis(1), ROWS_AT_ONCE))
+    {
+        let targets = gram.borrow(positions)?;
+        let own = crew.time(Phase::Check, || {
+            gram.evaluator().product::<f64>(&sources, amounts.view(), &targets.rows(), crew)
+        })?;
+        scores.assign(&gram.ranks().reduce(own, |a, b| a + b)?);
+    }
+    let first = all.iter().take_while(|&&position| position < gram.own().start).count();
+    Ok(scores.slice_move(s![.., first..first + rows.len()]))
 }

@@ -5,15 +5,18 @@
 //! all rows, so a row that was set aside by mistake comes back.
 
 use ndarray::Array2;
+use serde::{Deserialize, Serialize};
 
-use crate::Result;
+use crate::base::checkpoint::Checkpoint;
 use crate::base::error::ensure;
 use crate::base::profile::Phase;
 use crate::base::simd::{PADDING, Real};
 use crate::base::threads::Crew;
 use crate::kernel::gram::Gram;
 use crate::solver::selection::columns_of;
-use crate::solver::{Change, Dual, Effort, Goal, State, Stop};
+use crate::solver::sharing::{all_positions, step_together, whole_change};
+use crate::solver::{Change, Dual, Effort, Goal, State, Step, Stop};
+use crate::{Error, Result};
 
 /// Up to this many rows are one working set.
 const LARGEST_WHOLE: usize = 512;
@@ -34,11 +37,27 @@ pub struct Descent<'a> {
     worst_violation: f64,
     /// The fraction of this solve that has been reported as done.
     reported: f64,
+    /// The checkpoint, and the beat in which this solve was last saved.
+    saved: Option<(&'a Checkpoint, u64)>,
+}
+
+/// Saves the whole problem, given the part of it that is being solved.
+pub type Save<'a, D> = &'a dyn Fn(&D) -> Result<()>;
+
+/// What steers a round besides the violation. All ranks must see the same.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Conditions {
+    /// The top half of the bits of the largest score.
+    largest: i32,
+    is_late: bool,
+    is_costly: bool,
+    beat: u64,
 }
 
 impl<'a> Descent<'a> {
-    pub fn new(goal: Goal, crew: Crew<'a>) -> Self {
-        Self { goal, crew, iterations: 0, stop: None, worst_violation: 0.0, reported: 0.0 }
+    pub fn new(goal: Goal, checkpoint: Option<&'a Checkpoint>, beat: u64, crew: Crew<'a>) -> Self {
+        let saved = checkpoint.map(|checkpoint| (checkpoint, beat));
+        Self { goal, crew, iterations: 0, stop: None, worst_violation: 0.0, reported: 0.0, saved }
     }
 
     /// Runs rounds until the violation over all rows is at most `target`, or something stops them.
@@ -48,55 +67,73 @@ impl<'a> Descent<'a> {
         gram: &mut Gram<'_, T>,
         state: &mut State<D>,
         target: f64,
+        save: Save<'_, D>,
     ) -> Result<f64> {
-        let (mut round, crew) = (0, self.crew);
+        let (mut round, crew, ranks) = (0, self.crew, gram.ranks());
         let mut restored_at: Option<f64> = None;
         loop {
             round += 1;
             let violation =
-                crew.time(Phase::Choose, || state.dual.survey(state.scores.view(), crew))?;
-            let largest = largest_score(&state.scores)?;
+                crew.time(Phase::Choose, || state.dual.survey(state.scores.view(), ranks, crew))?;
+            let conditions = self.conditions(gram, &state.scores)?;
+            let largest = conditions.largest_score()?;
             self.report(violation)?;
             if violation <= target {
                 return Ok(violation);
             }
-            self.stop = self.stop.or_else(|| self.limit());
-            self.stop =
-                self.stop.or((violation <= 4.0 * f64::EPSILON * largest).then_some(Stop::Rounding));
+            self.save_if_due(conditions.beat, || save(&state.dual))?;
+            self.stop = (self.stop)
+                .or(conditions.is_late.then_some(Stop::Seconds))
+                .or((self.iterations >= self.goal.max_iterations).then_some(Stop::Iterations))
+                .or((violation <= 4.0 * f64::EPSILON * largest).then_some(Stop::Rounding));
             if self.stop.is_some() {
                 return Ok(violation);
             }
 
-            let size = self.working_set_size(gram.len(), gram.is_costly(), gram.is_near());
+            let size = self.working_set_size(gram.len(), conditions.is_costly, gram.is_near());
             // If setting rows aside did not help, a round over all of them comes first.
             let is_due =
                 restored_at.take().map_or(round % 4 == 1, |before| violation < 0.5 * before);
             if self.goal.shrinking && is_due && gram.len() > size {
-                let rows = crew.time(Phase::Choose, || {
-                    state.dual.unsettled(state.dual.typical_violation().min(violation / 2.0))
-                });
+                let typical = crew.time(Phase::Choose, || state.dual.typical_violation());
+                let margin = ranks.reduce(typical, f64::max)?.min(violation / 2.0);
+                let rows = crew.time(Phase::Choose, || state.dual.unsettled(margin));
                 // Values computed for the narrow matrix are computed again for the wide one.
-                let quarters = if gram.is_near() || gram.is_costly() { 1 } else { 3 };
-                if 4 * rows.len() <= quarters * gram.len() {
+                let quarters = if gram.is_near() || conditions.is_costly { 1 } else { 3 };
+                if 4 * ranks.reduce(rows.len(), |a, b| a + b)? <= quarters * gram.len() {
                     let target = target.max(violation * 0.03);
-                    self.within(gram, state, &rows, |descent, gram, part| {
-                        descent.run(gram, part, target).map(drop)
+                    self.within(gram, state, &rows, save, |descent, gram, part, save| {
+                        descent.run(gram, part, target, save).map(drop)
                     })?;
                     restored_at = Some(violation);
                     continue;
                 }
             }
 
-            let rows = crew.time(Phase::Choose, || state.dual.choose(size, crew))?;
-            let effort = self.effort(gram, size, violation, target);
-            let block = crew.time(Phase::Block, || gram.block(&rows, crew))?;
-            let step = crew
-                .time(Phase::Improve, || state.dual.improve(block, state.scores.view(), effort));
+            let step = self.step(gram, state, size, self.effort(gram, size, violation, target))?;
             self.iterations += step.iterations;
-            self.crew.tally().record(step.iterations, violation);
+            crew.tally().record(step.iterations, violation);
+            crew.tally().profile.record_round(size);
             self.stop = (!step.moved).then_some(Stop::Rounding);
-            apply(gram, &step.change, &mut state.scores, self.crew)?;
+            apply(gram, &step.change, &mut state.scores, crew)?;
         }
+    }
+
+    /// Chooses a working set of `size`, and improves it.
+    fn step<T: Real, D: Dual>(
+        &self,
+        gram: &mut Gram<'_, T>,
+        state: &mut State<D>,
+        size: usize,
+        effort: Effort,
+    ) -> Result<Step> {
+        let crew = self.crew;
+        if !gram.ranks().is_alone() {
+            return step_together(gram, state, size, effort, crew);
+        }
+        let rows = crew.time(Phase::Choose, || state.dual.choose(size, crew))?;
+        let block = crew.time(Phase::Block, || gram.block(&rows, crew))?;
+        Ok(crew.time(Phase::Improve, || state.dual.improve(block, state.scores.view(), effort)))
     }
 
     /// Before a solve from nothing, solves a sample of the rows roughly. Without that, the first rounds
@@ -105,20 +142,24 @@ impl<'a> Descent<'a> {
         &mut self,
         gram: &mut Gram<'_, T>,
         state: &mut State<D>,
+        save: Save<'_, D>,
     ) -> Result<()> {
         let step = 4;
-        if !self.goal.shrinking || gram.is_costly() || gram.len() < 4000 {
+        if !self.goal.shrinking
+            || gram.len() < 4000
+            || self.conditions(gram, &state.scores)?.is_costly
+        {
             return Ok(());
         }
-        let target =
-            self.goal.tolerance.max(0.2 * state.dual.survey(state.scores.view(), self.crew)?);
+        let violation = state.dual.survey(state.scores.view(), gram.ranks(), self.crew)?;
+        let target = self.goal.tolerance.max(0.2 * violation);
         // One row of each run, at an irregular place, so that no period in the data is mirrored.
-        let rows: Vec<usize> = (0..gram.len() / step)
+        let rows: Vec<usize> = (0..gram.own().len() / step)
             .map(|run| run * step + (run.wrapping_mul(0x9E37_79B9) >> 16) % step)
             .collect();
-        self.within(gram, state, &rows, |descent, gram, part| {
-            descent.sketch(gram, part)?;
-            descent.run(gram, part, target).map(drop)
+        self.within(gram, state, &rows, save, |descent, gram, part, save| {
+            descent.sketch(gram, part, save)?;
+            descent.run(gram, part, target, save).map(drop)
         })
     }
 
@@ -128,15 +169,21 @@ impl<'a> Descent<'a> {
         gram: &mut Gram<'_, T>,
         state: &mut State<D>,
         rows: &[usize],
-        solve: impl FnOnce(&mut Self, &mut Gram<'_, T>, &mut State<D>) -> Result<()>,
+        save: Save<'_, D>,
+        solve: impl FnOnce(&mut Self, &mut Gram<'_, T>, &mut State<D>, Save<'_, D>) -> Result<()>,
     ) -> Result<()> {
         let scores = columns_of(state.scores.view(), rows);
         let mut part = State { dual: state.dual.restrict(rows), scores };
         let before = part.dual.coefficients();
-        gram.narrow(rows, |gram| solve(self, gram, &mut part))?;
+        let save_part = |part: &D| {
+            let mut whole = state.dual.clone();
+            whole.absorb(part, rows);
+            save(&whole)
+        };
+        gram.narrow(&all_positions(gram, rows)?, |gram| solve(self, gram, &mut part, &save_part))?;
         state.dual.absorb(&part.dual, rows);
         let change = Change::non_zero((part.dual.coefficients() - before).view(), |i| rows[i]);
-        apply(gram, &change, &mut state.scores, self.crew)
+        apply(gram, &whole_change(gram, change)?, &mut state.scores, self.crew)
     }
 
     /// A round costs about `size²` in the working set and `size · rows` outside it. Larger sets take fewer
@@ -181,11 +228,30 @@ impl<'a> Descent<'a> {
         }
     }
 
-    fn limit(&self) -> Option<Stop> {
-        self.goal
-            .is_late(self.crew)
-            .then_some(Stop::Seconds)
-            .or((self.iterations >= self.goal.max_iterations).then_some(Stop::Iterations))
+    fn conditions<T: Real>(&self, gram: &Gram<'_, T>, scores: &Array2<f64>) -> Result<Conditions> {
+        let own = Conditions {
+            // Non-negative numbers order as their bits do, with NaN above all.
+            largest: scores
+                .fold(0, |top: i32, score| top.max((score.abs().to_bits() >> 32) as i32)),
+            is_late: self.goal.is_late(self.crew),
+            is_costly: gram.is_costly(),
+            beat: self.saved.map_or(0, |(checkpoint, _)| checkpoint.beat()),
+        };
+        gram.ranks().reduce(own, |a, b| Conditions {
+            largest: a.largest.max(b.largest),
+            is_late: a.is_late || b.is_late,
+            is_costly: a.is_costly || b.is_costly,
+            beat: a.beat.max(b.beat),
+        })
+    }
+
+    fn save_if_due(&mut self, beat: u64, save: impl FnOnce() -> Result<()>) -> Result<()> {
+        let Some((_, saved)) = self.saved.as_mut().filter(|(_, saved)| *saved < beat) else {
+            return Ok(());
+        };
+        *saved = beat;
+        save()?;
+        if beat == Checkpoint::LAST_BEAT { Err(Error::Cancelled) } else { Ok(()) }
     }
 
     /// Reports progress, which is about linear in the logarithm of the violation.
@@ -221,14 +287,14 @@ pub fn apply<T: Real>(
     })
 }
 
-fn largest_score(scores: &Array2<f64>) -> Result<f64> {
-    // Non-negative numbers order as their bits do, with NaN above all. The top half is precise enough.
-    let top = scores.fold(0, |top: i32, score| top.max((score.abs().to_bits() >> 32) as i32));
-    let largest = f64::from_bits((top as u64) << 32);
-    ensure!(
-        largest < 1e150,
-        Numerical,
-        "the scores overflow; scale the data, as with --scale range, lower C, or check that the kernel is valid"
-    );
-    Ok(largest)
+impl Conditions {
+    fn largest_score(self) -> Result<f64> {
+        let largest = f64::from_bits((self.largest as u64) << 32);
+        ensure!(
+            largest < 1e150,
+            Numerical,
+            "the scores overflow; scale the data, as with --scale range, lower C, or check that the kernel is valid"
+        );
+        Ok(largest)
+    }
 }

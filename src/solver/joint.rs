@@ -13,9 +13,12 @@ use std::hint::select_unpredictable as select;
 
 use ndarray::{Array2, ArrayView2};
 use pulp::{Simd, WithSimd};
+use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::base::checkpoint::digest;
 use crate::base::memory;
+use crate::base::ranks::Ranks;
 use crate::base::simd::{Real, level};
 use crate::base::threads::Crew;
 use crate::kernel::gram::Block;
@@ -29,14 +32,14 @@ use crate::solver::{Change, Dual, Effort, Objectives, State, Step, confine};
 /// The rows that are measured together.
 const RUN: usize = 256;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Loss {
     CrammerSinger,
     WestonWatkins,
     LeeLinWahba,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Joint {
     pub(super) loss: Loss,
     /// Classes × rows. Under Crammer–Singer, a row's own class holds the unspent part of its cost.
@@ -44,7 +47,9 @@ pub struct Joint {
     pub(super) classes: Vec<usize>,
     pub(super) costs: Vec<f64>,
     /// Each row's violation. It is negative for a row that rests at its bounds with room to spare.
+    #[serde(skip)]
     violations: Vec<f64>,
+    #[serde(skip)]
     working_set: WorkingSet,
 }
 
@@ -58,7 +63,7 @@ impl Joint {
         Ok(Self {
             loss,
             alphas,
-            violations: vec![0.0; classes.len()],
+            violations: Vec::new(),
             classes,
             costs,
             working_set: WorkingSet::default(),
@@ -278,15 +283,17 @@ impl Dual for Joint {
         maximum(&self.costs)
     }
 
-    fn survey(&mut self, scores: ArrayView2<'_, f64>, crew: Crew<'_>) -> Result<f64> {
+    fn survey(&mut self, scores: ArrayView2<'_, f64>, ranks: Ranks, crew: Crew<'_>) -> Result<f64> {
         let mut violations = std::mem::take(&mut self.violations);
+        violations.resize(self.classes.len(), 0.0);
         let tasks = violations.chunks_mut(4 * RUN).enumerate();
         let measured = crew.for_each(tasks, 50 * scores.len(), |_, (), (task, violations)| {
             level().dispatch(Measure { dual: self, scores, first: task * 4 * RUN, violations });
             Ok(())
         });
         self.violations = violations;
-        measured.map(|()| maximum(&self.violations).max(0.0))
+        measured?;
+        ranks.reduce(maximum(&self.violations).max(0.0), f64::max)
     }
 
     fn typical_violation(&self) -> f64 {
@@ -338,7 +345,7 @@ impl Dual for Joint {
             alphas: columns_of(self.alphas.view(), rows),
             classes: rows.iter().map(|&row| self.classes[row]).collect(),
             costs: rows.iter().map(|&row| self.costs[row]).collect(),
-            violations: vec![0.0; rows.len()],
+            violations: Vec::new(),
             working_set: WorkingSet::default(),
         }
     }
@@ -347,6 +354,39 @@ impl Dual for Joint {
         for (mut alphas, given) in self.alphas.outer_iter_mut().zip(part.alphas.outer_iter()) {
             rows.iter().zip(given).for_each(|(&row, &given)| alphas[row] = given);
         }
+    }
+
+    fn working_problem(&self) -> Self {
+        self.restrict(&self.working_set.members)
+    }
+
+    fn accept(&mut self, working: &Self) {
+        let members = std::mem::take(&mut self.working_set.members);
+        self.absorb(working, &members);
+    }
+
+    fn join(parts: &[Self]) -> (Self, Vec<Vec<usize>>) {
+        let (mut joined, mut places) = (parts[0].restrict(&[]), Vec::new());
+        for part in parts {
+            places.push(Vec::from_iter((joined.classes.len()..).take(part.classes.len())));
+            joined.classes.extend(&part.classes);
+            joined.costs.extend(&part.costs);
+        }
+        joined.alphas = Array2::zeros((joined.alphas.nrows(), joined.classes.len()));
+        parts.iter().zip(&places).for_each(|(part, rows)| joined.absorb(part, rows));
+        (joined, places)
+    }
+
+    fn digest(&self) -> u64 {
+        digest((&self.classes, bytemuck::cast_slice::<_, u64>(&self.costs)))
+    }
+
+    fn values(&self) -> impl Iterator<Item = f64> {
+        self.alphas.iter().copied()
+    }
+
+    fn values_mut(&mut self) -> impl Iterator<Item = &mut f64> {
+        self.alphas.iter_mut()
     }
 
     fn raise_costs(&mut self, factor: f64, stretch: f64) {

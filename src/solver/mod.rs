@@ -4,7 +4,8 @@
 //! conditions, solves their small problem loosely, and then updates every row's scores at once
 //! ([`descent`]). Two kinds of [`Dual`] plug into it: [`Paired`], whose variables move in pairs to keep
 //! their sum, and [`Joint`], whose variables move a row at a time. [`Solver`] chooses the precision
-//! of the kernel's values, and checks in `f64` that it did no harm.
+//! of the kernel's values, and checks in `f64` that it did no harm. Several ranks can run it together,
+//! each on its own rows ([`sharing`]).
 //!
 //! The machines that are not SVMs have solvers of their own: [`lanczos`], [`dense`] and [`band`].
 
@@ -13,28 +14,32 @@ mod certify;
 pub mod dense;
 mod descent;
 mod joint;
+mod journal;
 pub mod lanczos;
 mod newton;
 mod paired;
 mod row_step;
 mod selection;
+mod sharing;
 mod smo;
 mod sweeps;
 
 use ndarray::{Array2, ArrayView2};
+use serde::{Deserialize, Serialize};
 
 pub use certify::{Goal, Outcome, Solver, Stop};
 pub use joint::{Joint, Loss};
 pub use paired::{Paired, Variable};
 
 use crate::Result;
+use crate::base::ranks::{Ranks, Wire};
 use crate::base::simd::Real;
 use crate::base::threads::Crew;
 use crate::kernel::gram::Block;
 
 /// A concave quadratic to maximise. It meets the kernel only through the scores `Bᵀ K`, where the
 /// coefficients B, rows × outputs, are linear in its variables. Scores are outputs × rows.
-pub trait Dual: Clone {
+pub trait Dual: Clone + Wire {
     /// B.
     fn coefficients(&self) -> Array2<f64>;
 
@@ -45,9 +50,9 @@ pub trait Dual: Clone {
     /// About how large a coefficient can become.
     fn largest_coefficient(&self) -> f64;
 
-    /// Measures the KKT violation, and prepares [`unsettled`](Self::unsettled) and
-    /// [`choose`](Self::choose).
-    fn survey(&mut self, scores: ArrayView2<'_, f64>, crew: Crew<'_>) -> Result<f64>;
+    /// Measures the KKT violation over the rows of all `ranks`, and prepares
+    /// [`unsettled`](Self::unsettled) and [`choose`](Self::choose).
+    fn survey(&mut self, scores: ArrayView2<'_, f64>, ranks: Ranks, crew: Crew<'_>) -> Result<f64>;
 
     /// The mean violation of the variables that violate: about how far scores are still to move.
     fn typical_violation(&self) -> f64;
@@ -71,6 +76,24 @@ pub trait Dual: Clone {
 
     /// Takes back the variables of the problem that was [restricted](Self::restrict) to `rows`.
     fn absorb(&mut self, part: &Self, rows: &[usize]);
+
+    /// The problem in which only the working set may move, with a row for each member.
+    fn working_problem(&self) -> Self;
+
+    /// Takes back the variables of the [working problem](Self::working_problem).
+    fn accept(&mut self, working: &Self);
+
+    /// One problem from several working problems, and where the rows of each are in it.
+    fn join(parts: &[Self]) -> (Self, Vec<Vec<usize>>);
+
+    /// A number that tells this problem from others over the same rows, at whatever point it is.
+    fn digest(&self) -> u64;
+
+    /// Every variable's value.
+    fn values(&self) -> impl Iterator<Item = f64>;
+
+    /// The same, to be set to a feasible point.
+    fn values_mut(&mut self) -> impl Iterator<Item = &mut f64>;
 
     /// Moves to a feasible point near that of `other`: the same rows, with other bounds.
     fn start_near(&mut self, other: &State<Self>);
@@ -97,6 +120,7 @@ pub struct Effort {
 }
 
 /// What improving a working set did.
+#[derive(Serialize, Deserialize)]
 pub struct Step {
     pub change: Change,
     pub iterations: u64,
@@ -105,6 +129,7 @@ pub struct Step {
 }
 
 /// The rows whose coefficients changed, and by how much.
+#[derive(Serialize, Deserialize)]
 pub struct Change {
     pub rows: Vec<usize>,
     pub amounts: Array2<f64>,

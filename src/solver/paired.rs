@@ -11,8 +11,11 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2};
+use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::base::checkpoint::digest;
+use crate::base::ranks::Ranks;
 use crate::base::simd::Real;
 use crate::base::threads::{Crew, Work};
 use crate::kernel::gram::Block;
@@ -24,7 +27,7 @@ use crate::solver::{Change, Dual, Effort, Objectives, State, Step, confine};
 const RUN: usize = 4096;
 const LOOK: Work = 100;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Variable {
     pub value: f64,
     pub lower: f64,
@@ -65,7 +68,7 @@ impl Variable {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Paired {
     /// Variable `t` belongs to row `t % rows`.
     variables: Vec<Variable>,
@@ -73,12 +76,40 @@ pub struct Paired {
     /// Where the second group starts.
     split: usize,
     /// Each variable's gradient if it can rise, and its negative gradient if it can fall; else −∞.
+    #[serde(skip)]
     pulls: [Vec<f64>; 2],
     /// For each group, the largest of each of those. Their sum is the group's violation.
+    #[serde(skip)]
     extremes: [[f64; 2]; 2],
     /// For each group, a guess at its multiplier that lies between those extremes.
     middles: [f64; 2],
+    #[serde(skip)]
     working_set: WorkingSet,
+}
+
+/// What a survey finds in one group.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Reading {
+    extremes: [f64; 2],
+    /// The sum of the gradients of a sample of the free variables, and their number.
+    sum: f64,
+    free: u32,
+}
+
+impl Reading {
+    fn pool(self, other: Self) -> Self {
+        let extremes = [0, 1].map(|side| self.extremes[side].max(other.extremes[side]));
+        Self { extremes, sum: self.sum + other.sum, free: self.free + other.free }
+    }
+
+    /// The mean gradient of the free variables, or else the middle of the extremes.
+    fn middle(self) -> f64 {
+        match self.extremes {
+            _ if self.free >= 4 => self.sum / f64::from(self.free),
+            [rise, fall] if (rise - fall).is_finite() => (rise - fall) / 2.0,
+            _ => 0.0,
+        }
+    }
 }
 
 impl Paired {
@@ -86,7 +117,7 @@ impl Paired {
     pub fn new(variables: Vec<Variable>, rows: usize, split: Option<usize>) -> Self {
         Self {
             split: split.unwrap_or(variables.len()),
-            pulls: [(); 2].map(|()| vec![0.0; variables.len()]),
+            pulls: Default::default(),
             extremes: [[f64::NEG_INFINITY; 2]; 2],
             middles: [0.0; 2],
             working_set: WorkingSet::default(),
@@ -111,14 +142,16 @@ impl Paired {
         })
     }
 
-    /// The mean gradient of the free variables in a sample of `group`, or else the middle of its extremes.
-    fn middle(&self, group: Range<usize>, [rise, fall]: [f64; 2]) -> f64 {
+    /// What the latest pulls say of `group`.
+    fn reading(&self, group: Range<usize>) -> Reading {
         let sample = group.clone().step_by(1 + group.len() / 1024);
         let free = sample.filter(|&t| self.pulls[0][t] + self.pulls[1][t] == 0.0);
-        match free.fold((0.0, 0.0), |(sum, count), t| (sum + self.pulls[0][t], count + 1.0)) {
-            (sum, count @ 4.0..) => sum / count,
-            _ if (rise - fall).is_finite() => (rise - fall) / 2.0,
-            _ => 0.0,
+        let (sum, free) =
+            free.fold((0.0, 0), |(sum, count), t| (sum + self.pulls[0][t], count + 1));
+        Reading {
+            extremes: self.pulls.each_ref().map(|pulls| maximum(&pulls[group.clone()])),
+            sum,
+            free,
         }
     }
 
@@ -203,13 +236,12 @@ impl Dual for Paired {
         self.variables.iter().map(size).fold(0.0, f64::max)
     }
 
-    fn survey(&mut self, scores: ArrayView2<'_, f64>, crew: Crew<'_>) -> Result<f64> {
+    fn survey(&mut self, scores: ArrayView2<'_, f64>, ranks: Ranks, crew: Crew<'_>) -> Result<f64> {
         let scores = scores.to_slice().expect("scores are contiguous");
-        let [rise, fall] = &mut self.pulls;
-        let sides = self
-            .variables
-            .chunks(self.rows)
-            .zip(rise.chunks_mut(self.rows).zip(fall.chunks_mut(self.rows)));
+        self.pulls.iter_mut().for_each(|pulls| pulls.resize(self.variables.len(), 0.0));
+        let ([rise, fall], side) = (&mut self.pulls, self.rows.max(1));
+        let sides =
+            self.variables.chunks(side).zip(rise.chunks_mut(side).zip(fall.chunks_mut(side)));
         let runs = sides.flat_map(|(variables, (rise, fall))| {
             variables
                 .chunks(RUN)
@@ -239,11 +271,10 @@ impl Dual for Paired {
                 Ok(())
             },
         )?;
-        self.extremes = self
-            .groups()
-            .map(|group| self.pulls.each_ref().map(|pulls| maximum(&pulls[group.clone()])));
-        self.middles =
-            [0, 1].map(|group| self.middle(self.groups()[group].clone(), self.extremes[group]));
+        let own = self.groups().map(|group| self.reading(group));
+        let readings = ranks.reduce(own, |a, b| [a[0].pool(b[0]), a[1].pool(b[1])])?;
+        (self.extremes, self.middles) =
+            (readings.map(|all| all.extremes), readings.map(Reading::middle));
         Ok(self.extremes.iter().map(|[rise, fall]| rise + fall).fold(0.0, f64::max))
     }
 
@@ -345,6 +376,44 @@ impl Dual for Paired {
         self.variables_of(rows)
             .zip(&part.variables)
             .for_each(|(t, variable)| self.variables[t] = *variable);
+    }
+
+    fn working_problem(&self) -> Self {
+        let members = &self.working_set.members;
+        let variables = members.iter().map(|&t| self.variables[t]).collect();
+        let split = members.partition_point(|&t| t < self.split);
+        Self { middles: self.middles, ..Self::new(variables, members.len(), Some(split)) }
+    }
+
+    fn accept(&mut self, working: &Self) {
+        let members = self.working_set.members.iter().zip(&working.variables);
+        members.for_each(|(&t, variable)| self.variables[t] = *variable);
+    }
+
+    fn join(parts: &[Self]) -> (Self, Vec<Vec<usize>>) {
+        let (mut variables, mut places) = (Vec::new(), vec![Vec::new(); parts.len()]);
+        for group in 0..2 {
+            for (part, places) in parts.iter().zip(&mut places) {
+                let given = &part.variables[part.groups()[group].clone()];
+                places.extend(variables.len()..variables.len() + given.len());
+                variables.extend_from_slice(given);
+            }
+        }
+        let (rows, split) = (variables.len(), parts.iter().map(|part| part.split).sum());
+        (Self { middles: parts[0].middles, ..Self::new(variables, rows, Some(split)) }, places)
+    }
+
+    fn digest(&self) -> u64 {
+        let fixed = |v: &Variable| [v.lower, v.upper, v.aim, v.ridge].map(f64::to_bits);
+        self.variables.iter().fold(self.split as u64, |before, v| digest((before, fixed(v))))
+    }
+
+    fn values(&self) -> impl Iterator<Item = f64> {
+        self.variables.iter().map(|variable| variable.value)
+    }
+
+    fn values_mut(&mut self) -> impl Iterator<Item = &mut f64> {
+        self.variables.iter_mut().map(|variable| &mut variable.value)
     }
 
     fn raise_costs(&mut self, factor: f64, stretch: f64) {

@@ -8,8 +8,10 @@
 //! `½ Σ β_i k(x_i, x_i) − ½ βᵀKβ`.
 
 use crate::base::progress::Observer;
+use crate::base::ranks::Ranks;
 use crate::base::settings::Settings;
 use crate::base::threads::Crew;
+use crate::data::store::Store;
 use crate::kernel::gram::CacheMemory;
 use crate::solver::{Goal, Paired, Solver, Variable};
 use crate::theory::embedding::{Embedding, squared_distance};
@@ -62,8 +64,9 @@ impl Embedding<'_> {
         let magnitude = self.diagonal.iter().fold(0.0, |largest, own| own.abs().max(largest));
         let bytes = (settings.get::<f64>("cache-mb") * f64::from(1 << 20)) as usize;
         let (rows, mut memory) = (self.rows.clone(), CacheMemory::default());
+        let store = Store::new(self.data, Ranks::ALONE);
         let mut solver =
-            Solver::new(&self.evaluator, magnitude, self.data, rows, &mut memory, bytes);
+            Solver::new(&self.evaluator, magnitude, &store, rows, &mut memory, bytes, None);
         let mut state = solver.start(dual, None, goal.tolerance, crew)?;
         solver.solve(&mut state, goal, crew)?;
 

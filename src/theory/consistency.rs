@@ -10,6 +10,7 @@ use crate::base::options::OptionSpec;
 use crate::base::progress::Observer;
 use crate::base::threads::Crew;
 use crate::data::examples::weighted_rows;
+use crate::data::store::Store;
 use crate::theory::embedding::{Embedding, work};
 use crate::theory::{check, check_count, check_non_negative, check_positive};
 use crate::{Examples, Model, Params, Result, machine};
@@ -78,9 +79,17 @@ fn schedule_warning(
     if largest.is_some_and(|alpha| beta * alpha < 1.0) {
         return Ok(None);
     }
-    let rows = weighted_rows(&examples.all_weights());
-    let embedding = Embedding::new(kernel, &model.parts().scaling, examples.data, rows, crew)?;
-    let estimate = embedding.covering(CENTRES, crew)?.exponent;
+    // Where ranks share the rows, each one's are a sample of them.
+    let rows = Store::new(examples.data, examples.ranks())
+        .own_places(&weighted_rows(&examples.all_weights()));
+    let estimate = match rows.is_empty() {
+        true => None,
+        false => {
+            Embedding::new(kernel, &model.parts().scaling, examples.data, rows, crew)?
+                .covering(CENTRES, crew)?
+                .exponent
+        }
+    };
     let known =
         largest.map_or("has no known limit".into(), |alpha| format!("may be up to {alpha}"));
     let measured = estimate.map(|alpha| format!(", and is about {alpha:.1} on these rows"));

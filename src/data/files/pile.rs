@@ -6,6 +6,7 @@ use ndarray::Array2;
 
 use super::pairs::Block;
 use crate::base::memory;
+use crate::base::ranks::Ranks;
 use crate::data::sparse::SparseRows;
 use crate::{Data, Result};
 
@@ -15,6 +16,9 @@ const MOST_WIDENINGS: usize = 8;
 /// Rows of either form. They start dense, and turn sparse for good once that is smaller.
 pub struct Pile {
     form: Form,
+    /// Only this rank's rows are kept, in the form that all the rows call for.
+    ranks: Ranks,
+    kept: usize,
     rows: usize,
     entries: usize,
     /// The indices that stand for columns: from 1 up, or from 0 once that is seen.
@@ -28,9 +32,9 @@ enum Form {
 
 impl Pile {
     /// No rows yet, with `first_index` standing for column 0 unless a lower one turns up.
-    pub fn new(first_index: u32) -> Self {
+    pub fn new(first_index: u32, ranks: Ranks) -> Self {
         let form = Form::Dense { values: Vec::new(), widenings: 0 };
-        Self { form, rows: 0, entries: 0, indices: first_index..first_index }
+        Self { form, ranks, kept: 0, rows: 0, entries: 0, indices: first_index..first_index }
     }
 
     pub fn first_index(&self) -> u32 {
@@ -38,13 +42,17 @@ impl Pile {
     }
 
     pub fn push(&mut self, block: &Block) -> Result<()> {
-        let (rows_before, before) = (self.rows, self.indices.clone());
+        let (ranks, first, rows_before, before) =
+            (self.ranks, self.rows, self.kept, self.indices.clone());
+        let own =
+            || (first..).zip(block.rows()).filter(|&(row, _)| ranks.has(row)).map(|(_, row)| row);
         for (indices, _) in block.rows() {
             if let (Some(&first), Some(&last)) = (indices.first(), indices.last()) {
                 self.indices = self.indices.start.min(first)..self.indices.end.max(last + 1);
             }
         }
         self.rows += block.ends.len();
+        self.kept += own().count();
         self.entries += block.values.len();
         let width = self.indices.len();
         let cells = self.rows.saturating_mul(width);
@@ -57,14 +65,18 @@ impl Pile {
             }
         }
         match &mut self.form {
-            Form::Sparse(pile) => pile.push(block),
+            Form::Sparse(pile) if ranks.is_alone() => pile.push(block),
+            Form::Sparse(pile) => {
+                pile.bound = self.indices.end;
+                own().try_for_each(|(indices, values)| pile.push_row(indices, values))
+            }
             Form::Dense { values, .. } => {
-                memory::reserve(values, cells - values.len())?;
-                values.resize(cells, 0.0);
+                memory::reserve(values, self.kept * width - values.len())?;
+                values.resize(self.kept * width, 0.0);
                 if self.indices != before {
                     widen(values, rows_before, &before, &self.indices);
                 }
-                for (row, (indices, given)) in (rows_before..).zip(block.rows()) {
+                for (row, (indices, given)) in (rows_before..).zip(own()) {
                     let row = &mut values[row * width..][..width];
                     for (&index, &value) in indices.iter().zip(given) {
                         row[(index - self.indices.start) as usize] = value;
@@ -78,7 +90,7 @@ impl Pile {
     pub fn finish(self) -> Result<Data<'static>> {
         match self.form {
             Form::Sparse(pile) => Data::open_ended(pile.finish(self.indices.start)),
-            Form::Dense { values, .. } => dense(self.rows, self.indices.len(), values),
+            Form::Dense { values, .. } => dense(self.kept, self.indices.len(), values),
         }
     }
 }
@@ -144,6 +156,14 @@ impl SparsePile {
         self.values.extend_from_slice(&block.values);
         let lasts = block.rows().filter_map(|(indices, _)| indices.last());
         self.bound = lasts.fold(self.bound, |bound, last| bound.max(last + 1));
+        Ok(())
+    }
+
+    fn push_row(&mut self, indices: &[u32], values: &[f64]) -> Result<()> {
+        self.reserve(1, values.len())?;
+        self.indices.extend_from_slice(indices);
+        self.values.extend_from_slice(values);
+        self.starts.push(self.values.len());
         Ok(())
     }
 

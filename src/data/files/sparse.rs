@@ -9,6 +9,7 @@ use super::pile::{Pile, SparsePile};
 use crate::base::error::ensure;
 use crate::base::limits::{MAX_COLUMNS, MAX_ROWS};
 use crate::base::memory::append;
+use crate::base::ranks::Ranks;
 use crate::base::threads::{Crew, Work, lock};
 use crate::data::sparse::SparseRows;
 use crate::{Data, Result};
@@ -49,6 +50,7 @@ pub struct SparseReader {
     pub(super) input: Input,
     pub(super) syntax: Syntax,
     threads: Option<usize>,
+    ranks: Ranks,
     /// The rows read so far.
     pub(super) rows: usize,
 }
@@ -56,7 +58,7 @@ pub struct SparseReader {
 impl SparseReader {
     /// A reader that asks for a label on each row, and uses every core.
     pub fn new(input: Input) -> Self {
-        Self { input, syntax: Syntax::default(), threads: None, rows: 0 }
+        Self { input, syntax: Syntax::default(), threads: None, ranks: Ranks::ALONE, rows: 0 }
     }
 
     /// Says what stands before a row's pairs.
@@ -69,6 +71,11 @@ impl SparseReader {
         Self { threads, ..self }
     }
 
+    /// Has [`read_all`](Self::read_all) keep every label, but only this rank's share of the rows.
+    pub fn share(self, ranks: Ranks) -> Self {
+        Self { ranks, ..self }
+    }
+
     /// The file.
     pub fn input(&self) -> &Input {
         &self.input
@@ -77,7 +84,7 @@ impl SparseReader {
     /// Reads every row. Column 0 is `first_index`, which is 0 or 1; but if the file uses index 0,
     /// then that is column 0.
     pub fn read_all(mut self, first_index: u32) -> Result<SparseFile> {
-        let (mut pile, mut labels) = (Pile::new(first_index), Vec::new());
+        let (mut pile, mut labels) = (Pile::new(first_index, self.ranks), Vec::new());
         self.read_blocks(Extent::All, |block| {
             append(&mut labels, &block.labels)?;
             pile.push(block)

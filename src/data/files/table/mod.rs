@@ -24,6 +24,7 @@ use super::input::{Input, fault, quoted, text};
 use super::pile;
 use crate::base::error::{bail, ensure, suggest};
 use crate::base::memory;
+use crate::base::ranks::Ranks;
 use crate::data::schema::Feature;
 use crate::data::sparse::SparseRows;
 use crate::{Data, Error, Result};
@@ -34,6 +35,8 @@ pub use training::TableFile;
 /// What the user says about a table. Columns are given by name, or by number from 1.
 #[derive(Clone, Debug, Default)]
 pub struct TableOptions {
+    /// Of a table to learn from, only this rank's share of the features is kept.
+    pub ranks: Ranks,
     /// The byte between cells. A space stands for any run of spaces and tabs.
     pub delimiter: Option<u8>,
     /// The decimal mark: a point or a comma.

@@ -8,6 +8,7 @@ use super::{Table, TableOptions, encode};
 use crate::base::error::{bail, ensure};
 use crate::base::limits::MAX_ROWS;
 use crate::base::memory;
+use crate::base::ranks::Ranks;
 use crate::data::files::input::{Input, quoted};
 use crate::data::schema::{Feature, Place, TableSchema};
 use crate::{Data, Error, Machine, Result};
@@ -15,6 +16,8 @@ use crate::{Data, Error, Machine, Result};
 /// A whole table's rows.
 #[derive(Debug)]
 pub struct TableFile {
+    /// The number of rows, on all ranks.
+    pub rows: usize,
     /// The features, with a column for each level of a text feature.
     pub data: Data<'static>,
     /// The labels, if there is a column of them: numbers, or positions in `class_names`.
@@ -40,7 +43,7 @@ impl TableFile {
         let names = given.map(|name| name.trim()).filter(|name| name.parse::<usize>().is_err());
         let mut table = Table::open(input, options, &names.collect::<Vec<_>>())?;
         let mut plan = Plan::new(&table, options, machine)?;
-        let skipped = plan.read_rows(&mut table)?;
+        let skipped = plan.read_rows(&mut table, options.ranks)?;
         plan.finish(&table, options, skipped)
     }
 }
@@ -177,6 +180,8 @@ struct Plan {
     features: usize,
     label: Option<usize>,
     cells: Vec<f64>,
+    /// The rows that are complete.
+    rows: usize,
 }
 
 impl Plan {
@@ -234,11 +239,11 @@ impl Plan {
         let others =
             [label.zip(label_role), weight.zip(Some(Role::Weight)), group.zip(Some(Role::Group))];
         columns.extend(others.into_iter().flatten().map(|(at, role)| column(at, role)));
-        Ok(Self { columns, features: features.len(), label, cells: Vec::new() })
+        Ok(Self { columns, features: features.len(), label, cells: Vec::new(), rows: 0 })
     }
 
     /// Reads every row, and returns the numbers of those that were skipped.
-    fn read_rows(&mut self, table: &mut Table) -> Result<Vec<usize>> {
+    fn read_rows(&mut self, table: &mut Table, ranks: Ranks) -> Result<Vec<usize>> {
         let (mut rows, mut skipped) = (0, Vec::new());
         let (mut values, mut words) = (vec![0.0; self.columns.len()], Vec::new());
         while table.advance()? {
@@ -270,7 +275,10 @@ impl Plan {
                 for &index in &words {
                     values[index] = self.columns[index].level(table)?;
                 }
-                memory::append(&mut self.cells, &values[..self.features])?;
+                if ranks.has(self.rows) {
+                    memory::append(&mut self.cells, &values[..self.features])?;
+                }
+                self.rows += 1;
                 for (column, &value) in self.columns.iter_mut().zip(&values).skip(self.features) {
                     memory::append(&mut column.values, &[value])?;
                 }
@@ -297,7 +305,7 @@ impl Plan {
     ) -> Result<TableFile> {
         /// Text with more levels than this, and a new one in most rows, is an id or a number in disguise.
         const FEW_LEVELS: usize = 20;
-        let rows = self.cells.len() / self.features;
+        let (rows, step) = (self.rows, options.ranks.size());
         let place = |at| Place { name: table.name(at).to_owned(), position: at };
         let mut features = Vec::new();
         let (mut roles, mut warnings) = (Vec::new(), Vec::new());
@@ -315,7 +323,7 @@ impl Plan {
                 return Err(table.fault_at(line, column.at, cause));
             }
             let values = self.cells.iter().skip(index).step_by(self.features);
-            if levels.is_empty() && rows > FEW_LEVELS && counts_up(values) {
+            if levels.is_empty() && rows / step > FEW_LEVELS && counts_up(values, step) {
                 let title = table.title(column.at);
                 warnings.push(format!("{title} counts the rows; if it is an id, give --ignore"));
             }
@@ -330,6 +338,7 @@ impl Plan {
         roles.extend(describe_texts(table, &features));
 
         let mut file = TableFile {
+            rows,
             data: encode(self.cells, &features)?,
             labels: None,
             class_names: None,
@@ -370,8 +379,8 @@ impl Plan {
     }
 }
 
-fn counts_up<'a>(values: impl Iterator<Item = &'a f64> + Clone) -> bool {
-    values.clone().zip(values.skip(1)).all(|(value, next)| value + 1.0 == *next)
+fn counts_up<'a>(values: impl Iterator<Item = &'a f64> + Clone, step: usize) -> bool {
+    values.clone().zip(values.skip(1)).all(|(value, next)| value + step as f64 == *next)
 }
 
 fn doubt_levels(table: &Table, column: usize, levels: &[String]) -> Option<String> {
