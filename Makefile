@@ -78,7 +78,7 @@ clean:
 
 # Trying it out
 
-demo: all
+demo: $(BUILT)/mercer
 	$(BUILT)/mercer train examples/data/iris-train.csv --label species -o $(TARGET)/demo.model
 	$(BUILT)/mercer predict $(TARGET)/demo.model examples/data/iris-test.csv -o $(TARGET)/demo.predictions
 

@@ -61,10 +61,10 @@ impl Checkpoint {
     /// The beat from the moment that the job is told to stop.
     pub const LAST_BEAT: u64 = u64::MAX;
 
-    /// Reads the file at `path`, or begins it. It is due to be saved after every so many `seconds`.
+    /// Reads the file at `path`, if there is one. It is due to be saved after every so many `seconds`.
     pub fn open(path: &Path, fingerprint: Fingerprint, seconds: f64, ranks: Ranks) -> Result<Self> {
         let entries = ranks.decide(|| read(path, fingerprint))?;
-        let checkpoint = Self {
+        Ok(Self {
             path: path.to_owned(),
             is_writer: ranks.is_leader(),
             contents: Mutex::new(Contents { fingerprint, entries }),
@@ -72,9 +72,7 @@ impl Checkpoint {
             seconds,
             saved: AtomicU64::new(0),
             stop: Arc::default(),
-        };
-        // A path that cannot be written must not come to light only when the file is needed.
-        checkpoint.save().map(|()| checkpoint)
+        })
     }
 
     /// The number of pieces of work that have begun.

@@ -62,5 +62,7 @@ pub fn checkpoint(
         console::say(format!("resuming from {}", path.display()));
     }
     signal_hook::flag::register(SIGTERM, checkpoint.stop_flag()).map_err(Error::io(path))?;
+    // A path that cannot be written must not come to light only when the file is needed.
+    checkpoint.save()?;
     Ok(Some(Arc::new(checkpoint)))
 }

@@ -78,7 +78,7 @@ impl<'a> Training<'a> {
         );
         let groups = examples.groups.filter(|_| !params.is_tuned);
         check_calibration(settings, Examples { groups, ..examples })?;
-        let start = params.start.as_ref().map(|model| WarmStart::new(model, settings, data));
+        let start = params.start.as_ref().map(|model| WarmStart::new(model, settings, examples));
         let start = start.transpose()?;
 
         let weights = examples.all_weights();

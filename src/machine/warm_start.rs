@@ -9,11 +9,12 @@ use crate::base::error::{bail, ensure};
 use crate::base::memory;
 use crate::base::settings::Settings;
 use crate::base::threads::Crew;
+use crate::data::store::Store;
 use crate::machine::classifier::Labelled;
 use crate::machine::reduction::Reduction;
 use crate::machine::training::Training;
 use crate::solver::{Dual, Goal, Solver, State};
-use crate::{Data, Machine, Model, Params, Result};
+use crate::{Examples, Machine, Model, Params, Result};
 
 /// An earlier model that suits the fit.
 pub struct WarmStart<'a> {
@@ -94,14 +95,15 @@ impl Params {
 }
 
 impl<'a> WarmStart<'a> {
-    /// Checks that `data` begins with the training rows of `model`, as far as that has kept them.
-    pub fn new(model: &'a Model, settings: &Settings, data: &Data<'_>) -> Result<Self> {
+    /// Checks that `examples` begin with the training rows of `model`, as far as that has kept them.
+    pub fn new(model: &'a Model, settings: &Settings, examples: Examples<'_>) -> Result<Self> {
+        let (data, store) = (examples.data, Store::new(examples.data, examples.ranks()));
         let (parts, rows) = (model.parts(), model.training_rows());
         ensure!(
-            rows <= data.rows(),
+            rows <= examples.rows(),
             InvalidData,
             "the model to start from was fitted to {rows} rows, which must come first in the data, but that has only {}; to leave a row out, give it the weight 0",
-            data.rows()
+            examples.rows()
         );
         let (indices, vectors) = (model.support_indices(), model.support_vectors());
         if !vectors.is_objects() {
@@ -114,7 +116,7 @@ impl<'a> WarmStart<'a> {
                 data.columns()
             );
             let differs = |&(at, &row): &(usize, &usize)| {
-                vectors.row(at).non_zero() != data.row(row).non_zero()
+                store.ranks.has(row) && vectors.row(at).non_zero() != store.own(row).non_zero()
             };
             if let Some(row) = indices.iter().enumerate().filter(differs).map(|(_, row)| row).min()
             {
