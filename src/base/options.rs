@@ -87,6 +87,10 @@ impl Machine {
         self.is_classifier() || self.is_regressor()
     }
 
+    pub(crate) fn is_svm(self) -> bool {
+        self.is_margin_classifier() || self.is_regressor() || self == OneClass
+    }
+
     /// Whether the machine is an SVM that classifies.
     pub(crate) fn is_margin_classifier(self) -> bool {
         self.is_binary_classifier() || self.is_all_in_one()

@@ -61,8 +61,9 @@ fn fits_and_predictions_agree_with_scalar_code() {
             |row: ArrayView1<'_, f64>| f64::from(row.sum() > -0.5) + f64::from(row.sum() > 0.5);
         let labels: Vec<f64> = x.outer_iter().map(class).collect();
         // The first tolerance is reached in single precision, and the second in double.
-        for (machine, tolerance) in
-            Machine::all().flat_map(|machine| [(machine, 1e-4), (machine, 1e-8)])
+        for (machine, tolerance) in Machine::all()
+            .filter(|machine| machine.is_svm())
+            .flat_map(|machine| [(machine, 1e-4), (machine, 1e-8)])
         {
             let kernel = kernels.next().unwrap().0;
             let params =

@@ -15,7 +15,7 @@ use crate::machine::svc::sided;
 use crate::solver::{Goal, Outcome, Paired, Solver, State, Stop, Variable};
 
 /// A margin below this share of a score's largest term is taken to be none.
-const LEAST_MARGIN: f64 = 1e-10;
+const LEAST_MARGIN: f64 = 1e-8;
 
 pub struct NuSvc {
     /// The rows before this are negative, and the others positive.
@@ -86,7 +86,7 @@ impl Problem for NuSvc {
         ensure!(
             margin > least || matches!(outcome.stop, Some(Stop::Seconds | Stop::Iterations)),
             Numerical,
-            "nu-svc finds no margin: at nu = {} the classes overlap entirely, as when identical rows have opposite labels; raise nu, or use c-svc",
+            "nu-svc finds no margin: at nu = {} the classes overlap entirely, as when identical rows have opposite labels; raise nu, scale the data, or use c-svc",
             self.nu
         );
         let solved = Solved::paired(

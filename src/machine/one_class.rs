@@ -49,7 +49,8 @@ impl Problem for OneClass {
     ) -> Result<Solved> {
         // Scores scale with Σα and the kernel. Where that is tiny, any start would be within the tolerance.
         let total: f64 = state.variables().map(|entry| entry.2.value).sum();
-        let outcome = solver.solve(state, goal.for_scores_of(total * self.magnitude), crew)?;
+        let outcome =
+            solver.solve(state, goal.for_scores_of(total.min(1.0) * self.magnitude), crew)?;
         let multipliers = state.offsets();
         Ok(Solved::paired(state, multipliers, multipliers[0], 0.0, outcome))
     }

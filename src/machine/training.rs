@@ -314,8 +314,7 @@ fn prepare(kernel: &Kernel, reference: Reference<'_>, crew: Crew<'_>) -> Result<
 /// Refuses ranks and checkpoints where they would not be honoured.
 fn check_reach(params: &Params, examples: Examples<'_>, input: Input) -> Result<()> {
     let (machine, is_alone) = (params.machine(), examples.ranks().is_alone());
-    let is_svm =
-        machine.is_margin_classifier() || machine.is_regressor() || machine == Machine::OneClass;
+    let is_svm = machine.is_svm();
     ensure!(
         is_svm || params.checkpoint.is_none(),
         InvalidOption,

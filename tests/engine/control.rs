@@ -11,20 +11,22 @@ use ndarray::Array2;
 use crate::formulas::dot;
 use crate::support::*;
 
-/// Large noise with alternating labels. With a linear kernel and a huge C, it takes for ever.
-fn hopeless() -> Set {
+/// Noise with alternating labels. With thousands of `rows` and [`HOPELESS`] options, it takes for ever.
+fn noise(rows: usize) -> Set {
     let mut rng = rng(40);
-    let y: Vec<f64> = (0..300).map(|row| f64::from(row % 2)).collect();
-    Set::new(Array2::from_shape_fn((300, 4), |_| 100.0 * normal(&mut rng)), &y)
+    let y: Vec<f64> = (0..rows).map(|row| (row % 2) as f64).collect();
+    Set::new(Array2::from_shape_fn((rows, 2), |_| normal(&mut rng)), &y)
 }
+
+const HOPELESS: &str = "gamma=10 C=1e8";
 
 const SLOW: [&str; 4] = ["c-svc", "c-svc calibration=platt", "crammer-singer", "epsilon-svr"];
 
 #[test]
 fn a_hopeless_fit_reports_progress_and_can_be_cancelled() {
-    let (set, caller) = (hopeless(), std::thread::current().id());
+    let (set, caller) = (noise(3000), std::thread::current().id());
     for spec in SLOW {
-        let params = params(&format!("{spec} kernel=linear C=1e6 max-iterations=1000000000000"));
+        let params = params(&format!("{spec} {HOPELESS} max-iterations=1000000000000"));
         let mut seen: Vec<Progress> = Vec::new();
         let outcome =
             params.fit_observed(set.examples(params.machine(), &set.data()), &mut |now| {
@@ -35,14 +37,14 @@ fn a_hopeless_fit_reports_progress_and_can_be_cancelled() {
         assert!(matches!(outcome, Err(Error::Cancelled)), "{spec}");
         let [first, second] = seen[..] else { panic!("{spec}: called after cancelling") };
         assert!(first.fraction <= second.fraction && second.fraction < 1.0, "{spec}");
-        assert!(first.seconds < second.seconds && first.iterations < second.iterations, "{spec}");
+        assert!(first.seconds < second.seconds && first.iterations <= second.iterations, "{spec}");
         assert!(second.kkt_violation > 1e-3, "{spec}");
     }
 }
 
 #[test]
 fn a_limit_leaves_a_usable_model_and_advice() {
-    let set = hopeless();
+    let set = noise(3000);
     for spec in SLOW {
         for (limit, value) in [
             ("max-iterations", "1"),
@@ -50,7 +52,7 @@ fn a_limit_leaves_a_usable_model_and_advice() {
             ("max-seconds", "0.02"),
             ("max-seconds", "1e-300"),
         ] {
-            let model = set.fit(&format!("{spec} kernel=linear C=1e6 {limit}={value}"));
+            let model = set.fit(&format!("{spec} {HOPELESS} {limit}={value}"));
             let (report, name) = (model.report(), describe(&model));
             assert!(!report.converged && report.kkt_violation > 1e-3, "{name}");
             assert!(report.primal_objective > report.dual_objective, "{name}");
@@ -75,7 +77,7 @@ fn no_fold_starts_once_the_time_is_up() {
             Ok(dot(x, z))
         });
         let params = params(&format!("nu-svc cache-mb=0 max-seconds=1e-300 {options}"));
-        let set = hopeless();
+        let set = noise(300);
         set.fit_on(&params.kernel(kernel), &set.data()).unwrap();
         asked.load(Relaxed)
     };

@@ -20,6 +20,8 @@ struct Found {
     dual: f64,
     /// The size of the objectives' terms, against which their errors are judged.
     size: f64,
+    /// What rounding the scores alone can do to the primal, which a huge C magnifies.
+    noise: f64,
 }
 
 struct Fit<'a> {
@@ -59,7 +61,7 @@ pub fn verify(model: &Model, set: &Set, gram: &Array2<f64>) -> Array2<f64> {
     let what = |part: &str| format!("{name}: {part}");
     assert_near(report.kkt_violation, found.violation, tolerance / 4.0, &what("violation"));
     let within = (tolerance / 20.0).max(1e-9) * found.size;
-    assert_near(report.primal_objective, found.primal, within, &what("primal"));
+    assert_near(report.primal_objective, found.primal, within + found.noise, &what("primal"));
     assert_near(report.dual_objective, found.dual, within, &what("dual"));
     assert!(found.primal >= found.dual - 1e-9 * found.size, "{name}: the dual is above the primal");
     values
@@ -243,6 +245,7 @@ impl<'a> Fit<'a> {
         }
 
         let mass = function.coefficients.mapv(f64::abs).sum();
+        found.noise += 1e-14 * mass * capacity * self.gram.fold(0.0, |most, k| k.abs().max(most));
         let sum = if machine == OneClass { nu * capacity } else { 0.0 };
         // A nu-svr coefficient is the difference of two variables that may both be near C.
         let slop = 1e-9 * mass + if machine == NuSvr { 1e-15 * capacity } else { 0.0 };

@@ -229,7 +229,7 @@ fn bounds_need_the_training_rows() {
     assert_refused(on(set.clone().weighted(&[0.5])), &["whole numbers"]);
     let data = set.data();
     let examples = Examples::labelled(&data, &set.y);
-    assert_refused(set.fit("epsilon-svr").bounds(examples, 0.05, None), &["for classifiers"]);
+    assert_refused(set.fit("epsilon-svr").bounds(examples, 0.05, None), &["classifiers"]);
 }
 
 /// The class is whether x > 0, flipped one time in ten, so a threshold at t has the risk 0.1 + 0.4|t|.
