@@ -36,7 +36,7 @@ pub fn digits(window: &Window, at: usize) -> (u64, usize) {
 pub fn leading(text: &[u8], at: usize) -> Option<(f64, usize)> {
     let rest = text.get(at..)?;
     if let Some(window) = rest.first_chunk()
-        && let Some((value, len)) = short_decimal(window)
+        && let Some((value, len)) = short_decimal(window, Some(b'.'))
     {
         return Some((value, at + len));
     }
@@ -44,10 +44,19 @@ pub fn leading(text: &[u8], at: usize) -> Option<(f64, usize)> {
     value.is_finite().then_some((value, at + len))
 }
 
+/// As [`leading`], with any decimal `mark` or none. Without a point, it reads only short numbers.
+#[inline(always)]
+pub fn marked(text: &[u8], at: usize, mark: Option<u8>) -> Option<(f64, usize)> {
+    if mark == Some(b'.') {
+        return leading(text, at);
+    }
+    short_decimal(text.get(at..)?.first_chunk()?, mark).map(|(value, len)| (value, at + len))
+}
+
 /// Digits below 2^53 and a power of ten up to 10^22 are both exact, so their quotient is correctly
 /// rounded (Clinger, 1990).
 #[inline(always)]
-fn short_decimal(window: &Window) -> Option<(f64, usize)> {
+fn short_decimal(window: &Window, mark: Option<u8>) -> Option<(f64, usize)> {
     let negative = window[0] == b'-';
     let start = usize::from(negative);
     // One digit is the commonest whole part by far, and guessing so lets the processor run ahead.
@@ -59,7 +68,7 @@ fn short_decimal(window: &Window) -> Option<(f64, usize)> {
         },
     };
     let mut places = 0;
-    if window[end] == b'.' {
+    if Some(window[end]) == mark {
         let (fraction, len) = digits(window, end + 1);
         (mantissa, places) = (mantissa * POWERS_OF_TEN[len] + fraction, len);
         if window[end + 1 + len].is_ascii_digit() {
@@ -69,7 +78,7 @@ fn short_decimal(window: &Window) -> Option<(f64, usize)> {
         }
         end += 1 + places;
     }
-    if mantissa >= 1 << 53 || window[end] >= b'0' {
+    if mantissa >= 1 << 53 || matches!(window[end], b'0'..=b'9' | b'e' | b'E') {
         return None;
     }
     let size = mantissa as i64 as f64 / POWERS_OF_TEN[places] as i64 as f64;

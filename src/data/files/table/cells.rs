@@ -38,6 +38,10 @@ impl Cells {
         self.decimal
     }
 
+    pub fn has_na_values(&self) -> bool {
+        !self.na_words.is_empty()
+    }
+
     /// Whether `cell` is missing even in a column where `NA` may be Namibia.
     pub fn is_declared_missing(&self, cell: &[u8]) -> bool {
         cell.is_empty() || self.na_words.iter().any(|word| word.as_bytes() == cell)

@@ -7,12 +7,13 @@ mod cells;
 mod layout;
 mod prediction;
 mod records;
+mod skim;
 mod training;
 mod words;
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read};
 use std::path::PathBuf;
 
 use memchr::memchr_iter;
@@ -293,14 +294,25 @@ struct Rest {
     input: Input,
 }
 
+impl BufRead for Rest {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        match self.sample.fill_buf()? {
+            [] => self.input.peek().map_err(io::Error::other),
+            sample => Ok(sample),
+        }
+    }
+
+    fn consume(&mut self, bytes: usize) {
+        match self.sample.fill_buf() {
+            Ok([]) => self.input.consume(bytes),
+            _ => self.sample.consume(bytes),
+        }
+    }
+}
+
 impl Read for Rest {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if let read @ 1.. = self.sample.read(buffer)? {
-            return Ok(read);
-        }
-        let read = self.input.peek().map_err(io::Error::other)?.read(buffer)?;
-        self.input.consume(read);
-        Ok(read)
+        self.fill_buf()?.read(buffer).inspect(|&read| self.consume(read))
     }
 }
 

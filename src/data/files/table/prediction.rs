@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::cells::Cell;
+use super::skim::{Skim, Step};
 use super::words::loose;
 use super::{NO_LEVEL, Table, TableOptions, Unseen, encode};
 use crate::base::error::{bail, suggest};
@@ -40,6 +41,7 @@ pub struct TableBatches {
     keep: Vec<usize>,
     unseen: Unseen,
     rows: usize,
+    skim: Option<Skim>,
 }
 
 impl TableBatches {
@@ -64,7 +66,8 @@ impl TableBatches {
             let (path, title) = (table.path.display(), table.title(at));
             bail!(InvalidOption, "{path}: {title} is one of the model's features");
         }
-        Ok(Self {
+        let mut batches = Self {
+            skim: None,
             keep: table.columns("keep", &options.keep)?,
             features: schema.features.clone(),
             label: label.filter(|label| !ignored.contains(label)),
@@ -74,12 +77,38 @@ impl TableBatches {
             table,
             columns,
             classes,
-        })
+        };
+        batches.plan_skim();
+        Ok(batches)
+    }
+
+    /// A row's values are its features and then any label.
+    fn plan_skim(&mut self) {
+        let texts = self.features.iter().map(|feature| !feature.levels.is_empty());
+        let texts = texts.chain([self.classes.is_some()]).enumerate();
+        let steps =
+            texts.map(|(at, is_text)| if is_text { Step::Level(at) } else { Step::Number(at) });
+        let used = self.columns.iter().copied().chain(self.label).zip(steps);
+        let is_apart = self.label.is_none_or(|label| !self.table.layout.blank.contains(&label));
+        self.skim = Skim::new(&self.table, used).filter(|_| self.keep.is_empty() && is_apart);
+    }
+
+    /// Writes the next row's `values` and moves past it, if it is plain.
+    fn read_plain(&mut self, values: &mut [f64]) -> Result<bool> {
+        let level = |index: usize, cell: &[u8]| match self.features.get(index) {
+            Some(Feature { levels, .. }) => {
+                Some(levels.binary_search_by(|level| level.as_bytes().cmp(cell)).ok()? as f64)
+            }
+            None => self.classes.as_ref()?.get(str::from_utf8(cell).ok()?).copied(),
+        };
+        let read = |skim: &Skim| skim.read(&mut self.table, values, level, |_| true);
+        self.skim.as_ref().map_or(Ok(false), read)
     }
 
     /// For a model that has no use for labels: takes any as names, numbered as they first appear.
     pub fn gather_classes(&mut self) {
         (self.classes, self.gathers_classes) = (Some(HashMap::new()), true);
+        self.plan_skim();
     }
 
     /// The label of each class name so far, if the classes have names.
@@ -112,17 +141,22 @@ impl TableBatches {
         let (mut cells, mut labels, mut skipped, mut kept) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let end = self.table.records.bytes_read() + BATCH_BYTES as u64;
-        let mut rows = 0;
+        let (mut rows, width) = (0, self.features.len());
+        let mut values = vec![f64::NAN; width + 1];
         while rows < BATCH_LINES as usize
             && self.table.records.bytes_read() < end
             && cells.len() * size_of::<f64>() < BATCH_BYTES
-            && self.table.advance()?
         {
-            memory::reserve(&mut cells, self.features.len())?;
-            if self.table.has_every_cell()? && self.read_features(&mut cells)? {
+            memory::reserve(&mut cells, width)?;
+            if self.read_plain(&mut values)? {
+                cells.extend_from_slice(&values[..width]);
+                labels.push(values[width]);
+            } else if !self.table.advance()? {
+                break;
+            } else if self.table.has_every_cell()? && self.read_features(&mut cells)? {
                 labels.push(self.read_label()?);
             } else {
-                cells.truncate(labels.len() * self.features.len());
+                cells.truncate(labels.len() * width);
                 skipped.push(rows);
             }
             memory::reserve(&mut kept, self.keep.len())?;

@@ -1,10 +1,10 @@
 //! The `csv` crate's records, with their padding trimmed, their lines counted and their size bounded.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
 use csv::{ByteRecord, ErrorKind, ReaderBuilder, Terminator};
-use memchr::memchr_iter;
+use memchr::{memchr, memchr_iter};
 
 use crate::base::limits::{MAX_LINE_BYTES, MAX_TABLE_COLUMNS};
 use crate::data::files::input::fault;
@@ -73,11 +73,13 @@ fn trim(field: &[u8]) -> &[u8] {
 pub struct Records<R> {
     reader: csv::Reader<Metered<R>>,
     path: PathBuf,
+    /// The lines and the bytes that the `csv` crate has not seen.
     lines_above: u64,
+    bytes_taken: u64,
     spare: ByteRecord,
 }
 
-impl<R: Read> Records<R> {
+impl<R: BufRead> Records<R> {
     pub fn new(source: R, path: &Path, first_line: u64, delimiter: u8) -> Self {
         let reader = ReaderBuilder::new()
             .delimiter(delimiter)
@@ -87,7 +89,7 @@ impl<R: Read> Records<R> {
             .buffer_capacity(BUFFER_BYTES)
             .from_reader(Metered { source, delimiter, bytes: 0, delimiters: 0, ended: false });
         let (path, spare) = (path.to_owned(), ByteRecord::new());
-        Self { reader, path, lines_above: first_line - 1, spare }
+        Self { reader, path, lines_above: first_line - 1, bytes_taken: 0, spare }
     }
 
     pub fn source(&self) -> &R {
@@ -95,7 +97,22 @@ impl<R: Read> Records<R> {
     }
 
     pub fn bytes_read(&self) -> u64 {
-        self.reader.position().byte()
+        self.reader.position().byte() + self.bytes_taken
+    }
+
+    /// Shows `take` the next lines, and tells whether it took the first by giving its length.
+    #[inline(always)]
+    pub fn take_line(&mut self, take: impl FnOnce(&[u8]) -> Option<usize>) -> Result<bool> {
+        let source = &mut self.reader.get_mut().source;
+        let taken = source.fill_buf().map(take);
+        let taken =
+            taken.map_err(|error| error.downcast().unwrap_or_else(Error::io(&self.path)))?;
+        if let Some(len) = taken {
+            source.consume(len);
+            self.lines_above += 1;
+            self.bytes_taken += len as u64;
+        }
+        Ok(taken.is_some())
     }
 
     /// Reads the next record that has anything in it, if there is one.
@@ -155,7 +172,8 @@ fn holds_a_row(fields: &ByteRecord, delimiter: u8) -> bool {
 
 const BUFFER_BYTES: usize = 64 << 10;
 
-/// Counts what one record has taken, since the `csv` crate would let it grow without end.
+/// Counts what one record has taken, since the `csv` crate would let it grow without end. It gives a
+/// line at a time, so that between records the crate holds nothing back.
 struct Metered<R> {
     source: R,
     delimiter: u8,
@@ -165,7 +183,7 @@ struct Metered<R> {
     ended: bool,
 }
 
-impl<R: Read> Read for Metered<R> {
+impl<R: BufRead> Read for Metered<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.bytes > MAX_LINE_BYTES || self.delimiters > MAX_TABLE_COLUMNS {
             return Err(io::Error::other(format!(
@@ -173,8 +191,12 @@ impl<R: Read> Read for Metered<R> {
                 MAX_LINE_BYTES >> 20
             )));
         }
-        let read = self.source.read(buffer)?;
+        let lines = self.source.fill_buf()?;
+        let lines = &lines[..lines.len().min(buffer.len())];
+        let read = memchr(b'\n', lines).map_or(lines.len(), |end| end + 1);
         let text = &mut buffer[..read];
+        text.copy_from_slice(&lines[..read]);
+        self.source.consume(read);
         if self.delimiter == b' ' {
             text.iter_mut().for_each(|byte| *byte = if *byte == b'\t' { b' ' } else { *byte });
         }

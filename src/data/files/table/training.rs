@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::cells::Cell;
+use super::skim::{Skim, Step};
 use super::words::near_twins;
 use super::{Table, TableOptions, encode};
 use crate::base::error::{bail, ensure};
@@ -84,6 +85,11 @@ impl Column {
     fn new(at: usize, role: Role, is_text: bool) -> Self {
         let kind = if is_text { Kind::Declared } else { Kind::Undecided };
         Self { at, role, kind, levels: HashMap::new(), values: Vec::new() }
+    }
+
+    fn step((index, column): (usize, &Self)) -> (usize, Step) {
+        let is_number = matches!(column.kind, Kind::Numbers);
+        (column.at, if is_number { Step::Number(index) } else { Step::Level(index) })
     }
 
     /// The current row's value if it needs no checks: one more short number, or a known level.
@@ -246,34 +252,26 @@ impl Plan {
     fn read_rows(&mut self, table: &mut Table, ranks: Ranks) -> Result<Vec<usize>> {
         let (mut rows, mut skipped) = (0, Vec::new());
         let (mut values, mut words) = (vec![0.0; self.columns.len()], Vec::new());
-        while table.advance()? {
+        let weight = self.columns.iter().position(|column| column.role == Role::Weight);
+        let mut skim: Option<Skim> = None;
+        loop {
+            let level = |index: usize, cell: &[u8]| self.columns[index].known_level(cell);
+            let accepts = |values: &[f64]| weight.is_none_or(|index| values[index] >= 0.0);
+            let is_plain = |skim: &Skim| skim.read(table, &mut values, level, accepts);
+            let is_plain = skim.as_ref().map_or(Ok(false), is_plain)?;
+            if !is_plain && !table.advance()? {
+                break;
+            }
             ensure!(
                 rows < MAX_ROWS,
                 Limit,
                 "{}: more than the limit of {MAX_ROWS} rows",
                 table.path.display()
             );
-            let mut is_complete = table.has_every_cell()?;
-            words.clear();
-            for (index, column) in self.columns.iter_mut().enumerate() {
-                if !is_complete {
-                    break;
-                }
-                if let Some(value) = column.familiar(table) {
-                    values[index] = value;
-                    continue;
-                }
-                match column.read(table)? {
-                    Cell::Number(value) => values[index] = value,
-                    Cell::Word => words.push(index),
-                    Cell::Missing => {
-                        is_complete = table.allow_missing(column.at).map(|()| false)?
-                    }
-                }
-            }
-            if is_complete {
-                for &index in &words {
-                    values[index] = self.columns[index].level(table)?;
+            if is_plain || self.read_cells(table, &mut values, &mut words)? {
+                // The first complete row settles what each column holds.
+                if self.cells.is_empty() {
+                    skim = Skim::new(table, self.columns.iter().enumerate().map(Column::step));
                 }
                 if ranks.has(self.rows) {
                     memory::append(&mut self.cells, &values[..self.features])?;
@@ -295,6 +293,34 @@ impl Plan {
             "{path}: every row has a missing value; --ignore leaves out an empty column"
         );
         Ok(skipped)
+    }
+
+    /// Writes the current row's `values`, and tells whether they were all there.
+    fn read_cells(
+        &mut self,
+        table: &mut Table,
+        values: &mut [f64],
+        words: &mut Vec<usize>,
+    ) -> Result<bool> {
+        if !table.has_every_cell()? {
+            return Ok(false);
+        }
+        words.clear();
+        for (index, column) in self.columns.iter_mut().enumerate() {
+            match column
+                .familiar(table)
+                .map_or_else(|| column.read(table), |x| Ok(Cell::Number(x)))?
+            {
+                Cell::Number(value) => values[index] = value,
+                Cell::Word => words.push(index),
+                Cell::Missing => return table.allow_missing(column.at).map(|()| false),
+            }
+        }
+        // Only now, since a skipped row adds no level.
+        for &index in &*words {
+            values[index] = self.columns[index].level(table)?;
+        }
+        Ok(true)
     }
 
     fn finish(
