@@ -189,6 +189,18 @@ impl Parts {
         }
     }
 
+    /// Whether the head can work from these `values` without overflow.
+    pub(super) fn can_conclude(&self, values: &[f64], scratch: &mut HeadScratch) -> bool {
+        match &self.head {
+            Head::Nearest(centroids) => {
+                centroids.score(values, &mut scratch.scores);
+                scratch.scores.iter().all(|score| score.is_finite())
+            }
+            Head::Density { log_factor } => (values[0] + log_factor).exp().is_finite(),
+            _ => true,
+        }
+    }
+
     /// Writes one row's `output`, from the `values` of the functions there. A density's value is
     /// given as its logarithm.
     pub(crate) fn conclude(

@@ -241,7 +241,7 @@ impl Model {
                 values[0] = parts.log_mixture(values[0], *row);
             }
             ensure!(
-                is_finite(values),
+                is_finite(values) && parts.can_conclude(values, &mut scratch.head),
                 Numerical,
                 "the score of row {} (counting from 0) overflows: its values are far larger than the training rows'",
                 row.id

@@ -1,6 +1,6 @@
 //! Numbers on which other SVM libraries go wrong.
 
-use mercer::{Data, Error};
+use mercer::{Data, Error, Machine};
 use ndarray::{Array2, array};
 
 use crate::support::*;
@@ -78,6 +78,20 @@ fn an_overflowing_kernel_gives_a_finite_model_or_advice() {
                 assert!(set.scores(&model).iter().all(|score| score.is_finite()), "{spec}")
             }
             refused => assert_refused(refused, &["scal"]),
+        }
+    }
+}
+
+#[test]
+fn a_far_row_gets_finite_scores_or_an_error() {
+    let set = Set::line(&[-2.0, -1.9, 0.0, 0.1, 2.0, 2.1], &[0.0, 0.0, 1.0, 1.0, 2.0, 2.0]);
+    for machine in Machine::all().filter(|&machine| machine != Machine::Density) {
+        let model = set.fit(&format!("{machine} kernel=linear"));
+        for exponent in 300..=308 {
+            match model.scores(&Set::line(&[10f64.powi(exponent)], &[0.0]).data()) {
+                Ok(scores) => assert!(scores.iter().all(|x| x.is_finite()), "{machine}: {scores}"),
+                refused => assert_refused(refused, &["overflows"]),
+            }
         }
     }
 }

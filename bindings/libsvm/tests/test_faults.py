@@ -3,13 +3,16 @@
 import bz2
 import gzip
 import lzma
+import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 from support import numbers, ours, read, theirs, write, write_examples
 
 CLEAN = "1 1:1 2:3\n-1 1:2\n1 1:0.5 3:1\n-1\n"
+READERS = ("svm-train data out", "svm-predict data model out", "svm-scale -s out data")
 
 
 def refuses(program, arguments, *causes):
@@ -59,6 +62,7 @@ def test_memory_follows_the_values_and_not_the_indices():
     ("row", "cause"),
     [
         ("1 1:nan", "not a finite number"),
+        ("1 1:inf", "not a finite number"),
         ("1 1:1e999", "not a finite number"),
         ("nan 1:1", "not a finite number"),
         ("1 1:3 2:. 3:5", "malformed pair"),
@@ -69,14 +73,35 @@ def test_memory_follows_the_values_and_not_the_indices():
         ("1 4294967316:1", "too large"),
         ("1,2 1:1", "several labels"),
         ("1 0.5 0.25", "`mercer train`"),
+        ("1,0.5,0.25", "`mercer train`"),
     ],
 )
 def test_bad_rows(row, cause):
     Path("clean").write_text(CLEAN)
     ours("svm-train", "-q clean model")
     write("data", f"{row}|2 1:1")
-    for command in ("svm-train data out", "svm-predict data model out", "svm-scale -s out data"):
+    for command in READERS:
         refuses(*command.split(" ", 1), "data, line 1", cause)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"1 1:1\n2 1:3 2:", "malformed pair"),
+        (b"M\xe4r 1:1\n", "--encoding"),
+        (b"", "no rows"),
+        (None, "no rows"),
+    ],
+)
+def test_a_file_that_is_cut_or_is_not_text(content, cause):
+    Path("clean").write_text(CLEAN)
+    ours("svm-train", "-q clean model")
+    if content is None:
+        Path("data").mkdir()
+    else:
+        Path("data").write_bytes(content)
+    for command in READERS:
+        refuses(*command.split(" ", 1), "data", cause)
 
 
 @pytest.mark.parametrize(
@@ -179,6 +204,17 @@ def test_output_follows_a_link_and_reports_a_full_disk():
     assert Path("link").is_symlink() and read("model").startswith("svm_type")
     refuses("svm-predict", "data model /dev/full", "No space left")
     refuses("svm-scale", "-s /dev/full data", "No space left")
+
+
+def test_output_may_be_a_fifo():
+    write("data", CLEAN)
+    os.mkfifo("fifo")
+    ours("svm-train", "-q data model")
+    for command in ("svm-train -q data {}", "svm-predict -q data model {}", "svm-scale -s {} data"):
+        ours(*command.format("file").split())
+        with subprocess.Popen(["timeout", "60", "cat", "fifo"], stdout=subprocess.PIPE) as cat:
+            ours(*command.format("fifo").split())
+            assert cat.communicate()[0].decode() == read("file")
 
 
 def test_one_class_alone_gives_a_constant_model():
