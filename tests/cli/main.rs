@@ -2,13 +2,16 @@
 #![cfg(feature = "cli")]
 
 mod commands;
+mod links;
 mod methods;
 mod mutations;
 mod options_page;
 #[cfg(target_os = "linux")]
 mod process;
 mod reader;
+mod saved;
 mod shell;
+mod surface;
 mod tables;
 mod theory;
 mod tuning;

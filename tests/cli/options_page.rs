@@ -1,13 +1,14 @@
 //! `docs/options.md` is made from the option table.
 
 use std::fmt::Write;
-use std::path::Path;
 
 use mercer::Machine;
 use mercer::internal::{OPTIONS, OptionSpec};
 
+use crate::shell::{is_recording, project};
+
 const OPENING: &str = "\
-<!-- Made from src/base/options.rs by `UPDATE_DOCS=1 cargo test --test cli options_page`. -->
+<!-- Made from src/base/options.rs by `RECORD=1 cargo test`. -->
 
 # Options
 
@@ -51,12 +52,12 @@ fn page() -> String {
 
 #[test]
 fn is_current() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/options.md");
-    if std::env::var_os("UPDATE_DOCS").is_some() {
+    let path = project("docs/options.md");
+    if is_recording() {
         std::fs::write(&path, page()).unwrap();
     }
     assert!(
         std::fs::read_to_string(path).unwrap() == page(),
-        "docs/options.md is stale; run `UPDATE_DOCS=1 cargo test --test cli options_page`"
+        "docs/options.md is stale; run `RECORD=1 cargo test`"
     );
 }

@@ -9,7 +9,18 @@ use tempfile::TempDir;
 
 pub struct Shell(TempDir);
 
+/// A path within the repository.
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Whether the tests that compare with a file are to write what is new in it.
+pub fn is_recording() -> bool {
+    std::env::var_os("RECORD").is_some()
+}
+
 /// What a command left behind.
+#[derive(Default)]
 pub struct Ran {
     pub status: Option<i32>,
     pub out: String,
@@ -19,7 +30,7 @@ pub struct Ran {
 impl Shell {
     pub fn new() -> Self {
         let shell = Self(TempDir::new().unwrap());
-        let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/data");
+        let examples = project("examples/data");
         for name in ["iris.train", "iris.test", "iris-train.csv", "iris-test.csv"] {
             fs::copy(examples.join(name), shell.path(name)).unwrap();
         }
