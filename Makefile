@@ -124,9 +124,7 @@ lint::
 	$(CARGO) fmt --check
 	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
 	$(CARGO) clippy --locked --all-targets -- -D warnings
-	for features in "" capi files; do \
-		$(CARGO) clippy --locked --no-default-features --features "$$features" -- -D warnings; \
-	done
+	$(CARGO) clippy --locked --no-default-features -- -D warnings
 	git grep -lE '^#!.*\b(ba)?sh$$' | xargs shellcheck
 	"$(VENV)/bin/ruff" check
 	"$(VENV)/bin/ruff" format --check

@@ -89,7 +89,7 @@ SEXP r_transposed(size_t rows, size_t columns);
 #define ENTRY_POINTS(X)                                                                     \
     X(handle_free, 1) X(handle_is_live, 1) X(handle_move, 2)                                \
     X(library_version, 0) X(machine_names, 0) X(machine_task, 1) X(option_names, 1)         \
-    X(option_describe, 2) X(params_new, 1) X(params_set, 3) X(params_option, 2)                \
+    X(option_describe, 2) X(params_new, 1) X(params_set, 3) X(params_option, 2)             \
     X(params_set_start, 2)                                                                  \
     X(data_dense, 1) X(data_sparse, 4) X(data_objects, 2) X(data_annotate, 4)               \
     X(kernel_parse, 1) X(kernel_quadratic, 1) X(kernel_rule, 3) X(kernel_callback, 2)       \

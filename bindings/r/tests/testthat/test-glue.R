@@ -38,6 +38,7 @@ tour <- quote({
 
   linear <- .Call(C_kernel_parse, "linear")
   plain <- .Call(C_params_new, "c-svc")
+  .Call(C_params_set_start, .Call(C_params_new, "c-svc"), model)
   flat <- .Call(C_params_new, "c-svc")
   .Call(C_params_set, flat, "kernel", linear)
   validation <- .Call(C_validation_run, params, dense, classes - 1, c(1L, 2L, 1L, 2L), NULL)

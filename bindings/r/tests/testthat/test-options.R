@@ -6,7 +6,7 @@ test_that("every machine fits through `type`", {
     y <- switch(task, classification = species, regression = flowers[, 1])
     # The classes overlap, so the perceptron goes on making mistakes, and warns.
     converges <- machine != "perceptron"
-    expect_warning(model <- svm(flowers[, -1], y, type = machine), if (converges) NA else "mistakes")
+    expect_warning(model <- svm(flowers[, -1], y, type = machine), if (converges) NA else "still erred")
     expect_identical(model$type, machines[machine, "type"])
     expect_identical(model$report$converged, converges)
     expect_identical(predict(model, flowers), fitted(model))
