@@ -133,10 +133,24 @@ static void an_observer_can_stop_a_fit() {
     CHECK(throws_mine(8, [&] { observed([](const Progress &) -> bool { throw Mine{8, {}}; }); }));
 }
 
+static void an_observer_can_stop_the_other_machines() {
+    std::vector<double> x(50000), y(x.size());
+    for (size_t i = 0; i < x.size(); i++) x[i] = std::sin(i), y[i] = i % 2;
+    const Data data(x, x.size(), 1);
+    for (const std::string machine : {"kernel-pca", "kernel-lda", "perceptron", "density"}) {
+        auto params = Params(machine).set("threads", 1).set("cache-mb", 1);
+        if (machine == "kernel-lda") params.set("basis", 1000);
+        const auto given = machine_task(machine) == "classification" ? y : std::vector<double>();
+        FAILS(CANCELLED, "cancelled",
+              fit(params, data, given, [](const Progress &now) { return now.fraction >= 1; }));
+    }
+}
+
 int main() {
     every_form_gives_the_same_model();
     a_callable_lives_as_long_as_its_last_user();
     exceptions_come_out_unchanged();
     exceptions_cross_threads();
     an_observer_can_stop_a_fit();
+    an_observer_can_stop_the_other_machines();
 }

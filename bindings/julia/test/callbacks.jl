@@ -85,6 +85,14 @@ hopeless(; keywords...) = fit(randn(Xoshiro(1), 5, 2000), rand(Xoshiro(2), Bool,
     @test failure(() -> hopeless(progress=now -> length(push!(seen, now)) < 2)).status == :cancelled
     @test length(seen) == 2 && seen[1].seconds < seen[2].seconds && 0 <= seen[2].fraction <= 1
     @test failure(() -> hopeless(progress=_ -> throw(Refusal(0)))) === Refusal(0)
+
+    many, coins = randn(Xoshiro(1), 2, 50_000), rand(Xoshiro(2), Bool, 50_000)
+    for machine in (:kernel_pca, :kernel_lda, :perceptron, :density)
+        labels = Mercer.task(machine) == :classification ? coins : nothing
+        basis = machine == :kernel_lda ? 1000 : nothing
+        stopped() = fit(many, labels; machine, basis, threads=1, progress=now -> now.fraction >= 1)
+        @test failure(stopped).status == :cancelled
+    end
 end
 
 @testset "Ctrl-C" begin

@@ -100,7 +100,7 @@ impl Scene<'_> {
             canvas::axes(&mut chart, &names[0], "density")?;
             chart.draw_series([PathElement::new(line, COLOURS[0].stroke_width(2))])?;
             for &[x, _] in rows.kept.values() {
-                Mark::Dot(GREY).draw(area, canvas::pixel(area, &chart, (x, -0.025 * top)), 1)?;
+                Mark::Dot(GREY).draw(area, canvas::pixel(area, &chart, (x, -0.025 * top)), 2)?;
             }
             peaks.iter().try_for_each(|&peak| {
                 Mark::Ring(INK).draw(area, canvas::pixel(area, &chart, peak), 4)
@@ -127,7 +127,7 @@ impl Scene<'_> {
             plane::fill(area, &chart, &cells, tint)?;
             canvas::axes(&mut chart, &names[0], &names[1])?;
             let at = |&[x, y]: &[f64; 2]| canvas::pixel(area, &chart, (x, y));
-            rows.kept.values().try_for_each(|point| Mark::Dot(GREY).draw(area, at(point), 1))?;
+            rows.kept.values().try_for_each(|point| Mark::Dot(GREY).draw(area, at(point), 2))?;
             vectors.kept.values().try_for_each(|point| Mark::Ring(INK).draw(area, at(point), 4))
         })
     }

@@ -37,3 +37,15 @@ test_that("a density integrates to 1 in the data's own units", {
   expect_near(exp(predict(model, line, type = "log.densities")), densities, 1e-12)
   expect_refusal(predict(model, line, type = "projections"), "only kernel-pca and kernel-lda")
 })
+
+test_that("each reports its progress, and ends when that fails", {
+  set.seed(1)
+  set <- blobs(50000, 2, columns = 2)
+  stopped <- function(type, ...) {
+    svm(set$x, ..., type = type, threads = 1, progress = function(now) stop("stopped at ", now$fraction < 1))
+  }
+  expect_error(stopped("kernel-pca"), "stopped at TRUE")
+  expect_error(stopped("kernel-lda", set$y, basis = 1000), "stopped at TRUE")
+  expect_error(stopped("perceptron", sample(set$y)), "stopped at TRUE")
+  expect_error(stopped("density"), "stopped at TRUE")
+})
