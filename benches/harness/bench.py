@@ -9,7 +9,7 @@ from typing import Any
 
 from . import mercer, optimality, peers
 from .data import THREADS, DataSet, Problem
-from .measure import MeasurementError, Result
+from .measure import MeasurementError, Result, watched
 
 ABSENT = Result()
 
@@ -54,7 +54,7 @@ class Bench:
         if subject not in self.results:
             print(f"{subject.data}: {subject.program} {subject.settings}", file=sys.stderr)
             try:
-                self.results[subject] = measure()
+                self.results[subject] = watched(measure, THREADS)
             except MeasurementError as error:
                 print(f"  failed: {error}", file=sys.stderr)
                 self.results[subject] = Result(error=str(error))
@@ -109,12 +109,15 @@ class Bench:
         return self.study("check", data, problem, measure)
 
     def libsvm(self, data: DataSet, problem: Problem, probabilities: bool = False) -> Result:
-        settings = f"{problem}, -b 1" if probabilities else str(problem)
+        # Only the log loss of a fit with probabilities is shown, so once is enough.
+        settings, repeats = (
+            (f"{problem}, -b 1", 1) if probabilities else (str(problem), self.repeats)
+        )
         return self._peer(
             "libsvm",
             data,
             settings,
-            lambda: peers.libsvm(data, problem, self.repeats, probabilities),
+            lambda: peers.libsvm(data, problem, repeats, probabilities),
         )
 
     def liblinear(self, data: DataSet, tolerance: float) -> Result:

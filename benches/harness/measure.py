@@ -3,12 +3,15 @@
 import os
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 # Work that takes longer than this is timed once: its noise is small beside it.
 REPEAT_UNDER_SECONDS = 3.0
+# Other work may take this share of a core, and the system's count of it may be off by this much.
+CROWDED_SHARE, TICKS_SECONDS = 0.1, 0.1
 
 
 class MeasurementError(Exception):
@@ -45,6 +48,27 @@ def best_of(repeats: int, timed: Callable[[], float]) -> float:
     for _ in range(repeats - 1 if best < REPEAT_UNDER_SECONDS else 0):
         best = min(best, timed())
     return best
+
+
+def _others_seconds() -> float:
+    """The processor time so far of all but this process and its finished children."""
+    user, nice, system = Path("/proc/stat").read_text().split()[1:4]
+    return (int(user) + int(nice) + int(system)) / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
+
+
+def watched(measure: Callable[[], Result], threads: int) -> Result:
+    """The result, with a warning if other work took part of the cores that it needed.
+
+    OpenMP's threads spin while they wait for each other, so that slows LIBSVM many times over.
+    """
+    began, before = time.perf_counter(), _others_seconds()
+    result = measure()
+    taken, elapsed = _others_seconds() - before, time.perf_counter() - began
+    spare = max((os.cpu_count() or 1) - threads, 0)
+    if taken <= (spare + CROWDED_SHARE) * elapsed + TICKS_SECONDS:
+        return result
+    warning = f"other work took {taken / elapsed:.1f} cores, so its times are too long"
+    return replace(result, warnings=[*result.warnings, warning])
 
 
 @dataclass(frozen=True)
