@@ -20,7 +20,7 @@ enum Kind {
     CountedBits,
     /// For AVX-512 VNNI, which multiplies unsigned bytes by signed ones.
     Bytes,
-    /// For AVX2, whose products of bytes would saturate.
+    /// For AVX2, whose products of bytes would saturate. So a word's even and odd bytes go separately.
     Halves,
 }
 
@@ -50,11 +50,21 @@ impl Packing {
         Some(Self(kind))
     }
 
-    pub fn per_word(self) -> usize {
+    /// The words of a row of so many `levels`.
+    pub fn words(self, levels: usize) -> usize {
         match self.0 {
-            Kind::Bits | Kind::CountedBits => 32,
-            Kind::Bytes => 4,
-            Kind::Halves => 2,
+            Kind::Bits | Kind::CountedBits => levels.div_ceil(32),
+            Kind::Bytes | Kind::Halves => levels.div_ceil(4),
+        }
+    }
+
+    /// Appends packed `words` to `line`, as a tile's row holds them.
+    pub fn as_row(self, words: &[i32], line: &mut Vec<i32>) {
+        match self.0 {
+            Kind::Halves => line.extend(
+                words.iter().flat_map(|word| [*word, word >> 8].map(|half| half & 0x00ff_00ff)),
+            ),
+            _ => line.extend_from_slice(words),
         }
     }
 
@@ -64,7 +74,7 @@ impl Packing {
             Kind::Bits => 5 * words,
             Kind::CountedBits => 2 * words,
             Kind::Bytes => words,
-            Kind::Halves => words + words / 4,
+            Kind::Halves => 2 * words + words / 2,
         }
     }
 
@@ -82,14 +92,13 @@ impl Packing {
             words.iter_mut().zip(whole).for_each(|(packed, levels)| *packed = word(levels));
             words[whole.len()..].fill(word(rest));
         }
-        match self.per_word() {
-            2 => pack::<2>(levels, words),
-            4 => pack::<4>(levels, words),
-            _ => pack::<32>(levels, words),
+        match self.0 {
+            Kind::Bytes | Kind::Halves => pack::<4>(levels, words),
+            Kind::Bits | Kind::CountedBits => pack::<32>(levels, words),
         }
     }
 
-    /// A packed `word` as a strip holds it. Bytes there are signed, and so 128 too low.
+    /// A packed `word` as a strip holds it. For VNNI its bytes are signed, and so 128 too low.
     pub fn as_column(self, word: i32) -> i32 {
         if self.0 == Kind::Bytes { word ^ i32::from_ne_bytes([128; 4]) } else { word }
     }
@@ -150,48 +159,63 @@ mod x86 {
 
     #[target_feature(enable = "avx512f,avx512vpopcntdq")]
     pub fn counted_bits<'a>(products: Products<'a, impl Fn(usize) -> &'a [i32]>) {
-        multiply::<__m512i, 4, 4>(products, |sum, word, others| {
-            _mm512_add_epi32(
-                sum,
-                _mm512_popcnt_epi32(_mm512_and_si512(_mm512_set1_epi32(word), others)),
-            )
-        });
+        multiply::<__m512i, 4, 4, 1>(
+            products,
+            |others, _| others,
+            |sum, word, others| {
+                _mm512_add_epi32(
+                    sum,
+                    _mm512_popcnt_epi32(_mm512_and_si512(_mm512_set1_epi32(word), others)),
+                )
+            },
+        );
     }
 
     #[target_feature(enable = "avx512f,avx512vnni")]
     pub fn bytes<'a>(products: Products<'a, impl Fn(usize) -> &'a [i32]>) {
-        multiply::<__m512i, 6, 4>(products, |sum, word, others| {
-            _mm512_dpbusd_epi32(sum, _mm512_set1_epi32(word), others)
-        });
+        multiply::<__m512i, 6, 4, 1>(
+            products,
+            |others, _| others,
+            |sum, word, others| _mm512_dpbusd_epi32(sum, _mm512_set1_epi32(word), others),
+        );
     }
 
     #[target_feature(enable = "avx2")]
     pub fn halves<'a>(products: Products<'a, impl Fn(usize) -> &'a [i32]>) {
-        multiply::<__m256i, 6, 2>(products, |sum, word, others| {
+        let unfold = |others, half| match half {
+            0 => _mm256_and_si256(others, _mm256_set1_epi16(0xff)),
+            _ => _mm256_srli_epi16::<8>(others),
+        };
+        multiply::<__m256i, 4, 2, 2>(products, unfold, |sum, word, others| {
             _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_set1_epi32(word), others))
         });
     }
 
-    /// Goes `R` rows by `V` vectors at a time. `add` takes a sum, a row's word and the columns' words.
+    /// Goes `R` rows by `V` vectors at a time. Each of a strip's words `unfold`s into `F`. `add` takes a sum, a
+    /// row's word and the columns' words.
     #[inline(always)]
-    fn multiply<'a, W: Pod, const R: usize, const V: usize>(
+    fn multiply<'a, W: Pod, const R: usize, const V: usize, const F: usize>(
         Products { row, rows, strips, out }: Products<'a, impl Fn(usize) -> &'a [i32]>,
+        unfold: impl Fn(W, usize) -> W,
         add: impl Fn(W, i32, W) -> W,
     ) {
-        let (words, stride, width) = (row(0).len(), out.len() / rows, V * size_of::<W>() / 4);
+        let (words, stride, width) = (row(0).len() / F, out.len() / rows, V * size_of::<W>() / 4);
         let strips = bytemuck::cast_slice::<i32, W>(strips).as_chunks::<V>().0;
         for (column, strip) in (0..).step_by(width).zip(strips.chunks_exact(words)) {
             for first in (0..rows).step_by(R) {
                 // The last row stands in for any that are missing.
-                let mut lines = [&row(first)[..words]; R];
+                let mut lines = [&row(first).as_chunks::<F>().0[..words]; R];
                 for (r, line) in lines.iter_mut().enumerate() {
-                    *line = &row((first + r).min(rows - 1))[..words];
+                    *line = &row((first + r).min(rows - 1)).as_chunks::<F>().0[..words];
                 }
                 let mut sums = [[W::zeroed(); V]; R];
                 for (word, others) in (0..words).zip(strip) {
-                    for (sums, line) in sums.iter_mut().zip(&lines) {
-                        for (sum, &others) in sums.iter_mut().zip(others) {
-                            *sum = add(*sum, line[word], others);
+                    for part in 0..F {
+                        let others = others.map(|others| unfold(others, part));
+                        for (sums, line) in sums.iter_mut().zip(&lines) {
+                            for (sum, others) in sums.iter_mut().zip(others) {
+                                *sum = add(*sum, line[word][part], others);
+                            }
                         }
                     }
                 }

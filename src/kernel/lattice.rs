@@ -1,5 +1,5 @@
 //! The RBF kernel among rows whose coordinates are small whole multiples of one step, as pixels, counts
-//! and indicators are. Their distances are then integer sums, of 2, 4 or 32 coordinates to a lane.
+//! and indicators are. Their distances are then integer sums, of 4 or 32 coordinates to a lane.
 
 use std::ops::Range;
 
@@ -37,6 +37,13 @@ pub struct Lattice {
     /// For each row of the reference data: its squared norm, its term as a tile's row, and its words.
     records: Buffer<i32>,
     words: usize,
+}
+
+/// The rows of a tile.
+#[derive(Default)]
+pub struct Lines {
+    terms: Vec<i32>,
+    words: Vec<i32>,
 }
 
 /// The rows of a tile's columns.
@@ -109,7 +116,7 @@ impl Lattice {
         };
         let gain = rate * (ruler.span / f64::from(top)).powi(2);
         let lattice = Packing::best(top, arch).map(|packing| {
-            let words = zeros.len().div_ceil(packing.per_word());
+            let words = packing.words(zeros.len());
             Self { ruler, top, zeros, packing, arch, gain, records: Buffer::default(), words }
         });
         let lattice =
@@ -154,25 +161,33 @@ impl Lattice {
         fits
     }
 
-    /// Replaces `records` with those of `rows`, which are some rank's reference rows.
-    pub fn load(&self, rows: &[Row<'_>], records: &mut Vec<i32>) {
-        let mut levels = Vec::new();
-        records.resize(rows.len() * (2 + self.words), 0);
-        for (&row, record) in rows.iter().zip(records.chunks_exact_mut(2 + self.words)) {
-            match row.is_reference {
-                true => record.copy_from_slice(self.record(row.id)),
-                false => drop(self.write(row, record, &mut levels)),
+    /// Shows `visit` the record of each of `rows`, which are some rank's reference rows.
+    fn for_each_record(&self, rows: &[Row<'_>], mut visit: impl FnMut(usize, &[i32])) {
+        let (width, mut guest, mut levels) = (2 + self.words, Vec::new(), Vec::new());
+        for (place, &row) in rows.iter().enumerate() {
+            if row.is_reference {
+                visit(place, &self.records[row.id * width..][..width]);
+            } else {
+                guest.resize(width, 0);
+                self.write(row, &mut guest, &mut levels);
+                visit(place, &guest);
             }
         }
+    }
+
+    /// Replaces `lines` with `rows`.
+    pub fn load(&self, rows: &[Row<'_>], lines: &mut Lines) {
+        lines.terms.clear();
+        lines.words.clear();
+        self.for_each_record(rows, |_, record| {
+            lines.terms.push(record[1]);
+            self.packing.as_row(&record[2..], &mut lines.words);
+        });
     }
 
     /// The work of one value.
     pub fn cost(&self) -> Work {
         self.packing.cost(self.words) + 14
-    }
-
-    fn record(&self, row: usize) -> &[i32] {
-        &self.records[row * (2 + self.words)..][..2 + self.words]
     }
 
     pub fn pack(&self, rows: &[Row<'_>], crew: Crew<'_>) -> Result<Strips> {
@@ -183,44 +198,48 @@ impl Lattice {
             strips.zip(rows.chunks(width)),
             20 * len * self.words,
             |_, (), ((strip, norms), rows)| {
-                for (place, (row, norm)) in rows.iter().zip(norms).enumerate() {
-                    let record = self.record(row.id);
-                    *norm = record[0];
+                self.for_each_record(rows, |place, record| {
+                    norms[place] = record[0];
                     for (packed, &word) in strip.chunks_exact_mut(width).zip(&record[2..]) {
                         packed[place] = self.packing.as_column(word);
                     }
-                }
+                });
                 Ok(())
             },
         )?;
         Ok(Strips { norms, words })
     }
 
-    /// Fills `out` with the values of `rows` of the loaded `records` against `columns` of `strips`.
+    /// Fills `out` with the values of `rows` of the loaded `lines` against `columns` of `strips`.
     pub fn fill<T: Real>(
         &self,
-        records: &[i32],
+        lines: &Lines,
         rows: Range<usize>,
         strips: &Strips,
         columns: Range<usize>,
         out: &mut [T],
         scratch: &mut Vec<f64>,
     ) {
-        let (stride, width) = (padded(columns.len()), 2 + self.words);
-        let records = &records[rows.start * width..rows.end * width];
+        let (stride, width) = (padded(columns.len()), lines.words.len() / lines.terms.len());
         scratch.resize(rows.len() * stride / 2, 0.0);
         let products = bytemuck::cast_slice_mut(scratch);
         self.packing.multiply(
             self.arch,
             Products {
-                row: |row| &records[row * width + 2..][..self.words],
+                row: |row| &lines.words[(rows.start + row) * width..][..width],
                 rows: rows.len(),
                 strips: &strips.words[columns.start * self.words..][..stride * self.words],
                 out: products,
             },
         );
         let norms = &strips.norms[columns.start..][..stride];
-        self.arch.dispatch(Finish { lattice: self, records, norms, products, out });
+        self.arch.dispatch(Finish {
+            gain: self.gain,
+            terms: &lines.terms[rows],
+            norms,
+            products,
+            out,
+        });
     }
 }
 
@@ -243,8 +262,8 @@ fn find_levels(ruler: &Ruler, reference: Reference<'_>) -> Option<(u8, Vec<u8>)>
 
 /// Turns products into the kernel's values.
 struct Finish<'a, T> {
-    lattice: &'a Lattice,
-    records: &'a [i32],
+    gain: f64,
+    terms: &'a [i32],
     norms: &'a [i32],
     products: &'a [i32],
     out: &'a mut [T],
@@ -255,11 +274,10 @@ impl<T: Real> WithSimd for Finish<'_, T> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { lattice, records, norms, products, out } = self;
-        let (gain, out) = (T::of(lattice.gain), &mut out[..products.len()]);
+        let Self { gain, terms, norms, products, out } = self;
+        let (gain, out) = (T::of(gain), &mut out[..products.len()]);
         let lines = out.chunks_exact_mut(norms.len()).zip(products.chunks_exact(norms.len()));
-        for (record, (out, products)) in records.chunks_exact(2 + lattice.words).zip(lines) {
-            let own = record[1];
+        for (own, (out, products)) in terms.iter().zip(lines) {
             for ((out, product), norm) in out.iter_mut().zip(products).zip(norms) {
                 let squared = own.wrapping_add(*norm).wrapping_sub(product.wrapping_mul(2));
                 *out = gain * T::of(squared.into());

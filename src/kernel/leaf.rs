@@ -14,7 +14,7 @@ use crate::kernel::builtin::{Builtin, Packed};
 use crate::kernel::callback::{Function, given};
 use crate::kernel::evaluator::Formula;
 use crate::kernel::features::{FeatureScratch, Features};
-use crate::kernel::lattice::{Lattice, Strips};
+use crate::kernel::lattice::{self, Lattice, Strips};
 use crate::kernel::lists::LIST_ROWS;
 use crate::kernel::space::Lines;
 
@@ -39,7 +39,7 @@ pub struct Prepared<T> {
     pub lines: Lines<T>,
     features: Vec<f64>,
     ids: Vec<usize>,
-    records: Vec<i32>,
+    levels: lattice::Lines,
 }
 
 /// The rows of a tile's columns, as one leaf needs them.
@@ -140,7 +140,7 @@ impl Leaf {
             return push(builtin, features, rows, &mut prepared.lines, &mut scratch.features);
         }
         if let Self::Lattice(lattice) = self {
-            lattice.load(rows, &mut prepared.records);
+            lattice.load(rows, &mut prepared.levels);
             return Ok(());
         }
         for &row in rows {
@@ -209,7 +209,7 @@ impl Leaf {
                 builtin.fill(&left.lines, rows, right, columns, out)
             }
             (Self::Lattice(lattice), LeafPanel::Strips(right)) => {
-                lattice.fill(&left.records, rows, right, columns, out, values)
+                lattice.fill(&left.levels, rows, right, columns, out, values)
             }
             (Self::Callback(function, features), LeafPanel::Plain(right)) => {
                 let width = features.as_ref().map_or(0, Features::width);

@@ -57,9 +57,7 @@ impl Params {
         if let Some(model) = model {
             let (machine, earlier) = (self.machine(), model.machine());
             ensure!(
-                machine.is_margin_classifier()
-                    || machine.is_regressor()
-                    || machine == Machine::OneClass,
+                machine.is_svm(),
                 InvalidOption,
                 "only an SVM can start from an earlier model, and the machine is {machine}"
             );

@@ -312,9 +312,10 @@ impl<'a> Solver<'a> {
         }
         let near = state.dual.unsettled(NEAR * tolerance);
         with_gram!(self, gram => {
-            let mut probes = gram.probes(&near, PROBES - FAR_PROBES);
+            let share = |probes: usize| probes.div_ceil(gram.ranks().size());
+            let mut probes = gram.probes(&near, share(PROBES - FAR_PROBES));
             let near = probes.len();
-            probes.extend(gram.probes(&Vec::from_iter(0..gram.own().len()), FAR_PROBES));
+            probes.extend(gram.probes(&Vec::from_iter(0..gram.own().len()), share(FAR_PROBES)));
             let exact = exact_scores(gram, &state.dual, &probes, crew)?;
             let errors = exact.indexed_iter().map(|((output, i), exact)| {
                 let error = SAFETY * (exact - state.scores[(output, probes[i])]).abs();

@@ -110,30 +110,17 @@ impl<'a> Descent<'a> {
                 }
             }
 
-            let step = self.step(gram, state, size, self.effort(gram, size, violation, target))?;
+            let effort = self.effort(gram, size, violation, target);
+            let step = match ranks.is_alone() {
+                true => step_alone(gram, state, size, effort, crew)?,
+                false => step_together(gram, state, size, effort, conditions.is_costly, crew)?,
+            };
             self.iterations += step.iterations;
             crew.tally().record(step.iterations, violation);
             crew.tally().profile.record_round(size);
             self.stop = (!step.moved).then_some(Stop::Rounding);
             apply(gram, &step.change, &mut state.scores, crew)?;
         }
-    }
-
-    /// Chooses a working set of `size`, and improves it.
-    fn step<T: Real, D: Dual>(
-        &self,
-        gram: &mut Gram<'_, T>,
-        state: &mut State<D>,
-        size: usize,
-        effort: Effort,
-    ) -> Result<Step> {
-        let crew = self.crew;
-        if !gram.ranks().is_alone() {
-            return step_together(gram, state, size, effort, crew);
-        }
-        let rows = crew.time(Phase::Choose, || state.dual.choose(size, crew))?;
-        let block = crew.time(Phase::Block, || gram.block(&rows, crew))?;
-        Ok(crew.time(Phase::Improve, || state.dual.improve(block, state.scores.view(), effort)))
     }
 
     /// Before a solve from nothing, solves a sample of the rows roughly. Without that, the first rounds
@@ -270,6 +257,19 @@ impl<'a> Descent<'a> {
             self.reported = fraction;
         }
     }
+}
+
+/// Chooses a working set of `size`, and improves it.
+fn step_alone<T: Real, D: Dual>(
+    gram: &mut Gram<'_, T>,
+    state: &mut State<D>,
+    size: usize,
+    effort: Effort,
+    crew: Crew<'_>,
+) -> Result<Step> {
+    let rows = crew.time(Phase::Choose, || state.dual.choose(size, crew))?;
+    let block = crew.time(Phase::Block, || gram.block(&rows, crew))?;
+    Ok(crew.time(Phase::Improve, || state.dual.improve(block, state.scores.view(), effort)))
 }
 
 /// Brings `scores` up to date with `change`.

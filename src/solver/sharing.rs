@@ -86,6 +86,7 @@ pub fn step_together<T: Real, D: Dual>(
     state: &mut State<D>,
     size: usize,
     effort: Effort,
+    is_costly: bool,
     crew: Crew<'_>,
 ) -> Result<Step> {
     let (ranks, own) = (gram.ranks(), gram.own());
@@ -99,7 +100,7 @@ pub fn step_together<T: Real, D: Dual>(
     let (mut joined, places) = D::join(&parts);
     let (positions, _) = interleave(&positions, &places)?.into_raw_vec_and_offset();
 
-    let block = crew.time(Phase::Block, || gram.block(&positions, crew))?;
+    let block = crew.time(Phase::Block, || gram.leaders_block(&positions, is_costly, crew))?;
     // Processors round differently, so one rank's result has to stand for all.
     let improve = || {
         joined.choose(positions.len(), crew)?;
