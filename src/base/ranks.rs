@@ -7,8 +7,9 @@
 use std::panic::Location;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use serde::Serialize;
+use bytemuck::Pod;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::base::profile::Counter;
 use crate::{Error, Result};
@@ -28,6 +29,23 @@ pub trait Exchange: Sync {
 /// A value that can travel.
 pub trait Wire: Serialize + DeserializeOwned {}
 impl<T: Serialize + DeserializeOwned> Wire for T {}
+
+/// Numbers that travel as their bytes, which is many times quicker than one by one.
+#[derive(Default)]
+pub struct Bulk<T>(pub Vec<T>);
+
+impl<T: Pod> Serialize for Bulk<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(bytemuck::cast_slice(&self.0))
+    }
+}
+
+impl<'de, T: Pod> Deserialize<'de> for Bulk<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let bytes = <&[u8]>::deserialize(deserializer)?.chunks_exact(size_of::<T>());
+        Ok(Self(bytes.map(bytemuck::pod_read_unaligned).collect()))
+    }
+}
 
 /// One rank's handle on its job.
 #[derive(Clone, Copy, Default)]
@@ -140,7 +158,7 @@ impl Job {
             return Err(out_of_step());
         }
         let tag = line.to_le_bytes();
-        let message = postcard::to_extend(value, tag.to_vec()).map_err(|_| out_of_step())?;
+        let message = postcard::to_io(value, tag.to_vec()).map_err(|_| out_of_step())?;
         let messages = self.exchange.all_gather(&message);
         self.exchanges.add(1);
         self.bytes.add(messages.iter().map(Vec::len).sum());

@@ -10,8 +10,6 @@ use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 use bytemuck::Pod;
 use pulp::Simd;
 
-use crate::base::ranks::Wire;
-
 /// Every SIMD loop may assume that a row is padded to a multiple of this many numbers: four of the
 /// widest vectors.
 pub const PADDING: usize = 64;
@@ -26,7 +24,6 @@ pub trait Real:
     Pod
     + Default
     + Debug
-    + Wire
     + PartialOrd
     + Send
     + Sync

@@ -9,9 +9,11 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::base::ranks::Ranks;
+use crate::base::memory;
+use crate::base::ranks::{Bulk, Ranks};
 use crate::base::threads::lock;
-use crate::data::{Data, Row, matrix};
+use crate::data::row::Values;
+use crate::data::{Data, Row};
 
 /// Once the guests have this many stored values, of up to 12 bytes, they all leave.
 const MOST_GUEST_ENTRIES: usize = 1 << 23;
@@ -36,8 +38,41 @@ struct Guests {
 /// The parcel in which a row came, and its place there.
 type Guest = (Arc<Parcel>, usize);
 
-#[derive(Serialize, Deserialize)]
-struct Parcel(#[serde(with = "matrix::saved")] Data<'static>);
+/// Rows on their way to other ranks.
+#[derive(Default, Serialize, Deserialize)]
+struct Parcel {
+    /// Where each row's values end.
+    ends: Vec<usize>,
+    values: Bulk<f64>,
+    /// Each value's column, unless the rows are dense.
+    columns: Option<Bulk<u32>>,
+}
+
+impl Parcel {
+    fn of(rows: &[Row<'_>]) -> Result<Self> {
+        let (mut parcel, entries) = (Self::default(), rows.iter().map(Row::entries).sum());
+        memory::reserve(&mut parcel.values.0, entries)?;
+        for row in rows {
+            match row.values {
+                Values::Sparse(columns, values) => {
+                    parcel.columns.get_or_insert_default().0.extend_from_slice(columns);
+                    parcel.values.0.extend_from_slice(values);
+                }
+                _ => row.for_each(|_, value| parcel.values.0.push(value)),
+            }
+            parcel.ends.push(parcel.values.0.len());
+        }
+        Ok(parcel)
+    }
+
+    fn row(&self, place: usize) -> Row<'_> {
+        let span = place.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[place];
+        match &self.columns {
+            Some(Bulk(columns)) => Row::sparse(&columns[span.clone()], &self.values.0[span]),
+            None => Row::dense(&self.values.0[span]),
+        }
+    }
+}
 
 /// Some training rows, at hand on this rank.
 pub struct Loan<'a> {
@@ -87,9 +122,10 @@ impl<'a> Store<'a> {
         }
         missing.sort_unstable();
         missing.dedup();
-        let parcels = self.ranks.gather(Parcel(self.data.select(&self.own_places(&missing))?))?;
+        let parcels =
+            self.ranks.gather(Parcel::of(&self.data.pick(&self.own_places(&missing)))?)?;
         guests.entries += GUEST_OVERHEAD * missing.len();
-        guests.entries += parcels.iter().map(|parcel| parcel.0.entries()).sum::<usize>();
+        guests.entries += parcels.iter().map(|parcel| parcel.values.0.len()).sum::<usize>();
         let mut parcels = Vec::from_iter(parcels.into_iter().map(|parcel| (Arc::new(parcel), 0)));
         for row in missing {
             let next = &mut parcels[self.owner(row)];
@@ -144,7 +180,7 @@ impl<'a> Store<'a> {
 impl Loan<'_> {
     pub fn rows(&self) -> Vec<Row<'_>> {
         let row = |(at, &row): (usize, &usize)| match self.guests.get(at) {
-            Some(Some((parcel, place))) => Row { id: row, ..parcel.0.row(*place) },
+            Some(Some((parcel, place))) => Row { id: row, ..parcel.row(*place) },
             _ => self.store.own(row),
         };
         self.rows.iter().enumerate().map(row).collect()

@@ -197,7 +197,7 @@ impl<'a> Solver<'a> {
         let is_fresh = state.scores.iter().all(|&score| score == 0.0);
         let (journal, checkpoint) = (self.journal, self.journal.map(|journal| journal.checkpoint));
         let beat = self.ranks().reduce(checkpoint.map_or(0, Checkpoint::saved_beat), u64::max)?;
-        let descent = Descent::new(goal, checkpoint, beat, crew);
+        let descent = Descent::new(goal, state.scores.ncols(), checkpoint.zip(Some(beat)), crew);
         let save = |whole: &D| journal.map_or(Ok(()), |journal| journal.save(whole));
         let outcome = match self.shares.clone() {
             None => self.descend(descent, state, is_fresh, &save)?,
@@ -248,8 +248,9 @@ impl<'a> Solver<'a> {
             if violation + error <= goal.tolerance {
                 break (violation, None);
             }
-            if error < 0.6 * goal.tolerance {
-                target = (goal.tolerance - 1.25 * error).min(0.9 * target);
+            if error < 0.85 * goal.tolerance {
+                let room = goal.tolerance - error;
+                target = (room - 0.25 * error).max(room / 2.0).min(0.9 * target);
                 continue;
             }
             refreshes += 1;

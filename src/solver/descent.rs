@@ -13,6 +13,7 @@ use crate::base::profile::Phase;
 use crate::base::simd::{PADDING, Real};
 use crate::base::threads::Crew;
 use crate::kernel::gram::Gram;
+use crate::kernel::product::NEAR_ROWS;
 use crate::solver::selection::columns_of;
 use crate::solver::sharing::{all_positions, step_together, whole_change};
 use crate::solver::{Change, Dual, Effort, Goal, State, Step, Stop};
@@ -34,6 +35,8 @@ pub struct Descent<'a> {
     pub iterations: u64,
     /// Why no more rounds may be run.
     pub stop: Option<Stop>,
+    /// The whole problem's, before any are set aside.
+    rows: usize,
     worst_violation: f64,
     /// The fraction of this solve that has been reported as done.
     reported: f64,
@@ -55,9 +58,22 @@ struct Conditions {
 }
 
 impl<'a> Descent<'a> {
-    pub fn new(goal: Goal, checkpoint: Option<&'a Checkpoint>, beat: u64, crew: Crew<'a>) -> Self {
-        let saved = checkpoint.map(|checkpoint| (checkpoint, beat));
-        Self { goal, crew, iterations: 0, stop: None, worst_violation: 0.0, reported: 0.0, saved }
+    pub fn new(
+        goal: Goal,
+        rows: usize,
+        saved: Option<(&'a Checkpoint, u64)>,
+        crew: Crew<'a>,
+    ) -> Self {
+        Self {
+            goal,
+            crew,
+            iterations: 0,
+            stop: None,
+            rows,
+            worst_violation: 0.0,
+            reported: 0.0,
+            saved,
+        }
     }
 
     /// Runs rounds until the violation over all rows is at most `target`, or something stops them.
@@ -90,7 +106,7 @@ impl<'a> Descent<'a> {
                 return Ok(violation);
             }
 
-            let size = self.working_set_size(gram.len(), conditions.is_costly, gram.is_near());
+            let size = self.working_set_size(gram, conditions.is_costly);
             // If setting rows aside did not help, a round over all of them comes first.
             let is_due =
                 restored_at.take().map_or(round % 4 == 1, |before| violation < 0.5 * before);
@@ -175,23 +191,25 @@ impl<'a> Descent<'a> {
 
     /// A round costs about `size²` in the working set and `size · rows` outside it. Larger sets take fewer
     /// rounds, which repays their cost once a problem has proved hard.
-    fn working_set_size(&self, rows: usize, is_costly: bool, is_near: bool) -> usize {
-        if rows <= LARGEST_WHOLE {
-            return rows;
+    fn working_set_size<T: Real>(&self, gram: &Gram<'_, T>, is_costly: bool) -> usize {
+        if gram.len() <= LARGEST_WHOLE {
+            return gram.len();
         }
-        // Smaller sets move fewer rows by mistake, and each row that moves has to be computed.
-        let factor = if is_near {
-            4.0
-        } else if is_costly {
-            1.5
-        } else {
-            3.0
+        // Ranks pay for every round with exchanges, so theirs does not shrink with the problem.
+        let (rows, hardness) = match gram.ranks().is_alone() {
+            true => {
+                (gram.len(), (self.iterations as f64 / (8 * gram.len()) as f64).clamp(1.0, 2.0))
+            }
+            false => (self.rows, 1.0),
         };
-        let hardness = (self.iterations as f64 / (8 * rows) as f64).clamp(1.0, 2.0);
-        ((factor * hardness * (rows as f64).sqrt()) as usize)
-            .next_multiple_of(PADDING)
-            .min(rows)
-            .min(LARGEST_SET)
+        // Smaller sets move fewer rows by mistake, and each row that moves has to be computed.
+        let factor = match rows {
+            ..=NEAR_ROWS => 4.0,
+            _ if is_costly => 1.5,
+            _ => 3.0,
+        };
+        let size = (factor * hardness * (rows as f64).sqrt()) as usize;
+        size.next_multiple_of(PADDING).min(gram.len()).min(LARGEST_SET)
     }
 
     fn effort<T: Real>(

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Gram, Source, copy_cached};
 use crate::Result;
 use crate::base::memory::Buffer;
+use crate::base::ranks::Bulk;
 use crate::base::simd::{Real, padded};
 use crate::base::threads::{Crew, Work};
 use crate::data::Row;
@@ -112,11 +113,12 @@ impl<T: Real> Gram<'_, T> {
             self.fill(&rising, start..end, block, crew)?;
             (0..len).for_each(|row| own.extend_from_slice(&block.row(row)[..end - start]));
         }
-        let (parts, mut lines) = (self.ranks().gather(own)?, block.lines(len, len)?);
+        let (parts, mut lines) = (self.ranks().gather(Bulk(own))?, block.lines(len, len)?);
         let mut columns = &order[..];
-        for part in parts.iter().filter(|part| !part.is_empty()) {
+        for Bulk(part) in parts.iter().filter(|part| !part.0.is_empty()) {
             for (&row, values) in order.iter().zip(part.chunks_exact(part.len() / len)) {
-                columns.iter().zip(values).for_each(|(&column, &value)| lines[row][column] = value);
+                let line = &mut *lines[row];
+                columns.iter().zip(values).for_each(|(&column, &value)| line[column] = value);
             }
             columns = &columns[part.len() / len..];
         }
