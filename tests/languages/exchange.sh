@@ -33,9 +33,9 @@ train() {
 
 if (($# == 0)); then
     for machine in {c,l2,nu}-svc crammer-singer weston-watkins lee-lin-wahba one-class kernel-{pca,lda} perceptron; do
-        train $machine classes --machine $machine --gamma 0.5
+        train "$machine" classes --machine "$machine" --gamma 0.5
     done
-    for machine in {epsilon,nu}-svr; do train $machine targets --machine $machine --gamma 0.5; done
+    for machine in {epsilon,nu}-svr; do train "$machine" targets --machine "$machine" --gamma 0.5; done
     train density classes --machine density
     train numbers numbers --kernel laplacian
     train regression targets --machine epsilon-svr --scale standard
