@@ -14,7 +14,7 @@ def test_every_type_and_kernel(machine, kernel):
     options = f"-q -e 1e-6 {machine} {kernel}"
     for more in ("", probability):
         folds = [side("svm-train", options, more, "-v 5 train").stdout for side in (ours, theirs)]
-        # LIBSVM's tolerance and its f32 kernel values can each move a regression's sixth digit by one.
+        # LIBSVM's tolerance and its f32 values can each move a regression's sixth digit by one.
         assert_alike(*folds, within=2.5e-6)
         assert folds[0] == folds[1] or svm_type >= 3
     for trainer in (ours, theirs):
