@@ -19,6 +19,7 @@ def run(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:
     timings, sums, peaks = [], [], []
     for data in sets:
         gamma = PROBLEMS[data.name].gamma
+        assert gamma is not None
         options = ("--machine", "kernel-pca", "--components", str(COMPONENTS))
         ours = bench.mercer(data, (*options, "--gamma", str(gamma)))
         theirs = [
