@@ -22,6 +22,7 @@ pub mod matrix;
 pub mod product;
 mod space;
 mod tile;
+pub mod triangle;
 
 pub use check::MercerCheck;
 pub use definition::{Family, Kernel, Parameters};

@@ -12,10 +12,9 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use crate::Result;
 use crate::base::error::ensure;
 use crate::base::limits::MAX_DENSE_EIGEN_ROWS;
-use crate::base::memory;
 use crate::base::simd::{PADDING, Real};
 use crate::base::threads::Crew;
-use crate::kernel::gram::{CacheMemory, Gram};
+use crate::kernel::triangle::Triangle;
 use crate::machine::training::{Fitted, Training};
 use crate::model::{Head, Report};
 use crate::solver::Goal;
@@ -124,8 +123,7 @@ impl<'a> Pca<'a> {
 
     /// Solves with `f32` values where they may do, and goes on in `f64` if they did not.
     fn solve(&self, crew: Crew<'_>) -> Result<Solution> {
-        let (wanted @ Wanted { len, goal, .. }, memory) =
-            (self.wanted, &mut CacheMemory::default());
+        let wanted @ Wanted { len, goal, .. } = self.wanted;
         let is_dense = match self.training.settings.text("eigensolver") {
             Some("auto") => len <= FEW_ROWS,
             chosen => chosen == Some("dense"),
@@ -136,7 +134,7 @@ impl<'a> Pca<'a> {
                 Limit,
                 "{len} rows are too many for the dense eigensolver, whose limit is {MAX_DENSE_EIGEN_ROWS}; set eigensolver to iterative"
             );
-            return self.solve_in::<f64>(wanted, None, memory, crew);
+            return self.solve_in::<f64>(wanted, None, crew);
         }
         let nothing = Array2::zeros((0, len));
         let may_be_single = len > FEW_ROWS
@@ -144,7 +142,7 @@ impl<'a> Pca<'a> {
             && (1e-12..1e12).contains(&self.unit)
             && goal.tolerance > f32::EPSILON.into();
         if !may_be_single {
-            return self.solve_in::<f64>(wanted, Some(nothing.view()), memory, crew);
+            return self.solve_in::<f64>(wanted, Some(nothing.view()), crew);
         }
         let rough = Wanted {
             goal: Goal { tolerance: 0.7 * goal.tolerance, share: 0.9, ..goal },
@@ -152,7 +150,7 @@ impl<'a> Pca<'a> {
             noise: f64::from(f32::EPSILON) / (len as f64).sqrt(),
             ..wanted
         };
-        let mut single = self.solve_in::<f32>(rough, Some(nothing.view()), memory, crew)?;
+        let mut single = self.solve_in::<f32>(rough, Some(nothing.view()), crew)?;
         let violation = self.probe(&single, crew)?.max(single.leading.outcome.violation);
         let Leading { outcome, vectors, .. } = &mut single.leading;
         if violation <= goal.tolerance || outcome.stop.is_some() {
@@ -161,7 +159,7 @@ impl<'a> Pca<'a> {
         }
         let max_iterations = goal.max_iterations.saturating_sub(outcome.iterations);
         let exact = Wanted { goal: Goal { share: 0.1, max_iterations, ..goal }, ..wanted };
-        let mut double = self.solve_in::<f64>(exact, Some(vectors.view()), memory, crew)?;
+        let mut double = self.solve_in::<f64>(exact, Some(vectors.view()), crew)?;
         double.leading.outcome.iterations += outcome.iterations;
         Ok(double)
     }
@@ -171,17 +169,15 @@ impl<'a> Pca<'a> {
         &self,
         wanted: Wanted,
         guess: Option<ArrayView2<'_, f64>>,
-        memory: &mut CacheMemory,
         crew: Crew<'_>,
     ) -> Result<Solution> {
-        let mut gram: Gram<'_, T> = self.training.gram(self.training.rows.clone(), memory);
-        let mut order: Vec<usize> = (0..wanted.len).collect();
+        let Training { evaluator, rows, store, .. } = self.training;
+        // The eigensolver's vectors come out of the cache's budget.
+        let budget = (self.training.cache_bytes() as usize).saturating_sub(wanted.bytes());
+        let rows = rows.iter().map(|&row| store.own(row)).collect();
+        let mut matrix = Triangle::<T>::new(evaluator, rows, budget, crew)?;
         let mut times_kernel = |coefficients: Array2<f64>| {
-            // Going back and forth, each pass begins with the rows that the cache still has.
-            order.reverse();
-            let step = if order[0] == 0 { 1 } else { -1 };
-            let mut sums = memory::zeros(coefficients.ncols(), wanted.len)?;
-            gram.add(&order, coefficients.slice(s![..;step, ..]), sums.view_mut(), crew)?;
+            let sums = matrix.times(coefficients.view(), crew)?;
             check_finite(&sums).map(|()| sums)
         };
         let means = times_kernel(self.roots.pow2().insert_axis(Axis(1)))?.remove_axis(Axis(0));

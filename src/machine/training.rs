@@ -122,7 +122,7 @@ impl<'a> Training<'a> {
         Ok(())
     }
 
-    fn cache_bytes(&self) -> f64 {
+    pub fn cache_bytes(&self) -> f64 {
         self.settings.get::<f64>("cache-mb") * f64::from(1 << 20)
     }
 

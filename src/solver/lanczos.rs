@@ -12,6 +12,7 @@ use crate::Result;
 use crate::base::memory;
 use crate::base::threads::Crew;
 use crate::kernel::product::pieces;
+use crate::kernel::triangle::BUNDLE;
 use crate::solver::dense::{check_finite, eigenpairs};
 use crate::solver::{Goal, Outcome, Stop};
 
@@ -53,7 +54,17 @@ pub struct Leading {
 impl Wanted {
     /// A few more than are wanted, in whole bundles of the kernel's product.
     fn block(&self) -> usize {
-        (self.count + 2).next_multiple_of(3).min(WIDEST_BLOCK)
+        (self.count + 2).next_multiple_of(BUNDLE).min(WIDEST_BLOCK)
+    }
+
+    /// The most vectors in the basis.
+    fn capacity(&self) -> usize {
+        (2 * (self.count + self.block())).max(SMALL_BASIS)
+    }
+
+    /// About the memory that iteration takes.
+    pub fn bytes(&self) -> usize {
+        (self.capacity() + 4 * self.block()) * self.len * size_of::<f64>()
     }
 
     /// Solves by the dense eigensolver, from the whole matrix.
@@ -83,7 +94,7 @@ impl Wanted {
             // The basis would be the whole space.
             return self.by_whole_matrix(product, crew);
         }
-        let capacity = (2 * (count + width)).max(SMALL_BASIS).min(len - width);
+        let capacity = self.capacity().min(len - width);
         let mut basis = Basis::new(capacity, len, self.seed)?;
         let mut block = memory::zeros(width, len)?;
         block.outer_iter_mut().zip(guess.outer_iter()).for_each(|(mut to, from)| to.assign(&from));

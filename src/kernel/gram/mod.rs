@@ -26,7 +26,7 @@ use crate::kernel::evaluator::{Evaluator, Panel, TILE_ROWS};
 use crate::kernel::product::{BATCH_ROWS, NEAR_ROWS, Terms, task_width};
 
 /// A value of at least this much work is quicker to keep than to compute again.
-const WORTH_CACHING: Work = 64;
+pub const WORTH_CACHING: Work = 64;
 
 /// The work of reading one value from the cache, in order and out of it.
 const STREAMING: Work = 12;

@@ -1,6 +1,6 @@
 //! Kernel PCA.
 
-use ndarray::{Array2, s};
+use ndarray::{Array2, Axis, s};
 
 use super::{assert_warns, matrix, numbers, references};
 use crate::support::*;
@@ -57,9 +57,28 @@ fn both_eigensolvers_give_scikit_learns_projections() {
 fn many_components_agree_across_restarts_and_caches() {
     let set = Set::blobs(330, 70, 3, 10);
     let expected = set.scores(&set.fit("kernel-pca components=55 gamma=0.02 eigensolver=dense"));
-    for cache in ["0", "0.2", "100"] {
+    for cache in ["0", "1.5", "100"] {
         let model = set.fit(&format!("kernel-pca components=55 gamma=0.02 cache-mb={cache}"));
         assert_all_near(&set.scores(&model), &expected, 1e-5, cache);
+    }
+}
+
+#[test]
+fn components_of_several_blocks_are_eigenvectors_of_the_plain_matrix() {
+    let set = Set::blobs(601, 70, 3, 2).thinned(0.3);
+    let gram = crate::formulas::rbf_gram(0.03, &set.x);
+    let means = gram.mean_axis(Axis(0)).unwrap();
+    let centred = &gram - &means - means.view().insert_axis(Axis(1)) + means.mean().unwrap();
+    let spec = "kernel-pca components=17 gamma=0.03";
+    for (options, form) in [("tolerance=1e-3", Form::RowMajor), ("tolerance=1e-7", Form::Csr)] {
+        // The caches hold no block, some, and all.
+        let [none, some, all] = [0, 2, 100].map(|cache| {
+            let params = params(&format!("{spec} {options} cache-mb={cache}"));
+            set.fit_on(&params, &form.of(&set.x)).unwrap()
+        });
+        assert!(none.coefficients() == all.coefficients() && some.offsets() == all.offsets());
+        let stretched = &all.coefficients() * &ndarray::aview1(&all.report().eigenvalues);
+        assert_all_near(&centred.dot(&all.coefficients()), &stretched, 1e-6, options);
     }
 }
 
