@@ -38,6 +38,7 @@ class Result:
     kernel_values: int | None = None
     phase_seconds: Mapping[str, float] | None = None
     serial_share: float | None = None
+    traffic: Mapping[str, int] | None = None
     warnings: Sequence[str] = ()
     error: str | None = None
 

@@ -27,8 +27,10 @@ pub struct Profile {
     pub phases: [Counter; 5],
     /// The time during which the calling thread's work was on offer to other threads.
     pub shared: Counter,
-    /// The solvers' rounds, the sum of their working sets' sizes, and the sum of their squares.
-    pub rounds: [Counter; 3],
+    /// The solvers' rounds.
+    pub rounds: Counter,
+    /// The sum of their working sets' sizes.
+    pub visits: Counter,
 }
 
 #[derive(Debug, Default)]
@@ -37,13 +39,6 @@ pub struct Counter(AtomicU64);
 impl Profile {
     /// In the order of [`Self::phases`].
     pub const PHASE_NAMES: [&str; 5] = ["choose", "block", "improve", "update", "check"];
-
-    pub(crate) fn record_round(&self, size: usize) {
-        self.rounds
-            .iter()
-            .zip([1, size, size * size])
-            .for_each(|(total, amount)| total.add(amount));
-    }
 }
 
 impl Counter {

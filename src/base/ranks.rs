@@ -55,7 +55,7 @@ struct Job {
     exchange: Box<dyn Exchange>,
     /// Whether all ranks know of a failure, and so talk no more.
     has_failed: AtomicBool,
-    exchanges: Counter,
+
     bytes: Counter,
 }
 
@@ -72,7 +72,7 @@ impl Ranks {
             &*Box::leak(Box::new(Job {
                 exchange: Box::new(exchange),
                 has_failed: AtomicBool::new(false),
-                exchanges: Counter::default(),
+
                 bytes: Counter::default(),
             }))
         }))
@@ -103,9 +103,9 @@ impl Ranks {
         self.is_alone() || index % self.size() == self.rank()
     }
 
-    /// The exchanges so far, and the bytes that all ranks together gave to them.
-    pub fn traffic(self) -> [u64; 2] {
-        self.0.map_or([0; 2], |job| [job.exchanges.total(), job.bytes.total()])
+    /// The bytes that all ranks together have sent so far, which each of them receives.
+    pub fn bytes(self) -> u64 {
+        self.0.map_or(0, |job| job.bytes.total())
     }
 
     /// Every rank's value, in order.
@@ -160,7 +160,7 @@ impl Job {
         let tag = line.to_le_bytes();
         let message = postcard::to_io(value, tag.to_vec()).map_err(|_| out_of_step())?;
         let messages = self.exchange.all_gather(&message);
-        self.exchanges.add(1);
+
         self.bytes.add(messages.iter().map(Vec::len).sum());
         if line != FAILURE && messages.iter().all(|message| message.starts_with(&tag)) {
             return Ok(messages);

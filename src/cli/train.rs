@@ -78,6 +78,11 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         report["read_seconds"] = read_seconds.into();
         report["rows"] = set.rows.into();
         report["skipped_rows"] = set.skipped.into();
+        if !job::ranks().is_alone() && schedule.is_none() {
+            let (rounds, visits) = (profile.rounds.total(), profile.visits.total());
+            report["traffic"] =
+                json!({"rounds": rounds, "visits": visits, "bytes": job::ranks().bytes()});
+        }
         if arguments.get_flag("profile") {
             report["profile"] = describe(&profile, seconds);
         }
@@ -91,8 +96,7 @@ fn describe(profile: &Profile, seconds: f64) -> Value {
     let phases = Profile::PHASE_NAMES.into_iter().zip(&profile.phases);
     json!({
         "kernel_values": profile.kernel_values.total(),
-        "rounds": profile.rounds.each_ref().map(|counter| counter.total()),
-        "traffic": job::ranks().traffic(),
+        "rounds": profile.rounds.total(),
         "seconds": Value::from_iter(phases.map(|(name, time)| (name, time.total() as f64 / 1e9))),
         "serial_share": 1.0 - profile.shared.total() as f64 / 1e9 / seconds,
     })

@@ -133,7 +133,8 @@ impl<'a> Descent<'a> {
             };
             self.iterations += step.iterations;
             crew.tally().record(step.iterations, violation);
-            crew.tally().profile.record_round(size);
+            crew.tally().profile.rounds.add(1);
+            crew.tally().profile.visits.add(size);
             self.stop = (!step.moved).then_some(Stop::Rounding);
             apply(gram, &step.change, &mut state.scores, crew)?;
         }

@@ -18,7 +18,8 @@ def compare(data, options, counts, kind="scores"):
     expected = report(0, "train", data, "-o", alone, *options.split())
     for ranks in counts:
         found = report(ranks, "train", data, "-o", shared, *options.split())
-        assert found.keys() == expected.keys() and found["rows"] == expected["rows"]
+        assert found.keys() - {"traffic"} == expected.keys() and found["rows"] == expected["rows"]
+        assert ranks == 1 or found["traffic"]["bytes"] > 0
         assert found["converged"] and found["kkt_violation"] <= 1e-3
         assert found["dual_objective"] == pytest.approx(expected["dual_objective"], rel=1e-4)
         given, wanted = outputs(shared, data, kind), outputs(alone, data, kind)
