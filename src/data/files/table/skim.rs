@@ -54,7 +54,15 @@ impl Skim {
             let mut at = 0;
             for (column, step) in self.0.iter().enumerate() {
                 match *step {
-                    Step::Number(place) => (values[place], at) = number::marked(text, at, mark)?,
+                    Step::Number(place) => {
+                        (values[place], at) = match *text.get(at..)? {
+                            // Indicators fill whole tables.
+                            [digit @ b'0'..=b'9', next, ..] if next == delimiter => {
+                                (f64::from(digit - b'0'), at + 1)
+                            }
+                            _ => number::marked(text, at, mark)?,
+                        };
+                    }
                     Step::Level(place) => {
                         let cell;
                         (cell, at) = word(text, at, delimiter)?;
