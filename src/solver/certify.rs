@@ -88,6 +88,8 @@ pub struct Solver<'a> {
     matrix: Option<Matrix<'a>>,
     /// About the largest kernel value.
     magnitude: f64,
+    /// Whether any scores were summed in `f32`. Their errors outlast a change to `f64`.
+    has_rounded: bool,
     shares: Option<Shares>,
     journal: Option<Journal<'a>>,
 }
@@ -126,7 +128,7 @@ impl<'a> Solver<'a> {
         }
         let cache = memory.room(evaluator, [rows.len(), columns], cache_bytes);
         let matrix = Some(Matrix::Single(Gram::new(evaluator, store, rows, cache)));
-        Self { matrix, magnitude, shares, journal }
+        Self { matrix, magnitude, has_rounded: false, shares, journal }
     }
 
     /// The state at `dual`'s point, or at the one that a checkpoint has of that problem. Given `from`, it
@@ -178,7 +180,7 @@ impl<'a> Solver<'a> {
         let was_single = matches!(self.matrix, Some(Matrix::Single(_)));
         state.dual.raise_costs(factor, stretch);
         self.suit(&state.dual, tolerance);
-        // In `f64` nothing would look for the errors that `f32` left in the scores.
+        // Stretching would magnify the errors that `f32` left in the scores.
         if was_single && matches!(self.matrix, Some(Matrix::Double(_))) {
             return self.start(state.dual, None, tolerance, crew);
         }
@@ -291,6 +293,8 @@ impl<'a> Solver<'a> {
             && term.max(100.0) * f32::EPSILON as f64 <= 0.5 * tolerance;
         if gram.len() <= SMALL || !in_range || !suits {
             self.widen();
+        } else {
+            self.has_rounded = true;
         }
     }
 
@@ -308,7 +312,7 @@ impl<'a> Solver<'a> {
         let squares =
             self.ranks().reduce(coefficients.fold(0.0, |sum, c| sum + c * c), |a, b| a + b)?;
         let floor = f64::EPSILON * self.magnitude * squares.sqrt();
-        if matches!(self.matrix, Some(Matrix::Double(_))) && floor < 1e-4 * tolerance {
+        if !self.has_rounded && floor < 1e-4 * tolerance {
             return Ok(floor);
         }
         let near = state.dual.unsettled(NEAR * tolerance);

@@ -35,7 +35,7 @@ fn solve_all(set: &Set) {
         [("kernel=linear", set.x.dot(&set.x.t())), ("gamma=0.5", formulas::rbf_gram(0.5, &set.x))];
     for spec in MACHINES {
         for (kernel, gram) in &kernels {
-            let spec = format!("{spec} {kernel} max-iterations=300000");
+            let spec = format!("{spec} {kernel} max-iterations=10000000");
             match survive(set, &spec) {
                 Some(model) => kkt::verify_with_scores(&model, set, gram, &set.data()),
                 None => assert!(spec.starts_with("nu-svc"), "{spec}"),

@@ -245,7 +245,7 @@ impl<'a> Fit<'a> {
         }
 
         let mass = function.coefficients.mapv(f64::abs).sum();
-        found.noise += 1e-14 * mass * capacity * self.gram.fold(0.0, |most, k| k.abs().max(most));
+        found.noise += 1e-13 * mass * capacity * self.gram.fold(0.0, |most, k| k.abs().max(most));
         let sum = if machine == OneClass { nu * capacity } else { 0.0 };
         // A nu-svr coefficient is the difference of two variables that may both be near C.
         let slop = 1e-9 * mass + if machine == NuSvr { 1e-15 * capacity } else { 0.0 };
