@@ -125,7 +125,7 @@ lint::
 	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 	$(CARGO) clippy --locked --no-default-features -- -D warnings
-	git grep -lE '^#!.*\b(ba)?sh$$' | xargs shellcheck
+	git grep -lE '^#!.*\b(ba)?sh$$' ':!*.md' | xargs shellcheck
 	"$(VENV)/bin/ruff" check
 	"$(VENV)/bin/ruff" format --check
 	cd benches && "$(VENV)/bin/mypy"
