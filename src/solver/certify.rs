@@ -36,6 +36,9 @@ const NEAR: f64 = 10.0;
 /// to two scores in it, a violation up to two gradients, and other rows may err more.
 const SAFETY: f64 = 6.0;
 
+/// After this many iterations a row, a solve goes on in `f64`.
+const PATIENCE: u64 = 1000;
+
 /// What to reach, and when to give up.
 #[derive(Clone, Copy, Debug)]
 pub struct Goal {
@@ -228,12 +231,20 @@ impl<'a> Solver<'a> {
         save: Save<'_, D>,
     ) -> Result<Outcome> {
         let Descent { goal, crew, .. } = descent;
-        let (mut target, mut refreshes) = (0.9 * goal.tolerance, 0);
+        let (mut target, mut refreshes, mut is_first) = (0.9 * goal.tolerance, 0, true);
         if is_fresh {
             with_gram!(self, gram => descent.sketch(gram, state, save))?;
         }
         let outcome = loop {
             let is_single = matches!(self.matrix, Some(Matrix::Single(_)));
+            // In `f32`, errors can grow as fast as steps remove the violation, and then only time shows it.
+            let rows = with_gram!(self, gram => gram.len() as u64);
+            descent.patience = match (is_single, is_first) {
+                (false, _) => u64::MAX,
+                (true, true) => PATIENCE * rows,
+                (true, false) => 2 * descent.iterations + 20 * rows,
+            };
+            is_first = false;
             let violation = match with_gram!(self, gram => descent.run(gram, state, target, save)) {
                 // A single-precision sum overflowed, where a double may not.
                 Err(Error::Numerical(_)) if is_single => f64::INFINITY,

@@ -33,6 +33,8 @@ pub struct Descent<'a> {
     pub goal: Goal,
     pub crew: Crew<'a>,
     pub iterations: u64,
+    /// The iterations after which rounding is taken to be what holds the solve back.
+    pub patience: u64,
     /// Why no more rounds may be run.
     pub stop: Option<Stop>,
     /// The whole problem's, before any are set aside.
@@ -68,6 +70,7 @@ impl<'a> Descent<'a> {
             goal,
             crew,
             iterations: 0,
+            patience: u64::MAX,
             stop: None,
             rows,
             worst_violation: 0.0,
@@ -101,6 +104,7 @@ impl<'a> Descent<'a> {
             self.stop = (self.stop)
                 .or(conditions.is_late.then_some(Stop::Seconds))
                 .or((self.iterations >= self.goal.max_iterations).then_some(Stop::Iterations))
+                .or((self.iterations >= self.patience).then_some(Stop::Rounding))
                 .or((violation <= 4.0 * f64::EPSILON * largest).then_some(Stop::Rounding));
             if self.stop.is_some() {
                 return Ok(violation);
