@@ -1,5 +1,6 @@
 //! Where a fit's time goes, for the benchmark.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -21,6 +22,8 @@ pub enum Phase {
 /// Running totals, which all of a call's threads add to.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
+    /// Whether phases are timed. Reading the clock would be a tenth of a very small fit.
+    pub is_timed: OnceLock<()>,
     /// The kernel values computed.
     pub kernel_values: Counter,
     /// By [`Phase`], the time that solvers spent in it.

@@ -145,8 +145,8 @@ impl Ranks {
             Ok(()) => job.send(u32::MAX, &()).map(drop),
             Err(error) => {
                 let is_misuse = matches!(error, Error::InvalidOption(_));
-                let told = job.send(FAILURE, &(error.to_string(), is_misuse));
-                Err(told.err().filter(|_| !self.is_leader()).unwrap_or(error))
+                drop(job.send(FAILURE, &(error.to_string(), is_misuse)));
+                Err(error)
             }
         }
     }

@@ -114,7 +114,12 @@ impl Crew<'_> {
 
     /// Runs `work`, and counts its time as that of `phase`.
     pub fn time<R>(&self, phase: Phase, work: impl FnOnce() -> R) -> R {
-        self.tally.profile.phases[phase as usize].time(work)
+        let profile = &self.tally.profile;
+        if profile.is_timed.get().is_some() {
+            profile.phases[phase as usize].time(work)
+        } else {
+            work()
+        }
     }
 
     /// The most threads that can work on a task of this crew.

@@ -129,7 +129,10 @@ impl Params {
     /// Trains a model, calling `observer` about every 100 ms on this thread. If that breaks, the fit
     /// ends with [`Cancelled`](crate::Error::Cancelled).
     pub fn fit_observed(&self, examples: Examples<'_>, observer: Observer<'_>) -> Result<Model> {
-        fit_profiled(self, examples, observer).map(|(model, _)| model)
+        let threads = self.settings.optional("threads");
+        Crew::run(threads, work(examples.data), Some(observer), |crew| {
+            super::fit(self, examples, crew)
+        })
     }
 
     /// The kernel, with the parameters that it leaves out still unresolved.
@@ -145,6 +148,7 @@ pub fn fit_profiled(
     observer: Observer<'_>,
 ) -> Result<(Model, Profile)> {
     Crew::run(params.settings.optional("threads"), work(examples.data), Some(observer), |crew| {
+        crew.tally().profile.is_timed.get_or_init(|| ());
         Ok((super::fit(params, examples, crew)?, crew.tally().profile.clone()))
     })
 }

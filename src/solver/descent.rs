@@ -227,7 +227,7 @@ impl<'a> Descent<'a> {
         // While other rows are still to move, precision in a working set is wasted, and overshooting
         // anticipates them.
         let (looseness, sweeps, relaxation) =
-            if gram.len() > size { (0.1, 20, 1.4) } else { (1e-3, 1000, 1.0) };
+            if gram.len() > size { (0.1, 20, 1.4) } else { (1e-4, 1000, 1.0) };
         Effort {
             violation: (looseness * violation).max(target / 2.0),
             iterations: (sweeps * size as u64)

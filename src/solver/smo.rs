@@ -7,7 +7,7 @@
 
 use pulp::{Simd, WithSimd};
 
-use crate::base::simd::{Real, Vector, padded};
+use crate::base::simd::{Real, Vector};
 use crate::kernel::gram::Block;
 use crate::solver::{Effort, Variable, newton};
 
@@ -65,7 +65,7 @@ impl<T: Real> WithSimd for Smo<'_, T> {
         let (len, lanes) = (variables.len(), Vector::<S, T>::LANES);
         let width = len.next_multiple_of(lanes);
         let padded_with = |pad: f64, value: &dyn Fn(usize) -> f64| -> Vec<T> {
-            (0..padded(len)).map(|t| T::of(if t < len { value(t) } else { pad })).collect()
+            (0..width).map(|t| T::of(if t < len { value(t) } else { pad })).collect()
         };
         let mut gradients = padded_with(0.0, &|t| self.gradients[t]);
         let diagonal = padded_with(0.0, &|t| block.row(t)[t].into());
