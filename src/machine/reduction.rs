@@ -17,6 +17,9 @@ use crate::model::{Expansion, pairs};
 use crate::solver::Solver;
 use crate::{Machine, Result};
 
+/// With up to this many rows in all, the pairs share one kernel matrix.
+const FEW_ROWS: usize = 256;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reduction {
     OneVsOne,
@@ -125,12 +128,23 @@ impl Binary<'_> {
             true => (crew.threads().min(order.len()), work),
             false => (1, 0),
         };
+        // Many tiny pairs would each spend longer on packing their rows than on solving.
+        let Training { rows: all, store, evaluator, .. } = self.training;
+        let shares_values = members.len() > 2 && all.len() <= FEW_ROWS && store.ranks.is_alone();
+        let known = shares_values
+            .then(|| store.data.pick(all))
+            .map(|rows| evaluator.matrix(&rows, &rows, crew))
+            .transpose()?;
         let mut tasks = crew.map(
             order.into_iter(),
             work,
             |crew, memory: &mut CacheMemory, (index, (first, second))| {
                 let rows = [&members[first][..], &members[second][..]].concat();
                 let mut solver = self.training.solver(rows.clone(), memory, sharers);
+                if let Some(known) = &known {
+                    let places = rows.iter().map(|&row| all.partition_point(|&other| other < row));
+                    solver.adopt(known, &Vec::from_iter(places))?;
+                }
                 Ok((
                     index,
                     self.task(&mut solver, &rows, second, rows.len() as f64 / total as f64, crew)?,

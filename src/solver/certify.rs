@@ -129,9 +129,19 @@ impl<'a> Solver<'a> {
             columns = store.own_places(&rows).len();
             rows = shares.order().into_iter().map(|position| rows[position]).collect();
         }
-        let cache = memory.room(evaluator, [rows.len(), columns], cache_bytes);
-        let matrix = Some(Matrix::Single(Gram::new(evaluator, store, rows, cache)));
+        let matrix = Some(if rows.len() <= SMALL && !evaluator.is_external() {
+            // All its rows are one working set, whose block serves as the cache.
+            Matrix::Double(Gram::new(evaluator, store, rows, &mut []))
+        } else {
+            let cache = memory.room(evaluator, [rows.len(), columns], cache_bytes);
+            Matrix::Single(Gram::new(evaluator, store, rows, cache))
+        });
         Self { matrix, magnitude, has_rounded: false, shares, journal }
+    }
+
+    /// Takes the kernel's values from `known`, in which this solver's rows have these `places`.
+    pub fn adopt(&mut self, known: &Array2<f64>, places: &[usize]) -> Result<()> {
+        with_gram!(self, gram => gram.adopt(known, places))
     }
 
     /// The state at `dual`'s point, or at the one that a checkpoint has of that problem. Given `from`, it

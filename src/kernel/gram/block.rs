@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use ndarray::Array2;
+
 use super::{Gram, Source, copy_cached};
 use crate::Result;
 use crate::base::memory::Buffer;
@@ -81,6 +83,17 @@ impl<T: Real> Gram<'_, T> {
             let lines = block.lines(all.len(), all.len())?;
             gram.compute(positions, Vec::from_iter(all.clone()), all, lines, crew)
         })
+    }
+
+    /// Makes the block the whole matrix, from `known` values in which its rows have these `places`.
+    pub fn adopt(&mut self, known: &Array2<f64>, places: &[usize]) -> Result<()> {
+        for (line, &row) in self.block.lines(places.len(), places.len())?.into_iter().zip(places) {
+            line.iter_mut()
+                .zip(places)
+                .for_each(|(value, &column)| *value = T::of(known[(row, column)]));
+        }
+        self.block.members = (0..places.len()).collect();
+        Ok(())
     }
 
     fn renew(
