@@ -77,8 +77,8 @@ end
 end
 
 # Random labels and a huge cost: this fit ends only at its time limit, with a warning.
-hopeless(; keywords...) = fit(randn(Xoshiro(1), 5, 2000), rand(Xoshiro(2), Bool, 2000);
-    kernel=:linear, C=1e9, max_iterations=typemax(Int), max_seconds=30, keywords...)
+hopeless(; keywords...) = fit(randn(Xoshiro(1), 2, 3000), rand(Xoshiro(2), Bool, 3000);
+    gamma=10, C=1e8, max_iterations=typemax(Int), max_seconds=30, keywords...)
 
 @testset "progress" begin
     seen = []

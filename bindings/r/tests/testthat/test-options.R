@@ -111,7 +111,7 @@ test_that("a fit that stops early warns, and reports progress", {
   expect_false(model$report$converged)
 
   set.seed(1)
-  endless <- function(...) svm(matrix(rnorm(2000, sd = 100), 500), gl(2, 1, 500), FALSE, "C", "linear", cost = 1e6, ...)
+  endless <- function(...) svm(matrix(rnorm(6000), 3000), gl(2, 1, 3000), gamma = 10, cost = 1e8, ...)
   report <- callCC(function(leave) endless(progress = leave))
   expect_named(report, c("fraction", "kkt_violation", "iterations", "seconds"))
   expect_error(endless(progress = function(report) stop("enough")), "enough")

@@ -143,7 +143,7 @@ test_that("Ctrl-C ends a long fit within half a second, and nothing leaks", {
   skip_if_not(dir.exists("/proc/self/task"), "threads and memory are read from /proc")
   rounds <- in_new_process({
     set.seed(1)
-    x <- matrix(rnorm(6000 * 4, sd = 100), ncol = 4)
+    x <- matrix(rnorm(6000 * 2), ncol = 2)
     y <- gl(2, 1, 6000)
     me <- Sys.getpid()
     interrupted_fit <- function(round) {
@@ -153,7 +153,7 @@ test_that("Ctrl-C ends a long fit within half a second, and nothing leaks", {
         tools::pskill(me, tools::SIGINT)
         sent
       })
-      back <- tryCatch(svm(x, y, kernel = "linear", cost = 1e6, scale = FALSE, threads = 2), interrupt = function(i) Sys.time())
+      back <- tryCatch(svm(x, y, gamma = 10, cost = 1e8, threads = 2), interrupt = function(i) Sys.time())
       delay <- as.numeric(back - parallel::mccollect(sender)[[1]], units = "secs")
       # A thread that has ended stays in the list for a moment.
       Sys.sleep(0.1)

@@ -138,7 +138,7 @@ test_that("Ctrl-C ends a search, and keeps the best so far if there is one", {
   expect_identical(search$best.model$gamma, search$best.parameters$gamma)
 
   endless <- function() {
-    tune.svm(set$x * 100, gl(2, 500), cost = 1e6, kernel = "linear", scale = FALSE, progress = interrupt_from(0))
+    tune.svm(matrix(rnorm(6000), 3000), gl(2, 1500), gamma = 10, cost = 1e8, progress = interrupt_from(0))
   }
   expect_s3_class(tryCatch(endless(), interrupt = identity), "interrupt")
 })
