@@ -78,7 +78,7 @@ end
 
 # Random labels and a huge cost: this fit ends only at its time limit, with a warning.
 hopeless(; keywords...) = fit(randn(Xoshiro(1), 2, 3000), rand(Xoshiro(2), Bool, 3000);
-    gamma=10, C=1e8, max_iterations=typemax(Int), max_seconds=30, keywords...)
+    kernel="rbf(gamma=10)", C=1e8, max_iterations=typemax(Int), max_seconds=30, keywords...)
 
 @testset "progress" begin
     seen = []
@@ -98,7 +98,7 @@ end
 @testset "Ctrl-C" begin
     Base.exit_on_sigint(false)
     # The signal comes from outside, once the fit is known to be under way.
-    for keywords in Any[(;), (; kernel=(x, z) -> x ⋅ z)]
+    for keywords in Any[(;), (; kernel=(x, z) -> exp(-10 * (x ⋅ x - 2 * (x ⋅ z) + z ⋅ z)))]
         sender, seconds = nothing, 0.0
         function progress(now)
             seconds = now.seconds
