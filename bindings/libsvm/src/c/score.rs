@@ -1,7 +1,7 @@
 //! One row's decision values, straight from the caller's nodes.
 //!
 //! The caller may edit a model between any two calls, so nothing can be packed ahead. Instead the row
-//! is spread over a table by index, and each support vector is then one pass without a branch.
+//! is spread over a table by index, and each support vector is then one pass with no branch to guess.
 
 use std::f64::consts::LOG2_E;
 
@@ -62,19 +62,16 @@ unsafe fn kernel_values(kernel: Formula, vectors: &[*mut Node], row: &[Node]) ->
             "the row has {index}:{value}, not a finite number"
         )));
     }
-    let query = Query { kernel, indices, values };
-    // Clearing a table that is far larger than the model would cost more than it saves.
-    if sorted.width() > 4096 + 256 * vectors.len() {
-        let find = |index| indices.binary_search(&index).map_or(0.0, |at| values[at]);
-        // SAFETY: each of `vectors` is a row.
-        return Ok(unsafe { query.against(vectors, find) });
+    // Clearing a table that is far larger than the model would cost more than it saves. One that is too
+    // short for the support vectors costs them a mispredicted branch.
+    let is_affordable = sorted.width() <= 4096 + 256 * vectors.len();
+    let len = if is_affordable { sorted.width().max(vectors.len()) } else { 0 };
+    let mut doubles = memory::filled(0.0, len)?;
+    for (&index, value) in indices.iter().zip(values).filter(|_| is_affordable) {
+        doubles[index as usize] = 2.0 * value;
     }
-    // Its last place stands for every index beyond the row's.
-    let mut table = memory::filled(0.0, sorted.width() + 1)?;
-    indices.iter().zip(values).for_each(|(&index, &value)| table[index as usize] = value);
-    let (first, last) = (table.as_ptr(), sorted.width());
-    // SAFETY: as above, and the table has a place for each index up to `last`.
-    Ok(unsafe { query.against(vectors, move |index| *first.add(last.min(index as usize))) })
+    // SAFETY: each of `vectors` is a row.
+    Ok(unsafe { Query { kernel, indices, values, doubles: &doubles }.against(vectors) })
 }
 
 /// The row to score, by rising index.
@@ -82,11 +79,13 @@ struct Query<'a> {
     kernel: Formula,
     indices: &'a [u32],
     values: &'a [f64],
+    /// Twice its value at each index, or nothing.
+    doubles: &'a [f64],
 }
 
 impl Query<'_> {
-    /// The kernel's value with each of `vectors`, given what `find`s this row's value at an index.
-    unsafe fn against(&self, vectors: &[*mut Node], find: impl Fn(u32) -> f64 + Copy) -> Vec<f64> {
+    /// The kernel's value with each of `vectors`.
+    unsafe fn against(&self, vectors: &[*mut Node]) -> Vec<f64> {
         let Formula { kind, degree, gamma, coef0 } = self.kernel;
         let norm: f64 = self.values.iter().map(|x| x * x).sum();
         let mut values = Vec::with_capacity(simd::padded(vectors.len()));
@@ -94,15 +93,10 @@ impl Query<'_> {
         // SAFETY: each of `vectors` is a row.
         unsafe {
             match kind {
-                KernelType::Rbf if gamma * norm <= LARGEST_EXPANDED_SIZE => {
-                    let term = move |index, z| z * (z - 2.0 * find(index));
-                    values.extend(vectors.map(move |vector| norm + sum(vector, term)))
-                }
-                KernelType::Rbf => values.extend(vectors.map(|vector| self.distance(vector, find))),
-                _ => {
-                    let term = move |index, z| z * find(index);
-                    values.extend(vectors.map(move |vector| sum(vector, term)))
-                }
+                KernelType::Rbf if gamma * norm <= LARGEST_EXPANDED_SIZE => values
+                    .extend(vectors.map(|vector| norm + self.sum(vector, |z, two| z * (z - two)))),
+                KernelType::Rbf => values.extend(vectors.map(|vector| self.distance(vector))),
+                _ => values.extend(vectors.map(|vector| self.sum(vector, |z, two| z * two) / 2.0)),
             }
         }
         let affine = |product: f64| gamma * product + coef0;
@@ -120,11 +114,11 @@ impl Query<'_> {
     }
 
     /// The squared distance to `vector` as a sum of squares, or enough of it to make the kernel 0.
-    unsafe fn distance(&self, vector: *const Node, find: impl Fn(u32) -> f64) -> f64 {
+    unsafe fn distance(&self, vector: *const Node) -> f64 {
         // SAFETY: `vector` is a row.
         let (shared, nodes) = unsafe {
             (
-                sum(vector, |index, z| (z - find(index)).powi(2)),
+                self.sum(vector, |z, two| (z - two / 2.0).powi(2)),
                 rows::row(vector).unwrap_or_default(),
             )
         };
@@ -138,7 +132,45 @@ impl Query<'_> {
         places.for_each(|at| rest[at] = 0.0);
         shared + rest.iter().map(|x| x * x).sum::<f64>()
     }
+
+    /// The sum of a `term` of each value in a support vector, and twice this row's at the same index.
+    #[inline(always)]
+    unsafe fn sum(&self, mut next: *const Node, term: impl Fn(f64, f64) -> f64) -> f64 {
+        // Each addition waits for the one before, so several sums go faster.
+        let (mut sums, doubles) = ([0.0; 4], self.doubles);
+        loop {
+            for sum in &mut sums {
+                // SAFETY: the row goes on until a node has the index −1.
+                unsafe {
+                    // One comparison tells the usual node both from the last and from one past the table.
+                    let double = match doubles.get((*next).index as u32 as usize) {
+                        Some(&double) => double,
+                        None => {
+                            seldom();
+                            match (*next).index {
+                                -1 => return (sums[0] + sums[1]) + (sums[2] + sums[3]),
+                                index if doubles.is_empty() => self.search(index as u32),
+                                _ => 0.0,
+                            }
+                        }
+                    };
+                    *sum += term((*next).value, double);
+                    next = next.add(1);
+                }
+            }
+        }
+    }
+
+    /// Twice this row's value at `index`.
+    #[inline(always)]
+    fn search(&self, index: u32) -> f64 {
+        self.indices.binary_search(&index).map_or(0.0, |at| 2.0 * self.values[at])
+    }
 }
+
+/// Has the compiler keep the path that calls this out of the way of the others.
+#[cold]
+fn seldom() {}
 
 /// Turns squared distances into the kernel's `values`, unless one is NaN.
 struct Gaussian<'a> {
@@ -171,24 +203,5 @@ impl WithSimd for Gaussian<'_> {
             }
         }
         values.truncate(len);
-    }
-}
-
-/// The sum of a `term` for each index and value of a row.
-#[inline(always)]
-unsafe fn sum(mut next: *const Node, term: impl Fn(u32, f64) -> f64) -> f64 {
-    // Each addition waits for the one before, so two sums go twice as fast.
-    let mut sums = [0.0; 2];
-    loop {
-        for sum in &mut sums {
-            // SAFETY: the row goes on until a node has the index −1.
-            unsafe {
-                if (*next).index == -1 {
-                    return sums[0] + sums[1];
-                }
-                *sum += term((*next).index as u32, (*next).value);
-                next = next.add(1);
-            }
-        }
     }
 }
