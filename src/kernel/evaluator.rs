@@ -4,7 +4,7 @@
 //! packed once and used many times.
 
 use ndarray::{Array2, ArrayView2};
-use pulp::Arch;
+use pulp::{Arch, Simd, WithSimd};
 
 use crate::Result;
 use crate::base::error::ensure;
@@ -22,7 +22,7 @@ use crate::kernel::lattice::Lattice;
 pub use crate::kernel::leaf::Extent;
 use crate::kernel::leaf::{Leaf, LeafPanel, Prepared, Scratch};
 
-/// The most rows in a tile: a multiple of the register tile's, and few enough to stay in L1.
+/// The usual rows in a tile: a multiple of the register tile's, and few enough to stay in L1.
 pub const TILE_ROWS: usize = 24;
 
 /// Among up to this many rows, single precision would save less than checking it costs.
@@ -206,9 +206,10 @@ impl Evaluator {
     /// Prepares for a solver, which loads the `reference` rows again and again. Only one leaf is served,
     /// to bound the memory.
     pub fn make_ready(&mut self, reference: Reference<'_>, crew: Crew<'_>) -> Result<()> {
+        let is_only = self.leaves.len() == 1;
         let Some(Leaf::Builtin(builtin, None)) = self.leaves.first_mut() else { return Ok(()) };
-        let lattice = match (&self.formula, builtin.rbf_rate()) {
-            (Formula::Leaf(_), Some(rate)) if reference.statistics.rows > SMALL => {
+        let lattice = match builtin.rbf_rate() {
+            Some(rate) if is_only && reference.statistics.rows > SMALL => {
                 Lattice::find(reference, rate, builtin.cost(), self.arch, crew)?
             }
             _ => None,
@@ -216,7 +217,7 @@ impl Evaluator {
         let Some(lattice) = lattice else { return builtin.make_ready(reference.data, crew) };
         self.shortcut = Some(Box::new(Self {
             leaves: vec![Leaf::Lattice(lattice.into())],
-            formula: Formula::Leaf(0),
+            formula: self.formula.clone(),
             sizes: Vec::new(),
             shortcut: None,
             ..*self
@@ -333,7 +334,7 @@ impl Evaluator {
                 &mut tiles.values,
             )
         };
-        self.formula.fill(&mut tiles.stack, len, &mut leaf)?;
+        self.formula.fill(self.arch, &mut tiles.stack, len, &mut leaf)?;
         let tile = &mut tiles.stack[..len];
         if width < stride {
             tile.chunks_exact_mut(stride).for_each(|row| row[width..].fill(T::default()));
@@ -359,6 +360,7 @@ impl Formula {
     /// Computes a tile of `len` values at the bottom of `stack`.
     fn fill<T: Real>(
         &self,
+        arch: Arch,
         stack: &mut [T],
         len: usize,
         leaf: &mut dyn FnMut(usize, &mut [T]) -> Result<()>,
@@ -367,14 +369,17 @@ impl Formula {
             Self::Leaf(index) => leaf(*index, &mut stack[..len])?,
             Self::Constant(value) => stack[..len].fill(T::of(*value)),
             _ => {
-                self.operands()[0].fill(stack, len, leaf)?;
-                let (result, above) = stack.split_at_mut(len);
-                for operand in &self.operands()[1..] {
-                    operand.fill(above, len, leaf)?;
-                    let pairs = result.iter_mut().zip(&*above);
-                    match self {
-                        Self::Sum(_) => pairs.for_each(|(result, &value)| *result += value),
-                        _ => pairs.for_each(|(result, &value)| *result = *result * value),
+                let mut operands = self.operands().iter();
+                operands.next().map_or(Ok(()), |first| first.fill(arch, stack, len, leaf))?;
+                let ((result, above), is_sum) =
+                    (stack.split_at_mut(len), matches!(self, Self::Sum(_)));
+                for operand in operands {
+                    if let Self::Constant(value) = operand {
+                        let values = std::iter::repeat_n(T::of(*value), len);
+                        arch.dispatch(Combine { result, is_sum, values });
+                    } else {
+                        operand.fill(arch, above, len, leaf)?;
+                        arch.dispatch(Combine { result, is_sum, values: above.iter().copied() });
                     }
                 }
             }
@@ -394,6 +399,24 @@ impl Formula {
             Self::Normalized(operands) => {
                 Ok(f64::from(operands[0].diagonal(leaves, row, scratch)? > 0.0))
             }
+        }
+    }
+}
+
+/// Adds `values` to a tile, or multiplies it by them, in loops that compile to vector code.
+struct Combine<'a, T, I> {
+    result: &'a mut [T],
+    is_sum: bool,
+    values: I,
+}
+
+impl<T: Real, I: Iterator<Item = T>> WithSimd for Combine<'_, T, I> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        for (result, value) in self.result.iter_mut().zip(self.values) {
+            *result = if self.is_sum { *result + value } else { *result * value };
         }
     }
 }

@@ -18,7 +18,7 @@ pub const BATCH_ROWS: usize = 16 * TILE_ROWS;
 /// A matrix of up to this many rows fits in the processor's own cache.
 pub const NEAR_ROWS: usize = 2048;
 
-/// The non-zero coefficients of up to [`TILE_ROWS`] rows, by output.
+/// The non-zero coefficients of one tile's rows, by output.
 ///
 /// Their products are summed in the tile's precision and then added to the scores in `f64`. Every
 /// path groups rows alike, so cached and computed values give the same bits.
@@ -34,9 +34,9 @@ pub struct Terms<T> {
 const BUNDLE: usize = 3;
 
 impl<T: Real> Terms<T> {
-    /// Splits `coefficients`, rows × outputs, into tiles' worth of rows.
-    pub fn split(coefficients: ArrayView2<'_, f64>) -> Vec<Self> {
-        coefficients.axis_chunks_iter(Axis(0), TILE_ROWS).map(Self::new).collect()
+    /// Splits `coefficients`, rows × outputs, among tiles of this `height`.
+    pub fn split(coefficients: ArrayView2<'_, f64>, height: usize) -> Vec<Self> {
+        coefficients.axis_chunks_iter(Axis(0), height).map(Self::new).collect()
     }
 
     fn new(coefficients: ArrayView2<'_, f64>) -> Self {
@@ -51,7 +51,7 @@ impl<T: Real> Terms<T> {
                 .collect()
         };
         let bundles: Vec<_> = (0..if is_dense { width / BUNDLE } else { 0 }).map(bundle).collect();
-        let (mut outputs, mut terms) = (Vec::new(), Vec::with_capacity(TILE_ROWS));
+        let (mut outputs, mut terms) = (Vec::new(), Vec::with_capacity(rows));
         for (output, column) in
             coefficients.columns().into_iter().enumerate().skip(bundles.len() * BUNDLE)
         {
@@ -70,7 +70,8 @@ impl<T: Real> Terms<T> {
 
     /// The work of adding one column.
     pub fn work(&self) -> Work {
-        2 * self.terms.len() + 8 * self.outputs.len() + BUNDLE * TILE_ROWS * self.bundles.len()
+        let bundled: usize = self.bundles.iter().map(Vec::len).sum();
+        2 * self.terms.len() + 8 * self.outputs.len() + BUNDLE * bundled
     }
 
     /// Adds to `columns` of `scores`, which are outputs × columns. Row `r`'s values for those columns
@@ -152,6 +153,17 @@ pub fn pieces(
 }
 
 impl Evaluator {
+    /// The rows and columns of the tiles that are added to the scores of so many `outputs`.
+    ///
+    /// A tile costs a pass over the scores of each output in which it has a term. With several outputs that
+    /// would be most of the work, so the tile is taller, if it can also be narrow enough for L1.
+    pub fn tile_shape(&self, outputs: usize) -> [usize; 2] {
+        match self.tile_width() {
+            width if outputs > 1 && width <= 2 * PADDING => [4 * TILE_ROWS, PADDING],
+            width => [TILE_ROWS, width],
+        }
+    }
+
     /// Adds `coefficientsᵀ · K(sources, panel)` to `scores`, which are outputs × the panel's rows.
     pub fn add<T: Real>(
         &self,
@@ -162,6 +174,7 @@ impl Evaluator {
         crew: Crew<'_>,
     ) -> Result<()> {
         let (crew, mut loaded) = (self.crew(crew), Loaded::default());
+        let [height, step] = self.tile_shape(coefficients.ncols());
         for (originals, coefficients) in
             sources.chunks(BATCH_ROWS).zip(coefficients.axis_chunks_iter(Axis(0), BATCH_ROWS))
         {
@@ -170,7 +183,7 @@ impl Evaluator {
             let collapsed =
                 (panel.len > NEAR_ROWS).then(|| self.collapse(&mut loaded, coefficients)).flatten();
             let coefficients = collapsed.as_ref().map_or(coefficients.view(), |few| few.view());
-            let (count, groups) = (coefficients.nrows(), Terms::<T>::split(coefficients));
+            let (count, groups) = (coefficients.nrows(), Terms::<T>::split(coefficients, height));
             crew.tally().profile.kernel_values.add(count * panel.len);
             let work = count * self.cost() + groups.iter().map(Terms::work).sum::<Work>();
             let width = task_width(panel.len, work, self.tile_width(), crew);
@@ -179,11 +192,11 @@ impl Evaluator {
                 tasks,
                 work * panel.len,
                 |crew, tiles: &mut Tiles<T>, (task, mut scores)| {
-                    let first = task * width;
-                    for local in pieces(0..scores.ncols(), self.tile_width()) {
-                        let starts: [usize; TILE_ROWS] =
-                            std::array::from_fn(|row| row * padded(local.len()));
-                        for (rows, terms) in pieces(0..count, TILE_ROWS).zip(&groups) {
+                    let (first, mut starts) = (task * width, Vec::new());
+                    for local in pieces(0..scores.ncols(), step) {
+                        starts.clear();
+                        starts.extend((0..height).map(|row| row * padded(local.len())));
+                        for (rows, terms) in pieces(0..count, height).zip(&groups) {
                             let columns = first + local.start..first + local.end;
                             let tile = self.fill(
                                 &loaded,

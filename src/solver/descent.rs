@@ -16,7 +16,7 @@ use crate::kernel::gram::Gram;
 use crate::kernel::product::NEAR_ROWS;
 use crate::solver::selection::columns_of;
 use crate::solver::sharing::{all_positions, step_together, whole_change};
-use crate::solver::{Change, Dual, Effort, Goal, State, Step, Stop};
+use crate::solver::{Change, Dual, Effort, Goal, KernelRow, State, Step, Stop};
 use crate::{Error, Result};
 
 /// Up to this many rows are one working set.
@@ -290,7 +290,9 @@ fn step_alone<T: Real, D: Dual>(
     effort: Effort,
     crew: Crew<'_>,
 ) -> Result<Step> {
-    let rows = crew.time(Phase::Choose, || state.dual.choose(size, crew))?;
+    let (is_cheap, mut row) = (!gram.is_costly(), |position| gram.row(position, crew));
+    let kernel = is_cheap.then_some(&mut row as KernelRow<'_>);
+    let rows = crew.time(Phase::Choose, || state.dual.choose(size, kernel, crew))?;
     let block = crew.time(Phase::Block, || gram.block(&rows, crew))?;
     Ok(crew.time(Phase::Improve, || state.dual.improve(block, state.scores.view(), effort)))
 }

@@ -27,7 +27,7 @@ use crate::solver::selection::{
     WorkingSet, columns_of, largest, maximum, positions_of, positive_mean,
 };
 use crate::solver::sweeps::Sweeps;
-use crate::solver::{Change, Dual, Effort, Objectives, State, Step, confine};
+use crate::solver::{Change, Dual, Effort, KernelRow, Objectives, State, Step, confine};
 
 /// The rows that are measured together.
 const RUN: usize = 256;
@@ -96,6 +96,22 @@ impl Joint {
             }
             _ => score(self.classes[row]),
         }
+    }
+
+    /// The few worst violators, and then `count` that are near the very worst. Neighbours undo each other's
+    /// steps, so they settle in fewer rounds if they are solved together.
+    fn neighbouring_violators(&self, count: usize, kernel: KernelRow<'_>) -> Result<Vec<usize>> {
+        let mut rows = largest(&self.violations, count.div_ceil(10), 0.0);
+        let Some(&worst) = rows.first() else { return Ok(rows) };
+        let (mut merits, slight) = (kernel(worst)?, 0.1 * self.typical_violation());
+        let least = merits.iter().copied().fold(f64::INFINITY, f64::min);
+        for (merit, &violation) in merits.iter_mut().zip(&self.violations) {
+            // Among rows too far to tell apart, the violation alone decides.
+            let closeness = *merit - least + 1e-30;
+            *merit = select(violation > 0.0, closeness * (violation + slight), 0.0);
+        }
+        rows.extend(largest(&merits, count, 0.0));
+        Ok(rows)
     }
 
     /// Writes the `violations` of the rows from `first` on. The loops run across rows, so that they compile
@@ -306,18 +322,21 @@ impl Dual for Joint {
         )
     }
 
-    fn choose(&mut self, size: usize, _: Crew<'_>) -> Result<Vec<usize>> {
-        let mut working_set = std::mem::take(&mut self.working_set);
-        if self.classes.len() <= size {
-            working_set.take_all(self.classes.len());
+    fn choose(
+        &mut self,
+        size: usize,
+        kernel: Option<KernelRow<'_>>,
+        _: Crew<'_>,
+    ) -> Result<Vec<usize>> {
+        let (mut working_set, len) = (std::mem::take(&mut self.working_set), self.classes.len());
+        if len <= size {
+            working_set.take_all(len);
         } else {
-            let violators = largest(&self.violations, size, 0.0);
-            working_set.renew(
-                size,
-                |row| self.is_free(row),
-                violators.into_iter(),
-                self.classes.len(),
-            );
+            let (most_kept, violators) = match kernel {
+                Some(kernel) => (size / 4, self.neighbouring_violators(size, kernel)?),
+                None => (size / 2, largest(&self.violations, size, 0.0)),
+            };
+            working_set.renew(size, most_kept, |row| self.is_free(row), violators.into_iter(), len);
         }
         self.working_set = working_set;
         Ok(self.working_set.members.clone())

@@ -61,7 +61,12 @@ pub trait Dual: Clone + Wire {
     fn unsettled(&self, margin: f64) -> Vec<usize>;
 
     /// Chooses a working set of at most `size` members, and returns each member's row.
-    fn choose(&mut self, size: usize, crew: Crew<'_>) -> Result<Vec<usize>>;
+    fn choose(
+        &mut self,
+        size: usize,
+        kernel: Option<KernelRow<'_>>,
+        crew: Crew<'_>,
+    ) -> Result<Vec<usize>>;
 
     /// Improves the working set, whose kernel values are in `block`.
     fn improve<T: Real>(
@@ -101,6 +106,9 @@ pub trait Dual: Clone + Wire {
     /// Multiplies every cost by `factor`, and every variable by `stretch`, which is at most that.
     fn raise_costs(&mut self, factor: f64, stretch: f64);
 }
+
+/// Gives one row's kernel values with all rows, where that is cheap.
+pub type KernelRow<'a> = &'a mut dyn FnMut(usize) -> Result<Vec<f64>>;
 
 /// A feasible point, and its scores.
 #[derive(Clone)]

@@ -19,9 +19,11 @@ use crate::base::ranks::Ranks;
 use crate::base::simd::Real;
 use crate::base::threads::{Crew, Work};
 use crate::kernel::gram::Block;
-use crate::solver::selection::{WorkingSet, largest, maximum, positions_of, positive_mean};
+use crate::solver::selection::{
+    WorkingSet, best_first, largest, maximum, positions_of, positive_mean,
+};
 use crate::solver::smo::Smo;
-use crate::solver::{Change, Dual, Effort, Objectives, State, Step, confine};
+use crate::solver::{Change, Dual, Effort, KernelRow, Objectives, State, Step, confine};
 
 /// The variables in one task of a survey, and the work of looking at one.
 const RUN: usize = 4096;
@@ -297,7 +299,12 @@ impl Dual for Paired {
         positions_of(&unsettled)
     }
 
-    fn choose(&mut self, size: usize, crew: Crew<'_>) -> Result<Vec<usize>> {
+    fn choose(
+        &mut self,
+        size: usize,
+        _: Option<KernelRow<'_>>,
+        crew: Crew<'_>,
+    ) -> Result<Vec<usize>> {
         let len = self.variables.len();
         if self.rows <= size {
             self.working_set.take_all(len);
@@ -313,7 +320,7 @@ impl Dual for Paired {
             let violators = (0..share).flat_map(|rank| {
                 queues.iter().filter_map(move |(start, worst)| Some(start + worst.get(rank)?))
             });
-            self.working_set.renew(size, |t| self.variables[t].is_free(), violators, len);
+            self.working_set.renew(size, size / 2, |t| self.variables[t].is_free(), violators, len);
         }
         Ok(self.working_set.members.iter().map(|&t| self.row_of(t)).collect())
     }
@@ -438,17 +445,10 @@ impl Dual for Paired {
                 continue;
             }
             // The group's sum is made up where that costs least.
-            let mut order: Vec<(f64, usize)> = group
-                .map(|t| {
-                    (
-                        self.variables[t].gradient(other.scores[(0, self.row_of(t))])
-                            * missing.signum(),
-                        t,
-                    )
-                })
-                .collect();
-            order.sort_by(|a, b| b.0.total_cmp(&a.0));
-            for (_, t) in order {
+            let pull = |t: usize| {
+                self.variables[t].gradient(other.scores[(0, self.row_of(t))]) * missing.signum()
+            };
+            for t in best_first(Vec::from_iter(group.map(|t| (pull(t), t)))) {
                 let variable = &mut self.variables[t];
                 let value = (variable.value + missing).clamp(variable.lower, variable.upper);
                 let done = value == variable.value + missing;

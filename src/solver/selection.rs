@@ -37,6 +37,20 @@ pub fn largest(values: &[f64], count: usize, floor: f64) -> Vec<usize> {
     candidates.into_iter().map(|key| key as u32 as usize).collect()
 }
 
+/// The positions that go with falling values, ties in order. It sorts only as far as it is read.
+pub fn best_first(mut entries: Vec<(f64, usize)>) -> impl Iterator<Item = usize> {
+    let order = |a: &(f64, usize), b: &(f64, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+    let mut sorted = 0;
+    (0..entries.len()).map(move |next| {
+        if next == sorted {
+            sorted = entries.len().min(8 * sorted + 256);
+            entries[next..].select_nth_unstable_by(sorted - next - 1, order);
+            entries[next..sorted].sort_unstable_by(order);
+        }
+        entries[next].1
+    })
+}
+
 /// The largest of `values`, in independent lanes so that it compiles to vector code.
 pub fn maximum(values: &[f64]) -> f64 {
     let larger = |a: f64, b: f64| if b > a { b } else { a };
@@ -92,16 +106,17 @@ impl WorkingSet {
         self.members = (0..len).collect();
     }
 
-    /// Keeps up to half of `size` members that are `free`, and fills up with `violators`, worst first.
+    /// Keeps up to `most_kept` members that are `free`, and fills up to `size` with `violators`, in order.
     pub fn renew(
         &mut self,
         size: usize,
+        most_kept: usize,
         free: impl Fn(usize) -> bool,
         violators: impl Iterator<Item = usize>,
         len: usize,
     ) {
         let kept: Vec<usize> =
-            self.by_age.iter().copied().filter(|&member| free(member)).take(size / 2).collect();
+            self.by_age.iter().copied().filter(|&member| free(member)).take(most_kept).collect();
         let mut taken = vec![false; len];
         kept.iter().for_each(|&member| taken[member] = true);
         let fresh = violators.filter(|&violator| !std::mem::replace(&mut taken[violator], true));
@@ -124,5 +139,7 @@ mod tests {
             sorted.truncate(count);
             assert_eq!(largest(&values, count, floor), sorted);
         }
+        let all = best_first(values.iter().copied().zip(0..).collect());
+        assert_eq!(Vec::from_iter(all), largest(&values, values.len(), -1.0));
     }
 }

@@ -91,7 +91,7 @@ pub fn step_together<T: Real, D: Dual>(
 ) -> Result<Step> {
     let (ranks, own) = (gram.ranks(), gram.own());
     let quota = (size * own.len()).div_ceil(gram.len()).max(LEAST_NOMINEES);
-    let rows = crew.time(Phase::Choose, || state.dual.choose(quota, crew))?;
+    let rows = crew.time(Phase::Choose, || state.dual.choose(quota, None, crew))?;
     let positions = Array2::from_shape_fn((1, rows.len()), |(_, at)| own.start + rows[at]);
     let nominees =
         (state.dual.working_problem(), columns_of(state.scores.view(), &rows), positions);
@@ -103,7 +103,7 @@ pub fn step_together<T: Real, D: Dual>(
     let block = crew.time(Phase::Block, || gram.leaders_block(&positions, is_costly, crew))?;
     // Processors round differently, so one rank's result has to stand for all.
     let improve = || {
-        joined.choose(positions.len(), crew)?;
+        joined.choose(positions.len(), None, crew)?;
         let step = joined.improve(block, interleave(&scores, &places)?.view(), effort);
         Ok((joined, step))
     };

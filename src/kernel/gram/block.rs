@@ -148,7 +148,7 @@ impl<T: Real> Gram<'_, T> {
     ) -> Result<()> {
         let len = positions.len();
         // Most members will move and need their whole rows, which hold the block's values too.
-        if self.is_near() && len < self.len().min(self.batch()) {
+        if self.is_near() && len < self.len().min(self.batch(1)) {
             let mut rows = positions.to_vec();
             rows.sort_unstable();
             rows.dedup();

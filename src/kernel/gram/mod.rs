@@ -10,12 +10,12 @@ mod block;
 
 use std::ops::Range;
 
-use ndarray::{ArrayView2, ArrayViewMut2, Axis};
+use ndarray::{ArrayView2, ArrayViewMut2, Axis, aview2};
 
 pub use block::Block;
 
 use crate::Result;
-use crate::base::memory::Buffer;
+use crate::base::memory::{self, Buffer};
 use crate::base::ranks::Ranks;
 use crate::base::simd::{PADDING, Real};
 use crate::base::threads::{Crew, Work};
@@ -138,10 +138,11 @@ impl<'a, T: Real> Gram<'a, T> {
         self.len() <= NEAR_ROWS
     }
 
-    /// How many rows to bring into the cache at a time, or 0 if none are to be kept.
-    fn batch(&self) -> usize {
+    /// How many rows to bring into the cache at a time for so many `outputs`, or 0 if none are to be kept.
+    fn batch(&self, outputs: usize) -> usize {
+        let [height, _] = self.tiles.tile_shape(outputs);
         let most = if self.is_costly() || self.is_near() { BATCH_ROWS } else { 0 };
-        self.cache.capacity().min(most) / TILE_ROWS * TILE_ROWS
+        self.cache.capacity().min(most) / height * height
     }
 
     pub fn evaluator(&self) -> &'a Evaluator {
@@ -205,6 +206,13 @@ impl<'a, T: Real> Gram<'a, T> {
         result
     }
 
+    /// The values of the row at `position` with all rows, where there is only one rank.
+    pub fn row(&mut self, position: usize, crew: Crew<'_>) -> Result<Vec<f64>> {
+        let mut row = memory::zeros(1, self.len())?;
+        self.add(&[position], aview2(&[[1.0]]), row.view_mut(), crew)?;
+        Ok(row.into_raw_vec_and_offset().0)
+    }
+
     /// Adds `coefficientsᵀ · K(positions, own)` to `scores`, which are outputs × this rank's rows. All
     /// ranks call this alike.
     pub fn add(
@@ -235,7 +243,7 @@ impl<'a, T: Real> Gram<'a, T> {
         mut scores: ArrayViewMut2<'_, f64>,
         crew: Crew<'_>,
     ) -> Result<()> {
-        let batch = self.batch();
+        let batch = self.batch(coefficients.ncols());
         if batch == 0 {
             let sources = self.lend(positions);
             let panel = packed(
@@ -267,13 +275,14 @@ impl<'a, T: Real> Gram<'a, T> {
         mut scores: ArrayViewMut2<'_, f64>,
         crew: Crew<'_>,
     ) -> Result<()> {
-        let groups = Terms::<T>::split(coefficients);
+        let [height, _] = self.tiles.tile_shape(coefficients.ncols());
+        let groups = Terms::<T>::split(coefficients, height);
         let work = starts.len() * STREAMING + groups.iter().map(Terms::work).sum::<Work>();
         let width = task_width(self.own.len(), work, 16 * PADDING, crew);
         let tasks = scores.axis_chunks_iter_mut(Axis(1), width).enumerate();
         crew.for_each(tasks, work * self.own.len(), |_, (), (task, mut scores)| {
             let (values, len) = (&values[task * width..], scores.ncols());
-            for (starts, terms) in starts.chunks(TILE_ROWS).zip(&groups) {
+            for (starts, terms) in starts.chunks(height).zip(&groups) {
                 terms.add(self.evaluator.arch, values, starts, &mut scores, 0..len);
             }
             Ok(())
