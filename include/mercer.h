@@ -482,6 +482,14 @@ mercer_status mercer_model_option(const mercer_model *model, const char *name, c
 // The training data's columns.
 mercer_status mercer_model_columns(const mercer_model *model, size_t *out);
 
+// Lists the columns' names, if it has any. A table's text column is one for each level, as name=level.
+mercer_status mercer_model_column_names(const mercer_model *model, char *out, size_t capacity,
+    size_t *size);
+
+// The model with a name for each column, by which the command line and R find them in a table.
+mercer_status mercer_model_with_column_names(const mercer_model *model, const char *const *names,
+    size_t count, mercer_model **out);
+
 // How each column is scaled: the kernel sees (x - centre) * factor. Each of the two buffers has room
 // for `capacity` items.
 mercer_status mercer_model_scaling(const mercer_model *model, double *centres, double *factors,

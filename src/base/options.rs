@@ -326,7 +326,7 @@ pub static OPTIONS: &[OptionSpec] = &[
         kind: Kind::Columns,
         default: None,
         applies_to: any,
-        help: "Columns that scale leaves as they are, such as indicators",
+        help: "Columns that scale leaves as they are, counting only features, and each level of a text",
     },
     OptionSpec {
         name: "class-weight",
@@ -422,13 +422,25 @@ pub static OPTIONS: &[OptionSpec] = &[
 ];
 
 impl OptionSpec {
+    /// Our name for what LIBSVM or its wrappers call `name`.
+    pub fn meant_by(name: &str) -> Option<&'static str> {
+        match name {
+            "c" | "cost" => Some("C"),
+            "g" => Some("gamma"),
+            "e" | "eps" => Some("tolerance"),
+            "b" | "probability" => Some("calibration"),
+            "t" | "kernel_type" => Some("kernel"),
+            _ => None,
+        }
+    }
+
     /// The option of this name.
     pub fn find(name: &str) -> Result<&'static Self> {
         OPTIONS.iter().find(|spec| spec.name == name).ok_or_else(|| {
-            let hint = match name {
-                "cost" => "did you mean `C`?".to_owned(),
-                _ => suggest(name, OPTIONS.iter().map(|spec| spec.name)),
-            };
+            let hint = Self::meant_by(name).map_or_else(
+                || suggest(name, OPTIONS.iter().map(|spec| spec.name)),
+                |ours| format!("did you mean `{ours}`?"),
+            );
             Error::InvalidOption(format!("unknown option `{name}`: {hint}"))
         })
     }

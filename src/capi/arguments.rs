@@ -125,3 +125,10 @@ pub fn give<T>(out: Out<'_, T>, value: impl FnOnce() -> Outcome<T>) -> mercer_st
         Ok(())
     })
 }
+
+/// Copies of the `count` strings at `first`.
+pub unsafe fn texts(name: &str, first: *const Text, count: usize) -> Outcome<Vec<String>> {
+    // SAFETY: the caller has `count` strings.
+    let all = unsafe { array(name, first, count) }?.iter().enumerate();
+    all.map(|(at, &one)| Ok(text(&format!("{name}[{at}]"), one)?.to_owned())).collect()
+}

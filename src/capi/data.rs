@@ -10,7 +10,7 @@ use ndarray::{ArrayView2, Axis, ShapeBuilder};
 use safer_ffi::derive_ReprC;
 
 use super::arguments::{
-    Out, Owned, Text, array, check_pointer, create, free, give, required, text,
+    Out, Owned, Text, array, check_pointer, create, free, give, required, texts,
 };
 use super::status::{Failure, Outcome, guard, mercer_status};
 use crate::base::error::ensure;
@@ -219,9 +219,7 @@ pub unsafe extern "C" fn mercer_data_set_class_names(
         let data = required("data", data)?;
         check_class_count(count)?;
         // SAFETY: the caller has `count` names.
-        let names = unsafe { array("names", names, count) }?.iter().enumerate();
-        let names = names.map(|(at, &name)| Ok(text(&format!("names[{at}]"), name)?.to_owned()));
-        data.class_names = Some(names.collect::<Outcome<_>>()?);
+        data.class_names = Some(unsafe { texts("names", names, count) }?);
         Ok(())
     })
 }

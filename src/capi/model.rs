@@ -3,7 +3,7 @@
 
 use libc::{c_char, size_t};
 
-use super::arguments::{self, Out, Owned, Text, array, create, give, required, text};
+use super::arguments::{self, Out, Owned, Text, array, create, give, required, text, texts};
 use super::buffer::Buffer;
 use super::fit::mercer_model;
 use super::kernel::mercer_kernel;
@@ -125,6 +125,34 @@ pub extern "C" fn mercer_model_columns(
     out: Out<size_t>,
 ) -> mercer_status {
     give(out, || Ok(required("model", model)?.model.columns()))
+}
+
+/// Lists the columns' names, if it has any. A table's text column is one for each level, as name=level.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_model_column_names(
+    model: Option<&mercer_model>,
+    out: *mut c_char,
+    capacity: size_t,
+    size: Out<size_t>,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { Buffer::new(out, capacity, size) };
+    guard(|| out.write_texts(required("model", model)?.model.column_names().unwrap_or_default()))
+}
+
+/// The model with a name for each column, by which the command line and R find them in a table.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_model_with_column_names(
+    model: Option<&mercer_model>,
+    names: *const Text,
+    count: size_t,
+    out: Out<Owned<mercer_model>>,
+) -> mercer_status {
+    create(out, || {
+        let model = &required("model", model)?.model;
+        // SAFETY: the caller has `count` names.
+        Ok(model.with_column_names(&unsafe { texts("names", names, count) }?)?.into())
+    })
 }
 
 /// How each column is scaled: the kernel sees (x - centre) * factor. Each of the two buffers has room

@@ -67,6 +67,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         arguments.contains_id("out").then(|| Output::reserve(arguments)).transpose()?;
     let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &params)?;
     let folds = folds(arguments, &set)?;
+    set.doubt_scale(&params)?;
 
     let (started, bar) = (Instant::now(), Bar::start("cross-validating"));
     let validation = params.cross_validate_observed(set.examples(), &folds, &mut bar.observer())?;
@@ -121,6 +122,7 @@ fn say_scores(
         let key = metric.name().replace('-', "_");
         (report[&key], report["fold_scores"][&key]) = (score.into(), by_fold.into());
     }
+    say_positive(names);
     if !names.is_empty() {
         let confusion = validation.confusion()?;
         let confusion: Vec<Vec<f64>> = confusion.outer_iter().map(|row| row.to_vec()).collect();
@@ -128,6 +130,13 @@ fn say_scores(
         (report["classes"], report["confusion"]) = (names.into(), confusion.into());
     }
     Ok(())
+}
+
+/// Says which of two classes some metrics are about.
+pub fn say_positive(names: &[String]) {
+    if let [_, second] = names {
+        console::say(format!("the positive class is {}", printable(second)));
+    }
 }
 
 /// Shows the matrix, if it fits a terminal.

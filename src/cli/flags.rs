@@ -127,12 +127,14 @@ pub fn misuse<T>(message: impl Into<String>) -> Result<T> {
 pub fn refuse(error: &clap::Error) {
     let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
     let name = flag.trim_start_matches('-').split([' ', '=']).next().unwrap_or_default();
-    let hint = match (error.kind(), OptionSpec::find(name)) {
-        (ErrorKind::InvalidValue, Ok(spec)) => format!("{name} must be {}", spec.kind),
-        (ErrorKind::UnknownArgument, _) if ["c", "cost"].contains(&name) => {
-            "did you mean `-C`?".to_owned()
-        }
-
+    let meant = match OptionSpec::meant_by(name) {
+        Some("C") => Some("-C".to_owned()),
+        Some(ours) => Some(format!("--{ours}")),
+        None => ["out", "output"].contains(&name).then(|| "-o".to_owned()),
+    };
+    let hint = match (error.kind(), OptionSpec::find(name), meant) {
+        (ErrorKind::InvalidValue, Ok(spec), _) => format!("{name} must be {}", spec.kind),
+        (ErrorKind::UnknownArgument, _, Some(flag)) => format!("did you mean `{flag}`?"),
         _ => return drop(error.print()),
     };
     let message = error.to_string();

@@ -82,16 +82,11 @@ fn row_numbers(model: &Model) -> impl Fn(usize) -> Value {
 
 /// A column as the training file has it: by index, by name, or as `name=level`.
 pub fn column_names(model: &Model) -> impl Fn(usize) -> Value {
-    let (mut names, mut first) = (Vec::new(), 1);
-    match model.schema() {
-        Schema::Sparse { first_index } => first = *first_index as usize,
-        Schema::Table(table) => table.features.iter().for_each(|feature| {
-            let title = feature.place.title();
-            names.extend(feature.levels.iter().map(|level| format!("{title}={level}")));
-            names.extend(feature.levels.is_empty().then_some(title));
-        }),
-        _ => {}
-    }
+    let (names, first) = match model.schema() {
+        Schema::Sparse { first_index } => (Vec::new(), *first_index as usize),
+        Schema::Table(table) => (table.titles(), 1),
+        _ => (Vec::new(), 1),
+    };
     move |column| names.get(column).map_or_else(|| json!(first + column), |name| json!(name))
 }
 

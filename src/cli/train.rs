@@ -52,6 +52,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     let set =
         TrainingSet::read_share(flags::path(arguments, "DATA"), arguments, &params, job::ranks())?;
     let read_seconds = started.elapsed().as_secs_f64();
+    set.doubt_scale(&params)?;
 
     let schedule = arguments.get_one::<(f64, f64)>("schedule");
     let others = schedule.map(|(factor, beta)| (factor.to_bits(), beta.to_bits()));

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use crate::data::statistics::Statistics;
 use crate::internal::files::{Input, Labels, SparseReader, TableFile, TableOptions, fault, quoted};
 use crate::internal::{Ranks, Schema};
 use crate::{Data, Error, Examples, Machine, Params, Result};
 use clap::{Arg, ArgMatches, value_parser};
 
-use crate::cli::console::{self, count};
+use crate::cli::console::{self, count, listed, printable};
 use crate::cli::flags::{self, valued};
 use crate::cli::reading::{self, DataFile, FILES, TABLES};
 
@@ -64,6 +65,16 @@ impl TrainingSet {
             return flags::misuse("a precomputed kernel cannot be split among ranks");
         }
         let mut set = Self::read_among(path, arguments, Some(params.machine()), is_gram, ranks)?;
+        if let Schema::Table(table) = &set.schema {
+            let (titles, spared) = (table.titles(), params.settings.columns("unscaled"));
+            let spared = Vec::from_iter(spared.iter().filter_map(|&at| titles.get(at as usize)));
+            if !spared.is_empty() {
+                console::say(format!(
+                    "unscaled: {}",
+                    listed(spared.iter().map(|title| printable(title).into_owned()))
+                ));
+            }
+        }
         let encoding = flags::text(arguments, "encoding");
         if let Some(path) = flags::optional_path(arguments, "weights") {
             set.weights = Some(set.read_column(Input::open(path, encoding)?, |line| {
@@ -188,6 +199,25 @@ impl TrainingSet {
             return Err(Error::InvalidData(format!("{path}: {found} for {}", count(rows, "row"))));
         }
         Ok(values)
+    }
+
+    /// Warns if one of a table's columns drowns out the others, and no flag has settled the scaling.
+    pub fn doubt_scale(&self, params: &Params) -> Result<()> {
+        let Schema::Table(table) = &self.schema else { return Ok(()) };
+        let is_gram = params.option("kernel").is_some_and(reading::is_gram);
+        if params.settings.is_set("scale") || is_gram || self.data.columns() < 2 {
+            return Ok(());
+        }
+        let sample = Vec::from_iter((0..self.data.rows()).step_by(1 + self.data.rows() / 10_000));
+        let Statistics { columns, slots, .. } = Statistics::of(&self.data, &sample, None)?;
+        let total: f64 = columns.iter().map(|column| column.variance).sum();
+        if let Some(slot) = columns.iter().position(|column| column.variance > 0.99 * total) {
+            console::warn(format!(
+                "column {} has over 99% of the variance, so the others hardly count; give --scale standard, or use `mercer tune`",
+                quoted(table.titles()[slots.column(slot)].as_bytes())
+            ));
+        }
+        Ok(())
     }
 
     pub fn examples(&self) -> Examples<'_> {

@@ -78,6 +78,9 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     let model = model.with_schema(set.schema);
     models::save(&model, open_output()?)?;
 
+    if matches!(tuning.metric, Metric::F1 | Metric::AveragePrecision) {
+        cross_validate::say_positive(&models::class_names(&model));
+    }
     train::summarise(&model, fit_seconds);
     if arguments.get_flag("json") {
         output::print_json(&json!({

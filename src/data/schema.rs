@@ -92,6 +92,21 @@ impl Feature {
 }
 
 impl TableSchema {
+    /// Each of the model's columns by its title, or as `title=level`.
+    pub fn titles(&self) -> Vec<String> {
+        let mut titles = Vec::new();
+        for Feature { place, levels } in &self.features {
+            titles.extend(levels.iter().map(|level| format!("{}={level}", place.title())));
+            titles.extend(levels.is_empty().then(|| place.title()));
+        }
+        titles
+    }
+
+    /// Whether every feature has a name.
+    pub fn is_named(&self) -> bool {
+        self.features.iter().all(|feature| !feature.place.name.is_empty())
+    }
+
     /// A table of numbers with no header and no label.
     pub fn unnamed(width: usize) -> crate::Result<Self> {
         ensure!(

@@ -187,6 +187,9 @@ impl<'a> Parser<'a> {
                 inner.on_callback(Callback::missing(Function::Features(None)), parser.count()?)
             }),
             "" => bail!(InvalidOption, "expected a kernel or a number"),
+            name @ ("radial" | "gaussian") => {
+                bail!(InvalidOption, "unknown kernel `{name}`: did you mean `rbf`?")
+            }
             name => bail!(
                 InvalidOption,
                 "unknown kernel `{name}`: {}",

@@ -85,8 +85,8 @@ impl Evaluator {
         Ok(matrix)
     }
 
-    /// Tries the kernel on a few of `rows`, and returns the largest magnitude among their values.
-    pub fn sample(&self, data: &Data<'_>, rows: &[usize], crew: Crew<'_>) -> Result<f64> {
+    /// Tries the kernel on a few of `rows`.
+    pub fn sample(&self, data: &Data<'_>, rows: &[usize], crew: Crew<'_>) -> Result<Glimpse> {
         let sample: Vec<Row<'_>> =
             self.probes(rows, 16).into_iter().map(|probe| data.row(rows[probe])).collect();
         let matrix = self.matrix(&sample, &sample, crew)?;
@@ -96,8 +96,20 @@ impl Evaluator {
         for ((i, j), &value) in matrix.indexed_iter() {
             check_pair([sample[i].id, sample[j].id], [value, matrix[(j, i)]], slack)?;
         }
-        Ok(largest)
+        let is_distance = self.is_external()
+            && largest > 0.0
+            && matrix.diag().iter().all(|own| own.abs() <= 1e-6 * largest)
+            && matrix.sum() > 0.0;
+        Ok(Glimpse { largest, is_distance })
     }
+}
+
+/// What a kernel's values among a few rows show.
+pub struct Glimpse {
+    /// Their largest magnitude.
+    pub largest: f64,
+    /// Whether the caller's values are 0 from a row to itself, and positive to others.
+    pub is_distance: bool,
 }
 
 /// The relative asymmetry that is put down to rounding, such as a file's six digits.

@@ -17,7 +17,7 @@ use crate::data::statistics::Statistics;
 use crate::data::store::Store;
 use crate::kernel::evaluator::{Evaluator, Input, Reference};
 use crate::kernel::gram::{CacheMemory, Gram};
-use crate::kernel::matrix::check_gram;
+use crate::kernel::matrix::{Glimpse, check_gram};
 use crate::machine::density;
 use crate::machine::problem::Solution;
 use crate::machine::warm_start::WarmStart;
@@ -37,6 +37,7 @@ pub struct Training<'a> {
     pub evaluator: Evaluator,
     /// About the largest kernel value.
     pub magnitude: f64,
+    is_distance: bool,
     pub scaling: Scaling,
     pub statistics: Statistics,
     pub start: Option<WarmStart<'a>>,
@@ -95,7 +96,8 @@ impl<'a> Training<'a> {
         let scaling = Scaling::fit(&scale, &statistics)?.sparing(settings, data.columns())?;
         let kernel = kernel.resolve(settings, scaling.default_gamma(&statistics))?;
         let reference = Reference { data, rows: &own, statistics: &statistics, scaling: &scaling };
-        let (evaluator, magnitude) = prepare(&kernel, reference, crew)?;
+        let (evaluator, Glimpse { largest: magnitude, is_distance }) =
+            prepare(&kernel, reference, crew)?;
         Ok(Self {
             settings,
             examples,
@@ -105,6 +107,7 @@ impl<'a> Training<'a> {
             rows,
             evaluator,
             magnitude,
+            is_distance,
             scaling,
             statistics,
             start,
@@ -117,7 +120,8 @@ impl<'a> Training<'a> {
     pub fn set_kernel(&mut self, kernel: Kernel, crew: Crew<'_>) -> Result<()> {
         let Self { examples, rows, statistics, scaling, .. } = &*self;
         let reference = Reference { data: examples.data, rows, statistics, scaling };
-        (self.evaluator, self.magnitude) = prepare(&kernel, reference, crew)?;
+        (self.evaluator, Glimpse { largest: self.magnitude, is_distance: self.is_distance }) =
+            prepare(&kernel, reference, crew)?;
         self.kernel = kernel;
         Ok(())
     }
@@ -275,6 +279,9 @@ impl<'a> Training<'a> {
         let Fitted { expansion, head, classes, calibration, mut report } = fitted;
         report.support_vectors = expansion.indices.len();
         report.fit_seconds = crew.tally().seconds();
+        report.warnings.extend(self.is_distance.then(|| {
+            "the kernel looks like a distance: it is 0 from a row to itself, where a kernel is large; try exp(-distance)".to_owned()
+        }));
         let data = self.examples.data;
         let shape = match self.input {
             Input::KernelValues => {
@@ -303,12 +310,17 @@ impl<'a> Training<'a> {
     }
 }
 
-/// An evaluator that is ready for a fit on the `reference` rows, and about its largest value.
-fn prepare(kernel: &Kernel, reference: Reference<'_>, crew: Crew<'_>) -> Result<(Evaluator, f64)> {
+/// An evaluator that is ready for a fit on the `reference` rows, and a glimpse of its values.
+fn prepare(
+    kernel: &Kernel,
+    reference: Reference<'_>,
+    crew: Crew<'_>,
+) -> Result<(Evaluator, Glimpse)> {
     let mut evaluator = Evaluator::new(kernel, reference, crew)?;
     evaluator.make_ready(reference, crew)?;
-    let magnitude = evaluator.sample(reference.data, reference.rows, crew)?;
-    Ok((evaluator, reference.statistics.ranks.reduce(magnitude, f64::max)?))
+    let mut glimpse = evaluator.sample(reference.data, reference.rows, crew)?;
+    glimpse.largest = reference.statistics.ranks.reduce(glimpse.largest, f64::max)?;
+    Ok((evaluator, glimpse))
 }
 
 /// Refuses ranks and checkpoints where they would not be honoured.

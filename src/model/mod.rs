@@ -32,7 +32,7 @@ use crate::base::settings::Settings;
 use crate::data::Data;
 use crate::data::classes::Classes;
 use crate::data::scaling::Scaling;
-use crate::data::schema::Schema;
+use crate::data::schema::{Schema, TableSchema};
 use crate::kernel::Kernel;
 use crate::{Machine, Result};
 use scorer::Scorer;
@@ -147,6 +147,30 @@ impl Model {
     /// The columns of the training data, which new rows must have too.
     pub fn columns(&self) -> usize {
         self.parts().shape.columns
+    }
+
+    /// The columns' names, if it has any. A table's text column is one for each level, as `name=level`.
+    pub fn column_names(&self) -> Option<Vec<String>> {
+        match self.schema() {
+            Schema::Table(table) if table.is_named() => Some(table.titles()),
+            _ => None,
+        }
+    }
+
+    /// This model with a name for each column, by which the command line and R find them in a table.
+    pub fn with_column_names(&self, names: &[String]) -> Result<Self> {
+        let (given, columns) = (names.len(), self.columns());
+        ensure!(
+            given == columns,
+            InvalidData,
+            "the model has {columns} columns, but {given} names were given"
+        );
+        ensure!(names.iter().all(|name| !name.is_empty()), InvalidData, "a column's name is empty");
+        let mut table = TableSchema::unnamed(columns)?;
+        for (feature, name) in table.features.iter_mut().zip(names) {
+            feature.place.name.clone_from(name);
+        }
+        Ok(self.clone().with_schema(Schema::Table(table)))
     }
 
     /// The rows of the training data.

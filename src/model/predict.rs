@@ -260,7 +260,7 @@ impl Model {
         ensure!(
             !self.needs_kernel(),
             Unsupported,
-            "the model's kernel `{}` has a callback, which a file cannot hold; give the loaded model its kernel again",
+            "the model's kernel `{}` has a callback, which a file cannot hold; give the loaded model its kernel again, as with mercer_model_with_kernel",
             self.kernel()
         );
         Ok(())

@@ -132,6 +132,15 @@ static void weights_groups_and_names(void) {
     size_t size;
     OK(mercer_model_class_names(model, kept, sizeof kept, &size));
     CHECK(size == sizeof "low\0hög" && memcmp(kept, "low\0hög", size) == 0);
+
+    mercer_model *named;
+    OK(mercer_model_column_names(model, kept, sizeof kept, &size));
+    CHECK(size == 0);
+    FAILS(mercer_model_with_column_names(model, names, 2, &named), INVALID_DATA, "2 names");
+    OK(mercer_model_with_column_names(model, names, 1, &named));
+    OK(mercer_model_column_names(named, kept, sizeof kept, &size));
+    CHECK(size == sizeof "low" && memcmp(kept, "low", size) == 0);
+    mercer_model_free(named);
     mercer_model_free(model);
     mercer_data_free(data);
 }

@@ -263,6 +263,8 @@ static size_t make_call(size_t chosen) {
     CALL(mercer_model_training_rows(model(), VALUE(size_t)))
     CALL(mercer_model_classes(model(), SIZED(double)))
     CALL(mercer_model_class_names(model(), SIZED(char)))
+    CALL(mercer_model_column_names(model(), SIZED(char)))
+    CALL(MAKE(model, mercer_model_with_column_names, model(), LAST(names, d), d))
     CALL(mercer_model_support_indices(model(), SIZED(size_t)))
     CALL(mercer_model_support_counts(model(), SIZED(size_t)))
     CALL(mercer_model_support_vectors(model(), SIZED(double)))

@@ -366,11 +366,47 @@ fn spellings_that_vary_by_accident_are_joined_or_pointed_out() {
 }
 
 #[test]
+fn a_column_that_drowns_the_others_gets_a_warning() {
+    let shell = Shell::new();
+    let row =
+        |i: i32| format!("{},{},{},{}\n", i % 2, ["a", "b"][i as usize / 20], i % 3, i % 7 * 900);
+    shell.write("t", format!("label,plan,age,income\n{}", String::from_iter((0..40).map(row))));
+    for command in ["train t -o m", "cross-validate t"] {
+        assert!(shell.run(&format!("mercer {command}")).err.contains("`income` has over 99%"));
+        assert!(!shell.run(&format!("mercer {command} --scale none")).err.contains("warning"));
+    }
+    let spared = shell.run("mercer cross-validate t --scale range --unscaled 2,3").err;
+    assert!(spared.contains("unscaled: plan=b, age") && spared.contains("positive class is 1"));
+}
+
+#[test]
+fn names_given_to_a_model_find_its_columns() {
+    let shell = Shell::new();
+    shell.write("train", "0 1:0 2:1\n1 1:1 2:0\n");
+    shell.write("t", "b,a\n0,1\n");
+    shell.run("mercer train train -o m");
+    let unnamed = shell.run("mercer predict m t");
+    assert!(unnamed.out == "0\n" && unnamed.err.contains("by position"));
+    let model = mercer::Model::load(shell.path("m")).unwrap();
+    model.with_column_names(&["a".into(), "b".into()]).unwrap().save(shell.path("m")).unwrap();
+    assert_eq!(shell.run("mercer predict m t").out, "1\n");
+}
+
+#[test]
+fn flags_from_other_programs_are_translated_in_the_error() {
+    let shell = Shell::new();
+    for (theirs, ours) in [("-g", "--gamma"), ("--cost", "-C"), ("--output", "-o")] {
+        shell.refuse(&format!("mercer train t -o m {theirs} 1"), 2, &[&format!("mean `{ours}`")]);
+    }
+}
+
+#[test]
 fn an_id_is_never_quietly_a_feature() {
     let shell = Shell::new();
-    let rows: String = (1..40).map(|id| format!("{id},{},{}\n", id % 3, id % 2)).collect();
+    let row = |i: i32| format!("{},{},{}\n", i + i / 10, i % 11, i % 2);
+    let rows: String = (1..40).map(row).collect();
     shell.write("t", format!("n,x,label\n{rows}"));
-    assert!(shell.run("mercer train t -o m").err.contains("(`n`) counts the rows"));
+    assert!(shell.run("mercer train t -o m").err.contains("(`n`) rises with every row"));
     assert!(!shell.run("mercer train t -o m --ignore n").err.contains("warning"));
     // These could be n and x, or x and the label.
     shell.write("two", "1,0\n2,1\n");

@@ -154,3 +154,17 @@ fn a_loaded_model_asks_for_its_callback() {
     assert_refused(loaded.with_kernel(&Kernel::linear()), &["linear"]);
     assert_eq!(set.scores(&loaded.with_kernel(&kernel).unwrap()), set.scores(&model));
 }
+
+#[test]
+fn a_distance_in_place_of_a_kernel_gets_a_warning() {
+    let set = Set::blobs(60, 3, 2, 5);
+    // Minus a distance is no mistake: with an offset, it serves as a kernel.
+    for (sign, is_doubted) in [(1.0, true), (-1.0, false)] {
+        let kernel = Kernel::over_row_pairs(Threading::Any, move |x, z| {
+            Ok(sign * (-rbf(1.0, x, z).ln()).sqrt())
+        });
+        let model = set.fit_on(&params("c-svc").kernel(kernel), &set.data()).unwrap();
+        let warnings = &model.report().warnings;
+        assert_eq!(warnings.iter().any(|warning| warning.contains("distance")), is_doubted);
+    }
+}

@@ -146,6 +146,14 @@ public:
     }
 
     size_t columns() const { return detail::get<size_t>(mercer_model_columns, get()); }
+    std::vector<std::string> column_names() const {
+        return detail::texts(mercer_model_column_names, get());
+    }
+    Model with_column_names(const std::vector<std::string> &names) const {
+        std::vector<const char *> pointers(names.size());
+        std::transform(names.begin(), names.end(), pointers.begin(), detail::c_str);
+        return Model(make(mercer_model_with_column_names, get(), pointers.data(), pointers.size()));
+    }
     size_t training_rows() const { return detail::get<size_t>(mercer_model_training_rows, get()); }
     std::vector<double> classes() const {
         return detail::array<double>(mercer_model_classes, get());

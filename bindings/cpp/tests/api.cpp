@@ -67,6 +67,8 @@ static void a_model_shows_its_parts() {
           model.options().at(1) == std::pair<std::string, std::string>("tolerance", "1e-9"));
     CHECK(model.columns() == 2 && model.training_rows() == 4 &&
           model.class_names() == Texts{"no", "yes"});
+    CHECK(model.column_names().empty() &&
+          model.with_column_names({"a", "b"}).column_names() == Texts{"a", "b"});
     CHECK(model.support_indices() == Sizes{1, 2} && model.support_counts() == Sizes{1, 1});
     CHECK(model.support_vectors()(1, 0) == 2 && model.support_objects().empty());
     CHECK(model.support_vector_sparse(0).indices == std::vector<uint32_t>{1});

@@ -78,6 +78,9 @@ function set_weights(data::Handle, X::Samples, weights::AbstractVector)
         length(weights)::Csize_t)
 end
 
+set_weights(::Handle, ::Samples, ::AbstractDict) =
+    throw(ArgumentError("weights has one number for each sample; for classes, give class_weight"))
+
 function set_groups(data::Handle, X::Samples, groups::AbstractVector)
     check_length(groups, X, "groups")
     numbers = last(in_order(groups, "groups"))

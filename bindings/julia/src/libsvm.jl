@@ -64,6 +64,9 @@ struct SVM{T}
     probability::Bool
 end
 
+save(path_or_io::Union{AbstractString,IO}, svm::SVM) = save(path_or_io, svm.model)
+save_libsvm(path::AbstractString, svm::SVM) = save_libsvm(path, svm.model)
+
 Base.show(io::IO, svm::SVM) = print(io, "SVM(", nameof(svm.SVMtype), ", ", svm.SVs.l, " support vectors)")
 Base.show(io::IO, type::MIME"text/plain", svm::SVM) = (print(io, "SVM with a "); show(io, type, svm.model))
 
@@ -77,7 +80,8 @@ Train an SVM as LIBSVM.jl does, on a matrix with a sample in each column. Withou
 - `svmtype=SVC`: or `NuSVC`, `OneClassSVM`, `EpsilonSVR` or `NuSVR`.
 - `kernel=Kernel.RadialBasis`: or `Kernel.Linear`, `Kernel.Polynomial`, `Kernel.Sigmoid`,
   `Kernel.Precomputed`, a callable that takes two samples, or any other [`Kernel`](@ref).
-- `degree=3`, `gamma=1 / size(X, 1)`, `coef0=0`: the kernel's parameters.
+- `degree=3`, `gamma=1 / size(X, 1)`, `coef0=0`: the kernel's parameters. With a kernel that
+  LIBSVM.jl lacks, `gamma` defaults as in [`fit`](@ref), and its field is then `NaN`.
 - `cost=1`, `nu=0.5`, `epsilon=0.1`: the machine's.
 - `weights=nothing`: a `Dict` of factors on the cost of each class.
 - `probability=false`: whether [`svmpredict`](@ref) gives a classifier's probabilities.
@@ -88,11 +92,17 @@ Train an SVM as LIBSVM.jl does, on a matrix with a sample in each column. Withou
 A keyword that means nothing to the machine or the kernel gets a warning, unless it has its default.
 """
 function svmtrain(X::AbstractMatrix, y::AbstractVector=[]; svmtype::Type=SVC,
-        kernel=Kernel.RadialBasis, degree::Real=3, gamma::Real=1 / size(X, 1), coef0::Real=0,
+        kernel=Kernel.RadialBasis, degree::Real=3, gamma::Union{Real,Nothing}=nothing, coef0::Real=0,
         cost::Real=1, nu::Real=0.5, epsilon::Real=0.1, tolerance::Real=0.001, shrinking::Bool=true,
         probability::Bool=false, weights::Union{AbstractDict,Nothing}=nothing, cachesize::Real=1024,
         verbose::Bool=false, nt::Integer=0)
     isempty(y) && (svmtype = OneClassSVM)
+    is_named = kernel isa Name && string(kernel) in KERNEL_NAMES
+    is_named && (kernel = Kernel.KERNEL(findfirst(==(string(kernel)), KERNEL_NAMES) - 1))
+    # Only the library knows which parameters its other kernels take, and their default gamma.
+    is_native = kernel isa Union{Name,KernelFunction}
+    usual_gamma = is_native ? NaN : 1 / size(X, 1)
+    gamma = something(gamma, usual_gamma)
     haskey(SVM_TYPES, svmtype) || throw(ArgumentError(
         "svmtype is $svmtype but must be SVC, NuSVC, OneClassSVM, EpsilonSVR or NuSVR"))
     machine, machine_keywords = SVM_TYPES[svmtype]
@@ -101,14 +111,15 @@ function svmtrain(X::AbstractMatrix, y::AbstractVector=[]; svmtype::Type=SVC,
     options = Dict{Symbol,Any}(:machine => machine, :kernel => kernel, :tolerance => tolerance,
         :shrinking => shrinking, :cache_mb => cachesize, :threads => threads_for(nt))
     for (keyword, value, default, option) in Any[
-        (:degree, degree, 3, :degree => degree), (:gamma, gamma, 1 / size(X, 1), :gamma => gamma),
+        (:degree, degree, 3, :degree => degree), (:gamma, gamma, usual_gamma, :gamma => gamma),
         (:coef0, coef0, 0, :coef0 => coef0), (:cost, cost, 1, :C => cost), (:nu, nu, 0.5, :nu => nu),
         (:epsilon, epsilon, 0.1, :epsilon => epsilon),
         (:weights, weights, nothing, :class_weight => weights_present(weights, y)),
         (:probability, probability, false, :calibration => probability ? :platt : :none)]
-        if keyword in meaningful
+        is_given = !isequal(value, default) && value != default
+        if keyword in meaningful || is_given && is_native && keyword in (:degree, :gamma, :coef0)
             push!(options, option)
-        elseif value != default
+        elseif is_given
             @warn "$keyword has no effect on $(nameof(svmtype)) with this kernel"
         end
     end

@@ -85,3 +85,15 @@ end
         @test contains(read(seekstart(io), String), "support vectors")
     end
 end
+
+@testset "svmtrain takes Mercer's own kernels with their parameters" begin
+    values(; keywords...) = last(svmpredict(@test_logs(svmtrain(X5, y5; keywords...)), X5_new))
+    @test values(kernel=:rbf) == values()
+    @test values(kernel=Kernel.rbf(), gamma=5) == values(gamma=5)
+    @test values(kernel="polynomial", degree=2) == values(kernel=Kernel.Polynomial, degree=2)
+    @test isnan(svmtrain(X5, y5; kernel=:laplacian).gamma)
+    svm, file = svmtrain(X5, y5), tempname()
+    Mercer.save(file, svm)
+    @test scores(Mercer.load(file), X5_new) == scores(svm.model, X5_new)
+    @test_throws "class_weight" fit(X5, y5; weights=Dict(y5[1] => 2))
+end

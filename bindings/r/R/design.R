@@ -157,6 +157,8 @@ encode <- function(variables, design, row_names) {
 
 positions_of <- function(needed, present) {
   positions <- match(needed, present)
+  # read.csv() alters the names that a model from the command line has.
+  if (anyNA(positions) && !anyDuplicated(make.names(needed))) positions <- match(make.names(needed), make.names(present))
   if (anyNA(positions)) fail("the new data has no column ", quoted(needed[is.na(positions)]))
   check_distinct(present[present %in% needed])
   positions

@@ -96,7 +96,13 @@ with_support <- function(model, vectors) {
 
 write_svm <- function(model, file, format = c("mercer", "libsvm")) {
   check_model(model)
-  .Call(C_model_save, live_handle(model), path.expand(check_string(file)), match.arg(format))
+  handle <- live_handle(model)
+  names <- model$engine$design$columns
+  if (length(names) && !isTRUE(model$engine$is_gram) && !length(part(handle, "column_names"))) {
+    handle <- .Call(C_model_with_column_names, handle, names)
+    on.exit(release(handle))
+  }
+  .Call(C_model_save, handle, path.expand(check_string(file)), match.arg(format))
   invisible(model)
 }
 
@@ -115,6 +121,8 @@ read_svm <- function(file, kernel = NULL, objects = NULL) {
   if (!is_over_objects && !is.null(objects)) fail("the model's kernel is not over objects")
 
   model$engine[c("rows", "total", "is_gram")] <- list(seq_len(total), total, is_gram)
+  names <- part(handle, "column_names")
+  if (!is_gram && length(names) && !anyDuplicated(names)) model$engine$design[c("variables", "columns")] <- list(names)
   if (!is_gram) model <- with_support(model, if (is_over_objects) objects[model$index] else support_vectors(model))
   if (!is.null(kernel)) {
     model$engine$kernel <- as_kernel(kernel)

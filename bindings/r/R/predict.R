@@ -11,6 +11,10 @@ predict.mercer_svm <- function(object, newdata, decision.values = FALSE, probabi
   extras <- c("decision.values", "probabilities")[c(check_flag(decision.values), check_flag(probability))]
   # As in e1071, a regression's one probabilistic figure is the model's `sigma`.
   if (!is.null(object$sigma)) extras <- setdiff(extras, "probabilities")
+  if ("probabilities" %in% extras && !object$compprob) {
+    warn("there are no probabilities, as the model was not trained with `probability = TRUE`")
+    extras <- setdiff(extras, "probabilities")
+  }
   if (missing(newdata)) return(training_output(object, type, extras))
 
   x <- new_rows(object, newdata)

@@ -19,9 +19,9 @@ read_svm(file, kernel = NULL, objects = NULL)
   \item{objects}{if that kernel is over objects, all those that the model was trained on.}
 }
 \details{
-  The file holds the scaling, class names and calibration, but no formula. So a model that has been through it
-  takes unscaled numeric columns in the order of the original's \code{colnames(model$SV)}, with each factor as
-  its columns of the model matrix.
+  The file holds the scaling, calibration, and names of classes and columns, but no formula. So a model that has
+  been through it takes the unscaled numeric columns \code{colnames(model$SV)}, with each factor as its columns of
+  the model matrix. In a model from the command line, those are named \code{column=level}.
 }
 \value{The model; invisibly for \code{write_svm}.}
 \examples{

@@ -37,12 +37,7 @@ SEXP data_annotate(SEXP handle, SEXP weights, SEXP groups, SEXP class_names) {
     }
     if (!Rf_isNull(groups)) check(mercer_data_set_groups(data, widened(groups), length_of(groups)));
     if (!Rf_isNull(class_names)) {
-        size_t count = length_of(class_names);
-        const char **names = (const char **)R_alloc(count, sizeof(char *));
-        for (size_t i = 0; i < count; i++) {
-            names[i] = Rf_translateCharUTF8(STRING_ELT(class_names, (R_xlen_t)i));
-        }
-        check(mercer_data_set_class_names(data, names, count));
+        check(mercer_data_set_class_names(data, texts(class_names), length_of(class_names)));
     }
     return R_NilValue;
 }

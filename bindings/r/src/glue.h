@@ -42,6 +42,7 @@ void *address(kind of, SEXP handle);
 // values.c
 
 const char *text(SEXP string);
+const char *const *texts(SEXP strings);
 bool is(const char *text, const char *other);
 mercer_output output_named(const char *name);
 size_t whole(SEXP number);
@@ -97,6 +98,7 @@ SEXP r_transposed(size_t rows, size_t columns);
     X(kernel_table, 4) X(kernel_check, 2) X(check_part, 2)                                  \
     X(model_fit, 4) X(model_evaluate, 5) X(model_save, 3) X(model_load, 1)                  \
     X(model_from_bytes, 1) X(model_with_kernel, 2) X(model_part, 2) X(model_option, 2)      \
+    X(model_with_column_names, 2)                                                           \
     X(model_report, 3) X(model_row_reports, 2) X(model_scaling, 1) X(model_series, 2)       \
     X(model_support_vector, 2)                                                              \
     X(calibrator_fit, 4) X(calibrator_from_bytes, 1) X(calibrator_to_bytes, 1)              \

@@ -72,6 +72,12 @@ SEXP model_with_kernel(SEXP model, SEXP kernel) {
     return adopt(MODEL, made, kernel);
 }
 
+SEXP model_with_column_names(SEXP model, SEXP names) {
+    mercer_model *made;
+    check(mercer_model_with_column_names(address(MODEL, model), texts(names), length_of(names), &made));
+    return adopt(MODEL, made, model);
+}
+
 // What mercer_model_NAME gives.
 SEXP model_part(SEXP handle, SEXP part) {
     const char *name = text(part);
@@ -82,6 +88,7 @@ SEXP model_part(SEXP handle, SEXP part) {
     PART(machine, RETURN_TEXTS);
     PART(options, RETURN_TEXTS);
     PART(class_names, RETURN_TEXTS);
+    PART(column_names, RETURN_TEXTS);
     PART(warnings, RETURN_TEXTS);
     PART(classes, RETURN_DOUBLES);
     PART(support_vectors, RETURN_DOUBLES);

@@ -76,3 +76,10 @@ SEXP r_transposed(size_t rows, size_t columns) {
     if (rows > INT_MAX || columns > INT_MAX) Rf_error("the result is too large for an R matrix");
     return Rf_allocMatrix(REALSXP, (int)columns, (int)rows);
 }
+
+const char *const *texts(SEXP strings) {
+    size_t count = length_of(strings);
+    const char **all = (const char **)R_alloc(count, sizeof(char *));
+    for (size_t i = 0; i < count; i++) all[i] = Rf_translateCharUTF8(STRING_ELT(strings, (R_xlen_t)i));
+    return all;
+}

@@ -1,5 +1,6 @@
 //! `mercer plot regions`
 
+use crate::data::files::loose;
 use crate::{Error, Machine, Model, Output, Result};
 use clap::{ArgMatches, Command};
 use ndarray::{Array2, Axis};
@@ -94,7 +95,10 @@ fn features(model: &Model, chosen: Option<&str>) -> Result<[(usize, String); 2]>
         return Err(Error::Unsupported(message));
     }
     let names = plane::column_names(model);
-    let find = |name: &str| names.iter().position(|known| known == name.trim());
+    let find = |name: &str| {
+        let alike = || names.iter().position(|known| loose(known) == loose(name));
+        names.iter().position(|known| known == name.trim()).or_else(alike)
+    };
     // A name may have commas of its own.
     let pair = |text: &str| {
         let mut cuts = text.match_indices(',');

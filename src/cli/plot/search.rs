@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use crate::base::error::ensure;
 use crate::internal::files::Input;
 use crate::{Error, Metric, Result};
 use clap::{ArgMatches, Command};
@@ -104,12 +105,16 @@ pub fn draw(arguments: &ArgMatches) -> Result<String> {
 
 fn read(arguments: &ArgMatches) -> Result<Report> {
     let mut input = Input::open(flags::path(arguments, "REPORT"), None)?;
-    let mut text = String::new();
+    let (path, mut text) = (input.path().display().to_string(), String::new());
+    ensure!(
+        input.peek()?.trim_ascii_start().starts_with(b"{"),
+        InvalidData,
+        "{path} is not what `mercer tune --json` prints"
+    );
     while let Some(line) = input.read_line()? {
         text += line;
     }
     serde_json::from_str(&text).map_err(|error| {
-        let path = input.path().display();
         Error::InvalidData(format!("{path} is not what `mercer tune --json` prints: {error}"))
     })
 }

@@ -13,7 +13,7 @@ pub use input::{Input, fault, quoted};
 pub use number::finite;
 pub use pairs::Labels;
 pub use sparse::{SparseBatch, SparseFile, SparseReader};
-pub use table::{TableBatch, TableBatches, TableFile, TableOptions, Unseen};
+pub use table::{TableBatch, TableBatches, TableFile, TableOptions, Unseen, loose};
 
 use crate::Result;
 

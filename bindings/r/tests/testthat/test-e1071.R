@@ -155,3 +155,9 @@ test_that("e1071::tune() searches over our svm()", {
     expect_equal(ours$performances, do.call(search, c(e1071::svm, given))$performances, tolerance = 1e-3)
   }
 })
+
+test_that("probabilities of a plain model are a warning, as in e1071", {
+  model <- svm(Species ~ ., iris)
+  expect_warning(found <- predict(model, iris, probability = TRUE), "probability = TRUE")
+  expect_identical(found, fitted(model))
+})

@@ -85,3 +85,15 @@ test_that("LIBSVM's files go both ways", {
   expect_refusal(write_svm(svm(flowers, numbers), file, "libsvm"), "cannot hold scaling")
   expect_refusal(write_svm(svm(flowers, species, scale = FALSE), file, "libsvm"), "class `setosa`")
 })
+
+test_that("a model's file finds its columns by name", {
+  file <- withr::local_tempfile()
+  spaced <- stats::setNames(iris[1:4], c("sepal length", "b", "c", "d"))
+  model <- svm(spaced, iris$Species)
+  write_svm(model, file)
+  loaded <- read_svm(file)
+  expect_identical(predict(loaded, spaced[4:1]), predict(loaded, spaced))
+  expect_identical(predict(loaded, data.frame(spaced[4:1])), predict(loaded, spaced))
+  expect_equal(c(predict(loaded, spaced)), c(fitted(model)))
+  expect_refusal(predict(loaded, iris[1:4]), "no column `sepal length`")
+})

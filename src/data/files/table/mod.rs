@@ -32,6 +32,7 @@ use crate::{Data, Error, Result};
 
 pub use prediction::{TableBatch, TableBatches};
 pub use training::TableFile;
+pub use words::loose;
 
 /// What the user says about a table. Columns are given by name, or by number from 1.
 #[derive(Clone, Debug, Default)]
@@ -144,8 +145,8 @@ impl Table {
         Ok(len >= layout.least_cells)
     }
 
-    /// Fails unless a row that lacks a value in `column` may be skipped.
-    fn allow_missing(&self, column: usize) -> Result<()> {
+    /// Fails unless a row that lacks a value in `column` may be skipped, and then offers `more` remedies.
+    fn allow_missing(&self, column: usize, more: &str) -> Result<()> {
         if self.skip_missing {
             return Ok(());
         }
@@ -153,8 +154,7 @@ impl Table {
             [] => "the cell is empty".to_owned(),
             cell => format!("{} is a missing value", quoted(cell)),
         };
-        let remedy = "--missing skip leaves out such rows, and --ignore a whole column";
-        Err(self.cell_fault(column, format!("{cause}; {remedy}")))
+        Err(self.cell_fault(column, format!("{cause}; --missing skip leaves out such rows{more}")))
     }
 
     /// The row's cell in `column`, as it is written.

@@ -33,6 +33,7 @@ pub struct TableBatches {
     features: Vec<Feature>,
     /// Each feature's column in this table.
     columns: Vec<usize>,
+    by_name: bool,
     label: Option<usize>,
     /// The label of each class name, if the classes have names.
     classes: Option<HashMap<String, f64>>,
@@ -57,7 +58,7 @@ impl TableBatches {
         let names = schema.features.iter().map(|feature| feature.place.name.as_str());
         let names: Vec<&str> = names.filter(|name| !name.is_empty()).collect();
         let mut table = Table::open(input, options, &names)?;
-        let by_name = names.len() == schema.features.len() && !table.layout.names.is_empty();
+        let by_name = schema.is_named() && !table.layout.names.is_empty();
         let find = if by_name { match_names } else { match_positions };
         let (columns, label) = find(&table, options, schema)?;
         table.layout.blank.retain(|at| !columns.contains(at));
@@ -76,6 +77,7 @@ impl TableBatches {
             rows: 0,
             table,
             columns,
+            by_name,
             classes,
         };
         batches.plan_skim();
@@ -124,7 +126,12 @@ impl TableBatches {
     /// How the file is being read, in words.
     pub fn describe(&self) -> String {
         let label = self.label.map(|at| format!("labels in {}", self.table.title(at)));
-        self.table.describe(&[label.unwrap_or_else(|| "no labels".to_owned())])
+        let mut roles = vec![label.unwrap_or_else(|| "no labels".to_owned())];
+        // A header suggests that names count.
+        if !self.by_name && !self.table.layout.names.is_empty() {
+            roles.push("columns taken by position, as the model has no names".to_owned());
+        }
+        self.table.describe(&roles)
     }
 
     /// The names of the columns to keep.
@@ -192,7 +199,7 @@ impl TableBatches {
             };
             match value {
                 Some(value) => cells.push(value),
-                None => return self.table.allow_missing(at).map(|()| false),
+                None => return self.table.allow_missing(at, "").map(|()| false),
             }
         }
         Ok(true)

@@ -313,7 +313,11 @@ impl Plan {
             {
                 Cell::Number(value) => values[index] = value,
                 Cell::Word => words.push(index),
-                Cell::Missing => return table.allow_missing(column.at).map(|()| false),
+                Cell::Missing => {
+                    return table
+                        .allow_missing(column.at, ", and --ignore a whole column")
+                        .map(|()| false);
+                }
             }
         }
         // Only now, since a skipped row adds no level.
@@ -349,9 +353,10 @@ impl Plan {
                 return Err(table.fault_at(line, column.at, cause));
             }
             let values = self.cells.iter().skip(index).step_by(self.features);
-            if levels.is_empty() && rows / step > FEW_LEVELS && counts_up(values, step) {
+            if levels.is_empty() && rows / step > FEW_LEVELS && counts_up(values) {
                 let title = table.title(column.at);
-                warnings.push(format!("{title} counts the rows; if it is an id, give --ignore"));
+                warnings
+                    .push(format!("{title} rises with every row; if it is an id, give --ignore"));
             }
             warnings.extend(doubt_levels(table, column.at, &levels));
             features.push(Feature { place: place(column.at), levels });
@@ -405,8 +410,8 @@ impl Plan {
     }
 }
 
-fn counts_up<'a>(values: impl Iterator<Item = &'a f64> + Clone, step: usize) -> bool {
-    values.clone().zip(values.skip(1)).all(|(value, next)| value + step as f64 == *next)
+fn counts_up<'a>(mut values: impl Iterator<Item = &'a f64> + Clone) -> bool {
+    values.clone().is_sorted_by(|a, b| a < b) && values.all(|value| value.fract() == 0.0)
 }
 
 fn doubt_levels(table: &Table, column: usize, levels: &[String]) -> Option<String> {
