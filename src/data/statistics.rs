@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 use crate::base::memory;
 use crate::base::ranks::Ranks;
+use crate::base::threads::Crew;
 use crate::data::{Data, Row};
 
 /// Numbers the columns in use from 0, so that memory follows the non-zeros and not the largest index.
@@ -90,6 +91,25 @@ impl Statistics {
             summary.add(data.row(row), weights.map_or(1.0, |weights| weights[row]))
         });
         Ok(summary.finish())
+    }
+
+    /// The same in runs of rows, which threads share. The runs depend on the data alone.
+    pub fn in_runs(
+        data: &Data<'_>,
+        rows: &[usize],
+        weights: &[f64],
+        crew: Crew<'_>,
+    ) -> Result<Self> {
+        let slots = Slots::of(data, rows)?;
+        // Each run has sums for every slot, so it should have many more entries than that.
+        let runs = (data.entries() / (1000 * slots.len()).max(1 << 18)).clamp(1, 64);
+        let runs = rows.chunks(rows.len().div_ceil(runs).max(1));
+        let parts = crew.map(runs, 100 * data.entries(), |_, (), rows| {
+            let mut summary = Summary::new(slots.clone())?;
+            rows.iter().for_each(|&row| summary.add(data.row(row), weights[row]));
+            Ok(summary.finish())
+        })?;
+        parts.into_iter().reduce(Self::pool).map_or_else(|| Self::of(data, rows, None), Ok)
     }
 
     /// Those of the rows of all `ranks`, given each one's own.
@@ -207,6 +227,33 @@ impl Summary {
             weight: self.weight,
             columns: self.sums.iter().map(column).collect(),
             slots: self.slots,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+
+    use super::*;
+
+    #[test]
+    fn runs_agree_with_one_pass() {
+        let value = |(i, j): (usize, usize)| match j {
+            0 => 1e9 + (i % 7) as f64,
+            1 => 0.1,
+            _ => (i / 70_000 * (i % j)) as f64,
+        };
+        let data = Data::dense(Array2::from_shape_fn((200_000, 4), value)).unwrap();
+        let rows = Vec::from_iter(0..data.rows());
+        let weights = Vec::from_iter(rows.iter().map(|row| 1.0 + (row % 3) as f64));
+        let whole = Statistics::of(&data, &rows, Some(&weights)).unwrap();
+        let runs =
+            Crew::run(None, 0, None, |crew| Statistics::in_runs(&data, &rows, &weights, crew));
+        for (a, b) in whole.columns.iter().zip(runs.unwrap().columns) {
+            assert_eq!((a.non_zeros, a.least, a.most), (b.non_zeros, b.least, b.most));
+            assert!((a.mean - b.mean).abs() <= 1e-12 * a.mean.abs());
+            assert!((a.variance - b.variance).abs() <= 1e-9 * a.variance);
         }
     }
 }

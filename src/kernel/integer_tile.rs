@@ -18,6 +18,8 @@ enum Kind {
     Bits,
     /// Bits, counted by AVX-512's own instruction.
     CountedBits,
+    /// Bits, counted four at a time by AVX2's byte lookup. The counts of a short row fit in bytes.
+    Nibbles,
     /// For AVX-512 VNNI, which multiplies unsigned bytes by signed ones.
     Bytes,
     /// For AVX2, whose products of bytes would saturate. So a word's even and odd bytes go separately.
@@ -35,11 +37,16 @@ pub struct Products<'a, F> {
 }
 
 impl Packing {
-    /// The quickest packing for levels from 0 to `top`, if any beats floating point.
-    pub fn best(top: u8, arch: Arch) -> Option<Self> {
+    /// The quickest packing for rows of `len` levels from 0 to `top`, if any beats floating point.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    pub fn best(top: u8, len: usize, arch: Arch) -> Option<Self> {
         let kind = match (top, arch) {
             #[cfg(target_arch = "x86_64")]
             (1, Arch::V4(_)) if is_x86_feature_detected!("avx512vpopcntdq") => Kind::CountedBits,
+            #[cfg(target_arch = "x86_64")]
+            (1, Arch::V3(_) | Arch::V4(_)) if 8 * len.div_ceil(32) <= u8::MAX.into() => {
+                Kind::Nibbles
+            }
             (1, _) => Kind::Bits,
             #[cfg(target_arch = "x86_64")]
             (_, Arch::V4(_)) if is_x86_feature_detected!("avx512vnni") => Kind::Bytes,
@@ -53,7 +60,7 @@ impl Packing {
     /// The words of a row of so many `levels`.
     pub fn words(self, levels: usize) -> usize {
         match self.0 {
-            Kind::Bits | Kind::CountedBits => levels.div_ceil(32),
+            Kind::Bits | Kind::CountedBits | Kind::Nibbles => levels.div_ceil(32),
             Kind::Bytes | Kind::Halves => levels.div_ceil(4),
         }
     }
@@ -64,6 +71,9 @@ impl Packing {
             Kind::Halves => line.extend(
                 words.iter().flat_map(|word| [*word, word >> 8].map(|half| half & 0x00ff_00ff)),
             ),
+            Kind::Nibbles => line.extend(
+                words.iter().flat_map(|word| [*word, word >> 4].map(|half| half & 0x0f0f_0f0f)),
+            ),
             _ => line.extend_from_slice(words),
         }
     }
@@ -73,6 +83,7 @@ impl Packing {
         match self.0 {
             Kind::Bits => 5 * words,
             Kind::CountedBits => 2 * words,
+            Kind::Nibbles => 3 * words,
             Kind::Bytes => words,
             Kind::Halves => 2 * words + words / 2,
         }
@@ -80,7 +91,7 @@ impl Packing {
 
     /// The columns in a strip.
     pub fn strip_width(self) -> usize {
-        if self.0 == Kind::Halves { 16 } else { PADDING }
+        if matches!(self.0, Kind::Nibbles | Kind::Halves) { 16 } else { PADDING }
     }
 
     pub fn pack(self, levels: &[u8], words: &mut [i32]) {
@@ -94,7 +105,7 @@ impl Packing {
         }
         match self.0 {
             Kind::Bytes | Kind::Halves => pack::<4>(levels, words),
-            Kind::Bits | Kind::CountedBits => pack::<32>(levels, words),
+            Kind::Bits | Kind::CountedBits | Kind::Nibbles => pack::<32>(levels, words),
         }
     }
 
@@ -123,6 +134,9 @@ impl Packing {
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
             Kind::Halves => unsafe { x86::halves(products) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Kind::Nibbles => unsafe { x86::nibbles(products) },
             _ => arch.dispatch(products),
         }
     }
@@ -168,6 +182,7 @@ mod x86 {
                     _mm512_popcnt_epi32(_mm512_and_si512(_mm512_set1_epi32(word), others)),
                 )
             },
+            |sum| sum,
         );
     }
 
@@ -177,6 +192,7 @@ mod x86 {
             products,
             |others, _| others,
             |sum, word, others| _mm512_dpbusd_epi32(sum, _mm512_set1_epi32(word), others),
+            |sum| sum,
         );
     }
 
@@ -186,18 +202,38 @@ mod x86 {
             0 => _mm256_and_si256(others, _mm256_set1_epi16(0xff)),
             _ => _mm256_srli_epi16::<8>(others),
         };
-        multiply::<__m256i, 4, 2, 2>(products, unfold, |sum, word, others| {
-            _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_set1_epi32(word), others))
+        multiply::<__m256i, 4, 2, 2>(
+            products,
+            unfold,
+            |sum, word, others| {
+                _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_set1_epi32(word), others))
+            },
+            |sum| sum,
+        );
+    }
+
+    #[target_feature(enable = "avx2")]
+    pub fn nibbles<'a>(products: Products<'a, impl Fn(usize) -> &'a [i32]>) {
+        let counts =
+            bytemuck::cast(std::array::from_fn::<u8, 32, _>(|i| (i % 16).count_ones() as u8));
+        let unfold = |others, half| if half == 0 { others } else { _mm256_srli_epi32::<4>(others) };
+        let add = |sum, word, others| {
+            let shared = _mm256_and_si256(_mm256_set1_epi32(word), others);
+            _mm256_add_epi8(sum, _mm256_shuffle_epi8(counts, shared))
+        };
+        multiply::<__m256i, 4, 2, 2>(products, unfold, add, |sum| {
+            _mm256_madd_epi16(_mm256_maddubs_epi16(sum, _mm256_set1_epi8(1)), _mm256_set1_epi16(1))
         });
     }
 
     /// Goes `R` rows by `V` vectors at a time. Each of a strip's words `unfold`s into `F`. `add` takes a sum, a
-    /// row's word and the columns' words.
+    /// row's word and the columns' words, and `total` makes a sum's lanes whole numbers.
     #[inline(always)]
     fn multiply<'a, W: Pod, const R: usize, const V: usize, const F: usize>(
         Products { row, rows, strips, out }: Products<'a, impl Fn(usize) -> &'a [i32]>,
         unfold: impl Fn(W, usize) -> W,
         add: impl Fn(W, i32, W) -> W,
+        total: impl Fn(W) -> W,
     ) {
         let (words, stride, width) = (row(0).len() / F, out.len() / rows, V * size_of::<W>() / 4);
         let strips = bytemuck::cast_slice::<i32, W>(strips).as_chunks::<V>().0;
@@ -221,7 +257,7 @@ mod x86 {
                 }
                 for (r, sums) in sums.into_iter().enumerate() {
                     let start = (first + r).min(rows - 1) * stride + column;
-                    out[start..][..width].copy_from_slice(bytemuck::cast_slice(&sums));
+                    out[start..][..width].copy_from_slice(bytemuck::cast_slice(&sums.map(&total)));
                 }
             }
         }

@@ -115,7 +115,7 @@ impl Lattice {
             return Ok(None);
         };
         let gain = rate * (ruler.span / f64::from(top)).powi(2);
-        let lattice = Packing::best(top, arch).map(|packing| {
+        let lattice = Packing::best(top, zeros.len(), arch).map(|packing| {
             let words = packing.words(zeros.len());
             Self { ruler, top, zeros, packing, arch, gain, records: Buffer::default(), words }
         });
@@ -332,18 +332,21 @@ mod tests {
 
     #[test]
     fn every_packing_agrees_with_the_formula() {
-        for (arch, top) in
-            available_levels().into_iter().flat_map(|arch| [1, 2, 255].map(|top| (arch, top)))
+        // The longer rows of bits are the longest whose counts fit in bytes, and one more.
+        let shapes = [(1, 101), (1, 992), (1, 993), (2, 101), (255, 101)];
+        for (arch, (top, len)) in
+            available_levels().into_iter().flat_map(|arch| shapes.map(|shape| (arch, shape)))
         {
             let level = |i: usize, j: usize| {
-                ((i * 7919 + j * 104_729 + i * j * j) % 1009 % (top + 1)) as f64
+                let mixed = (i * 7919 + j * 104_729 + i * j * j) % 1009 % (top + 1);
+                if i == 7 { top as f64 } else { mixed as f64 }
             };
-            let mut x = Array2::from_shape_fn((131, 101), |(i, j)| {
+            let mut x = Array2::from_shape_fn((131, len), |(i, j)| {
                 level(i, j) / top as f64 - (j % 3) as f64
             });
             assert_eq!(
                 compare(&x, arch),
-                Packing::best(top as u8, arch).is_some(),
+                Packing::best(top as u8, len, arch).is_some(),
                 "{arch:?} {top}"
             );
             // One value off the lattice, in a row that is not sampled.

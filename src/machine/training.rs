@@ -92,7 +92,11 @@ impl<'a> Training<'a> {
             weights.iter().copied().skip(store.ranks.rank()).step_by(store.ranks.size()),
         );
         let own = weighted_rows(&own_weights);
-        let statistics = input.statistics(data, &own, Some(&own_weights))?.pooled(store.ranks)?;
+        let statistics = match input {
+            Input::Features => Statistics::in_runs(data, &own, &own_weights, crew)?,
+            _ => input.statistics(data, &own, None)?,
+        }
+        .pooled(store.ranks)?;
         let scaling = Scaling::fit(&scale, &statistics)?.sparing(settings, data.columns())?;
         let kernel = kernel.resolve(settings, scaling.default_gamma(&statistics))?;
         let reference = Reference { data, rows: &own, statistics: &statistics, scaling: &scaling };

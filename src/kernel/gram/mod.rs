@@ -336,23 +336,36 @@ fn copy_cached<'l, T: Real>(
     lines: Vec<&'l mut [T]>,
     crew: Crew<'_>,
 ) -> Result<(Vec<usize>, Vec<&'l mut [T]>)> {
-    let (mut found, mut missing) = (Vec::new(), (Vec::new(), Vec::new()));
-    for (member, line) in members.into_iter().zip(lines) {
-        match sources
-            .iter()
-            .find_map(|source| Some((source.cache.get(source.positions[member])?, source)))
-        {
-            Some((cached, source)) => found.push((cached, source, line)),
-            None => missing.extend([(member, line)]),
+    let mut missing = (members, lines);
+    for &Source { cache, first, ref positions } in sources {
+        let (mut found, (members, lines)) = (Vec::new(), std::mem::take(&mut missing));
+        for (member, line) in members.into_iter().zip(lines) {
+            match cache.get(positions[member]) {
+                Some(cached) => found.push((cached, line)),
+                None => missing.extend([(member, line)]),
+            }
+        }
+        let places = Vec::from_iter(positions[columns.clone()].iter().map(|at| at - first));
+        let work = found.len() * places.len() * GATHERING;
+        crew.for_each(found.chunks_mut(TILE_ROWS), work, |_, (), copies| {
+            let (together, rest) = copies.as_chunks_mut::<4>();
+            together.iter_mut().for_each(|copies| gather(copies, &places));
+            rest.iter_mut().for_each(|copy| gather(std::array::from_mut(copy), &places));
+            Ok(())
+        })?;
+    }
+    Ok(missing)
+}
+
+/// Copies the values at `places` in each of `N` cached rows to its line. Several share the work of reading
+/// and checking a place.
+fn gather<T: Copy, const N: usize>(copies: &mut [(&[T], &mut [T]); N], places: &[usize]) {
+    let len = copies[0].0.len();
+    let mut copies =
+        copies.each_mut().map(|(cached, line)| (&cached[..len], &mut line[..places.len()]));
+    for (column, &place) in places.iter().enumerate() {
+        for (cached, line) in &mut copies {
+            line[column] = cached[place];
         }
     }
-    let work = found.len() * columns.len() * GATHERING;
-    crew.for_each(found.chunks_mut(TILE_ROWS), work, |_, (), copies| {
-        for &mut (cached, &Source { first, ref positions, .. }, ref mut line) in copies {
-            let places = line.iter_mut().zip(&positions[columns.clone()]);
-            places.for_each(|(value, &position)| *value = cached[position - first]);
-        }
-        Ok(())
-    })?;
-    Ok(missing)
 }
