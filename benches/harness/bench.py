@@ -49,12 +49,14 @@ class Bench:
                 else:
                     self.left_out.add(name)
 
-    def record(self, subject: Subject, measure: Callable[[], Result]) -> Result:
-        """Measure a subject once a run, however many suites ask for it."""
+    def record(
+        self, subject: Subject, measure: Callable[[], Result], cores: int = THREADS
+    ) -> Result:
+        """Measure a subject that needs so many `cores`, once however many suites ask for it."""
         if subject not in self.results:
             print(f"{subject.data}: {subject.program} {subject.settings}", file=sys.stderr)
             try:
-                self.results[subject] = watched(measure, THREADS)
+                self.results[subject] = watched(measure, cores)
             except MeasurementError as error:
                 print(f"  failed: {error}", file=sys.stderr)
                 self.results[subject] = Result(error=str(error))

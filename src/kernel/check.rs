@@ -16,7 +16,8 @@ use crate::base::threads::Crew;
 use crate::data::Data;
 use crate::data::scaling::Scaling;
 use crate::kernel::Kernel;
-use crate::kernel::evaluator::{Evaluator, Input, Reference};
+use crate::kernel::evaluator::{Evaluator, Reference};
+use crate::kernel::input::Input;
 use crate::kernel::matrix::{SYMMETRY, check_finite, check_square};
 
 /// The most rows in the sample. The eigenvalues cost their cube.

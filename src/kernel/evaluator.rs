@@ -4,10 +4,9 @@
 //! packed once and used many times.
 
 use ndarray::{Array2, ArrayView2};
-use pulp::{Arch, Simd, WithSimd};
+use pulp::Arch;
 
 use crate::Result;
-use crate::base::error::ensure;
 use crate::base::memory::Buffer;
 use crate::base::simd::{PADDING, Real, padded};
 use crate::base::threads::{Crew, Work};
@@ -18,6 +17,7 @@ use crate::kernel::builtin::Builtin;
 use crate::kernel::callback::{Callback, Function};
 use crate::kernel::definition::{Family, Kernel, Map, Node, Parameters};
 use crate::kernel::features::{FeatureScratch, Features};
+use crate::kernel::formula::Formula;
 use crate::kernel::lattice::Lattice;
 pub use crate::kernel::leaf::Extent;
 use crate::kernel::leaf::{Leaf, LeafPanel, Prepared, Scratch};
@@ -48,17 +48,6 @@ pub struct Evaluator {
     /// A quicker way to `f32` values between two reference rows.
     shortcut: Option<Box<Self>>,
     pub arch: Arch,
-}
-
-/// How the leaves' values combine.
-#[derive(Clone)]
-pub enum Formula {
-    Leaf(usize),
-    Constant(f64),
-    Sum(Vec<Formula>),
-    Product(Vec<Formula>),
-    /// A kernel, and the leaf of its inverse norms.
-    Normalized(Box<[Formula; 2]>),
 }
 
 /// The rows of tiles.
@@ -340,129 +329,5 @@ impl Evaluator {
             tile.chunks_exact_mut(stride).for_each(|row| row[width..].fill(T::default()));
         }
         Ok(tile)
-    }
-}
-
-impl Formula {
-    fn operands(&self) -> &[Self] {
-        match self {
-            Self::Leaf(_) | Self::Constant(_) => &[],
-            Self::Sum(operands) | Self::Product(operands) => operands,
-            Self::Normalized(operands) => &operands[..],
-        }
-    }
-
-    /// The tiles that [`fill`](Self::fill) may hold at once.
-    fn depth(&self) -> usize {
-        1 + self.operands().iter().map(Self::depth).max().unwrap_or(0)
-    }
-
-    /// Computes a tile of `len` values at the bottom of `stack`.
-    fn fill<T: Real>(
-        &self,
-        arch: Arch,
-        stack: &mut [T],
-        len: usize,
-        leaf: &mut dyn FnMut(usize, &mut [T]) -> Result<()>,
-    ) -> Result<()> {
-        match self {
-            Self::Leaf(index) => leaf(*index, &mut stack[..len])?,
-            Self::Constant(value) => stack[..len].fill(T::of(*value)),
-            _ => {
-                let mut operands = self.operands().iter();
-                operands.next().map_or(Ok(()), |first| first.fill(arch, stack, len, leaf))?;
-                let ((result, above), is_sum) =
-                    (stack.split_at_mut(len), matches!(self, Self::Sum(_)));
-                for operand in operands {
-                    if let Self::Constant(value) = operand {
-                        let values = std::iter::repeat_n(T::of(*value), len);
-                        arch.dispatch(Combine { result, is_sum, values });
-                    } else {
-                        operand.fill(arch, above, len, leaf)?;
-                        arch.dispatch(Combine { result, is_sum, values: above.iter().copied() });
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// `k(x, x)`.
-    pub fn diagonal(&self, leaves: &[Leaf], row: Row<'_>, scratch: &mut Scratch) -> Result<f64> {
-        match self {
-            Self::Leaf(leaf) => leaves[*leaf].diagonal(row, scratch),
-            Self::Constant(value) => Ok(*value),
-            Self::Sum(terms) => terms.iter().map(|term| term.diagonal(leaves, row, scratch)).sum(),
-            Self::Product(factors) => {
-                factors.iter().map(|factor| factor.diagonal(leaves, row, scratch)).product()
-            }
-            Self::Normalized(operands) => {
-                Ok(f64::from(operands[0].diagonal(leaves, row, scratch)? > 0.0))
-            }
-        }
-    }
-}
-
-/// Adds `values` to a tile, or multiplies it by them, in loops that compile to vector code.
-struct Combine<'a, T, I> {
-    result: &'a mut [T],
-    is_sum: bool,
-    values: I,
-}
-
-impl<T: Real, I: Iterator<Item = T>> WithSimd for Combine<'_, T, I> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) {
-        for (result, value) in self.result.iter_mut().zip(self.values) {
-            *result = if self.is_sum { *result + value } else { *result * value };
-        }
-    }
-}
-
-/// What a kernel takes its rows to be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Input {
-    Features,
-    Objects,
-    KernelValues,
-}
-
-impl Input {
-    /// The input of `kernel`, whose parts must agree on it.
-    pub fn of(kernel: &Kernel) -> Result<Self> {
-        let of_features = kernel.contains(&|node| match node {
-            Node::Callback(callback) => !matches!(callback.function, Function::Objects(_)),
-            _ => matches!(node, Node::Builtin(..) | Node::Quadratic(..) | Node::Mapped(..)),
-        });
-        let (of_objects, of_values) = (kernel.is_over_objects(), kernel.is_precomputed());
-        ensure!(
-            u8::from(of_features) + u8::from(of_objects) + u8::from(of_values) <= 1,
-            InvalidOption,
-            "the kernel `{kernel}` mixes parts that take different data: features, objects or precomputed values"
-        );
-        Ok(if of_objects {
-            Self::Objects
-        } else if of_values {
-            Self::KernelValues
-        } else {
-            Self::Features
-        })
-    }
-
-    /// Checks that rows which are objects, or are not, suit this input.
-    pub fn check(self, objects: bool) -> Result<()> {
-        ensure!(
-            !objects || self == Self::Objects,
-            InvalidData,
-            "the rows are objects' numbers, but the kernel is not a callback over objects"
-        );
-        ensure!(
-            objects || self != Self::Objects,
-            InvalidData,
-            "the kernel is a callback over objects, but the rows are not objects' numbers"
-        );
-        Ok(())
     }
 }

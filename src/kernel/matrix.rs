@@ -8,10 +8,10 @@ use crate::base::memory;
 use crate::base::settings::Settings;
 use crate::base::threads::Crew;
 use crate::data::scaling::Scaling;
-use crate::data::statistics::Statistics;
 use crate::data::{Data, Row};
 use crate::kernel::Kernel;
-use crate::kernel::evaluator::{Evaluator, Input, Reference};
+use crate::kernel::evaluator::{Evaluator, Reference};
+use crate::kernel::input::Input;
 use crate::kernel::product::pieces;
 
 impl Kernel {
@@ -52,21 +52,6 @@ impl Kernel {
         )?;
         check_finite(&matrix)?;
         Ok(matrix)
-    }
-}
-
-impl Input {
-    /// The statistics of rows of this kind. Only features have any columns to sum up.
-    pub fn statistics(
-        self,
-        data: &Data<'_>,
-        rows: &[usize],
-        weights: Option<&[f64]>,
-    ) -> Result<Statistics> {
-        match self {
-            Self::Features => Statistics::of(data, rows, weights),
-            Self::Objects | Self::KernelValues => Statistics::of(&Data::objects(0..0)?, &[], None),
-        }
     }
 }
 

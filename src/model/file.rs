@@ -18,7 +18,7 @@ use crate::base::memory;
 use crate::base::output::OutputFile;
 use crate::base::settings::Settings;
 use crate::kernel::Family;
-use crate::kernel::evaluator::Input;
+use crate::kernel::input::Input;
 use crate::model::{Head, Model, Output, Parts, libsvm};
 use crate::{Error, Result};
 

@@ -11,9 +11,8 @@ use crate::base::memory::Buffer;
 use crate::base::simd::{Real, padded};
 use crate::base::threads::{Crew, Work};
 use crate::data::Row;
-use crate::kernel::evaluator::{
-    Evaluator, Extent, Input, Loaded, Panel, Reference, TILE_ROWS, Tiles,
-};
+use crate::kernel::evaluator::{Evaluator, Extent, Loaded, Panel, Reference, TILE_ROWS, Tiles};
+use crate::kernel::input::Input;
 use crate::kernel::product::pieces;
 use crate::model::linear::Weights;
 use crate::model::reduce::{OUTPUT_PADDING, Reduce};

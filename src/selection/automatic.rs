@@ -12,7 +12,7 @@ use crate::base::settings::exact_text;
 use crate::base::threads::Crew;
 use crate::data::scaling::Scaling;
 use crate::data::statistics::Statistics;
-use crate::kernel::evaluator::Input;
+use crate::kernel::input::Input;
 use crate::machine::Training;
 use crate::selection::grid::Point;
 use crate::selection::race::Race;

@@ -8,7 +8,8 @@ use crate::base::progress::Observer;
 use crate::base::settings::Settings;
 use crate::base::threads::{Crew, Work};
 use crate::data::scaling::Scaling;
-use crate::kernel::evaluator::{Evaluator, Input, Panel, Reference};
+use crate::kernel::evaluator::{Evaluator, Panel, Reference};
+use crate::kernel::input::Input;
 use crate::kernel::matrix::check_gram;
 use crate::{Data, Kernel, Result, Row};
 

@@ -7,7 +7,7 @@ use crate::base::memory;
 use crate::base::progress::Observer;
 use crate::base::threads::Crew;
 use crate::data::examples::weighted_rows;
-use crate::kernel::evaluator::Input;
+use crate::kernel::input::Input;
 use crate::model::Parts;
 use crate::theory::embedding::{Embedding, work};
 use crate::theory::{Bound, check_delta};

@@ -44,7 +44,7 @@ def run_suite(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:
     def debians(data: DataSet) -> Result:
         measure = partial(_measure, Path("/usr/bin"), data, 1)
         subject = Subject("Debian's LIBSVM", data.name, "svm-train, svm-predict")
-        return bench.record(subject, measure) if "libsvm" in bench.peers else ABSENT
+        return bench.record(subject, measure, cores=1) if "libsvm" in bench.peers else ABSENT
 
     own = {data: ours(data) for data in sets}
     longest_first = sorted(sets, key=lambda data: -(own[data].fit_seconds or 0))

@@ -7,12 +7,14 @@
 //! Where ranks share the rows, each has only the columns of its own.
 
 mod block;
+mod source;
 
 use std::ops::Range;
 
 use ndarray::{ArrayView2, ArrayViewMut2, Axis, aview2};
 
 pub use block::Block;
+use source::{Source, copy_cached};
 
 use crate::Result;
 use crate::base::memory::{self, Buffer};
@@ -21,16 +23,15 @@ use crate::base::simd::{PADDING, Real};
 use crate::base::threads::{Crew, Work};
 use crate::data::Row;
 use crate::data::store::{Loan, Store};
-use crate::kernel::cache::{Cache, Frozen};
-use crate::kernel::evaluator::{Evaluator, Panel, TILE_ROWS};
+use crate::kernel::cache::Cache;
+use crate::kernel::evaluator::{Evaluator, Panel};
 use crate::kernel::product::{BATCH_ROWS, NEAR_ROWS, Terms, task_width};
 
 /// A value of at least this much work is quicker to keep than to compute again.
 pub const WORTH_CACHING: Work = 64;
 
-/// The work of reading one value from the cache, in order and out of it.
+/// The work of reading one value from the cache, in order.
 const STREAMING: Work = 12;
-const GATHERING: Work = 60;
 
 pub struct Gram<'a, T> {
     evaluator: &'a Evaluator,
@@ -47,22 +48,6 @@ pub struct Gram<'a, T> {
     cache: Cache<'a, T>,
     /// The caches of the matrices that this was narrowed from.
     wider: Vec<Source<'a, T>>,
-}
-
-/// A cache that may hold the values among some set of rows.
-struct Source<'a, T> {
-    cache: Frozen<'a, T>,
-    /// The position of its first column.
-    first: usize,
-    /// The set's positions in its matrix.
-    positions: Vec<usize>,
-}
-
-impl<'a, T: Copy> Source<'a, T> {
-    /// The same for some `members` of the set.
-    fn select(&self, members: &[usize]) -> Self {
-        Self { positions: members.iter().map(|&member| self.positions[member]).collect(), ..*self }
-    }
 }
 
 /// Memory for a cache, which one problem after another can use.
@@ -323,49 +308,6 @@ fn packed<'p, T: Real>(
         None => {
             let rows = Vec::from_iter(rows.iter().map(|&row| store.own(row)));
             Ok(panel.insert(evaluator.pack(&rows, crew)?))
-        }
-    }
-}
-
-/// For those `members` of a set that one of `sources` holds, fills the `lines` with their values against
-/// the set's `columns`. Returns the others.
-fn copy_cached<'l, T: Real>(
-    sources: &[Source<'_, T>],
-    members: Vec<usize>,
-    columns: Range<usize>,
-    lines: Vec<&'l mut [T]>,
-    crew: Crew<'_>,
-) -> Result<(Vec<usize>, Vec<&'l mut [T]>)> {
-    let mut missing = (members, lines);
-    for &Source { cache, first, ref positions } in sources {
-        let (mut found, (members, lines)) = (Vec::new(), std::mem::take(&mut missing));
-        for (member, line) in members.into_iter().zip(lines) {
-            match cache.get(positions[member]) {
-                Some(cached) => found.push((cached, line)),
-                None => missing.extend([(member, line)]),
-            }
-        }
-        let places = Vec::from_iter(positions[columns.clone()].iter().map(|at| at - first));
-        let work = found.len() * places.len() * GATHERING;
-        crew.for_each(found.chunks_mut(TILE_ROWS), work, |_, (), copies| {
-            let (together, rest) = copies.as_chunks_mut::<4>();
-            together.iter_mut().for_each(|copies| gather(copies, &places));
-            rest.iter_mut().for_each(|copy| gather(std::array::from_mut(copy), &places));
-            Ok(())
-        })?;
-    }
-    Ok(missing)
-}
-
-/// Copies the values at `places` in each of `N` cached rows to its line. Several share the work of reading
-/// and checking a place.
-fn gather<T: Copy, const N: usize>(copies: &mut [(&[T], &mut [T]); N], places: &[usize]) {
-    let len = copies[0].0.len();
-    let mut copies =
-        copies.each_mut().map(|(cached, line)| (&cached[..len], &mut line[..places.len()]));
-    for (column, &place) in places.iter().enumerate() {
-        for (cached, line) in &mut copies {
-            line[column] = cached[place];
         }
     }
 }

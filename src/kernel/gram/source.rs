@@ -1,0 +1,71 @@
+//! Picking the values among a set of rows out of longer rows that a cache holds.
+
+use std::ops::Range;
+
+use crate::Result;
+use crate::base::simd::Real;
+use crate::base::threads::{Crew, Work};
+use crate::kernel::cache::Frozen;
+use crate::kernel::evaluator::TILE_ROWS;
+
+/// The work of reading one value from the cache, out of order.
+const GATHERING: Work = 60;
+
+/// A cache that may hold the values among some set of rows.
+pub struct Source<'a, T> {
+    pub cache: Frozen<'a, T>,
+    /// The position of its first column.
+    pub first: usize,
+    /// The set's positions in its matrix.
+    pub positions: Vec<usize>,
+}
+
+impl<'a, T: Copy> Source<'a, T> {
+    /// The same for some `members` of the set.
+    pub fn select(&self, members: &[usize]) -> Self {
+        Self { positions: members.iter().map(|&member| self.positions[member]).collect(), ..*self }
+    }
+}
+
+/// For those `members` of a set that one of `sources` holds, fills the `lines` with their values against
+/// the set's `columns`. Returns the others.
+pub fn copy_cached<'l, T: Real>(
+    sources: &[Source<'_, T>],
+    members: Vec<usize>,
+    columns: Range<usize>,
+    lines: Vec<&'l mut [T]>,
+    crew: Crew<'_>,
+) -> Result<(Vec<usize>, Vec<&'l mut [T]>)> {
+    let mut missing = (members, lines);
+    for &Source { cache, first, ref positions } in sources {
+        let (mut found, (members, lines)) = (Vec::new(), std::mem::take(&mut missing));
+        for (member, line) in members.into_iter().zip(lines) {
+            match cache.get(positions[member]) {
+                Some(cached) => found.push((cached, line)),
+                None => missing.extend([(member, line)]),
+            }
+        }
+        let places = Vec::from_iter(positions[columns.clone()].iter().map(|at| at - first));
+        let work = found.len() * places.len() * GATHERING;
+        crew.for_each(found.chunks_mut(TILE_ROWS), work, |_, (), copies| {
+            let (together, rest) = copies.as_chunks_mut::<4>();
+            together.iter_mut().for_each(|copies| gather(copies, &places));
+            rest.iter_mut().for_each(|copy| gather(std::array::from_mut(copy), &places));
+            Ok(())
+        })?;
+    }
+    Ok(missing)
+}
+
+/// Copies the values at `places` in each of `N` cached rows to its line. Several share the work of reading
+/// and checking a place.
+fn gather<T: Copy, const N: usize>(copies: &mut [(&[T], &mut [T]); N], places: &[usize]) {
+    let len = copies[0].0.len();
+    let mut copies =
+        copies.each_mut().map(|(cached, line)| (&cached[..len], &mut line[..places.len()]));
+    for (column, &place) in places.iter().enumerate() {
+        for (cached, line) in &mut copies {
+            line[column] = cached[place];
+        }
+    }
+}
