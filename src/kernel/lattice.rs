@@ -309,7 +309,8 @@ mod tests {
             statistics: &statistics,
             scaling: &Scaling::None,
         };
-        let kernel: Kernel = "rbf(gamma=0.01)".parse().unwrap();
+        let gamma = 1.0 / x.ncols() as f64;
+        let kernel: Kernel = format!("rbf(gamma={gamma})").parse().unwrap();
         Crew::run(None, 0, None, |crew| {
             let mut evaluator = Evaluator::with_arch(&kernel, reference, arch, crew)?;
             evaluator.make_ready(reference, crew)?;
@@ -319,7 +320,7 @@ mod tests {
                 Vec::from_iter(values.outer_iter_mut().filter_map(|row| row.into_slice()));
             quick.fill_rows(&rows, &quick.pack(&rows, crew)?, &mut lines, crew)?;
             for ((i, j), &value) in values.indexed_iter() {
-                let expected = (-0.01 * (&x.row(i) - &x.row(j)).pow2().sum()).exp();
+                let expected = (-gamma * (&x.row(i) - &x.row(j)).pow2().sum()).exp();
                 assert!(
                     (f64::from(value) - expected).abs() < 1e-6,
                     "{arch:?}: {value} for {expected}"
