@@ -53,8 +53,9 @@ def test_a_killed_fit_resumes(fit, tmp_path, before, after):
     os.kill(chance.choice(ranks_of(process)) if before else process.pid, signal.SIGKILL)
     assert finish(process).returncode != 0
     resume(after, train, checkpoint, whole)
-    # All that is left to do now is to see that it is solved.
-    assert resume(0, train, checkpoint, whole)["iterations"] < whole["iterations"] / 20
+    # The checkpoint now holds the optimum itself.
+    again = report(0, *train, "--checkpoint", checkpoint, "--max-iterations", 1)
+    assert again["dual_objective"] == pytest.approx(whole["dual_objective"], rel=1e-4)
 
 
 @pytest.mark.parametrize("ranks", [0, 3])

@@ -14,7 +14,7 @@ tour <- quote({
   .Call(C_params_set, params, "C", 2)
   model <- .Call(C_model_fit, params, dense, classes - 1, NULL)
   file <- tempfile()
-  .Call(C_model_save, model, file, "mercer")
+  .Call(C_model_save, .Call(C_model_with_column_names, model, c("u", "v")), file, "mercer")
   dead <- .Call(C_model_load, file)
   .Call(C_handle_free, dead)
   revived <- .Call(C_handle_move, .Call(C_model_from_bytes, .Call(C_model_part, model, "to_bytes")), dead)

@@ -72,7 +72,7 @@ test_that("bad input is an error that names the cause", {
   expect_refusal(svm(as.matrix(iris), species), "numbers, not character")
   expect_refusal(svm(words, families), "objects")
   expect_refusal(svm(Species ~ 1, iris), "no predictors")
-  expect_refusal(predict(svm(flowers, species), flowers, probability = TRUE), "calibration")
+  expect_refusal(predict(svm(flowers, species), flowers, type = "probabilities"), "calibration")
   expect_refusal(predict(svm(Species ~ ., iris), transform(iris, Petal.Width = "a")), "`Petal.Width` must hold numbers")
   expect_refusal(coef(svm(flowers, species)), "linear")
 })
