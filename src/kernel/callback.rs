@@ -186,6 +186,11 @@ impl Kernel {
         self.any_callback(Callback::is_missing)
     }
 
+    /// Fails as the first call of a missing callback would.
+    pub(crate) fn check_callbacks(&self) -> Result<()> {
+        if self.lacks_callbacks() { given::<()>(&None).map(drop) } else { Ok(()) }
+    }
+
     pub(crate) fn is_thread_safe(&self) -> bool {
         !self.any_callback(|callback| callback.threading == Threading::CallingThread)
     }

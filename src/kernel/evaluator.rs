@@ -82,6 +82,8 @@ impl Evaluator {
         arch: Arch,
         crew: Crew<'_>,
     ) -> Result<Self> {
+        // Text can give a missing callback any width, for which no memory must be taken.
+        kernel.check_callbacks()?;
         let mut evaluator = Self {
             leaves: Vec::new(),
             formula: Formula::Constant(0.0),

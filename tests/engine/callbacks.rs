@@ -168,3 +168,16 @@ fn a_distance_in_place_of_a_kernel_gets_a_warning() {
         assert_eq!(warnings.iter().any(|warning| warning.contains("distance")), is_doubted);
     }
 }
+
+#[test]
+fn a_missing_callback_is_refused_before_memory_is_taken_for_it() {
+    let set = Set::blobs(10, 2, 2, 1);
+    for text in ["on_features(rbf, 2000000000)", "linear + on_features(callback, 2000000000)"] {
+        let kernel: Kernel = text.parse().unwrap();
+        assert_refused(kernel.gram(&set.data(), &set.data()), &["has a callback"]);
+        assert_refused(
+            set.fit_on(&params("c-svc").kernel(kernel), &set.data()),
+            &["has a callback"],
+        );
+    }
+}
