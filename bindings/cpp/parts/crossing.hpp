@@ -143,6 +143,12 @@ inline const char *c_str(const std::string &text) {
     return text.c_str();
 }
 
+inline std::vector<const char *> c_strs(const std::vector<std::string> &texts) {
+    std::vector<const char *> pointers(texts.size());
+    std::transform(texts.begin(), texts.end(), pointers.begin(), c_str);
+    return pointers;
+}
+
 inline Matrix zeros(size_t rows, size_t columns) {
     return {rows, columns, std::vector<double>(rows * columns)};
 }

@@ -71,8 +71,7 @@ public:
         return *this;
     }
     Data &set_class_names(const std::vector<std::string> &names) {
-        std::vector<const char *> pointers(names.size());
-        std::transform(names.begin(), names.end(), pointers.begin(), detail::c_str);
+        const auto pointers = detail::c_strs(names);
         detail::check(mercer_data_set_class_names(get(), pointers.data(), pointers.size()));
         return *this;
     }

@@ -150,8 +150,7 @@ public:
         return detail::texts(mercer_model_column_names, get());
     }
     Model with_column_names(const std::vector<std::string> &names) const {
-        std::vector<const char *> pointers(names.size());
-        std::transform(names.begin(), names.end(), pointers.begin(), detail::c_str);
+        const auto pointers = detail::c_strs(names);
         return Model(make(mercer_model_with_column_names, get(), pointers.data(), pointers.size()));
     }
     size_t training_rows() const { return detail::get<size_t>(mercer_model_training_rows, get()); }
