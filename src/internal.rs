@@ -8,7 +8,7 @@ pub use crate::base::profile::Profile;
 pub use crate::base::ranks::{Exchange, Ranks};
 pub use crate::base::settings::Settings;
 pub use crate::base::settings::exact_text;
-pub use crate::base::threads::{Crew, default_threads};
+pub use crate::base::threads::{Pool, default_threads};
 pub use crate::base::{limits, memory, simd};
 pub use crate::calibration::metrics::calibration_gaps;
 pub use crate::calibration::platt_line;

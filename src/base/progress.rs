@@ -24,7 +24,7 @@ pub struct Progress {
 pub type Observer<'a> = &'a mut dyn FnMut(&Progress) -> ControlFlow<()>;
 
 /// The running totals of one call, shared by its threads.
-pub struct Tally {
+pub struct Monitor {
     started: Instant,
     /// The fraction done, in units of [`Self::UNIT`].
     done: AtomicU64,
@@ -36,7 +36,7 @@ pub struct Tally {
     pub profile: Profile,
 }
 
-impl Tally {
+impl Monitor {
     const UNIT: f64 = 1.0 / (1u64 << 40) as f64;
 
     pub fn start() -> Self {

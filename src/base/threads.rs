@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::base::profile::Phase;
-use crate::base::progress::{Observer, Tally};
+use crate::base::progress::{Monitor, Observer};
 use crate::{Error, Result};
 
 /// Work is estimated in multiply-adds; a core does about 50,000 of them in a microsecond.
@@ -29,10 +29,10 @@ const SECONDS_BETWEEN_REPORTS: f64 = 0.1;
 /// What workers are called, in a debugger and by the C API's panic hook.
 pub const WORKER_NAME: &str = "mercer-worker";
 
-/// One thread's handle on the call that it works for.
+/// One thread's handle on the thread pool of the call that it works for.
 #[derive(Clone, Copy)]
-pub struct Crew<'a> {
-    tally: &'a Tally,
+pub struct Pool<'a> {
+    monitor: &'a Monitor,
     workers: Option<&'a Workers<'a>>,
     /// Runs the progress callback if it is due. Only the calling thread's handle has this.
     report: Option<&'a dyn Fn()>,
@@ -41,7 +41,7 @@ pub struct Crew<'a> {
 }
 
 struct Workers<'a> {
-    pool: &'a ThreadPool,
+    rayon: &'a ThreadPool,
     idle: AtomicUsize,
     /// Counts the times that work was shared, and once more at the end.
     epoch: Arc<AtomicUsize>,
@@ -52,7 +52,7 @@ impl Workers<'_> {
     /// than a sleeping thread wakes.
     fn linger(&self) {
         let (epoch, seen) = (self.epoch.clone(), self.epoch.load(Relaxed));
-        self.pool.spawn(move || {
+        self.rayon.spawn(move || {
             let began = Instant::now();
             while epoch.load(Relaxed) == seen && began.elapsed() < Duration::from_millis(1) {
                 std::thread::yield_now();
@@ -70,36 +70,37 @@ pub fn default_threads() -> usize {
     cores.min(cap.filter(|&cap| cap > 0).unwrap_or(cores))
 }
 
-impl Crew<'_> {
+impl Pool<'_> {
     /// Runs `job`, of about `work`, on the calling thread with up to `threads` in all.
     pub fn run<R>(
         threads: Option<usize>,
         work: Work,
         observer: Option<Observer<'_>>,
-        mut job: impl FnMut(Crew<'_>) -> Result<R>,
+        mut job: impl FnMut(Pool<'_>) -> Result<R>,
     ) -> Result<R> {
-        let tally = Tally::start();
+        let monitor = Monitor::start();
         let observer = RefCell::new((observer, SECONDS_BETWEEN_REPORTS));
         let report = || {
             if let (Some(observer), due) = &mut *observer.borrow_mut()
-                && tally.seconds() >= *due
+                && monitor.seconds() >= *due
             {
-                if observer(&tally.progress()).is_break() {
-                    tally.cancel();
+                if observer(&monitor.progress()).is_break() {
+                    monitor.cancel();
                 }
-                *due = tally.seconds() + SECONDS_BETWEEN_REPORTS;
+                *due = monitor.seconds() + SECONDS_BETWEEN_REPORTS;
             }
         };
-        let alone = Crew { tally: &tally, workers: None, report: Some(&report), is_nested: false };
+        let alone =
+            Pool { monitor: &monitor, workers: None, report: Some(&report), is_nested: false };
         let threads =
             if work < WORTH_STARTING { 1 } else { threads.unwrap_or_else(default_threads) };
         if threads <= 1 {
             return job(alone);
         }
-        let together = with_pool(threads - 1, |pool| {
+        let together = with_workers(threads - 1, |rayon| {
             let workers =
-                Workers { pool, idle: AtomicUsize::new(threads - 1), epoch: Arc::default() };
-            let result = job(Crew { workers: Some(&workers), ..alone });
+                Workers { rayon, idle: AtomicUsize::new(threads - 1), epoch: Arc::default() };
+            let result = job(Pool { workers: Some(&workers), ..alone });
             workers.epoch.fetch_add(1, Relaxed);
             result
         });
@@ -108,13 +109,13 @@ impl Crew<'_> {
     }
 
     /// The call's running totals.
-    pub fn tally(&self) -> &Tally {
-        self.tally
+    pub fn monitor(&self) -> &Monitor {
+        self.monitor
     }
 
     /// Runs `work`, and counts its time as that of `phase`.
     pub fn time<R>(&self, phase: Phase, work: impl FnOnce() -> R) -> R {
-        let profile = &self.tally.profile;
+        let profile = &self.monitor.profile;
         if profile.is_timed.get().is_some() {
             profile.phases[phase as usize].time(work)
         } else {
@@ -122,22 +123,22 @@ impl Crew<'_> {
         }
     }
 
-    /// The most threads that can work on a task of this crew.
+    /// The most threads that can work on a task of this pool.
     pub fn threads(&self) -> usize {
-        1 + self.workers.map_or(0, |workers| workers.pool.current_num_threads())
+        1 + self.workers.map_or(0, |workers| workers.rayon.current_num_threads())
     }
 
-    /// This crew, or if `allowed` is false, one that keeps all work on this thread.
+    /// This pool, or if `allowed` is false, one that keeps all work on this thread.
     pub fn parallel_if(self, allowed: bool) -> Self {
         Self { workers: self.workers.filter(|_| allowed), ..self }
     }
 
     /// Reports progress if that is due, and fails if the call was cancelled.
-    pub fn checkpoint(&self) -> Result<()> {
-        if let Some(report) = self.report.filter(|_| !self.tally.is_cancelled()) {
+    pub fn poll(&self) -> Result<()> {
+        if let Some(report) = self.report.filter(|_| !self.monitor.is_cancelled()) {
             report();
         }
-        if self.tally.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+        if self.monitor.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
     }
 
     /// Runs `task` on every item, sharing them with idle workers if their total `work` repays it.
@@ -146,17 +147,15 @@ impl Crew<'_> {
         &self,
         items: impl ExactSizeIterator<Item = I> + Send,
         work: Work,
-        task: impl Fn(Crew<'_>, &mut S, I) -> Result<()> + Sync,
+        task: impl Fn(Pool<'_>, &mut S, I) -> Result<()> + Sync,
     ) -> Result<()> {
         let helpers = items.len().saturating_sub(1).min(work / WORTH_WAKING);
         let queue = Mutex::new(Some(items));
-        self.share(helpers, &|crew| {
+        self.share(helpers, &|pool| {
             let mut scratch = S::default();
             let next = || lock(&queue).as_mut()?.next();
             std::iter::from_fn(next)
-                .try_for_each(|item| {
-                    crew.checkpoint().and_then(|()| task(crew, &mut scratch, item))
-                })
+                .try_for_each(|item| pool.poll().and_then(|()| task(pool, &mut scratch, item)))
                 .inspect_err(|_| *lock(&queue) = None)
         })
     }
@@ -166,31 +165,31 @@ impl Crew<'_> {
         &self,
         items: impl ExactSizeIterator<Item = I> + Send,
         work: Work,
-        task: impl Fn(Crew<'_>, &mut S, I) -> Result<R> + Sync,
+        task: impl Fn(Pool<'_>, &mut S, I) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let mut results: Vec<Option<R>> = (0..items.len()).map(|_| None).collect();
-        self.for_each(items.zip(&mut results), work, |crew, scratch, (item, result)| {
-            task(crew, scratch, item).map(|value| *result = Some(value))
+        self.for_each(items.zip(&mut results), work, |pool, scratch, (item, result)| {
+            task(pool, scratch, item).map(|value| *result = Some(value))
         })?;
         Ok(results.into_iter().flatten().collect())
     }
 
     /// Runs `shift` here and on up to `wanted` idle workers, and waits for all of them.
-    fn share(&self, wanted: usize, shift: &(dyn Fn(Crew<'_>) -> Result<()> + Sync)) -> Result<()> {
+    fn share(&self, wanted: usize, shift: &(dyn Fn(Pool<'_>) -> Result<()> + Sync)) -> Result<()> {
         let Some(workers) = self.workers.filter(|_| wanted > 0) else {
             return shift(*self);
         };
         let claim =
             workers.idle.fetch_update(Relaxed, Relaxed, |idle| Some(idle.saturating_sub(wanted)));
         let helpers = claim.unwrap_or(0).min(wanted);
-        let tally = self.tally;
-        workers.pool.in_place_scope(|scope| {
+        let monitor = self.monitor;
+        workers.rayon.in_place_scope(|scope| {
             let (sender, outcomes) = mpsc::channel();
             for _ in 0..helpers {
                 let sender = sender.clone();
                 scope.spawn(move |_| {
-                    let outcome = shift(Crew {
-                        tally,
+                    let outcome = shift(Pool {
+                        monitor,
                         workers: Some(workers),
                         report: None,
                         is_nested: true,
@@ -203,8 +202,8 @@ impl Crew<'_> {
             }
             workers.epoch.fetch_add(1, Relaxed);
             drop(sender);
-            let own = || shift(Crew { is_nested: true, ..*self });
-            let own = if self.is_nested { own() } else { tally.profile.shared.time(own) };
+            let own = || shift(Pool { is_nested: true, ..*self });
+            let own = if self.is_nested { own() } else { monitor.profile.shared.time(own) };
             (0..helpers).map(|_| self.wait(&outcomes)).fold(own, Result::and)
         })
     }
@@ -222,7 +221,7 @@ impl Crew<'_> {
             match outcomes.recv_timeout(Duration::from_millis(20)) {
                 Ok(outcome) => return outcome,
                 // The helper sees a cancellation too, and its outcome carries it.
-                Err(RecvTimeoutError::Timeout) => drop(self.checkpoint()),
+                Err(RecvTimeoutError::Timeout) => drop(self.poll()),
                 // The helper panicked, and its scope will pass that on.
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
             }
@@ -234,7 +233,7 @@ impl Crew<'_> {
 ///
 /// A scope, and so rayon's `build_scoped`, waits only for its threads' closures. The threads would still
 /// be in our code when the host exits or unloads the library.
-fn with_pool<R>(workers: usize, job: impl FnOnce(&ThreadPool) -> R) -> Option<R> {
+fn with_workers<R>(workers: usize, job: impl FnOnce(&ThreadPool) -> R) -> Option<R> {
     std::thread::scope(|scope| {
         let mut started = Vec::new();
         let pool = ThreadPoolBuilder::new().num_threads(workers).spawn_handler(|worker| {

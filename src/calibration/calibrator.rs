@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::{bail, ensure};
 use crate::base::limits::MAX_CLASSES;
 use crate::base::memory;
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::calibration::coupling::couple;
 use crate::calibration::curve::Curve;
 use crate::calibration::fallback::{Fallback, vote};
@@ -80,8 +80,8 @@ impl Calibrator {
         check_truth(rows, count, classes, weights)?;
         check_finite(scores)?;
         let weights = weights.map_or_else(|| vec![1.0; rows], <[_]>::to_vec);
-        Crew::run(Some(1), 0, None, |crew| {
-            Self::fit_classes(method, scores, classes, &weights, crew)
+        Pool::run(Some(1), 0, None, |pool| {
+            Self::fit_classes(method, scores, classes, &weights, pool)
         })
     }
 
@@ -91,7 +91,7 @@ impl Calibrator {
         scores: ArrayView2<'_, f64>,
         classes: &[usize],
         weights: &[f64],
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Self> {
         let width = scores.ncols();
         let count = width.max(2);
@@ -108,7 +108,7 @@ impl Calibrator {
             let map = Map::Softmax(softmax);
             return Ok(Self { classes: count, width, map, fallback: None, warnings: Vec::new() });
         }
-        let curves = crew.map(0..width, scores.len() * WORK_PER_SCORE, |_, (), column| {
+        let curves = pool.map(0..width, scores.len() * WORK_PER_SCORE, |_, (), column| {
             Ok(Curve::fit(method, &sample(column)))
         })?;
         let flat = (0..count).filter(|&class| curves[class.min(width - 1)].is_flat());
@@ -126,11 +126,11 @@ impl Calibrator {
         method: Calibration,
         classes: usize,
         samples: &[Sample],
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Self> {
         let work = samples.iter().map(|sample| sample.scores.len() * WORK_PER_SCORE).sum();
         let curves =
-            crew.map(samples.iter(), work, |_, (), sample| Ok(Curve::fit(method, sample)))?;
+            pool.map(samples.iter(), work, |_, (), sample| Ok(Curve::fit(method, sample)))?;
         let flat = pairs(classes).zip(&curves).filter(|(_, curve)| curve.is_flat());
         let fallback = Fallback::new(classes, flat.flat_map(|(pair, _)| [pair.0, pair.1]));
         let warnings = warnings(&curves, "pairs of classes");

@@ -5,7 +5,7 @@ use rand_chacha::ChaCha8Rng;
 use super::Calibration::*;
 use super::metrics::*;
 use super::*;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 
 const METHODS: [Calibration; 3] = [Platt, Temperature, Isotonic];
 
@@ -142,7 +142,7 @@ fn pairs_without_rows_keep_the_vote() {
     let (scores, classes) = drawn(100, 1, 3);
     let positive = classes.iter().map(|&class| class == 1).collect();
     samples[0] = Sample { scores: scores.column(0).to_vec(), positive, weights: vec![1.0; 100] };
-    let fitted = Crew::run(None, 0, None, |crew| Calibrator::fit_pairs(Platt, 4, &samples, crew));
+    let fitted = Pool::run(None, 0, None, |pool| Calibrator::fit_pairs(Platt, 4, &samples, pool));
     let calibrator = fitted.unwrap();
     assert!(calibrator.warnings()[0].contains("5 of the 6 pairs"));
     for (scores, winner) in [([-3.0, 0.1, -2.0, 0.1, -2.0, -0.1], 2), ([1.0; 6], 3)] {

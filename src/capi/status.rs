@@ -168,7 +168,7 @@ mod tests {
     use std::process::Command;
 
     use super::*;
-    use crate::base::threads::Crew;
+    use crate::base::threads::Pool;
 
     fn last_error() -> String {
         // SAFETY: the message is NUL-terminated, and is copied before this thread's next call.
@@ -179,8 +179,8 @@ mod tests {
     fn a_panic_on_any_thread_becomes_a_status() {
         let both_started = std::sync::Barrier::new(2);
         let status = guard(|| {
-            Ok(Crew::run(Some(2), usize::MAX, None, |crew| {
-                crew.for_each(0..2, usize::MAX, |_, (), _| {
+            Ok(Pool::run(Some(2), usize::MAX, None, |pool| {
+                pool.for_each(0..2, usize::MAX, |_, (), _| {
                     both_started.wait();
                     panic!("deliberate")
                 })

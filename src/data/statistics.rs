@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 use crate::base::memory;
 use crate::base::ranks::Ranks;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::{Data, Row};
 
 /// Numbers the columns in use from 0, so that memory follows the non-zeros and not the largest index.
@@ -98,13 +98,13 @@ impl Statistics {
         data: &Data<'_>,
         rows: &[usize],
         weights: &[f64],
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Self> {
         let slots = Slots::of(data, rows)?;
         // Each run has sums for every slot, so it should have many more entries than that.
         let runs = (data.entries() / (1000 * slots.len()).max(1 << 18)).clamp(1, 64);
         let runs = rows.chunks(rows.len().div_ceil(runs).max(1));
-        let parts = crew.map(runs, 100 * data.entries(), |_, (), rows| {
+        let parts = pool.map(runs, 100 * data.entries(), |_, (), rows| {
             let mut summary = Summary::new(slots.clone())?;
             rows.iter().for_each(|&row| summary.add(data.row(row), weights[row]));
             Ok(summary.finish())
@@ -249,7 +249,7 @@ mod tests {
         let weights = Vec::from_iter(rows.iter().map(|row| 1.0 + (row % 3) as f64));
         let whole = Statistics::of(&data, &rows, Some(&weights)).unwrap();
         let runs =
-            Crew::run(None, 0, None, |crew| Statistics::in_runs(&data, &rows, &weights, crew));
+            Pool::run(None, 0, None, |pool| Statistics::in_runs(&data, &rows, &weights, pool));
         for (a, b) in whole.columns.iter().zip(runs.unwrap().columns) {
             assert_eq!((a.non_zeros, a.least, a.most), (b.non_zeros, b.least, b.most));
             assert!((a.mean - b.mean).abs() <= 1e-12 * a.mean.abs());

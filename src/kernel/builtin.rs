@@ -11,7 +11,7 @@ use pulp::{Arch, Simd, WithSimd};
 use crate::Result;
 use crate::base::memory::{self, Buffer};
 use crate::base::simd::{Real, padded};
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::data::scaling::Scaling;
 use crate::data::statistics::Statistics;
 use crate::data::{Data, Row};
@@ -141,12 +141,12 @@ impl Builtin {
     }
 
     /// Keeps the rows of the reference `data` ready, unless they are too many.
-    pub fn make_ready(&mut self, data: &Data<'_>, crew: Crew<'_>) -> Result<()> {
+    pub fn make_ready(&mut self, data: &Data<'_>, pool: Pool<'_>) -> Result<()> {
         let values =
             if self.space.sparse { 4 * data.entries() } else { data.rows() * self.space.len() };
         if values + 4 * data.rows() <= MOST_READY {
             self.ready =
-                crew.map(pieces(0..data.rows(), READY_RUN), 50 * values, |_, (), rows| {
+                pool.map(pieces(0..data.rows(), READY_RUN), 50 * values, |_, (), rows| {
                     let mut lines = Lines::default();
                     self.push(&Vec::from_iter(rows.map(|row| data.row(row))), &mut lines)
                         .map(|()| lines)
@@ -283,16 +283,16 @@ impl Builtin {
         &self,
         len: usize,
         load: &Loader<'_, T>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Packed<T>> {
         let mut offsets = Buffer::zeroed(padded(len))?;
         let rows = match self.layout {
             Layout::Dense | Layout::Mixed => {
-                PackedRows::Strips(self.pack_strips(len, load, &mut offsets, crew)?)
+                PackedRows::Strips(self.pack_strips(len, load, &mut offsets, pool)?)
             }
             Layout::Inverted => {
                 let parts = pieces(0..len, LIST_ROWS).zip(offsets.chunks_mut(LIST_ROWS));
-                PackedRows::Lists(crew.map(
+                PackedRows::Lists(pool.map(
                     parts,
                     50_000 * len,
                     |_, lines: &mut Lines<T>, (rows, offsets)| {
@@ -318,13 +318,13 @@ impl Builtin {
         len: usize,
         load: &Loader<'_, T>,
         offsets: &mut [T],
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Buffer<T>> {
         let (width, slots) = (strip_width::<T>(self.arch, self.space.sparse), self.space.len());
         let mut strips = Buffer::zeroed(len.next_multiple_of(width).saturating_mul(slots))?;
         let tasks =
             strips.chunks_mut((width * slots).max(1)).zip(offsets.chunks_mut(width)).enumerate();
-        crew.for_each(
+        pool.for_each(
             tasks,
             len * (slots + 50) * 50,
             |_, lines: &mut Lines<T>, (index, (strip, offsets))| {

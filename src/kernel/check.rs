@@ -12,7 +12,7 @@ use rand_chacha::ChaCha8Rng;
 use crate::Result;
 use crate::base::error::ensure;
 use crate::base::settings::Settings;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::Data;
 use crate::data::scaling::Scaling;
 use crate::kernel::Kernel;
@@ -71,8 +71,8 @@ impl Kernel {
         rows.sort_unstable();
         let reference = Reference { data, rows, statistics: &statistics, scaling: &Scaling::None };
         let sample = data.pick(rows);
-        let gram = Crew::run(Some(1), 0, None, |crew| {
-            Evaluator::new(&kernel, reference, crew)?.matrix(&sample, &sample, crew)
+        let gram = Pool::run(Some(1), 0, None, |pool| {
+            Evaluator::new(&kernel, reference, pool)?.matrix(&sample, &sample, pool)
         })?;
         check_finite(&gram)?;
         let is_callers = self.has_callbacks() || self.is_precomputed();

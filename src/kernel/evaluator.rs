@@ -9,7 +9,7 @@ use pulp::Arch;
 use crate::Result;
 use crate::base::memory::Buffer;
 use crate::base::simd::{PADDING, Real, padded};
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::data::scaling::Scaling;
 use crate::data::statistics::{Slots, Statistics, Summary};
 use crate::data::{Data, Row};
@@ -72,15 +72,15 @@ pub struct Tiles<T> {
 
 impl Evaluator {
     /// Fits `kernel`, whose parameters must all be resolved, to `reference`.
-    pub fn new(kernel: &Kernel, reference: Reference<'_>, crew: Crew<'_>) -> Result<Self> {
-        Self::with_arch(kernel, reference, crate::base::simd::level(), crew)
+    pub fn new(kernel: &Kernel, reference: Reference<'_>, pool: Pool<'_>) -> Result<Self> {
+        Self::with_arch(kernel, reference, crate::base::simd::level(), pool)
     }
 
     pub fn with_arch(
         kernel: &Kernel,
         reference: Reference<'_>,
         arch: Arch,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Self> {
         // Text can give a missing callback any width, for which no memory must be taken.
         kernel.check_callbacks()?;
@@ -93,7 +93,7 @@ impl Evaluator {
             shortcut: None,
             arch,
         };
-        evaluator.formula = evaluator.compile(kernel, &[], reference, evaluator.crew(crew))?;
+        evaluator.formula = evaluator.compile(kernel, &[], reference, evaluator.pool(pool))?;
         Ok(evaluator)
     }
 
@@ -103,7 +103,7 @@ impl Evaluator {
         kernel: &Kernel,
         maps: &[Map],
         reference: Reference<'_>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Formula> {
         let then = |map: &Map| [maps, std::slice::from_ref(map)].concat();
         let features =
@@ -111,26 +111,26 @@ impl Evaluator {
         let mut all = |kernels: &[Kernel]| {
             kernels
                 .iter()
-                .map(|kernel| self.compile(kernel, maps, reference, crew))
+                .map(|kernel| self.compile(kernel, maps, reference, pool))
                 .collect::<Result<_>>()
         };
         let leaf = match &*kernel.node {
             Node::Constant(value) => return Ok(Formula::Constant(*value)),
             Node::Sum(terms) => return all(terms).map(Formula::Sum),
             Node::Product(factors) => return all(factors).map(Formula::Product),
-            Node::Mapped(inner, map) => return self.compile(inner, &then(map), reference, crew),
+            Node::Mapped(inner, map) => return self.compile(inner, &then(map), reference, pool),
             Node::Quadratic(_, map) => {
-                return self.compile(&Kernel::linear(), &then(map), reference, crew);
+                return self.compile(&Kernel::linear(), &then(map), reference, pool);
             }
             Node::Normalized(inner) => {
-                let inner = self.compile(inner, maps, reference, crew)?;
+                let inner = self.compile(inner, maps, reference, pool)?;
                 self.leaves.push(Leaf::InverseNorms(inner.clone()));
                 return Ok(Formula::Normalized(
                     [inner, Formula::Leaf(self.leaves.len() - 1)].into(),
                 ));
             }
             Node::Builtin(family, given) => {
-                self.compile_builtin(*family, *given, maps, reference, crew)?
+                self.compile_builtin(*family, *given, maps, reference, pool)?
             }
             Node::Precomputed => Leaf::Precomputed,
             Node::Callback(callback @ Callback { function, .. }) => match function {
@@ -149,7 +149,7 @@ impl Evaluator {
         given: Parameters,
         maps: &[Map],
         reference: Reference<'_>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Leaf> {
         let Reference { data, rows, mut statistics, mut scaling } = reference;
         let (restricted, mapped, mut features);
@@ -168,7 +168,7 @@ impl Evaluator {
                     (Summary::new(Slots::All(features.width()))?, FeatureScratch::default());
                 for &row in rows {
                     summary.add(Row::dense(features.of(data.row(row), &mut scratch)?), 1.0);
-                    crew.checkpoint()?;
+                    pool.poll()?;
                 }
                 mapped = summary.finish().pooled(statistics.ranks)?;
                 (statistics, scaling) = (&mapped, &Scaling::None);
@@ -178,7 +178,7 @@ impl Evaluator {
             Builtin::new(family, given, statistics, scaling, largest_size, self.arch)
         };
         let mut leaf = Leaf::Builtin(fitted(0.0).into(), features);
-        let sizes = crew.map(rows.chunks(256), data.entries() * 50, |_, scratch, rows| {
+        let sizes = pool.map(rows.chunks(256), data.entries() * 50, |_, scratch, rows| {
             rows.iter().map(|&row| leaf.size(data.row(row), scratch)).collect::<Result<Vec<_>>>()
         })?;
         let mut largest = 0.0;
@@ -196,16 +196,16 @@ impl Evaluator {
 
     /// Prepares for a solver, which loads the `reference` rows again and again. Only one leaf is served,
     /// to bound the memory.
-    pub fn make_ready(&mut self, reference: Reference<'_>, crew: Crew<'_>) -> Result<()> {
+    pub fn make_ready(&mut self, reference: Reference<'_>, pool: Pool<'_>) -> Result<()> {
         let is_only = self.leaves.len() == 1;
         let Some(Leaf::Builtin(builtin, None)) = self.leaves.first_mut() else { return Ok(()) };
         let lattice = match builtin.rbf_rate() {
             Some(rate) if is_only && reference.statistics.rows > SMALL => {
-                Lattice::find(reference, rate, builtin.cost(), self.arch, crew)?
+                Lattice::find(reference, rate, builtin.cost(), self.arch, pool)?
             }
             _ => None,
         };
-        let Some(lattice) = lattice else { return builtin.make_ready(reference.data, crew) };
+        let Some(lattice) = lattice else { return builtin.make_ready(reference.data, pool) };
         self.shortcut = Some(Box::new(Self {
             leaves: vec![Leaf::Lattice(lattice.into())],
             formula: self.formula.clone(),
@@ -242,9 +242,9 @@ impl Evaluator {
             .then(|| loaded.parts[0].lines.collapse(coefficients))
     }
 
-    /// `crew`, kept to one thread if the kernel demands that.
-    pub fn crew<'a>(&self, crew: Crew<'a>) -> Crew<'a> {
-        crew.parallel_if(self.thread_safe)
+    /// `pool`, kept to one thread if the kernel demands that.
+    pub fn pool<'a>(&self, pool: Pool<'a>) -> Pool<'a> {
+        pool.parallel_if(self.thread_safe)
     }
 
     /// The work of one value.
@@ -300,8 +300,8 @@ impl Evaluator {
             .try_for_each(|(leaf, part)| leaf.load(&self.leaves, rows, part, &mut loaded.scratch))
     }
 
-    pub fn pack<T: Real>(&self, rows: &[Row<'_>], crew: Crew<'_>) -> Result<Panel<T>> {
-        let parts = self.leaves.iter().map(|leaf| leaf.pack(&self.leaves, rows, self.crew(crew)));
+    pub fn pack<T: Real>(&self, rows: &[Row<'_>], pool: Pool<'_>) -> Result<Panel<T>> {
+        let parts = self.leaves.iter().map(|leaf| leaf.pack(&self.leaves, rows, self.pool(pool)));
         Ok(Panel { parts: parts.collect::<Result<_>>()?, len: rows.len() })
     }
 

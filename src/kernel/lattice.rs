@@ -8,7 +8,7 @@ use pulp::{Arch, Simd, WithSimd};
 use crate::Result;
 use crate::base::memory::{self, Buffer};
 use crate::base::simd::{Real, padded};
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::data::Row;
 use crate::data::statistics::Slots;
 use crate::kernel::evaluator::Reference;
@@ -105,7 +105,7 @@ impl Lattice {
         rate: f64,
         rival: Work,
         arch: Arch,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Option<Self>> {
         if reference.statistics.slots.len() > MOST_SLOTS {
             return Ok(None);
@@ -121,7 +121,7 @@ impl Lattice {
         });
         let lattice =
             lattice.filter(|lattice| lattice.cost() < rival && (1e-20..1e20).contains(&-gain));
-        let lattice = lattice.map(|lattice| lattice.filled(reference, crew)).transpose()?.flatten();
+        let lattice = lattice.map(|lattice| lattice.filled(reference, pool)).transpose()?.flatten();
         // A rank meets the others' rows too.
         let is_everywhere = ranks.reduce(lattice.is_some(), |a, b| a && b)?;
         Ok(lattice.filter(|_| is_everywhere))
@@ -131,7 +131,7 @@ impl Lattice {
     fn filled(
         self,
         Reference { data, rows, .. }: Reference<'_>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Option<Self>> {
         let (words, len) = (self.words, data.rows() * (2 + self.words));
         if len > data.entries().max(1 << 22) {
@@ -143,7 +143,7 @@ impl Lattice {
         const RUN: usize = 256;
         let runs = records.chunks_mut(RUN * (2 + words)).enumerate();
         let fits =
-            crew.map(runs, 100 * data.entries(), |_, levels: &mut Vec<u8>, (run, records)| {
+            pool.map(runs, 100 * data.entries(), |_, levels: &mut Vec<u8>, (run, records)| {
                 let records = (run * RUN..).zip(records.chunks_exact_mut(2 + words));
                 let mut records = records.filter(|&(row, _)| wanted[row]);
                 Ok(records.all(|(row, record)| self.write(data.row(row), record, levels)))
@@ -190,11 +190,11 @@ impl Lattice {
         self.packing.cost(self.words) + 14
     }
 
-    pub fn pack(&self, rows: &[Row<'_>], crew: Crew<'_>) -> Result<Strips> {
+    pub fn pack(&self, rows: &[Row<'_>], pool: Pool<'_>) -> Result<Strips> {
         let (width, len) = (self.packing.strip_width(), padded(rows.len()));
         let (mut norms, mut words) = (Buffer::zeroed(len)?, Buffer::zeroed(len * self.words)?);
         let strips = words.chunks_mut(width * self.words).zip(norms.chunks_mut(width));
-        crew.for_each(
+        pool.for_each(
             strips.zip(rows.chunks(width)),
             20 * len * self.words,
             |_, (), ((strip, norms), rows)| {
@@ -292,7 +292,7 @@ mod tests {
     use ndarray::Array2;
 
     use crate::base::simd::available_levels;
-    use crate::base::threads::Crew;
+    use crate::base::threads::Pool;
     use crate::data::scaling::Scaling;
     use crate::data::statistics::Statistics;
     use crate::kernel::evaluator::{Evaluator, Reference};
@@ -311,14 +311,14 @@ mod tests {
         };
         let gamma = 1.0 / x.ncols() as f64;
         let kernel: Kernel = format!("rbf(gamma={gamma})").parse().unwrap();
-        Crew::run(None, 0, None, |crew| {
-            let mut evaluator = Evaluator::with_arch(&kernel, reference, arch, crew)?;
-            evaluator.make_ready(reference, crew)?;
+        Pool::run(None, 0, None, |pool| {
+            let mut evaluator = Evaluator::with_arch(&kernel, reference, arch, pool)?;
+            evaluator.make_ready(reference, pool)?;
             let (quick, rows) = (evaluator.among_reference::<f32>(), data.pick(&rows));
             let mut values = Array2::<f32>::zeros((rows.len(), rows.len()));
             let mut lines =
                 Vec::from_iter(values.outer_iter_mut().filter_map(|row| row.into_slice()));
-            quick.fill_rows(&rows, &quick.pack(&rows, crew)?, &mut lines, crew)?;
+            quick.fill_rows(&rows, &quick.pack(&rows, pool)?, &mut lines, pool)?;
             for ((i, j), &value) in values.indexed_iter() {
                 let expected = (-gamma * (&x.row(i) - &x.row(j)).pow2().sum()).exp();
                 assert!(

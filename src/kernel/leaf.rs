@@ -8,7 +8,7 @@ use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::memory;
 use crate::base::simd::{PADDING, Real, padded};
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::data::Row;
 use crate::kernel::builtin::{Builtin, Packed};
 use crate::kernel::callback::{Function, given};
@@ -177,10 +177,10 @@ impl Leaf {
         &self,
         leaves: &[Self],
         rows: &[Row<'_>],
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<LeafPanel<T>> {
         if let Self::Lattice(lattice) = self {
-            return lattice.pack(rows, crew).map(LeafPanel::Strips);
+            return lattice.pack(rows, pool).map(LeafPanel::Strips);
         }
         let Self::Builtin(builtin, features) = self else {
             let mut prepared = Prepared::default();
@@ -190,7 +190,7 @@ impl Leaf {
         let load = |range: Range<usize>, lines: &mut Lines<T>| {
             push(builtin, features, &rows[range], lines, &mut FeatureScratch::default())
         };
-        builtin.pack(rows.len(), &load, crew).map(LeafPanel::Packed)
+        builtin.pack(rows.len(), &load, pool).map(LeafPanel::Packed)
     }
 
     /// Fills `out`, whose rows are padded. `values` is scratch.

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::memory;
 use crate::base::settings::Settings;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::scaling::Scaling;
 use crate::data::{Data, Row};
 use crate::kernel::Kernel;
@@ -42,12 +42,12 @@ impl Kernel {
             scaling: &Scaling::None,
         };
         let sources: Vec<Row<'_>> = (0..left.rows()).map(|row| left.row(row)).collect();
-        let matrix = Crew::run(
+        let matrix = Pool::run(
             None,
             left.rows().saturating_mul(right.entries() + 50 * right.rows()),
             None,
-            |crew| {
-                Evaluator::new(&kernel, reference, crew)?.matrix(&sources, &right.pick(&rows), crew)
+            |pool| {
+                Evaluator::new(&kernel, reference, pool)?.matrix(&sources, &right.pick(&rows), pool)
             },
         )?;
         check_finite(&matrix)?;
@@ -61,20 +61,20 @@ impl Evaluator {
         &self,
         left: &[Row<'_>],
         right: &[Row<'_>],
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Array2<f64>> {
         let mut matrix = memory::zeros(left.len(), right.len())?;
         let mut rows: Vec<&mut [f64]> =
             matrix.outer_iter_mut().filter_map(|row| row.into_slice()).collect();
-        self.fill_rows(left, &self.pack(right, crew)?, &mut rows, crew)?;
+        self.fill_rows(left, &self.pack(right, pool)?, &mut rows, pool)?;
         Ok(matrix)
     }
 
     /// Tries the kernel on a few of `rows`.
-    pub fn sample(&self, data: &Data<'_>, rows: &[usize], crew: Crew<'_>) -> Result<Glimpse> {
+    pub fn sample(&self, data: &Data<'_>, rows: &[usize], pool: Pool<'_>) -> Result<Glimpse> {
         let sample: Vec<Row<'_>> =
             self.probes(rows, 16).into_iter().map(|probe| data.row(rows[probe])).collect();
-        let matrix = self.matrix(&sample, &sample, crew)?;
+        let matrix = self.matrix(&sample, &sample, pool)?;
         check_finite(&matrix)?;
         let largest = matrix.fold(0.0, |largest, value| value.abs().max(largest));
         let slack = largest * self.relative_error::<f32>().max(SYMMETRY);
@@ -112,13 +112,13 @@ pub(super) fn check_square(data: &Data<'_>) -> Result<()> {
 }
 
 /// Checks that `data` is a square Gram matrix, and symmetric among `rows`.
-pub fn check_gram(data: &Data<'_>, rows: &[usize], crew: Crew<'_>) -> Result<()> {
+pub fn check_gram(data: &Data<'_>, rows: &[usize], pool: Pool<'_>) -> Result<()> {
     check_square(data)?;
     let all = data.pick(rows);
     let roots: Vec<f64> = all.iter().map(|row| row.get(row.id).abs().sqrt()).collect();
     // Square blocks keep the transposed reads in cache.
     let blocks = pieces(0..all.len(), 32);
-    crew.for_each(blocks.clone(), 50 * all.len() * all.len(), |_, (), down| {
+    pool.for_each(blocks.clone(), 50 * all.len() * all.len(), |_, (), down| {
         for across in blocks.clone().take_while(|across| across.start <= down.start) {
             for i in down.clone() {
                 for j in across.clone() {

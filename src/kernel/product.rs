@@ -8,7 +8,7 @@ use pulp::{Arch, Simd, WithSimd};
 use crate::Result;
 use crate::base::memory;
 use crate::base::simd::{PADDING, Real, Vector, padded};
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::data::Row;
 use crate::kernel::evaluator::{Evaluator, Extent, Loaded, Panel, TILE_ROWS, Tiles};
 
@@ -139,8 +139,8 @@ impl<T: Real, const N: usize> WithSimd for Accumulate<'_, T, N> {
 
 /// How many of `len` columns to give each task, when one column is `work`: enough tasks to balance
 /// the threads, and each short enough that progress is reported on time.
-pub fn task_width(len: usize, work: Work, unit: usize, crew: Crew<'_>) -> usize {
-    let balanced = len.div_ceil(if crew.threads() == 1 { 1 } else { 8 * crew.threads() });
+pub fn task_width(len: usize, work: Work, unit: usize, pool: Pool<'_>) -> usize {
+    let balanced = len.div_ceil(if pool.threads() == 1 { 1 } else { 8 * pool.threads() });
     balanced.min(200_000_000 / work.max(1)).max(1).next_multiple_of(unit)
 }
 
@@ -171,9 +171,9 @@ impl Evaluator {
         coefficients: ArrayView2<'_, f64>,
         panel: &Panel<T>,
         mut scores: ArrayViewMut2<'_, f64>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<()> {
-        let (crew, mut loaded) = (self.crew(crew), Loaded::default());
+        let (pool, mut loaded) = (self.pool(pool), Loaded::default());
         let [height, step] = self.tile_shape(coefficients.ncols());
         for (originals, coefficients) in
             sources.chunks(BATCH_ROWS).zip(coefficients.axis_chunks_iter(Axis(0), BATCH_ROWS))
@@ -184,14 +184,14 @@ impl Evaluator {
                 (panel.len > NEAR_ROWS).then(|| self.collapse(&mut loaded, coefficients)).flatten();
             let coefficients = collapsed.as_ref().map_or(coefficients.view(), |few| few.view());
             let (count, groups) = (coefficients.nrows(), Terms::<T>::split(coefficients, height));
-            crew.tally().profile.kernel_values.add(count * panel.len);
+            pool.monitor().profile.kernel_values.add(count * panel.len);
             let work = count * self.cost() + groups.iter().map(Terms::work).sum::<Work>();
-            let width = task_width(panel.len, work, self.tile_width(), crew);
+            let width = task_width(panel.len, work, self.tile_width(), pool);
             let tasks = scores.axis_chunks_iter_mut(Axis(1), width).enumerate();
-            crew.for_each(
+            pool.for_each(
                 tasks,
                 work * panel.len,
-                |crew, tiles: &mut Tiles<T>, (task, mut scores)| {
+                |pool, tiles: &mut Tiles<T>, (task, mut scores)| {
                     let (first, mut starts) = (task * width, Vec::new());
                     for local in pieces(0..scores.ncols(), step) {
                         starts.clear();
@@ -205,7 +205,7 @@ impl Evaluator {
                                 tiles,
                             )?;
                             terms.add(self.arch, tile, &starts, &mut scores, local.clone());
-                            self.between_tiles(crew)?;
+                            self.between_tiles(pool)?;
                         }
                     }
                     Ok(())
@@ -222,14 +222,14 @@ impl Evaluator {
         sources: &[Row<'_>],
         coefficients: ArrayView2<'_, f64>,
         targets: &[Row<'_>],
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Array2<f64>> {
         const SLICE: usize = 64 * PADDING;
         let mut scores = memory::zeros(coefficients.ncols(), targets.len())?;
         for (targets, scores) in
             targets.chunks(SLICE).zip(scores.axis_chunks_iter_mut(Axis(1), SLICE))
         {
-            self.add(sources, coefficients, &self.pack::<T>(targets, crew)?, scores, crew)?;
+            self.add(sources, coefficients, &self.pack::<T>(targets, pool)?, scores, pool)?;
         }
         Ok(scores)
     }
@@ -240,24 +240,24 @@ impl Evaluator {
         sources: &[Row<'_>],
         panel: &Panel<T>,
         rows: &mut [&mut [T]],
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<()> {
-        let (crew, mut loaded) = (self.crew(crew), Loaded::default());
-        crew.tally().profile.kernel_values.add(sources.len() * panel.len);
+        let (pool, mut loaded) = (self.pool(pool), Loaded::default());
+        pool.monitor().profile.kernel_values.add(sources.len() * panel.len);
         for (originals, rows) in sources.chunks(BATCH_ROWS).zip(rows.chunks_mut(BATCH_ROWS)) {
             self.load(originals, &mut loaded)?;
             let work = originals.len() * self.cost();
-            let width = task_width(panel.len, work, self.tile_width(), crew);
+            let width = task_width(panel.len, work, self.tile_width(), pool);
             let mut tasks: Vec<_> = pieces(0..panel.len, width)
                 .map(|columns| (columns, Vec::with_capacity(rows.len())))
                 .collect();
             for row in rows {
                 row.chunks_mut(width).zip(&mut tasks).for_each(|(part, task)| task.1.push(part));
             }
-            crew.for_each(
+            pool.for_each(
                 tasks.into_iter(),
                 work * panel.len,
-                |crew, tiles: &mut Tiles<T>, (all, mut parts)| {
+                |pool, tiles: &mut Tiles<T>, (all, mut parts)| {
                     for columns in pieces(all.clone(), self.tile_width()) {
                         let (first, len) = (columns.start - all.start, columns.len());
                         for rows in pieces(0..originals.len(), TILE_ROWS) {
@@ -269,7 +269,7 @@ impl Evaluator {
                             {
                                 part[first..first + len].copy_from_slice(&values[..len]);
                             }
-                            self.between_tiles(crew)?;
+                            self.between_tiles(pool)?;
                         }
                     }
                     Ok(())
@@ -280,7 +280,7 @@ impl Evaluator {
     }
 
     /// A callback may take any time, so progress cannot wait for the end of a task.
-    pub fn between_tiles(&self, crew: Crew<'_>) -> Result<()> {
-        if self.cost() >= 200 { crew.checkpoint() } else { Ok(()) }
+    pub fn between_tiles(&self, pool: Pool<'_>) -> Result<()> {
+        if self.cost() >= 200 { pool.poll() } else { Ok(()) }
     }
 }

@@ -9,7 +9,7 @@ use pulp::{Simd, WithSimd};
 use crate::Result;
 use crate::base::memory::{self, Buffer};
 use crate::base::simd::{Real, Vector, padded};
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::Row;
 use crate::kernel::evaluator::{Evaluator, Extent, Loaded, Panel, TILE_ROWS, Tiles};
 use crate::kernel::gram::WORTH_CACHING;
@@ -56,7 +56,7 @@ impl<'a, T: Real> Triangle<'a, T> {
         evaluator: &'a Evaluator,
         rows: Vec<Row<'a>>,
         budget: usize,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Self> {
         // The evaluator's shortcut is not taken: its errors are alike in many values, and so add up.
         let side = SIDE.next_multiple_of(evaluator.tile_width()).min(padded(rows.len()));
@@ -65,19 +65,19 @@ impl<'a, T: Real> Triangle<'a, T> {
         // Keeping a part of cheap values would take all of the budget, and save little.
         let is_worth = !evaluator.is_linear() && (all <= room || evaluator.cost() >= WORTH_CACHING);
         let blocks = if is_worth { all.min(room) } else { 0 };
-        let panel = evaluator.pack(&rows, crew)?;
+        let panel = evaluator.pack(&rows, pool)?;
         // If the system refuses the memory, the values are computed each time.
         let kept = Buffer::zeroed(blocks * side * side).unwrap_or_default();
         Ok(Self { evaluator, rows, panel, side, kept, is_filled: false })
     }
 
     /// `vectorsᵀ · K`, as vectors × rows, for `vectors` that are columns.
-    pub fn times(&mut self, vectors: ArrayView2<'_, f64>, crew: Crew<'_>) -> Result<Array2<f64>> {
+    pub fn times(&mut self, vectors: ArrayView2<'_, f64>, pool: Pool<'_>) -> Result<Array2<f64>> {
         let (evaluator, side, (len, count)) = (self.evaluator, self.side, vectors.dim());
         let mut products = memory::zeros(count, len)?;
         if evaluator.is_linear() {
             // That sums the rows first, and needs few of the values.
-            evaluator.add(&self.rows, vectors, &self.panel, products.view_mut(), crew)?;
+            evaluator.add(&self.rows, vectors, &self.panel, products.view_mut(), pool)?;
             return Ok(products);
         }
         // By strip, then by bundle, then by row. The padding is 0.
@@ -99,7 +99,7 @@ impl<'a, T: Real> Triangle<'a, T> {
             let mut onwards = products.slice_axis_mut(Axis(1), (strip * side..).into());
             let work = homes.len() * side * (side * evaluator.cost() + 2 * BUNDLE * per_strip);
             let tasks = homes.into_iter().zip(onwards.axis_chunks_iter_mut(Axis(1), side));
-            let task = |crew: Crew<'_>, scratch: &mut Scratch<T>, (offset, (home, out))| {
+            let task = |pool: Pool<'_>, scratch: &mut Scratch<T>, (offset, (home, out))| {
                 let (home, out): (Option<&mut [T]>, ArrayViewMut2<'_, f64>) = (home, out);
                 let (is_ready, across): (_, usize) = (is_filled && home.is_some(), strip + offset);
                 let block = match home {
@@ -110,7 +110,7 @@ impl<'a, T: Real> Triangle<'a, T> {
                     let columns = across * side..across * side + out.ncols();
                     let extent = Extent { originals, rows: 0..originals.len(), columns };
                     let sides = (&loaded, panel);
-                    fill(evaluator, sides, extent, (block, side), &mut scratch.tiles, crew)?;
+                    fill(evaluator, sides, extent, (block, side), &mut scratch.tiles, pool)?;
                 }
                 let mut row_sums = vec![[T::default(); BUNDLE]; per_strip];
                 scratch.sums.clear();
@@ -128,7 +128,7 @@ impl<'a, T: Real> Triangle<'a, T> {
             };
             // The blocks' sums are added in their order, whichever threads made them.
             let mut totals = vec![[0.0; BUNDLE]; per_strip];
-            for sums in evaluator.crew(crew).map(tasks.enumerate(), work, task)? {
+            for sums in evaluator.pool(pool).map(tasks.enumerate(), work, task)? {
                 let pairs = totals.as_flattened_mut().iter_mut().zip(sums.as_flattened());
                 pairs.for_each(|(total, &sum)| *total += sum.into());
             }
@@ -146,9 +146,9 @@ fn fill<T: Real>(
     Extent { originals, rows, columns: all }: Extent<'_>,
     (block, side): (&mut [T], usize),
     tiles: &mut Tiles<T>,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<()> {
-    crew.tally().profile.kernel_values.add(rows.len() * all.len());
+    pool.monitor().profile.kernel_values.add(rows.len() * all.len());
     for columns in pieces(all.clone(), evaluator.tile_width()) {
         let (first, stride) = (columns.start - all.start, padded(columns.len()));
         for rows in pieces(rows.clone(), TILE_ROWS) {
@@ -158,7 +158,7 @@ fn fill<T: Real>(
             for (line, values) in lines.zip(tile.chunks_exact(stride)) {
                 line[first..first + stride].copy_from_slice(values);
             }
-            evaluator.between_tiles(crew)?;
+            evaluator.between_tiles(pool)?;
         }
     }
     Ok(())

@@ -12,7 +12,7 @@
 
 use ndarray::Axis;
 
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::kernel::gram::CacheMemory;
 use crate::machine::calibrate::Folds;
 use crate::machine::classifier::{Labelled, Task};
@@ -38,7 +38,7 @@ pub fn solve(
     training: &Training<'_>,
     labelled: &Labelled,
     folds: Option<&Folds>,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<(Task, Option<f64>)> {
     let (rows, mut memory) = (&training.rows, CacheMemory::default());
     let problem = AllInOne::new(training, labelled);
@@ -51,7 +51,7 @@ pub fn solve(
         (training, labelled),
         folds,
         goal,
-        crew,
+        pool,
     )?;
 
     let tied_share = (problem.loss == Loss::CrammerSinger).then(|| {
@@ -107,9 +107,9 @@ impl Problem for AllInOne {
         solver: &mut Solver<'_>,
         state: &mut State<Joint>,
         goal: Goal,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Solved> {
-        let outcome = solver.solve(state, goal, crew)?;
+        let outcome = solver.solve(state, goal, pool)?;
         let (mut coefficients, mut scores) =
             (crate::solver::Dual::coefficients(&state.dual), state.scores.clone());
         if self.loss == Loss::LeeLinWahba {

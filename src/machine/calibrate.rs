@@ -6,7 +6,7 @@
 use ndarray::{Array2, Axis};
 
 use crate::base::memory;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::calibration::{Calibration, Calibrator, Sample};
 use crate::data::folds;
 use crate::machine::classifier::{Labelled, Learner, assemble};
@@ -80,12 +80,12 @@ impl Folds {
         training: &Training<'_>,
         labelled: &Labelled,
         share: f64,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<HeldOut> {
         let (data, all) = (training.examples.data, 0..self.fold_of.len());
         let mut scores = memory::zeros(all.len(), labelled.classes.len())?;
         scores.fill(f64::NAN);
-        let is_late = || training.goal(all.len(), share).is_late(crew);
+        let is_late = || training.goal(all.len(), share).is_late(pool);
         for fold in (0..self.count).take_while(|_| !is_late()) {
             let weights: Vec<f64> = all
                 .clone()
@@ -97,7 +97,7 @@ impl Folds {
                 continue;
             }
             let Fitted { expansion, head, .. } =
-                match learner(training, labelled, &weights, share, crew) {
+                match learner(training, labelled, &weights, share, pool) {
                     // A fold may be degenerate where the whole is not, or run out of time.
                     Err(Error::Numerical(_)) => continue,
                     Err(Error::Limit(_)) if is_late() => continue,
@@ -108,7 +108,7 @@ impl Folds {
                 &vectors,
                 expansion.coefficients.view(),
                 &targets,
-                crew,
+                pool,
             )?;
             for (&row, sums) in rows.iter().zip(sums.columns()) {
                 let values = (&sums + &ndarray::aview1(&expansion.offsets)).to_vec();
@@ -137,7 +137,7 @@ impl Folds {
         weights: &[f64],
         (full, solved): (&State<P::Dual>, &Solved),
         goal: Goal,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<HeldOut> {
         // The full solution has seen the held-out labels. Converging erases that to within the tolerance,
         // which is only enough if the scores vary by far more.
@@ -152,7 +152,7 @@ impl Folds {
             HeldOut { rows: rows.to_vec(), scores, solutions: Vec::new(), converged: true };
         for fold in 0..self.count {
             let is_held_out = |position: &usize| self.fold_of[rows[*position]] == fold;
-            let is_late = solver.is_late(goal, crew)?;
+            let is_late = solver.is_late(goal, pool)?;
             if is_late
                 || !(self.keeps_solutions || (0..rows.len()).any(|position| is_held_out(&position)))
             {
@@ -168,8 +168,8 @@ impl Folds {
                     dual.start_near(full);
                 }
                 let mut state =
-                    solver.start(dual, is_warm.then_some(full), goal.tolerance, crew)?;
-                problem.solve(solver, &mut state, goal, crew)
+                    solver.start(dual, is_warm.then_some(full), goal.tolerance, pool)?;
+                problem.solve(solver, &mut state, goal, pool)
             });
             // A fold may be infeasible or degenerate where the whole is not.
             let solved = match attempt {
@@ -202,7 +202,7 @@ pub fn fit(
     reduction: Option<Reduction>,
     folds: &Folds,
     tasks: Vec<HeldOut>,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<(Calibrated, Vec<String>)> {
     let count = labelled.classes.len();
     let calibrator = if reduction == Some(Reduction::OneVsOne)
@@ -221,11 +221,11 @@ pub fn fit(
             folds.method,
             count,
             &tasks.iter().zip(pairs(count)).map(sample).collect::<Vec<_>>(),
-            crew,
+            pool,
         )?
     } else {
         let scores = if folds.keeps_solutions {
-            voted_scores(training, labelled, folds, &tasks, crew)?
+            voted_scores(training, labelled, folds, &tasks, pool)?
         } else {
             side_by_side(&tasks, labelled.class_of.len())?
         };
@@ -242,7 +242,7 @@ pub fn fit(
             scores.select(Axis(0), &rows).view(),
             &classes,
             &weights,
-            crew,
+            pool,
         )?
     };
     let mut warnings = calibrator.warnings().to_vec();
@@ -276,7 +276,7 @@ fn voted_scores(
     labelled: &Labelled,
     folds: &Folds,
     tasks: &[HeldOut],
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<Array2<f64>> {
     let count = labelled.classes.len();
     let mut scores = memory::zeros(labelled.class_of.len(), count)?;
@@ -288,7 +288,7 @@ fn voted_scores(
             continue;
         };
         let model = training
-            .model(assemble(training, labelled, Some(Reduction::OneVsOne), &solutions)?, crew)?;
+            .model(assemble(training, labelled, Some(Reduction::OneVsOne), &solutions)?, pool)?;
         let rows: Vec<usize> = training
             .rows
             .iter()
@@ -298,7 +298,7 @@ fn voted_scores(
         let values = training.store.compute_each(&rows, count, |places| {
             let (data, mut values) =
                 (training.store.data, memory::filled(0.0, places.len() * count)?);
-            model.evaluate_rows(data, &|i| places[i], &[Output::Scores], &mut values, crew)?;
+            model.evaluate_rows(data, &|i| places[i], &[Output::Scores], &mut values, pool)?;
             Ok(values)
         })?;
         rows.iter()

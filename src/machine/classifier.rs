@@ -1,7 +1,7 @@
 //! What all classifiers share: classes and their weights, and tasks that are solved with their folds.
 
 use crate::base::error::ensure;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::classes::Classes;
 use crate::machine::calibrate::{self, Folds, HeldOut};
 use crate::machine::problem::{Problem, Solution};
@@ -32,9 +32,9 @@ pub struct Task {
 }
 
 /// A classifier that has no dual. It fits the rows that have some weights, as some share of the fit.
-pub type Learner = fn(&Training<'_>, &Labelled, &[f64], f64, Crew<'_>) -> Result<Fitted>;
+pub type Learner = fn(&Training<'_>, &Labelled, &[f64], f64, Pool<'_>) -> Result<Fitted>;
 
-pub fn fit(training: &Training<'_>, labels: &[f64], crew: Crew<'_>) -> Result<Fitted> {
+pub fn fit(training: &Training<'_>, labels: &[f64], pool: Pool<'_>) -> Result<Fitted> {
     let labelled = Labelled::new(training, labels)?;
     let count = labelled.classes.len();
     ensure!(
@@ -47,9 +47,9 @@ pub fn fit(training: &Training<'_>, labels: &[f64], crew: Crew<'_>) -> Result<Fi
     let folds = Folds::of(training, &labelled, reduction)?;
 
     let (mut fitted, held_out) = match training.settings.machine() {
-        Machine::KernelLda => learn(lda::fit, training, &labelled, folds.as_ref(), crew)?,
-        Machine::Perceptron => learn(perceptron::fit, training, &labelled, folds.as_ref(), crew)?,
-        _ => solve_duals(training, &labelled, reduction, folds.as_ref(), crew)?,
+        Machine::KernelLda => learn(lda::fit, training, &labelled, folds.as_ref(), pool)?,
+        Machine::Perceptron => learn(perceptron::fit, training, &labelled, folds.as_ref(), pool)?,
+        _ => solve_duals(training, &labelled, reduction, folds.as_ref(), pool)?,
     };
     if count > 10 && 2 * count > training.rows.len() && labelled.classes.names.is_none() {
         fitted.report.warnings.push(format!(
@@ -57,7 +57,7 @@ pub fn fit(training: &Training<'_>, labels: &[f64], crew: Crew<'_>) -> Result<Fi
     }
     if let Some(folds) = folds {
         let (calibrated, warnings) =
-            calibrate::fit(training, &labelled, reduction, &folds, held_out, crew)?;
+            calibrate::fit(training, &labelled, reduction, &folds, held_out, pool)?;
         fitted.report.warnings.extend(warnings);
         fitted.calibration = Some(calibrated);
     }
@@ -70,11 +70,11 @@ fn solve_duals(
     labelled: &Labelled,
     reduction: Option<Reduction>,
     folds: Option<&Folds>,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<(Fitted, Vec<HeldOut>)> {
     let (tasks, tied_share) = match reduction {
-        Some(reduction) => (reduction.solve(training, labelled, folds, crew)?, None),
-        None => all_in_one::solve(training, labelled, folds, crew)
+        Some(reduction) => (reduction.solve(training, labelled, folds, pool)?, None),
+        None => all_in_one::solve(training, labelled, folds, pool)
             .map(|(task, tied)| (vec![task], tied))?,
     };
     let (solutions, held_out): (Vec<_>, Vec<_>) =
@@ -92,11 +92,11 @@ fn learn(
     training: &Training<'_>,
     labelled: &Labelled,
     folds: Option<&Folds>,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<(Fitted, Vec<HeldOut>)> {
     let share = 1.0 / (1 + folds.map_or(0, |folds| folds.count)) as f64;
-    let fitted = learner(training, labelled, &labelled.weights, share, crew)?;
-    let held_out = folds.map(|folds| folds.learn(learner, training, labelled, share, crew));
+    let fitted = learner(training, labelled, &labelled.weights, share, pool)?;
+    let held_out = folds.map(|folds| folds.learn(learner, training, labelled, share, pool));
     Ok((
         Fitted { classes: labelled.classes.clone(), ..fitted },
         Vec::from_iter(held_out.transpose()?),
@@ -164,17 +164,17 @@ impl Task {
         (training, labelled): (&Training<'_>, &Labelled),
         folds: Option<&Folds>,
         goal: Goal,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<(Self, State<P::Dual>)> {
         let goal =
             Goal { share: goal.share / (1 + folds.map_or(0, |folds| folds.count)) as f64, ..goal };
         let weights: Vec<f64> = rows.iter().map(|&row| labelled.weights[row]).collect();
         let mut state =
-            training.begin(problem.dual(&weights)?, part, (solver, rows), goal, crew)?;
-        let solved = problem.solve(solver, &mut state, goal, crew)?;
+            training.begin(problem.dual(&weights)?, part, (solver, rows), goal, pool)?;
+        let solved = problem.solve(solver, &mut state, goal, pool)?;
         let held_out = folds
             .map(|folds| {
-                folds.solve(problem, solver, rows, &weights, (&state, &solved), goal, crew)
+                folds.solve(problem, solver, rows, &weights, (&state, &solved), goal, pool)
             })
             .transpose()?;
         Ok((Self { solution: solved.into_solution(rows), held_out }, state))

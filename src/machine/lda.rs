@@ -19,7 +19,7 @@ use rand_chacha::ChaCha8Rng;
 use crate::base::error::{bail, ensure};
 use crate::base::limits::{MAX_BASIS_ROWS, MAX_COMPONENTS};
 use crate::base::memory;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::Row;
 use crate::data::examples::weighted_rows;
 use crate::machine::classifier::Labelled;
@@ -52,7 +52,7 @@ pub fn fit(
     labelled: &Labelled,
     weights: &[f64],
     share: f64,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<Fitted> {
     let (settings, classes) = (training.settings, labelled.classes.len());
     ensure!(
@@ -82,13 +82,13 @@ pub fn fit(
     let mut sizes = Array1::zeros(classes);
     features.rows.iter().for_each(|&row| sizes[labelled.class_of[row]] += weights[row]);
     let total: f64 = sizes.sum();
-    let means = features.class_means(&sizes, crew)?;
+    let means = features.class_means(&sizes, pool)?;
     let mean = sizes.dot(&means) / total;
     let apart = &means - &mean;
     let mut between = (&apart * &features.roots).reversed_axes() * sizes.sqrt();
     let between_trace = between.pow2().sum();
 
-    let mut within = features.scatter(&means, 0.7 * share, crew)?;
+    let mut within = features.scatter(&means, 0.7 * share, pool)?;
     let mut trace: f64 = within.diagonal().map(|entry| *entry).sum();
     check_finite(&[trace, between_trace])?;
     let size = total * (&mean * &features.roots).pow2().sum();
@@ -105,14 +105,14 @@ pub fn fit(
     let regularization: f64 = settings.get("regularization");
     let ridge = regularization * trace / features.roots.pow2().sum();
     within.diagonal().for_each(|entry| *entry += ridge);
-    let Some(factor) = within.factor(0.3 * share, crew)? else {
+    let Some(factor) = within.factor(0.3 * share, pool)? else {
         bail!(
             Numerical,
             "the scatter within the classes is singular, and a regularization of {regularization:e} is too little to mend that; raise it"
         );
     };
 
-    factor.forward(&mut between, crew)?;
+    factor.forward(&mut between, pool)?;
     let (mut ratios, mixtures) = eigenpairs(between.t().dot(&between).view())?;
     let (all, found) = (
         ratios.iter().sum::<f64>(),
@@ -131,7 +131,7 @@ pub fn fit(
     }
     ratios.truncate(count);
     let mut coefficients = between.dot(&mixtures.slice(s![..count, ..]).t());
-    factor.backward(&mut coefficients, crew)?;
+    factor.backward(&mut coefficients, pool)?;
     for (mut column, ratio) in coefficients.columns_mut().into_iter().zip(&ratios) {
         column *= &features.roots;
         // The sign is that which makes the farthest class's mean positive.
@@ -177,33 +177,33 @@ fn too_large(len: usize) -> String {
 
 impl Features<'_> {
     /// Classes × basis, given the classes' total weights.
-    fn class_means(&self, sizes: &Array1<f64>, crew: Crew<'_>) -> Result<Array2<f64>> {
+    fn class_means(&self, sizes: &Array1<f64>, pool: Pool<'_>) -> Result<Array2<f64>> {
         let Training { evaluator, examples, .. } = self.training;
         let mut shares = memory::zeros(self.rows.len(), sizes.len())?;
         for (position, &row) in self.rows.iter().enumerate() {
             shares[(position, self.class_of[row])] = self.weights[row] / sizes[self.class_of[row]];
         }
-        evaluator.product::<f64>(&examples.data.pick(&self.rows), shares.view(), &self.basis, crew)
+        evaluator.product::<f64>(&examples.data.pick(&self.rows), shares.view(), &self.basis, pool)
     }
 
     /// N, about the classes' `means`. Finding it is this `share` of the fit.
-    fn scatter(&self, means: &Array2<f64>, share: f64, crew: Crew<'_>) -> Result<Symmetric> {
+    fn scatter(&self, means: &Array2<f64>, share: f64, pool: Pool<'_>) -> Result<Symmetric> {
         let Training { evaluator, examples, .. } = self.training;
         let len = self.basis.len();
         let mut scatter = Symmetric::zeros(len).map_err(|_| Error::Limit(too_large(len)))?;
         for rows in self.rows.chunks(BATCH) {
             ensure!(
-                !self.training.goal(len, share).is_late(crew),
+                !self.training.goal(len, share).is_late(pool),
                 Limit,
                 "max-seconds ran out, and kernel-lda has no model until it ends; allow more, or speed it up with the option basis"
             );
-            let mut values = evaluator.matrix(&examples.data.pick(rows), &self.basis, crew)?;
+            let mut values = evaluator.matrix(&examples.data.pick(rows), &self.basis, pool)?;
             for (mut values, &row) in values.axis_iter_mut(Axis(0)).zip(rows) {
                 values -= &means.row(self.class_of[row]);
                 values *= &(&self.roots * self.weights[row].sqrt());
             }
-            scatter.add_squares(values.view(), crew)?;
-            crew.tally().advance(share * rows.len() as f64 / self.rows.len() as f64);
+            scatter.add_squares(values.view(), pool)?;
+            pool.monitor().advance(share * rows.len() as f64 / self.rows.len() as f64);
         }
         Ok(scatter)
     }

@@ -24,23 +24,23 @@ pub use params::{Params, fit_profiled};
 pub use training::Training;
 
 use crate::base::error::bail;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::model::Model;
 use crate::{Examples, Machine, Result};
 
 /// Trains the machine that `params` describe.
-pub fn fit(params: &Params, examples: Examples<'_>, crew: Crew<'_>) -> Result<Model> {
+pub fn fit(params: &Params, examples: Examples<'_>, pool: Pool<'_>) -> Result<Model> {
     let machine = params.machine();
-    let mut training = Training::new(params, examples, crew)?;
+    let mut training = Training::new(params, examples, pool)?;
     let fitted = match (machine, examples.labels) {
-        (Machine::OneClass, _) => one_class::fit(&training, crew)?,
-        (Machine::KernelPca, _) => pca::fit(&training, crew)?,
-        (Machine::Density, _) => density::fit(&mut training, crew)?,
+        (Machine::OneClass, _) => one_class::fit(&training, pool)?,
+        (Machine::KernelPca, _) => pca::fit(&training, pool)?,
+        (Machine::Density, _) => density::fit(&mut training, pool)?,
         (_, None) => bail!(InvalidData, "{machine} learns from labels, but none were given"),
         (Machine::EpsilonSvr | Machine::NuSvr, Some(targets)) => {
-            svr::fit(&training, targets, crew)?
+            svr::fit(&training, targets, pool)?
         }
-        (_, Some(labels)) => classifier::fit(&training, labels, crew)?,
+        (_, Some(labels)) => classifier::fit(&training, labels, pool)?,
     };
-    training.model(fitted, crew)
+    training.model(fitted, pool)
 }

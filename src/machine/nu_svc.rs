@@ -9,7 +9,7 @@
 
 use crate::Result;
 use crate::base::error::ensure;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::machine::problem::{Problem, Solved, fill_in_turn};
 use crate::machine::svc::sided;
 use crate::solver::{Goal, Outcome, Paired, Solver, State, Stop, Variable};
@@ -55,12 +55,12 @@ impl Problem for NuSvc {
         solver: &mut Solver<'_>,
         state: &mut State<Paired>,
         mut goal: Goal,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Solved> {
         let least = LEAST_MARGIN
             * self.magnitude
             * state.variables().map(|entry| entry.2.value.abs()).fold(0.0, f64::max);
-        let mut outcome = solver.solve(state, goal, crew)?;
+        let mut outcome = solver.solve(state, goal, pool)?;
         // The tolerance applies before the division, so a small margin must be told from 0 by solving
         // further. Where there is none that is slow, and gets only so long.
         let budget = goal.max_iterations.min(20 * outcome.iterations + 200_000);
@@ -76,7 +76,7 @@ impl Problem for NuSvc {
                 share: 0.0,
                 ..goal
             };
-            let further = solver.solve(state, goal, crew)?;
+            let further = solver.solve(state, goal, pool)?;
             let stop =
                 further.stop.map(|stop| if stop == Stop::Seconds { stop } else { Stop::Margin });
             outcome =

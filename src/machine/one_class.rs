@@ -7,7 +7,7 @@
 //! In the dual, `0 ≤ α_i ≤ w_i` and `Σ α_i = νW`, as in LIBSVM.
 
 use crate::Result;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::machine::problem::{Problem, Solved, fill_in_turn};
 use crate::machine::training::{Fitted, Training};
 use crate::model::Head;
@@ -19,10 +19,10 @@ struct OneClass {
     magnitude: f64,
 }
 
-pub fn fit(training: &Training<'_>, crew: Crew<'_>) -> Result<Fitted> {
+pub fn fit(training: &Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
     let solution = training.solve_alone(
         &OneClass { nu: training.settings.get("nu"), magnitude: training.magnitude },
-        crew,
+        pool,
     )?;
     training.single(solution, Head::Novelty)
 }
@@ -45,12 +45,12 @@ impl Problem for OneClass {
         solver: &mut Solver<'_>,
         state: &mut State<Paired>,
         goal: Goal,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Solved> {
         // Scores scale with Σα and the kernel. Where that is tiny, any start would be within the tolerance.
         let total: f64 = state.variables().map(|entry| entry.2.value).sum();
         let outcome =
-            solver.solve(state, goal.for_scores_of(total.min(1.0) * self.magnitude), crew)?;
+            solver.solve(state, goal.for_scores_of(total.min(1.0) * self.magnitude), pool)?;
         let multipliers = state.offsets();
         Ok(Solved::paired(state, multipliers, multipliers[0], 0.0, outcome))
     }

@@ -7,7 +7,7 @@ use crate::base::checkpoint::Checkpoint;
 use crate::base::profile::Profile;
 use crate::base::progress::Observer;
 use crate::base::settings::{Settings, exact_text};
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::{Data, Examples, Kernel, Machine, Model, Result};
 
 /// A machine and its options. Each is checked as it is set, and one that the machine cannot honour is
@@ -130,8 +130,8 @@ impl Params {
     /// ends with [`Cancelled`](crate::Error::Cancelled).
     pub fn fit_observed(&self, examples: Examples<'_>, observer: Observer<'_>) -> Result<Model> {
         let threads = self.settings.optional("threads");
-        Crew::run(threads, work(examples.data), Some(observer), |crew| {
-            super::fit(self, examples, crew)
+        Pool::run(threads, work(examples.data), Some(observer), |pool| {
+            super::fit(self, examples, pool)
         })
     }
 
@@ -147,9 +147,9 @@ pub fn fit_profiled(
     examples: Examples<'_>,
     observer: Observer<'_>,
 ) -> Result<(Model, Profile)> {
-    Crew::run(params.settings.optional("threads"), work(examples.data), Some(observer), |crew| {
-        crew.tally().profile.is_timed.get_or_init(|| ());
-        Ok((super::fit(params, examples, crew)?, crew.tally().profile.clone()))
+    Pool::run(params.settings.optional("threads"), work(examples.data), Some(observer), |pool| {
+        pool.monitor().profile.is_timed.get_or_init(|| ());
+        Ok((super::fit(params, examples, pool)?, pool.monitor().profile.clone()))
     })
 }
 

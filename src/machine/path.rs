@@ -8,7 +8,7 @@ use ndarray::Array2;
 
 use crate::base::error::ensure;
 use crate::base::memory;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::Row;
 use crate::data::classes::Classes;
 use crate::kernel::gram::CacheMemory;
@@ -68,16 +68,16 @@ impl<'a> Path<'a> {
         costs: &[f64],
         examples: Examples<'a>,
         rivals: usize,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Self> {
-        let training = Training::new(params, examples, crew)?;
-        let (labels, crew) = (examples.labels.unwrap_or_default(), training.evaluator.crew(crew));
-        let climb = Climb { training: &training, costs, sharers: crew.threads().min(rivals) };
+        let training = Training::new(params, examples, pool)?;
+        let (labels, pool) = (examples.labels.unwrap_or_default(), training.evaluator.pool(pool));
+        let climb = Climb { training: &training, costs, sharers: pool.threads().min(rivals) };
         let whole = |problems| vec![Segment { rows: training.rows.clone(), problems }];
 
         let (solutions, segments, fitted) = if params.machine().is_regressor() {
             let problem = Svr::new(&training, labels);
-            let mut solutions = climb.alone(&problem, &training.weights, crew)?;
+            let mut solutions = climb.alone(&problem, &training.weights, pool)?;
             solutions.iter_mut().for_each(|solution| solution.offsets[0] += problem.shift);
             let fitted = Fitted {
                 expansion: training.expansion(&[&solutions[solutions.len() - 1]])?,
@@ -91,10 +91,10 @@ impl<'a> Path<'a> {
             let labelled = Labelled::new(&training, labels)?;
             let reduction = Reduction::of(training.settings, labelled.classes.len())?;
             let solutions = match reduction {
-                Some(reduction) => climb.binary(reduction, &labelled, crew)?,
+                Some(reduction) => climb.binary(reduction, &labelled, pool)?,
                 None => {
                     let problem = AllInOne::new(&training, &labelled);
-                    vec![climb.alone(&problem, &labelled.weights, crew)?]
+                    vec![climb.alone(&problem, &labelled.weights, pool)?]
                 }
             };
             let last: Vec<&Solution> = solutions.iter().filter_map(|path| path.last()).collect();
@@ -105,7 +105,7 @@ impl<'a> Path<'a> {
             };
             (solutions, segments, fitted)
         };
-        let last = training.model(fitted, crew)?;
+        let last = training.model(fitted, pool)?;
         Ok(Self { training, steps: costs.len(), solutions, segments, last })
     }
 
@@ -123,7 +123,7 @@ impl<'a> Path<'a> {
         &self,
         rows: &[usize],
         output: Output,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Vec<Array2<f64>>> {
         let (parts, width) = (self.last.parts(), self.solutions[0][0].offsets.len());
         // Every function of every solution has a column. Problem p's begin at `starts[p]`.
@@ -146,7 +146,7 @@ impl<'a> Path<'a> {
             for Terms { vectors, coefficients, columns } in &terms {
                 let evaluator = &self.training.evaluator;
                 let part =
-                    evaluator.product::<f64>(vectors, coefficients.view(), &targets, crew)?;
+                    evaluator.product::<f64>(vectors, coefficients.view(), &targets, pool)?;
                 for (&column, part) in columns.iter().zip(part.outer_iter()) {
                     sums.row_mut(column).scaled_add(1.0, &part);
                 }
@@ -165,7 +165,7 @@ impl<'a> Path<'a> {
                 }
             }
         }
-        crew.tally().advance(rows.len() as f64 / self.training.examples.data.rows() as f64);
+        pool.monitor().advance(rows.len() as f64 / self.training.examples.data.rows() as f64);
         Ok(results)
     }
 
@@ -228,9 +228,9 @@ impl Climb<'_> {
         self,
         problem: &impl Problem,
         weights: &[f64],
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Vec<Solution>> {
-        self.solve(problem, &self.training.rows, weights, &mut CacheMemory::default(), 1.0, crew)
+        self.solve(problem, &self.training.rows, weights, &mut CacheMemory::default(), 1.0, pool)
     }
 
     /// The solutions for each pair of classes, or for each class against the rest.
@@ -238,17 +238,17 @@ impl Climb<'_> {
         mut self,
         reduction: Reduction,
         labelled: &Labelled,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Vec<Vec<Solution>>> {
         let Labelled { members, class_of, weights, .. } = labelled;
         let sides: Vec<(Option<usize>, usize)> = match reduction {
             Reduction::OneVsOne => pairs(members.len()).map(|(a, b)| (Some(a), b)).collect(),
             Reduction::OneVsAll => (0..members.len()).map(|class| (None, class)).collect(),
         };
-        self.sharers = crew.threads().min(self.sharers * sides.len());
+        self.sharers = pool.threads().min(self.sharers * sides.len());
         let (settings, share) = (self.training.settings, 1.0 / sides.len() as f64);
         let work = 100_000 * self.training.rows.len();
-        crew.map(sides.into_iter(), work, |crew, memory, (negative, class)| {
+        pool.map(sides.into_iter(), work, |pool, memory, (negative, class)| {
             let rows = match negative {
                 Some(negative) => [&members[negative][..], &members[class][..]].concat(),
                 None => self.training.rows.clone(),
@@ -256,7 +256,7 @@ impl Climb<'_> {
             let positive: Vec<bool> = rows.iter().map(|&row| class_of[row] == class).collect();
             let squared = settings.machine() == Machine::L2Svc;
             let problem = Svc { positive: &positive, cost: self.costs[0], squared };
-            self.solve(&problem, &rows, weights, memory, share, crew)
+            self.solve(&problem, &rows, weights, memory, share, pool)
         })
     }
 
@@ -268,7 +268,7 @@ impl Climb<'_> {
         weights: &[f64],
         memory: &mut CacheMemory,
         share: f64,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Vec<Solution>> {
         let Self { training, costs: steps, sharers } = self;
         let weights: Vec<f64> = rows.iter().map(|&row| weights[row]).collect();
@@ -276,10 +276,10 @@ impl Climb<'_> {
         let (machine, goal) =
             (training.settings.machine(), training.goal(rows.len(), share / steps.len() as f64));
         let mut solver = training.solver(rows.to_vec(), memory, sharers);
-        let mut state = solver.start(problem.dual(&weights)?, None, goal.tolerance, crew)?;
+        let mut state = solver.start(problem.dual(&weights)?, None, goal.tolerance, pool)?;
         let mut solutions = Vec::new();
         loop {
-            let solved = problem.solve(&mut solver, &mut state, goal, crew)?;
+            let solved = problem.solve(&mut solver, &mut state, goal, pool)?;
             let (objectives, mut solution) = (solved.objectives, solved.into_solution(rows));
             // These two have C in their problem even where no variable is at its bound.
             let is_final = !matches!(machine, Machine::L2Svc | Machine::NuSvr)
@@ -289,7 +289,7 @@ impl Climb<'_> {
             solutions.push(solution);
             let remaining = steps.len() - solutions.len();
             if remaining == 0 || is_final {
-                crew.tally().advance(goal.share * remaining as f64);
+                pool.monitor().advance(goal.share * remaining as f64);
                 return Ok(solutions);
             }
             let factor = steps[solutions.len()] / steps[solutions.len() - 1];
@@ -297,7 +297,7 @@ impl Climb<'_> {
             // that the margin decides, and they hardly move. Those of nu-svr have a sum to keep.
             let grows = objectives.dual > objectives.norm_squared || machine == Machine::NuSvr;
             let stretch = if grows { factor } else { 1.0 };
-            state = solver.raise_costs(state, [factor, stretch], goal.tolerance, crew)?;
+            state = solver.raise_costs(state, [factor, stretch], goal.tolerance, pool)?;
         }
     }
 }

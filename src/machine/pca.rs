@@ -13,7 +13,7 @@ use crate::Result;
 use crate::base::error::ensure;
 use crate::base::limits::MAX_DENSE_EIGEN_ROWS;
 use crate::base::simd::{PADDING, Real};
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::kernel::triangle::Triangle;
 use crate::machine::training::{Fitted, Training};
 use crate::model::{Head, Report};
@@ -47,10 +47,10 @@ struct Solution {
     means: Array1<f64>,
 }
 
-pub fn fit(training: &Training<'_>, crew: Crew<'_>) -> Result<Fitted> {
+pub fn fit(training: &Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
     let total: f64 = training.rows.iter().map(|&row| training.weights[row]).sum();
     let problem = Pca::new(training, total)?;
-    let Solution { leading, means } = problem.solve(crew)?;
+    let Solution { leading, means } = problem.solve(pool)?;
     let (asked, noise) = (problem.wanted.count, 10.0 * problem.wanted.noise);
     let count = leading.values.partition_point(|&value| value > noise);
     ensure!(
@@ -73,7 +73,7 @@ pub fn fit(training: &Training<'_>, crew: Crew<'_>) -> Result<Fitted> {
     }
     let variances =
         Array1::from_iter(leading.values[..count].iter().map(|value| value * problem.unit));
-    let spread = problem.roots.pow2().dot(&(problem.diagonal(crew)? - &means));
+    let spread = problem.roots.pow2().dot(&(problem.diagonal(pool)? - &means));
     let sum = variances.sum() * total;
     let report = Report {
         eigenvalues: (&variances * total).to_vec(),
@@ -122,7 +122,7 @@ impl<'a> Pca<'a> {
     }
 
     /// Solves with `f32` values where they may do, and goes on in `f64` if they did not.
-    fn solve(&self, crew: Crew<'_>) -> Result<Solution> {
+    fn solve(&self, pool: Pool<'_>) -> Result<Solution> {
         let wanted @ Wanted { len, goal, .. } = self.wanted;
         let is_dense = match self.training.settings.text("eigensolver") {
             Some("auto") => len <= FEW_ROWS,
@@ -134,7 +134,7 @@ impl<'a> Pca<'a> {
                 Limit,
                 "{len} rows are too many for the dense eigensolver, whose limit is {MAX_DENSE_EIGEN_ROWS}; set eigensolver to iterative"
             );
-            return self.solve_in::<f64>(wanted, None, crew);
+            return self.solve_in::<f64>(wanted, None, pool);
         }
         let nothing = Array2::zeros((0, len));
         let may_be_single = len > FEW_ROWS
@@ -142,7 +142,7 @@ impl<'a> Pca<'a> {
             && (1e-12..1e12).contains(&self.unit)
             && goal.tolerance > f32::EPSILON.into();
         if !may_be_single {
-            return self.solve_in::<f64>(wanted, Some(nothing.view()), crew);
+            return self.solve_in::<f64>(wanted, Some(nothing.view()), pool);
         }
         let rough = Wanted {
             goal: Goal { tolerance: 0.7 * goal.tolerance, share: 0.9, ..goal },
@@ -150,8 +150,8 @@ impl<'a> Pca<'a> {
             noise: f64::from(f32::EPSILON) / (len as f64).sqrt(),
             ..wanted
         };
-        let mut single = self.solve_in::<f32>(rough, Some(nothing.view()), crew)?;
-        let violation = self.probe(&single, crew)?.max(single.leading.outcome.violation);
+        let mut single = self.solve_in::<f32>(rough, Some(nothing.view()), pool)?;
+        let violation = self.probe(&single, pool)?.max(single.leading.outcome.violation);
         let Leading { outcome, vectors, .. } = &mut single.leading;
         if violation <= goal.tolerance || outcome.stop.is_some() {
             outcome.violation = violation;
@@ -159,7 +159,7 @@ impl<'a> Pca<'a> {
         }
         let max_iterations = goal.max_iterations.saturating_sub(outcome.iterations);
         let exact = Wanted { goal: Goal { share: 0.1, max_iterations, ..goal }, ..wanted };
-        let mut double = self.solve_in::<f64>(exact, Some(vectors.view()), crew)?;
+        let mut double = self.solve_in::<f64>(exact, Some(vectors.view()), pool)?;
         double.leading.outcome.iterations += outcome.iterations;
         Ok(double)
     }
@@ -169,15 +169,15 @@ impl<'a> Pca<'a> {
         &self,
         wanted: Wanted,
         guess: Option<ArrayView2<'_, f64>>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Solution> {
         let Training { evaluator, rows, store, .. } = self.training;
         // The eigensolver's vectors come out of the cache's budget.
         let budget = (self.training.cache_bytes() as usize).saturating_sub(wanted.bytes());
         let rows = rows.iter().map(|&row| store.own(row)).collect();
-        let mut matrix = Triangle::<T>::new(evaluator, rows, budget, crew)?;
+        let mut matrix = Triangle::<T>::new(evaluator, rows, budget, pool)?;
         let mut times_kernel = |coefficients: Array2<f64>| {
-            let sums = matrix.times(coefficients.view(), crew)?;
+            let sums = matrix.times(coefficients.view(), pool)?;
             check_finite(&sums).map(|()| sums)
         };
         let means = times_kernel(self.roots.pow2().insert_axis(Axis(1)))?.remove_axis(Axis(0));
@@ -191,8 +191,8 @@ impl<'a> Pca<'a> {
             Ok(sums)
         };
         let leading = match guess {
-            Some(guess) => wanted.by_iteration(&mut product, guess, crew)?,
-            None => wanted.by_whole_matrix(&mut product, crew)?,
+            Some(guess) => wanted.by_iteration(&mut product, guess, pool)?,
+            None => wanted.by_whole_matrix(&mut product, pool)?,
         };
         Ok(Solution { leading, means })
     }
@@ -206,14 +206,14 @@ impl<'a> Pca<'a> {
     }
 
     /// The largest relative residual, as far as `f64` values on a few rows show it.
-    fn probe(&self, solution: &Solution, crew: Crew<'_>) -> Result<f64> {
+    fn probe(&self, solution: &Solution, pool: Pool<'_>) -> Result<f64> {
         let Training { evaluator, rows, examples, .. } = self.training;
         let Leading { values, vectors, .. } = &solution.leading;
         let (probes, coefficients) =
             (evaluator.probes(rows, PROBES), self.coefficients(vectors.view()));
         let all = examples.data.pick(rows);
         let targets: Vec<_> = probes.iter().map(|&probe| all[probe]).collect();
-        let sums = evaluator.product::<f64>(&all, coefficients.view(), &targets, crew)?;
+        let sums = evaluator.product::<f64>(&all, coefficients.view(), &targets, pool)?;
         let centres = solution.means.dot(&coefficients);
         let residual = |(pair, value): (usize, &f64)| {
             let errors = probes.iter().zip(sums.row(pair)).map(|(&probe, sum)| {
@@ -227,12 +227,12 @@ impl<'a> Pca<'a> {
     }
 
     /// Each row's `k(x, x)`. It comes from blocks, as that is all that some kernels offer.
-    fn diagonal(&self, crew: Crew<'_>) -> Result<Array1<f64>> {
+    fn diagonal(&self, pool: Pool<'_>) -> Result<Array1<f64>> {
         let Training { evaluator, rows, examples, .. } = self.training;
         let work = rows.len() * PADDING * evaluator.cost();
-        let parts = evaluator.crew(crew).map(rows.chunks(PADDING), work, |crew, (), rows| {
+        let parts = evaluator.pool(pool).map(rows.chunks(PADDING), work, |pool, (), rows| {
             let rows = examples.data.pick(rows);
-            Ok(evaluator.matrix(&rows, &rows, crew)?.diag().to_vec())
+            Ok(evaluator.matrix(&rows, &rows, pool)?.diag().to_vec())
         })?;
         Ok(parts.concat().into())
     }

@@ -15,7 +15,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::Result;
 use crate::base::memory;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::examples::weighted_rows;
 use crate::kernel::gram::{CacheMemory, Gram};
 use crate::machine::classifier::Labelled;
@@ -47,7 +47,7 @@ pub fn fit(
     labelled: &Labelled,
     weights: &[f64],
     share: f64,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<Fitted> {
     let (settings, rows, mut memory) =
         (training.settings, weighted_rows(weights), CacheMemory::default());
@@ -71,16 +71,16 @@ pub fn fit(
         order.shuffle(&mut rng);
         let mut count = 0;
         for batch in order.chunks(BATCH) {
-            count += perceptron.visit(batch, crew)?;
-            crew.tally().advance(share * batch.len() as f64 / planned as f64);
-            crew.checkpoint()?;
-            is_late = goal.is_late(crew) && perceptron.steps < planned;
+            count += perceptron.visit(batch, pool)?;
+            pool.monitor().advance(share * batch.len() as f64 / planned as f64);
+            pool.poll()?;
+            is_late = goal.is_late(pool) && perceptron.steps < planned;
             if is_late {
                 break;
             }
         }
         check_finite(&perceptron.scores)?;
-        crew.tally().record(len as u64, count as f64 / len as f64);
+        pool.monitor().record(len as u64, count as f64 / len as f64);
         mistakes.push(count);
     }
 
@@ -89,7 +89,7 @@ pub fn fit(
         // After an epoch without a mistake, the remaining ones would change nothing but the average.
         coefficients.scaled_add(-1.0 / if is_late { steps } else { planned } as f64, &missed);
     }
-    crew.tally().advance(share * (planned - steps) as f64 / planned as f64);
+    pool.monitor().advance(share * (planned - steps) as f64 / planned as f64);
     let (epoch, last) = (mistakes.len(), mistakes[mistakes.len() - 1]);
     let warning = match is_late {
         true => Some(format!("the fit stopped at max-seconds, in epoch {epoch} of {epochs}; raise that limit")),
@@ -115,13 +115,13 @@ pub fn fit(
 
 impl Perceptron<'_> {
     /// Visits the rows of `batch` in turn, and returns the number of mistakes.
-    fn visit(&mut self, batch: &[usize], crew: Crew<'_>) -> Result<u64> {
+    fn visit(&mut self, batch: &[usize], pool: Pool<'_>) -> Result<u64> {
         let first_step = self.steps;
         self.steps += batch.len() as u64;
         if batch.iter().all(|&row| rival(self.scores.column(row), self.class_of[row]).is_none()) {
             return Ok(0);
         }
-        let block = self.gram.block(batch, crew)?;
+        let block = self.gram.block(batch, pool)?;
         let mut scores = self.scores.select(Axis(1), batch);
         let mut changes = Array2::zeros((batch.len(), scores.nrows()));
         for (member, &row) in batch.iter().enumerate() {
@@ -136,7 +136,7 @@ impl Perceptron<'_> {
             }
         }
         let Change { rows, amounts } = Change::non_zero(changes.view(), |member| batch[member]);
-        self.gram.add(&rows, amounts.view(), self.scores.view_mut(), crew)?;
+        self.gram.add(&rows, amounts.view(), self.scores.view_mut(), pool)?;
         Ok(rows.len() as u64)
     }
 }

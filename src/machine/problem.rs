@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use crate::Result;
 use crate::base::error::ensure;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::kernel::gram::CacheMemory;
 use crate::machine::training::Training;
 use crate::machine::warm_start::Part;
@@ -24,7 +24,7 @@ pub trait Problem {
         solver: &mut Solver<'_>,
         state: &mut State<Self::Dual>,
         goal: Goal,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Solved>;
 }
 
@@ -145,13 +145,13 @@ impl Solved {
 
 impl Training<'_> {
     /// Solves a fit's only problem, which is over all the rows.
-    pub fn solve_alone(&self, problem: &impl Problem, crew: Crew<'_>) -> Result<Solution> {
+    pub fn solve_alone(&self, problem: &impl Problem, pool: Pool<'_>) -> Result<Solution> {
         let (mut memory, goal) = (CacheMemory::default(), self.goal(self.rows.len(), 1.0));
         let mut solver = self.solver(self.rows.clone(), &mut memory, 1);
         let weights: Vec<f64> = self.rows.iter().map(|&row| self.weights[row]).collect();
         let dual = problem.dual(&weights)?;
-        let mut state = self.begin(dual, Part::Whole, (&mut solver, &self.rows), goal, crew)?;
-        Ok(problem.solve(&mut solver, &mut state, goal, crew)?.into_solution(&self.rows))
+        let mut state = self.begin(dual, Part::Whole, (&mut solver, &self.rows), goal, pool)?;
+        Ok(problem.solve(&mut solver, &mut state, goal, pool)?.into_solution(&self.rows))
     }
 }
 

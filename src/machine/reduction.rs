@@ -4,7 +4,7 @@ use crate::base::error::ensure;
 use crate::base::limits::MAX_PAIRWISE_CLASSES;
 use crate::base::memory;
 use crate::base::settings::Settings;
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::kernel::gram::CacheMemory;
 use crate::machine::calibrate::Folds;
 use crate::machine::classifier::{Labelled, Task};
@@ -63,12 +63,12 @@ impl Reduction {
         training: &Training<'_>,
         labelled: &Labelled,
         folds: Option<&Folds>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Vec<Task>> {
         let binary = Binary { training, labelled, folds };
         match self {
-            Self::OneVsOne => binary.pairs(crew),
-            Self::OneVsAll => binary.each_against_the_rest(crew),
+            Self::OneVsOne => binary.pairs(pool),
+            Self::OneVsAll => binary.each_against_the_rest(pool),
         }
     }
 
@@ -111,8 +111,8 @@ impl Reduction {
 
 impl Binary<'_> {
     /// Threads take whole pairs, largest first. Those left over at the end help with the last ones.
-    fn pairs(self, crew: Crew<'_>) -> Result<Vec<Task>> {
-        let (members, crew) = (&self.labelled.members, self.training.evaluator.crew(crew));
+    fn pairs(self, pool: Pool<'_>) -> Result<Vec<Task>> {
+        let (members, pool) = (&self.labelled.members, self.training.evaluator.pool(pool));
         let size = |(first, second): (usize, usize)| members[first].len() + members[second].len();
         let mut order: Vec<_> = pairs(members.len()).enumerate().collect();
         order.sort_by_key(|&(_, pair)| std::cmp::Reverse(size(pair)));
@@ -125,7 +125,7 @@ impl Binary<'_> {
             .sum();
         // Ranks solve each pair together, and so one pair at a time.
         let (sharers, work) = match self.training.store.ranks.is_alone() {
-            true => (crew.threads().min(order.len()), work),
+            true => (pool.threads().min(order.len()), work),
             false => (1, 0),
         };
         // Many tiny pairs would each spend longer on packing their rows than on solving.
@@ -133,12 +133,12 @@ impl Binary<'_> {
         let shares_values = members.len() > 2 && all.len() <= FEW_ROWS && store.ranks.is_alone();
         let known = shares_values
             .then(|| store.data.pick(all))
-            .map(|rows| evaluator.matrix(&rows, &rows, crew))
+            .map(|rows| evaluator.matrix(&rows, &rows, pool))
             .transpose()?;
-        let mut tasks = crew.map(
+        let mut tasks = pool.map(
             order.into_iter(),
             work,
-            |crew, memory: &mut CacheMemory, (index, (first, second))| {
+            |pool, memory: &mut CacheMemory, (index, (first, second))| {
                 let rows = [&members[first][..], &members[second][..]].concat();
                 let mut solver = self.training.solver(rows.clone(), memory, sharers);
                 if let Some(known) = &known {
@@ -147,7 +147,7 @@ impl Binary<'_> {
                 }
                 Ok((
                     index,
-                    self.task(&mut solver, &rows, second, rows.len() as f64 / total as f64, crew)?,
+                    self.task(&mut solver, &rows, second, rows.len() as f64 / total as f64, pool)?,
                 ))
             },
         )?;
@@ -156,14 +156,14 @@ impl Binary<'_> {
     }
 
     /// The tasks have the same rows, so they take turns with one cache.
-    fn each_against_the_rest(self, crew: Crew<'_>) -> Result<Vec<Task>> {
+    fn each_against_the_rest(self, pool: Pool<'_>) -> Result<Vec<Task>> {
         let (count, mut memory, mut rows) =
             (self.labelled.classes.len(), CacheMemory::default(), self.training.rows.clone());
         let share = 1.0 / count as f64;
         if self.training.settings.machine() != Machine::NuSvc {
             let mut solver = self.training.solver(rows.clone(), &mut memory, 1);
             return (0..count)
-                .map(|class| self.task(&mut solver, &rows, class, share, crew))
+                .map(|class| self.task(&mut solver, &rows, class, share, pool))
                 .collect();
         }
         let task = |class| {
@@ -173,7 +173,7 @@ impl Binary<'_> {
                 &rows,
                 class,
                 share,
-                crew,
+                pool,
             )
         };
         (0..count).map(task).collect()
@@ -186,7 +186,7 @@ impl Binary<'_> {
         rows: &[usize],
         positive: usize,
         share: f64,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Task> {
         let Self { training, labelled, folds } = self;
         let (settings, goal) = (training.settings, training.goal(rows.len(), share));
@@ -200,7 +200,7 @@ impl Binary<'_> {
                     nu: settings.get("nu"),
                     magnitude: training.magnitude,
                 };
-                Task::solve((&problem, part), solver, rows, (training, labelled), folds, goal, crew)
+                Task::solve((&problem, part), solver, rows, (training, labelled), folds, goal, pool)
             }
             machine => {
                 let problem = Svc {
@@ -208,7 +208,7 @@ impl Binary<'_> {
                     cost: settings.get("C"),
                     squared: machine == Machine::L2Svc,
                 };
-                Task::solve((&problem, part), solver, rows, (training, labelled), folds, goal, crew)
+                Task::solve((&problem, part), solver, rows, (training, labelled), folds, goal, pool)
             }
         };
         solved.map(|(task, _)| task)

@@ -9,7 +9,7 @@
 //! `1/C_i` to the kernel's diagonal.
 
 use crate::Result;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::machine::problem::{Problem, Solved, costs};
 use crate::solver::{Goal, Paired, Solver, State, Variable};
 
@@ -49,9 +49,9 @@ impl Problem for Svc<'_> {
         solver: &mut Solver<'_>,
         state: &mut State<Paired>,
         goal: Goal,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Solved> {
-        let outcome = solver.solve(state, goal, crew)?;
+        let outcome = solver.solve(state, goal, pool)?;
         let multipliers = state.offsets();
         Ok(Solved::paired(state, multipliers, multipliers[0], 1.0, outcome))
     }

@@ -8,7 +8,7 @@
 //! Each row has two dual variables, which pull the function up and down, each by at most `C_i`. They
 //! sum to 0, and for `nu-svr` each kind sums to `ν ΣC_i / 2`.
 
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::machine::problem::{Problem, Solved, costs, fill_in_turn};
 use crate::machine::svc::sided;
 use crate::machine::training::{Fitted, Training};
@@ -30,9 +30,9 @@ enum Tube {
     Nu(f64),
 }
 
-pub fn fit(training: &Training<'_>, targets: &[f64], crew: Crew<'_>) -> Result<Fitted> {
+pub fn fit(training: &Training<'_>, targets: &[f64], pool: Pool<'_>) -> Result<Fitted> {
     let problem = Svr::new(training, targets);
-    let mut solution = training.solve_alone(&problem, crew)?;
+    let mut solution = training.solve_alone(&problem, pool)?;
     solution.offsets[0] += problem.shift;
     solution.warning = (solution.support.is_empty() && solution.outcome.stop.is_none())
         .then(|| "every target lies within the tube, so the model is a constant; lower epsilon, or scale the targets up".to_owned());
@@ -79,11 +79,11 @@ impl Problem for Svr {
         solver: &mut Solver<'_>,
         state: &mut State<Paired>,
         goal: Goal,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Solved> {
         // Where the targets hardly vary, any start would be within the tolerance.
         let spread = self.targets.iter().fold(0.0, |spread, target| target.abs().max(spread));
-        let outcome = solver.solve(state, goal.for_scores_of(spread), crew)?;
+        let outcome = solver.solve(state, goal.for_scores_of(spread), pool)?;
         let multipliers @ [above, below] = state.offsets();
         let (offset, epsilon) = match self.tube {
             Tube::Epsilon(_) => (above, 0.0),

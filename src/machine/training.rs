@@ -8,7 +8,7 @@ use crate::base::memory;
 use crate::base::options::OptionSpec;
 use crate::base::settings::Settings;
 use crate::base::simd::Real;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::classes::Classes;
 use crate::data::examples::weighted_rows;
 use crate::data::scaling::Scaling;
@@ -63,7 +63,7 @@ impl Fitted {
 }
 
 impl<'a> Training<'a> {
-    pub fn new(params: &'a Params, examples: Examples<'a>, crew: Crew<'_>) -> Result<Self> {
+    pub fn new(params: &'a Params, examples: Examples<'a>, pool: Pool<'_>) -> Result<Self> {
         let (settings, data, kernel) = (&params.settings, examples.data, params.given_kernel()?);
         examples.check()?;
         if settings.machine() == Machine::Density {
@@ -86,7 +86,7 @@ impl<'a> Training<'a> {
         let weights = examples.all_weights();
         let rows = weighted_rows(&weights);
         if input == Input::KernelValues {
-            check_gram(data, &rows, crew)?;
+            check_gram(data, &rows, pool)?;
         }
         let store = Store::new(data, examples.ranks());
         let own_weights = Vec::from_iter(
@@ -94,7 +94,7 @@ impl<'a> Training<'a> {
         );
         let own = weighted_rows(&own_weights);
         let statistics = match input {
-            Input::Features => Statistics::in_runs(data, &own, &own_weights, crew)?,
+            Input::Features => Statistics::in_runs(data, &own, &own_weights, pool)?,
             _ => input.statistics(data, &own, None)?,
         }
         .pooled(store.ranks)?;
@@ -102,7 +102,7 @@ impl<'a> Training<'a> {
         let kernel = kernel.resolve(settings, scaling.default_gamma(&statistics))?;
         let reference = Reference { data, rows: &own, statistics: &statistics, scaling: &scaling };
         let (evaluator, Glimpse { largest: magnitude, is_distance }) =
-            prepare(&kernel, reference, crew)?;
+            prepare(&kernel, reference, pool)?;
         Ok(Self {
             settings,
             examples,
@@ -122,11 +122,11 @@ impl<'a> Training<'a> {
     }
 
     /// Goes on with another `kernel` over the same kind of input. The last one is the model's.
-    pub fn set_kernel(&mut self, kernel: Kernel, crew: Crew<'_>) -> Result<()> {
+    pub fn set_kernel(&mut self, kernel: Kernel, pool: Pool<'_>) -> Result<()> {
         let Self { examples, rows, statistics, scaling, .. } = &*self;
         let reference = Reference { data: examples.data, rows, statistics, scaling };
         (self.evaluator, Glimpse { largest: self.magnitude, is_distance: self.is_distance }) =
-            prepare(&kernel, reference, crew)?;
+            prepare(&kernel, reference, pool)?;
         self.kernel = kernel;
         Ok(())
     }
@@ -280,10 +280,10 @@ impl<'a> Training<'a> {
         }
     }
 
-    pub fn model(&self, fitted: Fitted, crew: Crew<'_>) -> Result<Model> {
+    pub fn model(&self, fitted: Fitted, pool: Pool<'_>) -> Result<Model> {
         let Fitted { expansion, head, classes, calibration, mut report } = fitted;
         report.support_vectors = expansion.indices.len();
-        report.fit_seconds = crew.tally().seconds();
+        report.fit_seconds = pool.monitor().seconds();
         report.warnings.extend(self.is_distance.then(|| {
             "the kernel looks like a distance: it is 0 from a row to itself, where a kernel is large; try exp(-distance)".to_owned()
         }));
@@ -319,11 +319,11 @@ impl<'a> Training<'a> {
 fn prepare(
     kernel: &Kernel,
     reference: Reference<'_>,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<(Evaluator, Glimpse)> {
-    let mut evaluator = Evaluator::new(kernel, reference, crew)?;
-    evaluator.make_ready(reference, crew)?;
-    let mut glimpse = evaluator.sample(reference.data, reference.rows, crew)?;
+    let mut evaluator = Evaluator::new(kernel, reference, pool)?;
+    evaluator.make_ready(reference, pool)?;
+    let mut glimpse = evaluator.sample(reference.data, reference.rows, pool)?;
     glimpse.largest = reference.statistics.ranks.reduce(glimpse.largest, f64::max)?;
     Ok((evaluator, glimpse))
 }

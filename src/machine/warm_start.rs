@@ -8,7 +8,7 @@ use ndarray::Array2;
 use crate::base::error::{bail, ensure};
 use crate::base::memory;
 use crate::base::settings::Settings;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::store::Store;
 use crate::machine::classifier::Labelled;
 use crate::machine::reduction::Reduction;
@@ -218,16 +218,16 @@ impl Training<'_> {
         part: Part<'_>,
         (solver, rows): (&mut Solver<'_>, &[usize]),
         goal: Goal,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<State<D>> {
         let Some(start) = &self.start else {
-            return solver.start(dual, None, goal.tolerance, crew);
+            return solver.start(dual, None, goal.tolerance, pool);
         };
         let mut guessed = dual.clone();
         guessed.set_coefficients(start.guess(part, rows, dual.coefficients().ncols())?.view());
         // The scores there say where a constraint on the sum is best made up.
-        let guessed = solver.start(guessed, None, goal.tolerance, crew)?;
+        let guessed = solver.start(guessed, None, goal.tolerance, pool)?;
         dual.start_near(&guessed);
-        solver.start(dual, Some(&guessed), goal.tolerance, crew)
+        solver.start(dual, Some(&guessed), goal.tolerance, pool)
     }
 }

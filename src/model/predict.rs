@@ -6,7 +6,7 @@ use crate::Result;
 use crate::base::error::ensure;
 use crate::base::memory;
 use crate::base::progress::Observer;
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::data::row::{Sorter, Values};
 use crate::data::{Data, Row};
 use crate::kernel::evaluator::TILE_ROWS;
@@ -132,8 +132,8 @@ impl Model {
         let work = self
             .work_per_row()
             .saturating_mul(rows + if self.0.scorers[0].get().is_some() { 0 } else { 100 });
-        Crew::run(threads, work, observer, |crew| {
-            self.evaluate_rows(data, &|row| row, outputs, out, crew)
+        Pool::run(threads, work, observer, |pool| {
+            self.evaluate_rows(data, &|row| row, outputs, out, pool)
         })
     }
 
@@ -148,20 +148,20 @@ impl Model {
         row_of: &(dyn Fn(usize) -> usize + Sync),
         outputs: &[Output],
         out: &mut [f64],
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<()> {
-        let (width, crew) =
-            (self.total_width(outputs)?, crew.parallel_if(self.kernel().is_thread_safe()));
-        let (rows, scorer) = (out.len() / width, self.scorer(false, Some(crew))?);
+        let (width, pool) =
+            (self.total_width(outputs)?, pool.parallel_if(self.kernel().is_thread_safe()));
+        let (rows, scorer) = (out.len() / width, self.scorer(false, Some(pool))?);
         let batch = ((1 << 16) / self.offsets().len()).clamp(1, 4 * TILE_ROWS);
         let tasks = pieces(0..rows, batch).zip(out.chunks_mut(batch * width));
-        crew.for_each(
+        pool.for_each(
             tasks,
             self.work_per_row().saturating_mul(rows),
-            |crew, scratch: &mut Scratch, (batch, out)| {
+            |pool, scratch: &mut Scratch, (batch, out)| {
                 let originals: Vec<Row<'_>> = batch.map(|i| data.row(row_of(i))).collect();
-                self.evaluate_batch(scorer, &originals, outputs, scratch, out, Some(crew))?;
-                crew.tally().advance(originals.len() as f64 / data.rows() as f64);
+                self.evaluate_batch(scorer, &originals, outputs, scratch, out, Some(pool))?;
+                pool.monitor().advance(originals.len() as f64 / data.rows() as f64);
                 Ok(())
             },
         )
@@ -195,15 +195,15 @@ impl Model {
         kernel + 100 * self.offsets().len() + 2_000
     }
 
-    fn scorer(&self, exact: bool, crew: Option<Crew<'_>>) -> Result<&Scorer> {
+    fn scorer(&self, exact: bool, pool: Option<Pool<'_>>) -> Result<&Scorer> {
         let exact = exact || self.0.is_exact || self.parts().head.is_exacting();
         let slot = &self.0.scorers[usize::from(exact)];
         if let Some(scorer) = slot.get() {
             return Ok(scorer);
         }
         // Threads that race here build equal scorers, and one is kept.
-        let build = |crew: Crew<'_>| Scorer::new(self.parts(), exact, crew);
-        let scorer = crew.map_or_else(|| Crew::run(Some(1), 0, None, build), build)?;
+        let build = |pool: Pool<'_>| Scorer::new(self.parts(), exact, pool);
+        let scorer = pool.map_or_else(|| Pool::run(Some(1), 0, None, build), build)?;
         Ok(slot.get_or_init(|| scorer))
     }
 
@@ -214,12 +214,12 @@ impl Model {
         outputs: &[Output],
         scratch: &mut Scratch,
         out: &mut [f64],
-        crew: Option<Crew<'_>>,
+        pool: Option<Pool<'_>>,
     ) -> Result<()> {
         let (parts, functions) = (self.parts(), self.offsets().len());
         scratch.values.resize(rows.len() * functions, 0.0);
         scratch.head.fit_to(parts);
-        scorer.values(&parts.expansion, rows, &mut scratch.workspace, &mut scratch.values, crew)?;
+        scorer.values(&parts.expansion, rows, &mut scratch.workspace, &mut scratch.values, pool)?;
         let width = out.len() / rows.len();
         for ((row, values), out) in rows
             .iter()
@@ -230,12 +230,12 @@ impl Model {
                 values.iter().fold(true, |finite, value| finite & value.is_finite())
             };
             if !is_finite(values) {
-                self.scorer(true, crew)?.values(
+                self.scorer(true, pool)?.values(
                     &parts.expansion,
                     &[*row],
                     &mut scratch.workspace,
                     values,
-                    crew,
+                    pool,
                 )?;
             }
             if let Head::Density { .. } = parts.head {

@@ -9,7 +9,7 @@ use std::ops::Range;
 use crate::Result;
 use crate::base::memory::Buffer;
 use crate::base::simd::{Real, padded};
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::data::Row;
 use crate::kernel::evaluator::{Evaluator, Extent, Loaded, Panel, Reference, TILE_ROWS, Tiles};
 use crate::kernel::input::Input;
@@ -54,7 +54,7 @@ struct Room<T> {
 impl Scorer {
     /// Uses `f32` values, unless `exact`, if on the support vectors they change no score by more than a
     /// quarter of the fit's tolerance.
-    pub fn new(parts: &Parts, exact: bool, crew: Crew<'_>) -> Result<Self> {
+    pub fn new(parts: &Parts, exact: bool, pool: Pool<'_>) -> Result<Self> {
         if parts.kernel.is_linear() && Weights::are_compact(parts) && Weights::are_precise(parts) {
             return Weights::of(parts).map(Self::Linear);
         }
@@ -66,7 +66,7 @@ impl Scorer {
             statistics: &input.statistics(data, rows, None)?,
             scaling: &parts.scaling,
         };
-        let evaluator = Box::new(Evaluator::new(&parts.kernel, reference, crew)?);
+        let evaluator = Box::new(Evaluator::new(&parts.kernel, reference, pool)?);
         let vectors = data.pick(rows);
 
         // Values that the caller computes cost the same in either precision.
@@ -74,19 +74,19 @@ impl Scorer {
             && !parts.kernel.has_callbacks()
             && rows.len() * evaluator.cost() >= SMALL;
         if may_gain && !exact && evaluator.relative_error::<f32>() <= 1e-4 {
-            let single = Tiled::new(&evaluator, expansion, &vectors, crew)?;
+            let single = Tiled::new(&evaluator, expansion, &vectors, pool)?;
             let probes = data.pick(&evaluator.probes(rows, PROBES));
             if single.is_within(
                 parts.settings.get::<f64>("tolerance") / 4.0,
                 &evaluator,
                 expansion,
                 &probes,
-                crew,
+                pool,
             )? {
                 return Ok(Self::Single(evaluator, single));
             }
         }
-        let double = Tiled::new(&evaluator, expansion, &vectors, crew)?;
+        let double = Tiled::new(&evaluator, expansion, &vectors, pool)?;
         Ok(Self::Double(evaluator, double))
     }
 
@@ -108,7 +108,7 @@ impl Scorer {
         rows: &[Row<'_>],
         workspace: &mut Workspace,
         out: &mut [f64],
-        crew: Option<Crew<'_>>,
+        pool: Option<Pool<'_>>,
     ) -> Result<()> {
         match self {
             Self::Linear(weights) => {
@@ -118,10 +118,10 @@ impl Scorer {
                 Ok(())
             }
             Self::Single(evaluator, tiled) => {
-                tiled.values(evaluator, expansion, rows, &mut workspace.single, out, crew)
+                tiled.values(evaluator, expansion, rows, &mut workspace.single, out, pool)
             }
             Self::Double(evaluator, tiled) => {
-                tiled.values(evaluator, expansion, rows, &mut workspace.double, out, crew)
+                tiled.values(evaluator, expansion, rows, &mut workspace.double, out, pool)
             }
         }
     }
@@ -137,7 +137,7 @@ impl<T: Real> Tiled<T> {
         evaluator: &Evaluator,
         expansion: &Expansion,
         vectors: &[Row<'_>],
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Self> {
         let width = packed_width(expansion.coefficients.ncols());
         let mut coefficients = Buffer::zeroed(padded(vectors.len()) * width)?;
@@ -147,7 +147,7 @@ impl<T: Real> Tiled<T> {
             packed.iter_mut().zip(given).for_each(|(packed, &given)| *packed = T::of(given));
         }
         Ok(Self {
-            panel: evaluator.pack(vectors, crew)?,
+            panel: evaluator.pack(vectors, pool)?,
             coefficients,
             segments: expansion.segments(),
         })
@@ -170,7 +170,7 @@ impl<T: Real> Tiled<T> {
         originals: &[Row<'_>],
         room: &mut Room<T>,
         out: &mut [f64],
-        crew: Option<Crew<'_>>,
+        pool: Option<Pool<'_>>,
     ) -> Result<()> {
         let outputs = expansion.coefficients.ncols();
         let totals_stride = self.segments.len() * outputs;
@@ -202,7 +202,7 @@ impl<T: Real> Tiled<T> {
                         totals_stride,
                     });
                 }
-                crew.map_or(Ok(()), |crew| evaluator.between_tiles(crew))?;
+                pool.map_or(Ok(()), |pool| evaluator.between_tiles(pool))?;
             }
         }
         for (totals, out) in room
@@ -222,24 +222,24 @@ impl<T: Real> Tiled<T> {
         evaluator: &Evaluator,
         expansion: &Expansion,
         probes: &[Row<'_>],
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<bool> {
         let (outputs, functions) = (expansion.coefficients.ncols(), expansion.offsets.len());
         let probes = &probes[..probes.len().min((1 << 22) / functions).max(1)];
         let mut values = vec![0.0; probes.len() * functions];
         self.values(evaluator, expansion, probes, &mut Room::default(), &mut values, None)?;
 
-        let panel = evaluator.pack::<f64>(probes, crew)?;
-        let exact = evaluator.crew(crew).map(
+        let panel = evaluator.pack::<f64>(probes, pool)?;
+        let exact = evaluator.pool(pool).map(
             self.segments.iter(),
             self.panel.len * evaluator.cost() * 4 * PROBES,
-            |crew, (), segment| {
+            |pool, (), segment| {
                 let vectors: Vec<Row<'_>> =
                     segment.clone().map(|vector| expansion.vectors.row(vector)).collect();
                 let mut totals = ndarray::Array2::zeros((outputs, probes.len()));
                 let coefficients = expansion.coefficients.slice(ndarray::s![segment.clone(), ..]);
                 evaluator
-                    .add(&vectors, coefficients, &panel, totals.view_mut(), crew)
+                    .add(&vectors, coefficients, &panel, totals.view_mut(), pool)
                     .map(|()| totals)
             },
         )?;

@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 use crate::base::error::ensure;
 use crate::base::options::OptionSpec;
 use crate::base::settings::exact_text;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::scaling::Scaling;
 use crate::data::statistics::Statistics;
 use crate::kernel::input::Input;
@@ -57,25 +57,25 @@ pub fn search(
     params: &Params,
     whole: &mut Race<'_>,
     sampled: Option<&mut Race<'_>>,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<()> {
-    let lattices = whole.dealer.agree(lattices(params, whole.split, crew), crew)?;
+    let lattices = whole.dealer.agree(lattices(params, whole.split, pool), pool)?;
     let coarse = lattices.iter().map(Lattice::coarse).collect::<Result<Vec<_>>>()?.concat();
     match sampled {
-        None => whole.heat(coarse, 0.6, crew)?,
+        None => whole.heat(coarse, 0.6, pool)?,
         Some(sampled) => {
-            sampled.heat(coarse, 0.1, crew)?;
-            climb(&lattices, sampled, &[2], 0.1, crew)?;
+            sampled.heat(coarse, 0.1, pool)?;
+            climb(&lattices, sampled, &[2], 0.1, pool)?;
             // More rows can change which scaling is best, so each that stayed in the race goes on.
             let folds = sampled.split.folds.len();
             let finalists = lattices.iter().filter_map(|lattice| {
                 sampled.best_where(|entry| entry.folds() == folds && lattice.has(&entry.point))
             });
             let finalists = finalists.map(|best| sampled.entries[best].point.clone()).collect();
-            whole.heat(finalists, 0.15, crew)?;
+            whole.heat(finalists, 0.15, pool)?;
         }
     }
-    climb(&lattices, whole, &[2, 1], 1.0 - crew.tally().progress().fraction, crew)
+    climb(&lattices, whole, &[2, 1], 1.0 - pool.monitor().progress().fraction, pool)
 }
 
 /// Tries the best point's neighbours until it stays the best, at each of `strides` in turn.
@@ -84,7 +84,7 @@ fn climb(
     race: &mut Race<'_>,
     strides: &[i32],
     mut share: f64,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<()> {
     for &stride in strides {
         let mut centre = None;
@@ -93,14 +93,14 @@ fn climb(
             let lattice = lattices.iter().find(|lattice| lattice.has(point));
             let neighbours = lattice.map_or(Ok(Vec::new()), |of| of.neighbours(point, stride))?;
             // How many steps remain is not known, so each takes a third of what is left.
-            race.heat(neighbours, share / 3.0, crew)?;
+            race.heat(neighbours, share / 3.0, pool)?;
             share *= 2.0 / 3.0;
         }
     }
     Ok(())
 }
 
-fn lattices(params: &Params, split: &Split<'_>, crew: Crew<'_>) -> Result<Vec<Lattice>> {
+fn lattices(params: &Params, split: &Split<'_>, pool: Pool<'_>) -> Result<Vec<Lattice>> {
     let (settings, kernel, rows) = (&params.settings, params.given_kernel()?, split.folds.concat());
     let input = Input::of(&kernel)?;
     input.check(split.examples.data.is_objects())?;
@@ -134,7 +134,7 @@ fn lattices(params: &Params, split: &Split<'_>, crew: Crew<'_>) -> Result<Vec<La
             if scalings.iter().any(|other| are_alike(&scaling, other, &statistics)) {
                 return Ok(());
             }
-            let (gamma, spread) = (scaling.default_gamma(&statistics), spread(&base, split, crew)?);
+            let (gamma, spread) = (scaling.default_gamma(&statistics), spread(&base, split, pool)?);
             let centre = |dimension: &&'static Dimension| match dimension.name {
                 "gamma" => (*dimension, exponent(gamma)),
                 "C" => (*dimension, exponent(size / spread)),
@@ -160,12 +160,12 @@ fn lattices(params: &Params, split: &Split<'_>, crew: Crew<'_>) -> Result<Vec<La
 }
 
 /// The rows' variance in the kernel's feature space. Multiplying a kernel is like multiplying C.
-fn spread(point: &Point, split: &Split<'_>, crew: Crew<'_>) -> Result<f64> {
+fn spread(point: &Point, split: &Split<'_>, pool: Pool<'_>) -> Result<f64> {
     let examples = split.examples(&point.params, &split.truth.weights);
-    let Training { evaluator, rows, .. } = Training::new(&point.params, examples, crew)?;
+    let Training { evaluator, rows, .. } = Training::new(&point.params, examples, pool)?;
     let probes: Vec<usize> = rows.iter().copied().step_by(rows.len().div_ceil(PROBES)).collect();
     let probes = examples.data.pick(&probes);
-    let matrix = evaluator.matrix(&probes, &probes, crew)?;
+    let matrix = evaluator.matrix(&probes, &probes, pool)?;
     Ok(matrix.diag().mean().unwrap_or(0.0) - matrix.mean().unwrap_or(0.0))
 }
 

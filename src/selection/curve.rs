@@ -1,7 +1,7 @@
 //! Learning curves: how the scores on seen and on unseen rows move as the training rows grow.
 
 use crate::base::memory;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::selection::split::Split;
 use crate::{Error, Examples, Folds, Metric, Observer, Params, Result, machine};
 
@@ -45,12 +45,12 @@ impl LearningCurve {
         let others = |fold| [&split.folds[..fold], &split.folds[fold + 1..]].concat().concat();
         let parts: Vec<_> = (0..count).map(|fold| split.divide(&others(fold), PARTS)).collect();
         let work = split.work().saturating_mul(count);
-        Crew::run(params.settings.optional("threads"), work, Some(observer), |crew| {
-            split.expect(count * TAKEN.len(), 1.0, crew);
+        Pool::run(params.settings.optional("threads"), work, Some(observer), |pool| {
+            split.expect(count * TAKEN.len(), 1.0, pool);
             let mut curve = Self { metric, points: Vec::new(), converged: true };
             for taken in TAKEN {
                 let seen = |parts: &Vec<Vec<usize>>| parts[..taken.min(parts.len())].concat();
-                match curve.add(params, &split, parts.iter().map(seen), crew) {
+                match curve.add(params, &split, parts.iter().map(seen), pool) {
                     // A few rows may be all of one class, or make nu infeasible.
                     Err(Error::InvalidData(_) | Error::InvalidOption(_) | Error::Numerical(_))
                         if taken < PARTS => {}
@@ -68,17 +68,17 @@ impl LearningCurve {
         params: &Params,
         split: &Split<'_>,
         samples: impl Iterator<Item = Vec<usize>>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<()> {
         let (truth, output) = (&split.truth, self.metric.output(params)?);
         let mut point = CurvePoint { rows: 0.0, training: Vec::new(), held_out: Vec::new() };
         for (seen, fold) in samples.zip(&split.folds) {
             let mut weights = vec![0.0; truth.weights.len()];
             seen.iter().for_each(|&row| weights[row] = truth.weights[row]);
-            let model = machine::fit(params, split.examples(params, &weights), crew)?;
+            let model = machine::fit(params, split.examples(params, &weights), pool)?;
             let mut predicted = memory::zeros(weights.len(), model.width(output)?)?;
             let out = predicted.as_slice_mut().unwrap_or_default();
-            model.evaluate_rows(split.examples.data, &|row| row, &[output], out, crew)?;
+            model.evaluate_rows(split.examples.data, &|row| row, &[output], out, pool)?;
             let predicted = truth.align(predicted, output, &model.parts().classes)?;
             point.rows += seen.len() as f64 / split.folds.len() as f64;
             point.training.push(truth.score(self.metric, &seen, predicted.view()));

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::base::checkpoint::Checkpoint;
 use crate::base::ranks::{Ranks, Wire};
-use crate::base::threads::{Crew, Work, lock};
+use crate::base::threads::{Pool, Work, lock};
 use crate::{Error, Result};
 
 /// Who shares a search, and where it is saved.
@@ -31,10 +31,10 @@ pub(crate) trait Jobs: Sync {
     /// What tells `job` from all others in the search.
     fn key(&self, job: usize) -> u64;
 
-    fn run(&self, job: usize, crew: Crew<'_>) -> Result<Self::Outcome>;
+    fn run(&self, job: usize, pool: Pool<'_>) -> Result<Self::Outcome>;
 
     /// Counts a job that was run elsewhere towards the progress.
-    fn skip(&self, crew: Crew<'_>);
+    fn skip(&self, pool: Pool<'_>);
 
     /// Takes in what a job gave.
     fn record(&self, job: usize, outcome: Self::Outcome) -> Result<()>;
@@ -42,34 +42,34 @@ pub(crate) trait Jobs: Sync {
 
 impl Dealer {
     /// Records the outcomes of all `jobs`, or if it is cancelled, of those that are done.
-    pub(crate) fn run(&self, jobs: &impl Jobs, crew: Crew<'_>) -> Result<()> {
+    pub(crate) fn run(&self, jobs: &impl Jobs, pool: Pool<'_>) -> Result<()> {
         let mut open = Vec::new();
         for job in 0..jobs.count() {
             match self.checkpoint.as_ref().and_then(|file| file.get(jobs.key(job))) {
-                Some(outcome) => jobs.record(job, outcome).map(|()| jobs.skip(crew))?,
+                Some(outcome) => jobs.record(job, outcome).map(|()| jobs.skip(pool))?,
                 None => open.push(job),
             }
         }
         if self.ranks.is_alone() {
             let work = jobs.work().saturating_mul(open.len());
-            return crew.for_each(open.into_iter(), work, |crew, (), job| {
-                self.keep(jobs, job, jobs.run(job, crew)?)
+            return pool.for_each(open.into_iter(), work, |pool, (), job| {
+                self.keep(jobs, job, jobs.run(job, pool)?)
             });
         }
         while !open.is_empty() {
-            self.round(jobs, &mut open, crew)?;
+            self.round(jobs, &mut open, pool)?;
         }
         Ok(())
     }
 
     /// Has each rank work on its share of the `open` jobs until a save is due, and pools what they did.
-    fn round<J: Jobs>(&self, jobs: &J, open: &mut Vec<usize>, crew: Crew<'_>) -> Result<()> {
+    fn round<J: Jobs>(&self, jobs: &J, open: &mut Vec<usize>, pool: Pool<'_>) -> Result<()> {
         let (ranks, began, done) = (self.ranks, self.beat(), Mutex::new(Vec::new()));
         let own = open.iter().skip(ranks.rank()).step_by(ranks.size());
         let work = jobs.work().saturating_mul(own.len());
-        let ending = crew.for_each(own.enumerate(), work, |crew, (), (turn, &job)| {
+        let ending = pool.for_each(own.enumerate(), work, |pool, (), (turn, &job)| {
             if turn == 0 || self.beat() == began {
-                let outcome = jobs.run(job, crew)?;
+                let outcome = jobs.run(job, pool)?;
                 lock(&done).push((job, outcome));
             }
             Ok(())
@@ -83,7 +83,7 @@ impl Dealer {
         {
             for (job, outcome) in done {
                 if rank != ranks.rank() {
-                    jobs.skip(crew);
+                    jobs.skip(pool);
                 }
                 self.keep(jobs, job, outcome)?;
                 finished.push(job);
@@ -94,7 +94,7 @@ impl Dealer {
         if self.beat() != began {
             self.save()?;
         }
-        self.agree(ending, crew)
+        self.agree(ending, pool)
     }
 
     fn keep<J: Jobs>(&self, jobs: &J, job: usize, outcome: J::Outcome) -> Result<()> {
@@ -103,14 +103,14 @@ impl Dealer {
     }
 
     /// `result`, unless any rank was cancelled on the way to its own. Then all are.
-    pub(crate) fn agree<T>(&self, result: Result<T>, crew: Crew<'_>) -> Result<T> {
+    pub(crate) fn agree<T>(&self, result: Result<T>, pool: Pool<'_>) -> Result<T> {
         let is_cancelled = match result {
             Ok(_) => false,
-            Err(Error::Cancelled) if crew.tally().is_cancelled() => true,
+            Err(Error::Cancelled) if pool.monitor().is_cancelled() => true,
             Err(_) => return result,
         };
         if self.any(is_cancelled)? {
-            crew.tally().cancel();
+            pool.monitor().cancel();
             return Err(Error::Cancelled);
         }
         result

@@ -7,7 +7,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::base::checkpoint::digest;
-use crate::base::threads::{Crew, Work, lock};
+use crate::base::threads::{Pool, Work, lock};
 use crate::selection::dealer::Jobs;
 use crate::selection::grid::Point;
 use crate::selection::race::Entry;
@@ -93,26 +93,26 @@ impl Jobs for Lap<'_> {
         digest(("search", self.split.len(), fold, names))
     }
 
-    fn run(&self, job: usize, crew: Crew<'_>) -> Result<Vec<Verdict>> {
+    fn run(&self, job: usize, pool: Pool<'_>) -> Result<Vec<Verdict>> {
         let (Self { split, points, .. }, (path, fold)) = (self, self.path_and_fold(job));
         let (first, rivals) = (&points[path[0]].params, self.count());
         let output = self.metric.output(first)?;
         if path.len() > 1 {
             let costs: Vec<f64> = path.iter().map(|&runner| points[runner].cost()).collect();
-            match split.forecast_path((first, &costs), fold, output, rivals, crew) {
+            match split.forecast_path((first, &costs), fold, output, rivals, pool) {
                 Ok(forecasts) => return forecasts.into_iter().map(Ok).map(Verdict::of).collect(),
                 // One value of C that fails must not take the others with it.
                 Err(error) => drop(Verdict::of(Err(error))?),
             }
         }
         let alone = |&runner: &usize| {
-            Verdict::of(split.forecast(&points[runner].params, fold, &[output], rivals, crew))
+            Verdict::of(split.forecast(&points[runner].params, fold, &[output], rivals, pool))
         };
         path.iter().map(alone).collect()
     }
 
-    fn skip(&self, crew: Crew<'_>) {
-        crew.tally().advance(self.split.fit_and_forecast());
+    fn skip(&self, pool: Pool<'_>) {
+        pool.monitor().advance(self.split.fit_and_forecast());
     }
 
     fn record(&self, job: usize, verdicts: Vec<Verdict>) -> Result<()> {

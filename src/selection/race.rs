@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use ndarray::Array2;
 
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::machine::path;
 use crate::selection::dealer::{Dealer, Jobs};
 use crate::selection::grid::Point;
@@ -65,19 +65,19 @@ impl<'a> Race<'a> {
     }
 
     /// Scores all of `points` on every fold.
-    pub fn score_all(&mut self, points: Vec<Point>, crew: Crew<'_>) -> Result<()> {
+    pub fn score_all(&mut self, points: Vec<Point>, pool: Pool<'_>) -> Result<()> {
         let runners = self.enter(points);
-        self.run(&runners, 0..self.split.folds.len(), false, 1.0, crew)
+        self.run(&runners, 0..self.split.folds.len(), false, 1.0, pool)
     }
 
     /// Scores those of `points` that are new, which is this `share` of the call. After each of the
     /// first three fifths of the folds, the hopeless ones drop out.
-    pub fn heat(&mut self, points: Vec<Point>, share: f64, crew: Crew<'_>) -> Result<()> {
+    pub fn heat(&mut self, points: Vec<Point>, share: f64, pool: Pool<'_>) -> Result<()> {
         let (champion, mut runners) = (self.best(), self.enter(points));
         let (count, mut done) = (self.split.folds.len(), 0);
         for fifths in [1, 2, 3, 5] {
             let end = (count * fifths).div_ceil(5);
-            self.run(&runners, done..end, true, share / 4.0, crew)?;
+            self.run(&runners, done..end, true, share / 4.0, pool)?;
             done = end;
             runners.retain(|&runner| self.entries[runner].failure.is_none());
             if done < count {
@@ -121,7 +121,7 @@ impl<'a> Race<'a> {
         folds: Range<usize>,
         keeps_predictions: bool,
         share: f64,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<()> {
         let lap = Lap {
             split: self.split,
@@ -132,8 +132,8 @@ impl<'a> Race<'a> {
             folds,
             keeps_predictions,
         };
-        self.split.expect(lap.count(), share, crew);
-        self.dealer.run(&lap, crew)
+        self.split.expect(lap.count(), share, pool);
+        self.dealer.run(&lap, pool)
     }
 
     /// `runners`, in sets that differ only in C and come in its order.

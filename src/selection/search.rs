@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use crate::base::error::{bail, ensure};
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::selection::automatic::{self, SAMPLE};
 use crate::selection::dealer::Dealer;
 use crate::selection::grid::{self, Axis, Value};
@@ -171,15 +171,15 @@ impl Search {
         let fits = split.folds.len() * if is_automatic { 50 } else { points.len() };
         let (threads, work) =
             (base.settings.optional("threads"), split.work().saturating_mul(fits));
-        let complete = Crew::run(threads, work, Some(&mut watch), |crew| {
-            let crew = crew.parallel_if(is_thread_safe);
+        let complete = Pool::run(threads, work, Some(&mut watch), |pool| {
+            let pool = pool.parallel_if(is_thread_safe);
             let outcome = match is_automatic {
-                true => automatic::search(&base, &mut whole, sampled.as_mut(), crew),
-                false => whole.score_all(points.clone(), crew),
+                true => automatic::search(&base, &mut whole, sampled.as_mut(), pool),
+                false => whole.score_all(points.clone(), pool),
             };
             match outcome {
                 // A kernel's callback can cancel too, but that is no request for the best so far.
-                Err(Error::Cancelled) if crew.tally().is_cancelled() => Ok(false),
+                Err(Error::Cancelled) if pool.monitor().is_cancelled() => Ok(false),
                 outcome => outcome.map(|()| true),
             }
         });

@@ -6,7 +6,7 @@ use ndarray::{Array2, Axis};
 
 use crate::base::error::{bail, ensure};
 use crate::base::memory;
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::data::classes::Classes;
 use crate::data::examples::weighted_rows;
 use crate::data::folds;
@@ -196,8 +196,8 @@ impl<'a> Split<'a> {
     }
 
     /// Has the progress count `fits` fits and their predictions as this `share` of the call.
-    pub fn expect(&self, fits: usize, share: f64, crew: Crew<'_>) {
-        crew.tally().weigh_fits(share / (fits as f64 * self.fit_and_forecast()));
+    pub fn expect(&self, fits: usize, share: f64, pool: Pool<'_>) {
+        pool.monitor().weigh_fits(share / (fits as f64 * self.fit_and_forecast()));
     }
 
     /// What a fit and its predictions add to the progress, in fits.
@@ -212,18 +212,18 @@ impl<'a> Split<'a> {
         fold: usize,
         outputs: &[Output],
         rivals: usize,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Forecast> {
         let (mut params, weights) = (params.clone(), self.weights_without(fold));
         let cache: f64 = params.settings.get("cache-mb");
-        params.set_number("cache-mb", cache / crew.threads().min(rivals) as f64)?;
-        let model = machine::fit(&params, self.examples(&params, &weights), crew)?;
+        params.set_number("cache-mb", cache / pool.threads().min(rivals) as f64)?;
+        let model = machine::fit(&params, self.examples(&params, &weights), pool)?;
         let (data, rows) = (self.examples.data, &self.folds[fold]);
         let widths =
             outputs.iter().map(|&output| model.width(output)).collect::<Result<Vec<_>>>()?;
         let mut all = memory::zeros(rows.len(), widths.iter().sum())?;
         let out = all.as_slice_mut().unwrap_or_default();
-        model.evaluate_rows(data, &|index| rows[index], outputs, out, crew)?;
+        model.evaluate_rows(data, &|index| rows[index], outputs, out, pool)?;
         let mut rest = all.view();
         let take = |(&output, width)| {
             let table;
@@ -244,15 +244,15 @@ impl<'a> Split<'a> {
         fold: usize,
         output: Output,
         rivals: usize,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Vec<Forecast>> {
         let weights = self.weights_without(fold);
-        let path = Path::solve(params, costs, self.examples(params, &weights), rivals, crew)?;
+        let path = Path::solve(params, costs, self.examples(params, &weights), rivals, pool)?;
         let forecast = |(step, table)| {
             let outputs = vec![self.truth.align(table, output, path.classes())?];
             Ok(Forecast { outputs, converged: path.converged(step), warnings: Vec::new() })
         };
-        path.evaluate(&self.folds[fold], output, crew)?
+        path.evaluate(&self.folds[fold], output, pool)?
             .into_iter()
             .enumerate()
             .map(forecast)

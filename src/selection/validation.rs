@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use ndarray::{Array2, ArrayView2};
 
 use crate::base::error::{bail, ensure};
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::selection::metrics::Truth;
 use crate::selection::split::{Forecast, Split, is_calibrated};
 use crate::{Examples, Folds, Metric, Observer, Output, Params, Result};
@@ -55,10 +55,10 @@ impl Params {
         let (count, is_thread_safe) = (split.folds.len(), self.given_kernel()?.is_thread_safe());
         let work = split.work().saturating_mul(count);
         let forecasts =
-            Crew::run(self.settings.optional("threads"), work, Some(observer), |crew| {
-                split.expect(count, 1.0, crew);
-                crew.parallel_if(is_thread_safe).map(0..count, work, |crew, (), fold| {
-                    split.forecast(self, fold, &outputs, count, crew)
+            Pool::run(self.settings.optional("threads"), work, Some(observer), |pool| {
+                split.expect(count, 1.0, pool);
+                pool.parallel_if(is_thread_safe).map(0..count, work, |pool, (), fold| {
+                    split.forecast(self, fold, &outputs, count, pool)
                 })
             })?;
 

@@ -7,7 +7,7 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip, concatenate, s};
 
 use crate::Result;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::solver::dense::{Cholesky, Symmetric};
 use crate::solver::{Goal, Objectives, Outcome, Stop};
 
@@ -41,14 +41,14 @@ struct Direction {
 impl Band {
     /// A point strictly inside whose sum is as large as can be. It settles for any sum above `enough`,
     /// and gives up once the sum is sure to stay below `useless`.
-    pub fn farthest(&self, useless: f64, enough: f64, crew: Crew<'_>) -> Result<Array1<f64>> {
+    pub fn farthest(&self, useless: f64, enough: f64, pool: Pool<'_>) -> Result<Array1<f64>> {
         let widest = self.0.sum_axis(Axis(1)).fold(1.0, |widest, sum| sum.abs().max(widest));
         let mut interior =
             Interior::new(self, None, Array1::from_elem(self.0.ncols(), 0.5 / widest));
         for _ in 0..MOST_STEPS {
             let (sum, (pulls, price)) = (interior.point.sum(), interior.pulls());
             let most = price / least(&pulls).max(0.0);
-            if sum > enough || most < useless.max(sum * (1.0 + 1e-4)) || !interior.step(crew)? {
+            if sum > enough || most < useless.max(sum * (1.0 + 1e-4)) || !interior.step(pool)? {
                 break;
             }
         }
@@ -62,7 +62,7 @@ impl Band {
         quadratic: ArrayView2<'_, f64>,
         start: Array1<f64>,
         goal: Goal,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<(Array1<f64>, Objectives, Outcome)> {
         let (total, mut iterations) = (start.sum(), 0);
         let mut interior = Interior::new(self, Some(quadratic), start);
@@ -72,15 +72,15 @@ impl Band {
             let primal = gradient.dot(&interior.point);
             dual = dual.max(2.0 * (total * least(&(gradient + pulls)) - price) - primal);
             let violation = (1.0 - dual / primal).max(0.0);
-            crew.tally().record(0, violation);
+            pool.monitor().record(0, violation);
             let stop = match () {
                 () if violation <= goal.tolerance => None,
-                () if goal.is_late(crew) => Some(Stop::Seconds),
+                () if goal.is_late(pool) => Some(Stop::Seconds),
                 () if iterations >= goal.max_iterations => Some(Stop::Iterations),
-                () if iterations >= MOST_STEPS || !interior.step(crew)? => Some(Stop::Rounding),
+                () if iterations >= MOST_STEPS || !interior.step(pool)? => Some(Stop::Rounding),
                 () => {
                     iterations += 1;
-                    crew.tally().advance(goal.share * 0.1 * 0.9f64.powi(iterations as i32));
+                    pool.monitor().advance(goal.share * 0.1 * 0.9f64.powi(iterations as i32));
                     continue;
                 }
             };
@@ -143,15 +143,15 @@ impl<'a> Interior<'a> {
     }
 
     /// Takes one step, unless rounding forbids it.
-    fn step(&mut self, crew: Crew<'_>) -> Result<bool> {
-        let Some(factor) = self.newton_matrix(crew)?.factor(0.0, crew)? else { return Ok(false) };
-        let guess = self.direction(&factor, Array1::zeros(self.slacks.len()), crew)?;
+    fn step(&mut self, pool: Pool<'_>) -> Result<bool> {
+        let Some(factor) = self.newton_matrix(pool)?.factor(0.0, pool)? else { return Ok(false) };
+        let guess = self.direction(&factor, Array1::zeros(self.slacks.len()), pool)?;
         let [forth, back] = self.lengths(&guess, 1.0);
         let gap = self.slacks.dot(&self.multipliers);
         let reached = (&self.slacks + forth * &guess.slacks)
             .dot(&(&self.multipliers + back * &guess.multipliers));
         let aim = (reached / gap).powi(3).min(1.0) * gap / self.slacks.len() as f64;
-        let direction = self.direction(&factor, aim - guess.slacks * guess.multipliers, crew)?;
+        let direction = self.direction(&factor, aim - guess.slacks * guess.multipliers, pool)?;
         if !(direction.point.sum() + direction.multipliers.sum()).is_finite() {
             return Ok(false);
         }
@@ -159,17 +159,17 @@ impl<'a> Interior<'a> {
         self.point.scaled_add(forth, &direction.point);
         self.slacks.scaled_add(forth, &direction.slacks);
         self.multipliers.scaled_add(back, &direction.multipliers);
-        crew.tally().record(1, gap / self.gradient().dot(&self.point).abs());
+        pool.monitor().record(1, gap / self.gradient().dot(&self.point).abs());
         Ok(true)
     }
 
-    fn newton_matrix(&self, crew: Crew<'_>) -> Result<Symmetric> {
+    fn newton_matrix(&self, pool: Pool<'_>) -> Result<Symmetric> {
         let stiffness = &self.multipliers / &self.slacks;
         let [upper, lower, positive] = thirds(&stiffness);
         let mut matrix = Symmetric::zeros(self.point.len())?;
         matrix.add_squares(
             (&self.band.0 * &(&upper + &lower).sqrt().insert_axis(Axis(1))).view(),
-            crew,
+            pool,
         )?;
         self.quadratic.into_iter().for_each(|quadratic| matrix.add(quadratic));
         // The matrix is singular at the optimum but for rounding, which this outweighs.
@@ -178,15 +178,15 @@ impl<'a> Interior<'a> {
     }
 
     /// Newton's direction to where each slack times its multiplier is as in `aims`.
-    fn direction(&self, factor: &Cholesky, aims: Array1<f64>, crew: Crew<'_>) -> Result<Direction> {
+    fn direction(&self, factor: &Cholesky, aims: Array1<f64>, pool: Pool<'_>) -> Result<Direction> {
         let targets = aims / &self.slacks;
         let [upper, lower, positive] = thirds(&targets);
         let mut columns = Array2::ones((self.point.len(), 2));
         columns
             .column_mut(0)
             .assign(&(&positive - self.gradient() - self.band.combine(&(&upper - &lower))));
-        factor.forward(&mut columns, crew)?;
-        factor.backward(&mut columns, crew)?;
+        factor.forward(&mut columns, pool)?;
+        factor.backward(&mut columns, pool)?;
         let (mut point, level) = (columns.column(0).to_owned(), columns.column(1));
         if self.quadratic.is_some() {
             point -= &(&level * (point.sum() / level.sum()));

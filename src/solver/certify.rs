@@ -13,7 +13,7 @@ use crate::base::memory;
 use crate::base::profile::Phase;
 use crate::base::ranks::Ranks;
 use crate::base::simd::Real;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::store::Store;
 use crate::kernel::evaluator::{Evaluator, SMALL};
 use crate::kernel::gram::{CacheMemory, Gram};
@@ -61,8 +61,8 @@ impl Goal {
     }
 
     /// Whether the call's time is up.
-    pub fn is_late(&self, crew: Crew<'_>) -> bool {
-        self.max_seconds.is_some_and(|most| crew.tally().seconds() >= most)
+    pub fn is_late(&self, pool: Pool<'_>) -> bool {
+        self.max_seconds.is_some_and(|most| pool.monitor().seconds() >= most)
     }
 }
 
@@ -151,7 +151,7 @@ impl<'a> Solver<'a> {
         mut dual: D,
         from: Option<&State<D>>,
         tolerance: f64,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<State<D>> {
         self.journal.iter().for_each(|journal| journal.restore(&mut dual));
         self.suit(&dual, tolerance);
@@ -166,7 +166,7 @@ impl<'a> Solver<'a> {
                 (amounts.select(Axis(0), &shares.order()), shares.own_scores(scores.view()));
         }
         let change = Change::non_zero(amounts.view(), |row| row);
-        with_gram!(self, gram => apply(gram, &change, &mut scores, crew))?;
+        with_gram!(self, gram => apply(gram, &change, &mut scores, pool))?;
         if let Some(shares) = &self.shares {
             scores = shares.all_scores(scores)?;
         }
@@ -174,8 +174,8 @@ impl<'a> Solver<'a> {
     }
 
     /// Whether the call's time is up on any rank.
-    pub fn is_late(&self, goal: Goal, crew: Crew<'_>) -> Result<bool> {
-        self.ranks().reduce(goal.is_late(crew), |a, b| a || b)
+    pub fn is_late(&self, goal: Goal, pool: Pool<'_>) -> Result<bool> {
+        self.ranks().reduce(goal.is_late(pool), |a, b| a || b)
     }
 
     fn ranks(&self) -> Ranks {
@@ -188,14 +188,14 @@ impl<'a> Solver<'a> {
         mut state: State<D>,
         [factor, stretch]: [f64; 2],
         tolerance: f64,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<State<D>> {
         let was_single = matches!(self.matrix, Some(Matrix::Single(_)));
         state.dual.raise_costs(factor, stretch);
         self.suit(&state.dual, tolerance);
         // Stretching would magnify the errors that `f32` left in the scores.
         if was_single && matches!(self.matrix, Some(Matrix::Double(_))) {
-            return self.start(state.dual, None, tolerance, crew);
+            return self.start(state.dual, None, tolerance, pool);
         }
         state.scores *= stretch;
         Ok(state)
@@ -206,13 +206,13 @@ impl<'a> Solver<'a> {
         &mut self,
         state: &mut State<D>,
         goal: Goal,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Outcome> {
         self.suit(&state.dual, goal.tolerance);
         let is_fresh = state.scores.iter().all(|&score| score == 0.0);
         let (journal, checkpoint) = (self.journal, self.journal.map(|journal| journal.checkpoint));
         let beat = self.ranks().reduce(checkpoint.map_or(0, Checkpoint::saved_beat), u64::max)?;
-        let descent = Descent::new(goal, state.scores.ncols(), checkpoint.zip(Some(beat)), crew);
+        let descent = Descent::new(goal, state.scores.ncols(), checkpoint.zip(Some(beat)), pool);
         let save = |whole: &D| journal.map_or(Ok(()), |journal| journal.save(whole));
         let outcome = match self.shares.clone() {
             None => self.descend(descent, state, is_fresh, &save)?,
@@ -240,7 +240,7 @@ impl<'a> Solver<'a> {
         is_fresh: bool,
         save: Save<'_, D>,
     ) -> Result<Outcome> {
-        let Descent { goal, crew, .. } = descent;
+        let Descent { goal, pool, .. } = descent;
         let (mut target, mut refreshes, mut is_first) = (0.9 * goal.tolerance, 0, true);
         if is_fresh {
             with_gram!(self, gram => descent.sketch(gram, state, save))?;
@@ -266,7 +266,7 @@ impl<'a> Solver<'a> {
             let stalled = descent.stop.take().is_some() || violation.is_infinite();
             let error = match stalled {
                 true => f64::INFINITY,
-                false => self.error(state, goal.tolerance, crew)?,
+                false => self.error(state, goal.tolerance, pool)?,
             };
             if violation + error <= goal.tolerance {
                 break (violation, None);
@@ -289,7 +289,7 @@ impl<'a> Solver<'a> {
                 true => state.dual.unsettled(2.0 * NEAR * goal.tolerance),
                 false => (0..state.scores.ncols()).collect(),
             };
-            let exact = with_gram!(self, gram => exact_scores(gram, &state.dual, &rows, crew))?;
+            let exact = with_gram!(self, gram => exact_scores(gram, &state.dual, &rows, pool))?;
             exact
                 .indexed_iter()
                 .for_each(|((output, i), &score)| state.scores[(output, rows[i])] = score);
@@ -327,7 +327,7 @@ impl<'a> Solver<'a> {
     }
 
     /// How far the violation that the scores show may be from the true one.
-    fn error<D: Dual>(&mut self, state: &State<D>, tolerance: f64, crew: Crew<'_>) -> Result<f64> {
+    fn error<D: Dual>(&mut self, state: &State<D>, tolerance: f64, pool: Pool<'_>) -> Result<f64> {
         let coefficients = state.dual.coefficients();
         // Even in `f64`, a score is a sum of rounded terms, and scoring again cannot show that.
         let squares =
@@ -342,7 +342,7 @@ impl<'a> Solver<'a> {
             let mut probes = gram.probes(&near, share(PROBES - FAR_PROBES));
             let near = probes.len();
             probes.extend(gram.probes(&Vec::from_iter(0..gram.own().len()), share(FAR_PROBES)));
-            let exact = exact_scores(gram, &state.dual, &probes, crew)?;
+            let exact = exact_scores(gram, &state.dual, &probes, pool)?;
             let errors = exact.indexed_iter().map(|((output, i), exact)| {
                 let error = SAFETY * (exact - state.scores[(output, probes[i])]).abs();
                 if i < near || error > NEAR * tolerance { error } else { 0.0 }
@@ -358,7 +358,7 @@ fn exact_scores<T: Real, D: Dual>(
     gram: &mut Gram<'_, T>,
     dual: &D,
     rows: &[usize],
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<Array2<f64>> {
     const ROWS_AT_ONCE: usize = 4096;
     let Change { rows: support, amounts } = Change::non_zero(dual.coefficients().view(), |row| row);
@@ -368,8 +368,8 @@ fn exact_scores<T: Real, D: Dual>(
         all.chunks(ROWS_AT_ONCE).zip(scores.axis_chunks_iter_mut(Axis(1), ROWS_AT_ONCE))
     {
         let targets = gram.borrow(positions)?;
-        let own = crew.time(Phase::Check, || {
-            gram.evaluator().product::<f64>(&sources, amounts.view(), &targets.rows(), crew)
+        let own = pool.time(Phase::Check, || {
+            gram.evaluator().product::<f64>(&sources, amounts.view(), &targets.rows(), pool)
         })?;
         scores.assign(&gram.ranks().reduce(own, |a, b| a + b)?);
     }

@@ -9,7 +9,7 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
 use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::memory;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::kernel::product::pieces;
 
 /// The rows in a strip: enough for a matrix product to reach its speed.
@@ -76,8 +76,8 @@ impl Symmetric {
     }
 
     /// Adds `rowsᵀ · rows`.
-    pub fn add_squares(&mut self, rows: ArrayView2<'_, f64>, crew: Crew<'_>) -> Result<()> {
-        crew.for_each(self.strips.iter_mut().rev(), rows.len() * rows.ncols(), |_, (), strip| {
+    pub fn add_squares(&mut self, rows: ArrayView2<'_, f64>, pool: Pool<'_>) -> Result<()> {
+        pool.for_each(self.strips.iter_mut().rev(), rows.len() * rows.ncols(), |_, (), strip| {
             let (own, earlier) = (rows.slice(s![.., span(strip)]), ..strip.ncols());
             general_mat_mul(1.0, &own.t(), &rows.slice(s![.., earlier]), 1.0, strip);
             Ok(())
@@ -93,7 +93,7 @@ impl Symmetric {
 
     /// The factor, unless rounding shows that the matrix is not positive definite. Finding it is this
     /// `share` of the fit.
-    pub fn factor(mut self, share: f64, crew: Crew<'_>) -> Result<Option<Cholesky>> {
+    pub fn factor(mut self, share: f64, pool: Pool<'_>) -> Result<Option<Cholesky>> {
         let (count, mut diagonal) = (self.strips.len(), Vec::new());
         for index in 0..count {
             let (done, later) = self.strips.split_at_mut(index + 1);
@@ -108,14 +108,14 @@ impl Symmetric {
                 return Ok(None);
             };
             let work = later.len() * pivot.len() * STRIP;
-            crew.for_each(later.iter_mut(), work, |_, (), strip| {
+            pool.for_each(later.iter_mut(), work, |_, (), strip| {
                 let mut block = rest(strip);
                 corner.solve_lower_triangular_unchecked_mut(&mut block);
                 assign(strip.slice_mut(s![.., columns.clone()]).reversed_axes(), &block);
                 Ok(())
             })?;
             diagonal.push(corner);
-            crew.tally().advance(share / count as f64);
+            pool.monitor().advance(share / count as f64);
         }
         Ok(Some(Cholesky { strips: self.strips, diagonal }))
     }
@@ -123,7 +123,7 @@ impl Symmetric {
 
 impl Cholesky {
     /// Multiplies `columns` by `L⁻¹`.
-    pub fn forward(&self, columns: &mut Array2<f64>, crew: Crew<'_>) -> Result<()> {
+    pub fn forward(&self, columns: &mut Array2<f64>, pool: Pool<'_>) -> Result<()> {
         for (strip, corner) in self.strips.iter().zip(&self.diagonal) {
             let rows = span(strip);
             let (known, mut own) =
@@ -132,13 +132,13 @@ impl Cholesky {
             let mut block = to_nalgebra(own.view());
             corner.solve_lower_triangular_unchecked_mut(&mut block);
             assign(own, &block);
-            crew.checkpoint()?;
+            pool.poll()?;
         }
         Ok(())
     }
 
     /// Multiplies `columns` by `L⁻ᵀ`.
-    pub fn backward(&self, columns: &mut Array2<f64>, crew: Crew<'_>) -> Result<()> {
+    pub fn backward(&self, columns: &mut Array2<f64>, pool: Pool<'_>) -> Result<()> {
         for (strip, corner) in self.strips.iter().zip(&self.diagonal).rev() {
             let rows = span(strip);
             let (mut open, mut own) =
@@ -147,7 +147,7 @@ impl Cholesky {
             corner.tr_solve_lower_triangular_unchecked_mut(&mut block);
             assign(own.view_mut(), &block);
             general_mat_mul(-1.0, &strip.slice(s![.., ..rows.start]).t(), &own, 1.0, &mut open);
-            crew.checkpoint()?;
+            pool.poll()?;
         }
         Ok(())
     }
@@ -172,14 +172,14 @@ mod tests {
             Array2::from_shape_fn((50, len), |(i, j)| ((i * i + 3 * j * i + j) as f64).sin());
         let expected = Array2::from_shape_fn((len, 2), |(i, j)| ((i + 7 * j) as f64).cos());
         let mut found = rows.t().dot(&rows.dot(&expected)) + &expected;
-        Crew::run(Some(2), usize::MAX, None, |crew| {
+        Pool::run(Some(2), usize::MAX, None, |pool| {
             let mut matrix = Symmetric::zeros(len)?;
-            matrix.add_squares(rows.view(), crew)?;
+            matrix.add_squares(rows.view(), pool)?;
             matrix.diagonal().for_each(|value| *value += 1.0);
-            let factor = matrix.factor(1.0, crew)?.unwrap();
-            factor.forward(&mut found, crew)?;
-            factor.backward(&mut found, crew)?;
-            assert!(Symmetric::zeros(len)?.factor(0.0, crew)?.is_none());
+            let factor = matrix.factor(1.0, pool)?.unwrap();
+            factor.forward(&mut found, pool)?;
+            factor.backward(&mut found, pool)?;
+            assert!(Symmetric::zeros(len)?.factor(0.0, pool)?.is_none());
             Ok(())
         })
         .unwrap();

@@ -11,7 +11,7 @@ use crate::base::checkpoint::Checkpoint;
 use crate::base::error::ensure;
 use crate::base::profile::Phase;
 use crate::base::simd::{PADDING, Real};
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::kernel::gram::Gram;
 use crate::kernel::product::NEAR_ROWS;
 use crate::solver::selection::columns_of;
@@ -31,7 +31,7 @@ const LONGEST_ROUND: u64 = 40_000;
 /// One solve's running totals.
 pub struct Descent<'a> {
     pub goal: Goal,
-    pub crew: Crew<'a>,
+    pub pool: Pool<'a>,
     pub iterations: u64,
     /// The iterations after which rounding is taken to be what holds the solve back.
     pub patience: u64,
@@ -64,11 +64,11 @@ impl<'a> Descent<'a> {
         goal: Goal,
         rows: usize,
         saved: Option<(&'a Checkpoint, u64)>,
-        crew: Crew<'a>,
+        pool: Pool<'a>,
     ) -> Self {
         Self {
             goal,
-            crew,
+            pool,
             iterations: 0,
             patience: u64::MAX,
             stop: None,
@@ -88,12 +88,12 @@ impl<'a> Descent<'a> {
         target: f64,
         save: Save<'_, D>,
     ) -> Result<f64> {
-        let (mut round, crew, ranks) = (0, self.crew, gram.ranks());
+        let (mut round, pool, ranks) = (0, self.pool, gram.ranks());
         let mut restored_at: Option<f64> = None;
         loop {
             round += 1;
             let violation =
-                crew.time(Phase::Choose, || state.dual.survey(state.scores.view(), ranks, crew))?;
+                pool.time(Phase::Choose, || state.dual.survey(state.scores.view(), ranks, pool))?;
             let conditions = self.conditions(gram, &state.scores)?;
             let largest = conditions.largest_score()?;
             self.report(violation)?;
@@ -115,9 +115,9 @@ impl<'a> Descent<'a> {
             let is_due =
                 restored_at.take().map_or(round % 4 == 1, |before| violation < 0.5 * before);
             if self.goal.shrinking && is_due && gram.len() > size {
-                let typical = crew.time(Phase::Choose, || state.dual.typical_violation());
+                let typical = pool.time(Phase::Choose, || state.dual.typical_violation());
                 let margin = ranks.reduce(typical, f64::max)?.min(violation / 2.0);
-                let rows = crew.time(Phase::Choose, || state.dual.unsettled(margin));
+                let rows = pool.time(Phase::Choose, || state.dual.unsettled(margin));
                 // Values computed for the narrow matrix are computed again for the wide one.
                 let quarters = if gram.is_near() || conditions.is_costly { 1 } else { 3 };
                 if 4 * ranks.reduce(rows.len(), |a, b| a + b)? <= quarters * gram.len() {
@@ -132,15 +132,15 @@ impl<'a> Descent<'a> {
 
             let effort = self.effort(gram, size, violation, target);
             let step = match ranks.is_alone() {
-                true => step_alone(gram, state, size, effort, crew)?,
-                false => step_together(gram, state, size, effort, conditions.is_costly, crew)?,
+                true => step_alone(gram, state, size, effort, pool)?,
+                false => step_together(gram, state, size, effort, conditions.is_costly, pool)?,
             };
             self.iterations += step.iterations;
-            crew.tally().record(step.iterations, violation);
-            crew.tally().profile.rounds.add(1);
-            crew.tally().profile.visits.add(size);
+            pool.monitor().record(step.iterations, violation);
+            pool.monitor().profile.rounds.add(1);
+            pool.monitor().profile.visits.add(size);
             self.stop = (!step.moved).then_some(Stop::Rounding);
-            apply(gram, &step.change, &mut state.scores, crew)?;
+            apply(gram, &step.change, &mut state.scores, pool)?;
         }
     }
 
@@ -159,7 +159,7 @@ impl<'a> Descent<'a> {
         {
             return Ok(());
         }
-        let violation = state.dual.survey(state.scores.view(), gram.ranks(), self.crew)?;
+        let violation = state.dual.survey(state.scores.view(), gram.ranks(), self.pool)?;
         let target = self.goal.tolerance.max(0.2 * violation);
         // One row of each run, at an irregular place, so that no period in the data is mirrored.
         let rows: Vec<usize> = (0..gram.own().len() / step)
@@ -191,7 +191,7 @@ impl<'a> Descent<'a> {
         gram.narrow(&all_positions(gram, rows)?, |gram| solve(self, gram, &mut part, &save_part))?;
         state.dual.absorb(&part.dual, rows);
         let change = Change::non_zero((part.dual.coefficients() - before).view(), |i| rows[i]);
-        apply(gram, &whole_change(gram, change)?, &mut state.scores, self.crew)
+        apply(gram, &whole_change(gram, change)?, &mut state.scores, self.pool)
     }
 
     /// A round costs about `size²` in the working set and `size · rows` outside it. Larger sets take fewer
@@ -243,7 +243,7 @@ impl<'a> Descent<'a> {
             // Non-negative numbers order as their bits do, with NaN above all.
             largest: scores
                 .fold(0, |top: i32, score| top.max((score.abs().to_bits() >> 32) as i32)),
-            is_late: self.goal.is_late(self.crew),
+            is_late: self.goal.is_late(self.pool),
             is_costly: gram.is_costly(),
             beat: self.saved.map_or(0, |(checkpoint, _)| checkpoint.beat()),
         };
@@ -271,12 +271,12 @@ impl<'a> Descent<'a> {
         self.advance_to(
             0.95 * ((worst / violation).ln() / (worst / self.goal.tolerance).ln()).clamp(0.0, 1.0),
         );
-        self.crew.checkpoint()
+        self.pool.poll()
     }
 
     pub fn advance_to(&mut self, fraction: f64) {
         if fraction > self.reported {
-            self.crew.tally().advance(self.goal.share * (fraction - self.reported));
+            self.pool.monitor().advance(self.goal.share * (fraction - self.reported));
             self.reported = fraction;
         }
     }
@@ -288,13 +288,13 @@ fn step_alone<T: Real, D: Dual>(
     state: &mut State<D>,
     size: usize,
     effort: Effort,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<Step> {
-    let (is_cheap, mut row) = (!gram.is_costly(), |position| gram.row(position, crew));
+    let (is_cheap, mut row) = (!gram.is_costly(), |position| gram.row(position, pool));
     let kernel = is_cheap.then_some(&mut row as KernelRow<'_>);
-    let rows = crew.time(Phase::Choose, || state.dual.choose(size, kernel, crew))?;
-    let block = crew.time(Phase::Block, || gram.block(&rows, crew))?;
-    Ok(crew.time(Phase::Improve, || state.dual.improve(block, state.scores.view(), effort)))
+    let rows = pool.time(Phase::Choose, || state.dual.choose(size, kernel, pool))?;
+    let block = pool.time(Phase::Block, || gram.block(&rows, pool))?;
+    Ok(pool.time(Phase::Improve, || state.dual.improve(block, state.scores.view(), effort)))
 }
 
 /// Brings `scores` up to date with `change`.
@@ -302,13 +302,13 @@ pub fn apply<T: Real>(
     gram: &mut Gram<'_, T>,
     change: &Change,
     scores: &mut Array2<f64>,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<()> {
     if change.rows.is_empty() {
         return Ok(());
     }
-    crew.time(Phase::Update, || {
-        gram.add(&change.rows, change.amounts.view(), scores.view_mut(), crew)
+    pool.time(Phase::Update, || {
+        gram.add(&change.rows, change.amounts.view(), scores.view_mut(), pool)
     })
 }
 

@@ -20,7 +20,7 @@ use crate::base::checkpoint::digest;
 use crate::base::memory;
 use crate::base::ranks::Ranks;
 use crate::base::simd::{Real, level};
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::kernel::gram::Block;
 use crate::kernel::product::pieces;
 use crate::solver::selection::{
@@ -299,11 +299,11 @@ impl Dual for Joint {
         maximum(&self.costs)
     }
 
-    fn survey(&mut self, scores: ArrayView2<'_, f64>, ranks: Ranks, crew: Crew<'_>) -> Result<f64> {
+    fn survey(&mut self, scores: ArrayView2<'_, f64>, ranks: Ranks, pool: Pool<'_>) -> Result<f64> {
         let mut violations = std::mem::take(&mut self.violations);
         violations.resize(self.classes.len(), 0.0);
         let tasks = violations.chunks_mut(4 * RUN).enumerate();
-        let measured = crew.for_each(tasks, 50 * scores.len(), |_, (), (task, violations)| {
+        let measured = pool.for_each(tasks, 50 * scores.len(), |_, (), (task, violations)| {
             level().dispatch(Measure { dual: self, scores, first: task * 4 * RUN, violations });
             Ok(())
         });
@@ -326,7 +326,7 @@ impl Dual for Joint {
         &mut self,
         size: usize,
         kernel: Option<KernelRow<'_>>,
-        _: Crew<'_>,
+        _: Pool<'_>,
     ) -> Result<Vec<usize>> {
         let (mut working_set, len) = (std::mem::take(&mut self.working_set), self.classes.len());
         if len <= size {

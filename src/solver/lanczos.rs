@@ -10,7 +10,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::Result;
 use crate::base::memory;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::kernel::product::pieces;
 use crate::kernel::triangle::BUNDLE;
 use crate::solver::dense::{check_finite, eigenpairs};
@@ -68,9 +68,9 @@ impl Wanted {
     }
 
     /// Solves by the dense eigensolver, from the whole matrix.
-    pub fn by_whole_matrix(&self, product: Product<'_>, crew: Crew<'_>) -> Result<Leading> {
+    pub fn by_whole_matrix(&self, product: Product<'_>, pool: Pool<'_>) -> Result<Leading> {
         let (mut values, vectors) = eigenpairs(product(Array2::eye(self.len).view())?.view())?;
-        crew.tally().advance(self.goal.share);
+        pool.monitor().advance(self.goal.share);
         let least = values[self.len - 1];
         values.truncate(self.count);
         Ok(Leading {
@@ -86,13 +86,13 @@ impl Wanted {
         &self,
         product: Product<'_>,
         guess: ArrayView2<'_, f64>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Leading> {
         let Self { len, count, goal, .. } = *self;
         let width = self.block();
         if count + 3 * width > len {
             // The basis would be the whole space.
-            return self.by_whole_matrix(product, crew);
+            return self.by_whole_matrix(product, pool);
         }
         let capacity = self.capacity().min(len - width);
         let mut basis = Basis::new(capacity, len, self.seed)?;
@@ -101,11 +101,11 @@ impl Wanted {
 
         let (mut iterations, mut least, mut reported) = (0, f64::INFINITY, 0.0);
         loop {
-            basis.make_orthonormal(&mut block, crew)?;
-            block = basis.extend(block.view(), product(block.view())?, crew)?;
+            basis.make_orthonormal(&mut block, pool)?;
+            block = basis.extend(block.view(), product(block.view())?, pool)?;
             iterations += 1;
             let is_full = basis.len + width > capacity;
-            let stop = (goal.is_late(crew).then_some(Stop::Seconds))
+            let stop = (goal.is_late(pool).then_some(Stop::Seconds))
                 .or((iterations >= goal.max_iterations).then_some(Stop::Iterations));
             if basis.len < count || basis.len > SMALL_BASIS && !is_full && stop.is_none() {
                 continue;
@@ -116,26 +116,26 @@ impl Wanted {
             // All that lies outside the basis came from its last block.
             let last = mixtures.slice(s![..count, basis.len - width..]);
             let squares =
-                (last.dot(&overlaps(block.view(), block.view(), crew)?) * last).sum_axis(Axis(1));
+                (last.dot(&overlaps(block.view(), block.view(), pool)?) * last).sum_axis(Axis(1));
             let relative = |(square, value): (&f64, &f64)| {
                 square.max(0.0).sqrt() / value.abs().max(self.noise / goal.tolerance)
             };
             let violation = squares.iter().zip(&values).map(relative).fold(0.0, f64::max);
 
             let fraction = (violation.ln() / goal.tolerance.min(0.5).ln()).clamp(reported, 1.0);
-            crew.tally()
+            pool.monitor()
                 .advance(goal.share * (fraction - std::mem::replace(&mut reported, fraction)));
-            crew.tally().record(1, violation);
+            pool.monitor().record(1, violation);
             let stop = stop.filter(|_| violation > goal.tolerance);
             if violation <= goal.tolerance || stop.is_some() {
                 values.truncate(count);
-                let vectors = basis.mix(mixtures.slice(s![..count, ..]), crew)?;
+                let vectors = basis.mix(mixtures.slice(s![..count, ..]), pool)?;
                 let outcome = Outcome { violation, iterations, stop };
                 return Ok(Leading { values, vectors, least, outcome });
             }
             if is_full {
                 let kept = (count + width).max(capacity / 3).min(capacity - width);
-                basis.restart(&values[..kept], mixtures.slice(s![..kept, ..]), crew)?;
+                basis.restart(&values[..kept], mixtures.slice(s![..kept, ..]), pool)?;
             }
         }
     }
@@ -166,20 +166,20 @@ impl Basis {
         &mut self,
         block: ArrayView2<'_, f64>,
         mut products: Array2<f64>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Array2<f64>> {
         let rows = self.len..self.len + block.nrows();
         self.vectors.slice_mut(s![rows.clone(), ..]).assign(&block);
         self.len = rows.end;
-        let inside = self.remove_from(&mut products, crew)?;
+        let inside = self.remove_from(&mut products, pool)?;
         self.matrix.slice_mut(s![rows, ..self.len]).assign(&inside);
         Ok(products)
     }
 
     /// Takes from each of `rows` its part in the basis, and returns those parts' coordinates.
-    fn remove_from(&self, rows: &mut Array2<f64>, crew: Crew<'_>) -> Result<Array2<f64>> {
-        let inside = overlaps(rows.view(), self.vectors.slice(s![..self.len, ..]), crew)?;
-        self.add_mixtures(-1.0, inside.view(), rows, crew)?;
+    fn remove_from(&self, rows: &mut Array2<f64>, pool: Pool<'_>) -> Result<Array2<f64>> {
+        let inside = overlaps(rows.view(), self.vectors.slice(s![..self.len, ..]), pool)?;
+        self.add_mixtures(-1.0, inside.view(), rows, pool)?;
         Ok(inside)
     }
 
@@ -188,20 +188,20 @@ impl Basis {
         factor: f64,
         mixtures: ArrayView2<'_, f64>,
         rows: &mut Array2<f64>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<()> {
         let (vectors, work) = (self.vectors.slice(s![..self.len, ..]), 2 * rows.len() * self.len);
         let parts = vectors.axis_chunks_iter(Axis(1), PIECE);
         let tasks = rows.axis_chunks_iter_mut(Axis(1), PIECE).zip(parts);
-        crew.for_each(tasks, work, |_, (), (mut rows, vectors)| {
+        pool.for_each(tasks, work, |_, (), (mut rows, vectors)| {
             general_mat_mul(factor, &mixtures, &vectors, 1.0, &mut rows);
             Ok(())
         })
     }
 
-    fn mix(&self, mixtures: ArrayView2<'_, f64>, crew: Crew<'_>) -> Result<Array2<f64>> {
+    fn mix(&self, mixtures: ArrayView2<'_, f64>, pool: Pool<'_>) -> Result<Array2<f64>> {
         let mut mixed = memory::zeros(mixtures.nrows(), self.vectors.ncols())?;
-        self.add_mixtures(1.0, mixtures, &mut mixed, crew).map(|()| mixed)
+        self.add_mixtures(1.0, mixtures, &mut mixed, pool).map(|()| mixed)
     }
 
     /// Keeps only the `mixtures`, which are eigenvectors within the basis for these `values`.
@@ -209,9 +209,9 @@ impl Basis {
         &mut self,
         values: &[f64],
         mixtures: ArrayView2<'_, f64>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<()> {
-        let kept = self.mix(mixtures, crew)?;
+        let kept = self.mix(mixtures, pool)?;
         self.len = values.len();
         self.vectors.slice_mut(s![..self.len, ..]).assign(&kept);
         self.matrix.fill(0.0);
@@ -220,10 +220,10 @@ impl Basis {
     }
 
     /// Makes the rows of `block` orthonormal, and orthogonal to the basis.
-    fn make_orthonormal(&mut self, block: &mut Array2<f64>, crew: Crew<'_>) -> Result<()> {
+    fn make_orthonormal(&mut self, block: &mut Array2<f64>, pool: Pool<'_>) -> Result<()> {
         self.separate(block);
         loop {
-            self.remove_from(block, crew)?;
+            self.remove_from(block, pool)?;
             // A row that lost much is largely rounding errors, which may point into the basis again.
             if self.separate(block) > 0.5 {
                 return Ok(());
@@ -257,9 +257,9 @@ impl Basis {
 fn overlaps(
     left: ArrayView2<'_, f64>,
     right: ArrayView2<'_, f64>,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<Array2<f64>> {
-    let parts = crew.map(
+    let parts = pool.map(
         pieces(0..left.ncols(), PIECE),
         2 * left.len() * right.nrows(),
         |_, (), piece| Ok(left.slice(s![.., piece.clone()]).dot(&right.slice(s![.., piece]).t())),

@@ -34,7 +34,7 @@ pub use paired::{Paired, Variable};
 use crate::Result;
 use crate::base::ranks::{Ranks, Wire};
 use crate::base::simd::Real;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::kernel::gram::Block;
 
 /// A concave quadratic to maximise. It meets the kernel only through the scores `Bᵀ K`, where the
@@ -52,7 +52,7 @@ pub trait Dual: Clone + Wire {
 
     /// Measures the KKT violation over the rows of all `ranks`, and prepares
     /// [`unsettled`](Self::unsettled) and [`choose`](Self::choose).
-    fn survey(&mut self, scores: ArrayView2<'_, f64>, ranks: Ranks, crew: Crew<'_>) -> Result<f64>;
+    fn survey(&mut self, scores: ArrayView2<'_, f64>, ranks: Ranks, pool: Pool<'_>) -> Result<f64>;
 
     /// The mean violation of the variables that violate: about how far scores are still to move.
     fn typical_violation(&self) -> f64;
@@ -65,7 +65,7 @@ pub trait Dual: Clone + Wire {
         &mut self,
         size: usize,
         kernel: Option<KernelRow<'_>>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Vec<usize>>;
 
     /// Improves the working set, whose kernel values are in `block`.

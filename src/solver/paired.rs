@@ -17,7 +17,7 @@ use crate::Result;
 use crate::base::checkpoint::digest;
 use crate::base::ranks::Ranks;
 use crate::base::simd::Real;
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::kernel::gram::Block;
 use crate::solver::selection::{
     WorkingSet, best_first, largest, maximum, positions_of, positive_mean,
@@ -238,7 +238,7 @@ impl Dual for Paired {
         self.variables.iter().map(size).fold(0.0, f64::max)
     }
 
-    fn survey(&mut self, scores: ArrayView2<'_, f64>, ranks: Ranks, crew: Crew<'_>) -> Result<f64> {
+    fn survey(&mut self, scores: ArrayView2<'_, f64>, ranks: Ranks, pool: Pool<'_>) -> Result<f64> {
         let scores = scores.to_slice().expect("scores are contiguous");
         self.pulls.iter_mut().for_each(|pulls| pulls.resize(self.variables.len(), 0.0));
         let ([rise, fall], side) = (&mut self.pulls, self.rows.max(1));
@@ -251,7 +251,7 @@ impl Dual for Paired {
                 .zip(rise.chunks_mut(RUN).zip(fall.chunks_mut(RUN)))
         });
         let work = LOOK * self.variables.len();
-        crew.for_each(
+        pool.for_each(
             Vec::from_iter(runs).into_iter(),
             work,
             |_, (), ((variables, scores), (rise, fall))| {
@@ -303,7 +303,7 @@ impl Dual for Paired {
         &mut self,
         size: usize,
         _: Option<KernelRow<'_>>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Vec<usize>> {
         let len = self.variables.len();
         if self.rows <= size {
@@ -312,7 +312,7 @@ impl Dual for Paired {
             // The worst in each direction and each group take turns.
             let share = if self.split < len { size / 3 } else { size * 2 / 3 };
             let count = if self.split < len { 4 } else { 2 };
-            let queues = crew.map(0..count, LOOK * (len + 20 * size), |_, (), queue| {
+            let queues = pool.map(0..count, LOOK * (len + 20 * size), |_, (), queue| {
                 let (group, direction) = (self.groups()[queue / 2].clone(), queue % 2);
                 let floor = -self.extremes[queue / 2][1 - direction];
                 Ok((group.start, largest(&self.pulls[direction][group], share, floor)))

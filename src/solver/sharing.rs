@@ -11,7 +11,7 @@ use crate::base::memory;
 use crate::base::profile::Phase;
 use crate::base::ranks::Ranks;
 use crate::base::simd::Real;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::store::Store;
 use crate::kernel::gram::Gram;
 use crate::solver::selection::columns_of;
@@ -87,11 +87,11 @@ pub fn step_together<T: Real, D: Dual>(
     size: usize,
     effort: Effort,
     is_costly: bool,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<Step> {
     let (ranks, own) = (gram.ranks(), gram.own());
     let quota = (size * own.len()).div_ceil(gram.len()).max(LEAST_NOMINEES);
-    let rows = crew.time(Phase::Choose, || state.dual.choose(quota, None, crew))?;
+    let rows = pool.time(Phase::Choose, || state.dual.choose(quota, None, pool))?;
     let positions = Array2::from_shape_fn((1, rows.len()), |(_, at)| own.start + rows[at]);
     let nominees =
         (state.dual.working_problem(), columns_of(state.scores.view(), &rows), positions);
@@ -100,14 +100,14 @@ pub fn step_together<T: Real, D: Dual>(
     let (mut joined, places) = D::join(&parts);
     let (positions, _) = interleave(&positions, &places)?.into_raw_vec_and_offset();
 
-    let block = crew.time(Phase::Block, || gram.leaders_block(&positions, is_costly, crew))?;
+    let block = pool.time(Phase::Block, || gram.leaders_block(&positions, is_costly, pool))?;
     // Processors round differently, so one rank's result has to stand for all.
     let improve = || {
-        joined.choose(positions.len(), None, crew)?;
+        joined.choose(positions.len(), None, pool)?;
         let step = joined.improve(block, interleave(&scores, &places)?.view(), effort);
         Ok((joined, step))
     };
-    let (joined, step) = crew.time(Phase::Improve, || ranks.decide(improve))?;
+    let (joined, step) = pool.time(Phase::Improve, || ranks.decide(improve))?;
     state.dual.accept(&joined.restrict(&places[ranks.rank()]));
 
     // In regression, two members can be one row.

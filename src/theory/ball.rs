@@ -10,7 +10,7 @@
 use crate::base::progress::Observer;
 use crate::base::ranks::Ranks;
 use crate::base::settings::Settings;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::store::Store;
 use crate::kernel::gram::CacheMemory;
 use crate::solver::{Goal, Paired, Solver, Variable};
@@ -32,8 +32,8 @@ impl Kernel {
     /// # Ok::<(), mercer::Error>(())
     /// ```
     pub fn radius(&self, data: &Data<'_>, observer: Option<Observer<'_>>) -> Result<f64> {
-        Embedding::run(self, data, observer, |embedding, crew| {
-            embedding.radius(&Settings::default(), crew)
+        Embedding::run(self, data, observer, |embedding, pool| {
+            embedding.radius(&Settings::default(), pool)
         })
     }
 }
@@ -41,8 +41,8 @@ impl Kernel {
 impl Embedding<'_> {
     /// The distance from the centre that the solver finds to the farthest row, so that the ball holds
     /// them all even if the solver stops early. Of `settings`, only the cache's size counts.
-    pub fn radius(&self, settings: &Settings, crew: Crew<'_>) -> Result<f64> {
-        let from_first = self.squared_distances(0, &self.panel(crew)?, crew)?;
+    pub fn radius(&self, settings: &Settings, pool: Pool<'_>) -> Result<f64> {
+        let from_first = self.squared_distances(0, &self.panel(pool)?, pool)?;
         let spread = from_first.into_iter().fold(0.0, f64::max);
         if spread == 0.0 {
             return Ok(0.0);
@@ -67,8 +67,8 @@ impl Embedding<'_> {
         let store = Store::new(self.data, Ranks::ALONE);
         let mut solver =
             Solver::new(&self.evaluator, magnitude, &store, rows, &mut memory, bytes, None);
-        let mut state = solver.start(dual, None, goal.tolerance, crew)?;
-        solver.solve(&mut state, goal, crew)?;
+        let mut state = solver.start(dual, None, goal.tolerance, pool)?;
+        solver.solve(&mut state, goal, pool)?;
 
         let centre = state.objectives(state.offsets()).norm_squared;
         let farthest = state.variables().try_fold(0.0, |farthest, (row, .., score)| {

@@ -8,7 +8,7 @@
 use crate::base::error::ensure;
 use crate::base::options::OptionSpec;
 use crate::base::progress::Observer;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::examples::weighted_rows;
 use crate::data::store::Store;
 use crate::theory::embedding::{Embedding, work};
@@ -45,9 +45,9 @@ impl Params {
         examples.check()?;
         let rows: f64 = examples.all_weights().iter().sum();
         let params = self.clone().c(factor * rows.powf(beta - 1.0) / 2.0)?;
-        Crew::run(self.settings.optional("threads"), work(examples.data), observer, |crew| {
-            let model = machine::fit(&params, examples, crew)?;
-            let warning = schedule_warning(&model, examples, beta, crew)?;
+        Pool::run(self.settings.optional("threads"), work(examples.data), observer, |pool| {
+            let model = machine::fit(&params, examples, pool)?;
+            let warning = schedule_warning(&model, examples, beta, pool)?;
             let mut parts = model.into_parts();
             parts.report.warnings.extend(warning);
             Model::from_parts(parts)
@@ -59,7 +59,7 @@ fn schedule_warning(
     model: &Model,
     examples: Examples<'_>,
     beta: f64,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<Option<String>> {
     let kernel = model.kernel();
     let out_of_range = |why: String| {
@@ -85,8 +85,8 @@ fn schedule_warning(
     let estimate = match rows.is_empty() {
         true => None,
         false => {
-            Embedding::new(kernel, &model.parts().scaling, examples.data, rows, crew)?
-                .covering(CENTRES, crew)?
+            Embedding::new(kernel, &model.parts().scaling, examples.data, rows, pool)?
+                .covering(CENTRES, pool)?
                 .exponent
         }
     };

@@ -3,7 +3,7 @@
 
 use crate::base::error::ensure;
 use crate::base::progress::Observer;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::theory::embedding::Embedding;
 use crate::{Data, Kernel, Result};
 
@@ -49,7 +49,7 @@ impl Kernel {
         observer: Option<Observer<'_>>,
     ) -> Result<Covering> {
         ensure!(centres > 0, InvalidOption, "centres is 0 but must be 1 or more");
-        Embedding::run(self, data, observer, |embedding, crew| embedding.covering(centres, crew))
+        Embedding::run(self, data, observer, |embedding, pool| embedding.covering(centres, pool))
     }
 }
 
@@ -61,12 +61,12 @@ impl Covering {
 }
 
 impl Embedding<'_> {
-    pub fn covering(&self, centres: usize, crew: Crew<'_>) -> Result<Covering> {
-        let (panel, centres) = (self.panel(crew)?, centres.min(self.rows.len()));
+    pub fn covering(&self, centres: usize, pool: Pool<'_>) -> Result<Covering> {
+        let (panel, centres) = (self.panel(pool)?, centres.min(self.rows.len()));
         let mut nearest = vec![f64::INFINITY; self.rows.len()];
         let (mut radii, mut centre) = (Vec::new(), 0);
         while radii.len() < centres && nearest[centre] > 0.0 {
-            let distances = self.squared_distances(centre, &panel, crew)?;
+            let distances = self.squared_distances(centre, &panel, pool)?;
             nearest
                 .iter_mut()
                 .zip(distances)
@@ -75,7 +75,7 @@ impl Embedding<'_> {
             let farther = |best: usize, row| if nearest[row] > nearest[best] { row } else { best };
             centre = (0..nearest.len()).fold(0, farther);
             radii.push(nearest[centre].sqrt());
-            crew.tally().advance(1.0 / centres as f64);
+            pool.monitor().advance(1.0 / centres as f64);
         }
         let (factor, exponent) = power_law(&radii, self.rows.len()).unzip();
         Ok(Covering { radii, exponent, factor })

@@ -6,7 +6,7 @@ use ndarray::Array2;
 use crate::base::error::{bail, ensure};
 use crate::base::progress::Observer;
 use crate::base::settings::Settings;
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::data::scaling::Scaling;
 use crate::kernel::evaluator::{Evaluator, Panel, Reference};
 use crate::kernel::input::Input;
@@ -38,9 +38,9 @@ impl Kernel {
             "a precomputed kernel has no distances, as its rows do not bring k(x, x)"
         );
         let mut matrix = self.gram(left, right)?;
-        Embedding::run(self, right, None, |embedding, crew| {
+        Embedding::run(self, right, None, |embedding, pool| {
             let rows: Vec<Row<'_>> = (0..left.rows()).map(|row| left.row(row)).collect();
-            let own = diagonal(&embedding.evaluator, &rows, crew)?;
+            let own = diagonal(&embedding.evaluator, &rows, pool)?;
             for ((i, j), value) in matrix.indexed_iter_mut() {
                 *value = squared_distance(own[i], *value, embedding.diagonal[j])?.sqrt();
             }
@@ -57,18 +57,18 @@ impl<'a> Embedding<'a> {
         scaling: &Scaling,
         data: &'a Data<'a>,
         rows: Vec<usize>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Self> {
         let input = Input::of(kernel)?;
         input.check(data.is_objects())?;
         ensure!(!rows.is_empty(), InvalidData, "there are no rows");
         if input == Input::KernelValues {
-            check_gram(data, &rows, crew)?;
+            check_gram(data, &rows, pool)?;
         }
         let statistics = &input.statistics(data, &rows, None)?;
         let evaluator =
-            Evaluator::new(kernel, Reference { data, rows: &rows, statistics, scaling }, crew)?;
-        let diagonal = diagonal(&evaluator, &data.pick(&rows), crew)?;
+            Evaluator::new(kernel, Reference { data, rows: &rows, statistics, scaling }, pool)?;
+        let diagonal = diagonal(&evaluator, &data.pick(&rows), pool)?;
         Ok(Self { data, rows, evaluator, diagonal })
     }
 
@@ -77,20 +77,20 @@ impl<'a> Embedding<'a> {
         kernel: &Kernel,
         data: &'a Data<'a>,
         observer: Option<Observer<'_>>,
-        mut job: impl FnMut(&Self, Crew<'_>) -> Result<R>,
+        mut job: impl FnMut(&Self, Pool<'_>) -> Result<R>,
     ) -> Result<R> {
         let (input, rows) = (Input::of(kernel)?, Vec::from_iter(0..data.rows()));
         input.check(data.is_objects())?;
         let gamma = Scaling::None.default_gamma(&input.statistics(data, &rows, None)?);
         let kernel = kernel.resolve(&Settings::default(), gamma)?;
-        Crew::run(None, work(data), observer, |crew| {
-            job(&Self::new(&kernel, &Scaling::None, data, rows.clone(), crew)?, crew)
+        Pool::run(None, work(data), observer, |pool| {
+            job(&Self::new(&kernel, &Scaling::None, data, rows.clone(), pool)?, pool)
         })
     }
 
     /// All the rows, ready for [`squared_distances`](Self::squared_distances).
-    pub fn panel(&self, crew: Crew<'_>) -> Result<Panel<f64>> {
-        self.evaluator.pack(&self.data.pick(&self.rows), crew)
+    pub fn panel(&self, pool: Pool<'_>) -> Result<Panel<f64>> {
+        self.evaluator.pack(&self.data.pick(&self.rows), pool)
     }
 
     /// The squared distance from the row at `position` to each row.
@@ -98,10 +98,10 @@ impl<'a> Embedding<'a> {
         &self,
         position: usize,
         panel: &Panel<f64>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Vec<f64>> {
         let (row, mut values) = (self.data.row(self.rows[position]), vec![0.0; self.rows.len()]);
-        self.evaluator.fill_rows(&[row], panel, &mut [&mut values], crew)?;
+        self.evaluator.fill_rows(&[row], panel, &mut [&mut values], pool)?;
         for (value, &other) in values.iter_mut().zip(&self.diagonal) {
             *value = squared_distance(self.diagonal[position], *value, other)?;
         }
@@ -115,11 +115,11 @@ pub fn work(data: &Data<'_>) -> Work {
 }
 
 /// `k(x, x)` for each of `rows`, read from small blocks, which every kind of kernel can fill.
-fn diagonal(evaluator: &Evaluator, rows: &[Row<'_>], crew: Crew<'_>) -> Result<Vec<f64>> {
+fn diagonal(evaluator: &Evaluator, rows: &[Row<'_>], pool: Pool<'_>) -> Result<Vec<f64>> {
     const BLOCK: usize = 16;
     let work = (BLOCK * rows.len()).saturating_mul(evaluator.cost());
-    let blocks = evaluator.crew(crew).map(rows.chunks(BLOCK), work, |crew, (), rows| {
-        Ok(evaluator.matrix(rows, rows, crew)?.diag().to_vec())
+    let blocks = evaluator.pool(pool).map(rows.chunks(BLOCK), work, |pool, (), rows| {
+        Ok(evaluator.matrix(rows, rows, pool)?.diag().to_vec())
     })?;
     Ok(blocks.concat())
 }

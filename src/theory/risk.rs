@@ -5,7 +5,7 @@ use std::f64::consts::LN_2;
 use crate::base::error::{bail, ensure};
 use crate::base::memory;
 use crate::base::progress::Observer;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::examples::weighted_rows;
 use crate::kernel::input::Input;
 use crate::model::Parts;
@@ -46,12 +46,12 @@ impl Model {
         observer: Option<Observer<'_>>,
     ) -> Result<Vec<Bound>> {
         check_delta(delta)?;
-        Crew::run(
+        Pool::run(
             self.parts().settings.optional("threads"),
             work(examples.data),
             observer,
-            |crew| {
-                let evidence = Evidence::new(self, examples, None, crew)?;
+            |pool| {
+                let evidence = Evidence::new(self, examples, None, pool)?;
                 let bounds =
                     [evidence.countable(delta)?, evidence.vc(delta)?, evidence.margin(delta)?];
                 Ok(bounds.into_iter().flatten().chain([evidence.support_vectors()?]).collect())
@@ -79,7 +79,7 @@ impl<'a> Evidence<'a> {
         model: &'a Model,
         examples: Examples<'a>,
         mut radius: Option<f64>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<Self> {
         let (machine, report) = (model.machine(), model.report());
         ensure!(
@@ -98,13 +98,13 @@ impl<'a> Evidence<'a> {
         let Parts { kernel, scaling, settings, classes, .. } = model.parts();
         if radius.is_none() && classes.len() == 2 && !kernel.is_suspect() {
             let rows = weighted_rows(&weights);
-            let embedding = Embedding::new(kernel, scaling, examples.data, rows, crew)?;
-            radius = Some(embedding.radius(settings, crew)?);
+            let embedding = Embedding::new(kernel, scaling, examples.data, rows, pool)?;
+            radius = Some(embedding.radius(settings, pool)?);
         }
 
         let width = model.width(Output::Scores)?;
         let mut scores = memory::filled(0.0, labels.len() * width)?;
-        model.evaluate_rows(examples.data, &|row| row, &[Output::Scores], &mut scores, crew)?;
+        model.evaluate_rows(examples.data, &|row| row, &[Output::Scores], &mut scores, pool)?;
         // A row on the margin is there only within the tolerance, which nu-svc divides by its ρ.
         let tolerance = settings.get::<f64>("tolerance")
             / Some(problem.rho_or_epsilon).filter(|&rho| rho > 0.0).unwrap_or(1.0);

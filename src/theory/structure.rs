@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use crate::base::error::{bail, ensure};
 use crate::base::progress::Observer;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::data::classes::Classes;
 use crate::data::examples::weighted_rows;
 use crate::theory::embedding::work;
@@ -69,13 +69,13 @@ impl Params {
             };
             let threads = self.settings.optional("threads");
             let (model, bound, last) =
-                Crew::run(threads, work(examples.data), Some(&mut report), |crew| {
-                    let model = machine::fit(params, examples, crew)?;
-                    let evidence = Evidence::new(&model, examples, radius, crew)?;
+                Pool::run(threads, work(examples.data), Some(&mut report), |pool| {
+                    let model = machine::fit(params, examples, pool)?;
+                    let evidence = Evidence::new(&model, examples, radius, pool)?;
                     // C does not move the rows in feature space.
                     radius = evidence.radius.filter(|_| option == "C");
                     let bound = smallest_bound(&evidence, delta / members)?;
-                    Ok((model, bound, crew.tally().progress()))
+                    Ok((model, bound, pool.monitor().progress()))
                 })?;
             // Quick fits end before their first report is due.
             if report(&last).is_break() {

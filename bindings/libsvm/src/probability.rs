@@ -3,7 +3,7 @@
 
 use mercer::Result;
 use mercer::internal::libsvm::{DENSITY_MARKS, Digits, Probability};
-use mercer::internal::{Crew, pairs, platt_line};
+use mercer::internal::{Pool, pairs, platt_line};
 
 use crate::classes::Classes;
 use crate::console;
@@ -34,12 +34,12 @@ pub fn sigmoids(
     // Threads take whole pairs if there are several, and else share each fit.
     let work =
         if tasks.len() > 1 { (problem.len() * tasks.len()).saturating_mul(1 << 16) } else { 0 };
-    let fitted = Crew::run(given.threads, work, None, |crew| {
-        let sharers = crew.threads().min(tasks.len());
-        let threads = if sharers > 1 { Some(crew.threads() / sharers) } else { given.threads };
+    let fitted = Pool::run(given.threads, work, None, |pool| {
+        let sharers = pool.threads().min(tasks.len());
+        let threads = if sharers > 1 { Some(pool.threads() / sharers) } else { given.threads };
         let each =
             Parameters { threads, cache_mb: given.cache_mb / sharers as f64, ..given.clone() };
-        crew.map(tasks.iter(), work, |_, (), ((first, second), folds)| {
+        pool.map(tasks.iter(), work, |_, (), ((first, second), folds)| {
             let labels = [classes.labels[*first], classes.labels[*second]];
             let (values, is_first, messages) = held_out_values(problem, labels, folds, &each)?;
             let count = |class: &usize| classes.members[*class].len() as f64 + 1.0;

@@ -10,7 +10,7 @@ use crate::base::error::ensure;
 use crate::base::limits::{MAX_COLUMNS, MAX_ROWS};
 use crate::base::memory::append;
 use crate::base::ranks::Ranks;
-use crate::base::threads::{Crew, Work, lock};
+use crate::base::threads::{Pool, Work, lock};
 use crate::data::sparse::SparseRows;
 use crate::{Data, Result};
 
@@ -152,7 +152,7 @@ impl SparseReader {
         let source = Source { input: &mut self.input, extent, first_line, blocks: 0, bytes: 0 };
         let source = Mutex::new(Some(source));
         let sink = Mutex::new(Sink { take, next: 0, early: BTreeMap::new() });
-        let shift = |_: Crew<'_>, (text, block): &mut (Vec<u8>, Block), _| {
+        let shift = |_: Pool<'_>, (text, block): &mut (Vec<u8>, Block), _| {
             loop {
                 let next = lock(&source).as_mut().and_then(|source| source.next(text));
                 let Some((number, first_line)) = next else { return Ok(()) };
@@ -165,7 +165,7 @@ impl SparseReader {
                 }
             }
         };
-        Crew::run(self.threads, work, None, |crew| crew.for_each(0..crew.threads(), work, shift))
+        Pool::run(self.threads, work, None, |pool| pool.for_each(0..pool.threads(), work, shift))
     }
 }
 

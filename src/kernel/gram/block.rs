@@ -9,7 +9,7 @@ use crate::Result;
 use crate::base::memory::Buffer;
 use crate::base::ranks::Bulk;
 use crate::base::simd::{Real, padded};
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::data::Row;
 use crate::kernel::evaluator::TILE_ROWS;
 use crate::kernel::product::NEAR_ROWS;
@@ -62,8 +62,8 @@ impl<T: Real> Block<T> {
 
 impl<T: Real> Gram<'_, T> {
     /// The values among `positions`, where there is only one rank.
-    pub fn block(&mut self, positions: &[usize], crew: Crew<'_>) -> Result<&mut Block<T>> {
-        self.renew(positions, |gram, block| gram.fill(positions, 0..positions.len(), block, crew))
+    pub fn block(&mut self, positions: &[usize], pool: Pool<'_>) -> Result<&mut Block<T>> {
+        self.renew(positions, |gram, block| gram.fill(positions, 0..positions.len(), block, pool))
     }
 
     /// The same, of which only the leader's holds any values. All ranks call this alike. Unless values
@@ -72,16 +72,16 @@ impl<T: Real> Gram<'_, T> {
         &mut self,
         positions: &[usize],
         are_costly: bool,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<&mut Block<T>> {
         self.renew(positions, |gram, block| {
             gram.invite(positions)?;
             if are_costly {
-                return gram.fill_together(positions, block, crew);
+                return gram.fill_together(positions, block, pool);
             }
             let all = if gram.ranks().is_leader() { 0..positions.len() } else { 0..0 };
             let lines = block.lines(all.len(), all.len())?;
-            gram.compute(positions, Vec::from_iter(all.clone()), all, lines, crew)
+            gram.compute(positions, Vec::from_iter(all.clone()), all, lines, pool)
         })
     }
 
@@ -114,7 +114,7 @@ impl<T: Real> Gram<'_, T> {
         &mut self,
         positions: &[usize],
         block: &mut Block<T>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<()> {
         let (len, mut order) = (positions.len(), Vec::from_iter(0..positions.len()));
         order.sort_by_key(|&member| positions[member]);
@@ -123,7 +123,7 @@ impl<T: Real> Gram<'_, T> {
             [self.own.start, self.own.end].map(|edge| rising.partition_point(|&at| at < edge));
         let mut own = Vec::with_capacity(len * (end - start));
         if start < end {
-            self.fill(&rising, start..end, block, crew)?;
+            self.fill(&rising, start..end, block, pool)?;
             (0..len).for_each(|row| own.extend_from_slice(&block.row(row)[..end - start]));
         }
         let (parts, mut lines) = (self.ranks().gather(Bulk(own))?, block.lines(len, len)?);
@@ -144,7 +144,7 @@ impl<T: Real> Gram<'_, T> {
         positions: &[usize],
         columns: Range<usize>,
         block: &mut Block<T>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<()> {
         let len = positions.len();
         // Most members will move and need their whole rows, which hold the block's values too.
@@ -152,7 +152,7 @@ impl<T: Real> Gram<'_, T> {
             let mut rows = positions.to_vec();
             rows.sort_unstable();
             rows.dedup();
-            self.fetch(&rows, crew)?;
+            self.fetch(&rows, pool)?;
         }
         let (cache, first) = (self.cache.frozen(), self.own.start);
         let mut sources = vec![Source { cache, first, positions: positions.to_vec() }];
@@ -160,8 +160,8 @@ impl<T: Real> Gram<'_, T> {
         let is_dear = self.tiles.cost() >= WORTH_GATHERING || self.tiles.is_external();
         sources.retain(|source| is_dear || source.cache.rows() <= NEAR_ROWS);
         let (members, lines) = ((0..len).collect(), block.lines(len, columns.len())?);
-        let (missing, lines) = copy_cached(&sources, members, columns.clone(), lines, crew)?;
-        self.compute(positions, missing, columns, lines, crew)
+        let (missing, lines) = copy_cached(&sources, members, columns.clone(), lines, pool)?;
+        self.compute(positions, missing, columns, lines, pool)
     }
 
     /// Computes the `lines` of the `missing` members of `positions`, against some `columns` of them.
@@ -171,7 +171,7 @@ impl<T: Real> Gram<'_, T> {
         missing: Vec<usize>,
         columns: Range<usize>,
         mut lines: Vec<&mut [T]>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<()> {
         if missing.is_empty() {
             return Ok(());
@@ -179,14 +179,14 @@ impl<T: Real> Gram<'_, T> {
         let loan = self.lend(positions);
         let rows = loan.rows();
         let sources: Vec<Row<'_>> = missing.iter().map(|&member| rows[member]).collect();
-        let panel = self.tiles.pack(&rows[columns], crew)?;
+        let panel = self.tiles.pack(&rows[columns], pool)?;
         // Threads take whole lines, so that each writes to memory of its own.
         let parts = sources.chunks(2 * TILE_ROWS).zip(lines.chunks_mut(2 * TILE_ROWS));
-        self.tiles.crew(crew).for_each(
+        self.tiles.pool(pool).for_each(
             parts,
             sources.len() * panel.len * self.tiles.cost(),
-            |crew, (), (sources, lines)| {
-                self.tiles.fill_rows(sources, &panel, lines, crew.parallel_if(false))
+            |pool, (), (sources, lines)| {
+                self.tiles.fill_rows(sources, &panel, lines, pool.parallel_if(false))
             },
         )
     }

@@ -20,7 +20,7 @@ use crate::Result;
 use crate::base::memory::{self, Buffer};
 use crate::base::ranks::Ranks;
 use crate::base::simd::{PADDING, Real};
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::data::Row;
 use crate::data::store::{Loan, Store};
 use crate::kernel::cache::Cache;
@@ -192,9 +192,9 @@ impl<'a, T: Real> Gram<'a, T> {
     }
 
     /// The values of the row at `position` with all rows, where there is only one rank.
-    pub fn row(&mut self, position: usize, crew: Crew<'_>) -> Result<Vec<f64>> {
+    pub fn row(&mut self, position: usize, pool: Pool<'_>) -> Result<Vec<f64>> {
         let mut row = memory::zeros(1, self.len())?;
-        self.add(&[position], aview2(&[[1.0]]), row.view_mut(), crew)?;
+        self.add(&[position], aview2(&[[1.0]]), row.view_mut(), pool)?;
         Ok(row.into_raw_vec_and_offset().0)
     }
 
@@ -205,17 +205,17 @@ impl<'a, T: Real> Gram<'a, T> {
         positions: &[usize],
         coefficients: ArrayView2<'_, f64>,
         mut scores: ArrayViewMut2<'_, f64>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<()> {
         if self.ranks().is_alone() && self.block.is_whole(self.len()) {
             let starts = Vec::from_iter(positions.iter().map(|row| row * self.block.stride));
-            return self.add_stored(&self.block.values, &starts, coefficients, scores, crew);
+            return self.add_stored(&self.block.values, &starts, coefficients, scores, pool);
         }
         let batches = coefficients.axis_chunks_iter(Axis(0), BATCH_ROWS);
         for (positions, coefficients) in positions.chunks(BATCH_ROWS).zip(batches) {
             self.invite(positions)?;
             if !self.own.is_empty() {
-                self.add_invited(positions, coefficients, scores.view_mut(), crew)?;
+                self.add_invited(positions, coefficients, scores.view_mut(), pool)?;
             }
         }
         Ok(())
@@ -226,7 +226,7 @@ impl<'a, T: Real> Gram<'a, T> {
         positions: &[usize],
         coefficients: ArrayView2<'_, f64>,
         mut scores: ArrayViewMut2<'_, f64>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<()> {
         let batch = self.batch(coefficients.ncols());
         if batch == 0 {
@@ -236,17 +236,17 @@ impl<'a, T: Real> Gram<'a, T> {
                 self.tiles,
                 self.store,
                 &self.rows[self.own.clone()],
-                crew,
+                pool,
             )?;
-            return self.tiles.add(&sources.rows(), coefficients, panel, scores, crew);
+            return self.tiles.add(&sources.rows(), coefficients, panel, scores, pool);
         }
         for (positions, coefficients) in
             positions.chunks(batch).zip(coefficients.axis_chunks_iter(Axis(0), batch))
         {
-            self.fetch(positions, crew)?;
+            self.fetch(positions, pool)?;
             let cache = self.cache.frozen();
             let starts = Vec::from_iter(positions.iter().filter_map(|&row| cache.start(row)));
-            self.add_stored(cache.memory(), &starts, coefficients, scores.view_mut(), crew)?;
+            self.add_stored(cache.memory(), &starts, coefficients, scores.view_mut(), pool)?;
         }
         Ok(())
     }
@@ -258,14 +258,14 @@ impl<'a, T: Real> Gram<'a, T> {
         starts: &[usize],
         coefficients: ArrayView2<'_, f64>,
         mut scores: ArrayViewMut2<'_, f64>,
-        crew: Crew<'_>,
+        pool: Pool<'_>,
     ) -> Result<()> {
         let [height, _] = self.tiles.tile_shape(coefficients.ncols());
         let groups = Terms::<T>::split(coefficients, height);
         let work = starts.len() * STREAMING + groups.iter().map(Terms::work).sum::<Work>();
-        let width = task_width(self.own.len(), work, 16 * PADDING, crew);
+        let width = task_width(self.own.len(), work, 16 * PADDING, pool);
         let tasks = scores.axis_chunks_iter_mut(Axis(1), width).enumerate();
-        crew.for_each(tasks, work * self.own.len(), |_, (), (task, mut scores)| {
+        pool.for_each(tasks, work * self.own.len(), |_, (), (task, mut scores)| {
             let (values, len) = (&values[task * width..], scores.ncols());
             for (starts, terms) in starts.chunks(height).zip(&groups) {
                 terms.add(self.evaluator.arch, values, starts, &mut scores, 0..len);
@@ -275,18 +275,18 @@ impl<'a, T: Real> Gram<'a, T> {
     }
 
     /// Brings the rows at `positions` into the cache.
-    fn fetch(&mut self, positions: &[usize], crew: Crew<'_>) -> Result<()> {
+    fn fetch(&mut self, positions: &[usize], pool: Pool<'_>) -> Result<()> {
         let (missing, lines) = self.cache.admit(positions);
         let (missing, mut lines) =
-            copy_cached(&self.wider, missing, self.own.clone(), lines, crew)?;
+            copy_cached(&self.wider, missing, self.own.clone(), lines, pool)?;
         if missing.is_empty() {
             return Ok(());
         }
         let sources =
             self.store.lend(missing.iter().map(|&position| self.rows[position]).collect());
         let panel =
-            packed(&mut self.panel, self.tiles, self.store, &self.rows[self.own.clone()], crew)?;
-        self.tiles.fill_rows(&sources.rows(), panel, &mut lines, crew)
+            packed(&mut self.panel, self.tiles, self.store, &self.rows[self.own.clone()], pool)?;
+        self.tiles.fill_rows(&sources.rows(), panel, &mut lines, pool)
     }
 }
 
@@ -301,13 +301,13 @@ fn packed<'p, T: Real>(
     evaluator: &Evaluator,
     store: &Store<'_>,
     rows: &[usize],
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<&'p Panel<T>> {
     match panel {
         Some(panel) => Ok(panel),
         None => {
             let rows = Vec::from_iter(rows.iter().map(|&row| store.own(row)));
-            Ok(panel.insert(evaluator.pack(&rows, crew)?))
+            Ok(panel.insert(evaluator.pack(&rows, pool)?))
         }
     }
 }

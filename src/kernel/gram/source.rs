@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::Result;
 use crate::base::simd::Real;
-use crate::base::threads::{Crew, Work};
+use crate::base::threads::{Pool, Work};
 use crate::kernel::cache::Frozen;
 use crate::kernel::evaluator::TILE_ROWS;
 
@@ -34,7 +34,7 @@ pub fn copy_cached<'l, T: Real>(
     members: Vec<usize>,
     columns: Range<usize>,
     lines: Vec<&'l mut [T]>,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<(Vec<usize>, Vec<&'l mut [T]>)> {
     let mut missing = (members, lines);
     for &Source { cache, first, ref positions } in sources {
@@ -47,7 +47,7 @@ pub fn copy_cached<'l, T: Real>(
         }
         let places = Vec::from_iter(positions[columns.clone()].iter().map(|at| at - first));
         let work = found.len() * places.len() * GATHERING;
-        crew.for_each(found.chunks_mut(TILE_ROWS), work, |_, (), copies| {
+        pool.for_each(found.chunks_mut(TILE_ROWS), work, |_, (), copies| {
             let (together, rest) = copies.as_chunks_mut::<4>();
             together.iter_mut().for_each(|copies| gather(copies, &places));
             rest.iter_mut().for_each(|copy| gather(std::array::from_mut(copy), &places));

@@ -16,7 +16,7 @@ use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::limits::{MAX_CDF_COLUMNS, MAX_CDF_ROWS};
 use crate::base::memory;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::machine::training::Training;
 use crate::solver::band::Band;
 use crate::solver::{Goal, Objectives};
@@ -41,14 +41,14 @@ struct Constraints {
     goal: Goal,
 }
 
-pub fn estimate(training: &mut Training<'_>, sample: &Sample, crew: Crew<'_>) -> Result<Estimate> {
+pub fn estimate(training: &mut Training<'_>, sample: &Sample, pool: Pool<'_>) -> Result<Estimate> {
     let constraints = Constraints::new(training, sample)?;
     let Constraints { distance, goal, .. } = constraints;
     let given: Option<f64> = training.settings.optional("bandwidth");
     let candidates =
         given.map_or_else(|| constraints.halvings(4.0 * sample.spread), |given| vec![given]);
-    let Some((bandwidth, inside)) = constraints.widest(&candidates, crew)? else {
-        let nearest = constraints.least_distance(&candidates, crew)?;
+    let Some((bandwidth, inside)) = constraints.widest(&candidates, pool)? else {
+        let nearest = constraints.least_distance(&candidates, pool)?;
         let cause = match given {
             Some(given) => format!("a bandwidth of {given} is infeasible: it cannot keep"),
             None => "no bandwidth is feasible, as happens with tied values: none keeps".to_owned(),
@@ -59,13 +59,13 @@ pub fn estimate(training: &mut Training<'_>, sample: &Sample, crew: Crew<'_>) ->
         );
     };
 
-    training.set_kernel(gaussian(SQRT_2 * bandwidth)?, crew)?;
+    training.set_kernel(gaussian(SQRT_2 * bandwidth)?, pool)?;
     let rows = training.examples.data.pick(&sample.rows);
-    let overlaps = training.evaluator.matrix(&rows, &rows, crew)?;
+    let overlaps = training.evaluator.matrix(&rows, &rows, pool)?;
     let start = &inside / (inside.sum() * distance);
     let strict = Goal { tolerance: STRICTNESS * goal.tolerance, ..goal };
-    let band = constraints.band(bandwidth, crew)?;
-    let (point, bounds, mut outcome) = band.minimise(overlaps.view(), start, strict, crew)?;
+    let band = constraints.band(bandwidth, pool)?;
+    let (point, bounds, mut outcome) = band.minimise(overlaps.view(), start, strict, pool)?;
     outcome.stop = outcome.stop.filter(|_| outcome.violation > goal.tolerance);
 
     let mixture = pruned(point * distance, goal.tolerance.min(1e-3) * distance / 10.0);
@@ -125,11 +125,11 @@ impl Constraints {
         all.take(HALVINGS).take_while(|&bandwidth| bandwidth > gap / 8.0).collect()
     }
 
-    fn band(&self, bandwidth: f64, crew: Crew<'_>) -> Result<Band> {
+    fn band(&self, bandwidth: f64, pool: Pool<'_>) -> Result<Band> {
         let Self { points, empirical, .. } = self;
         let mut matrix = memory::zeros(points.nrows(), points.nrows())?;
         let work = 500 * points.nrows() * points.len();
-        crew.for_each(matrix.outer_iter_mut().enumerate(), work, |_, (), (row, mut line)| {
+        pool.for_each(matrix.outer_iter_mut().enumerate(), work, |_, (), (row, mut line)| {
             for (entry, centre) in line.iter_mut().zip(points.outer_iter()) {
                 let below = |(x, centre): (&f64, &f64)| {
                     libm::erfc((centre - x) / (SQRT_2 * bandwidth)) / 2.0
@@ -143,27 +143,27 @@ impl Constraints {
     }
 
     /// A point that shows `bandwidth` to be feasible, if it is.
-    fn witness(&self, bandwidth: f64, crew: Crew<'_>) -> Result<Option<Array1<f64>>> {
+    fn witness(&self, bandwidth: f64, pool: Pool<'_>) -> Result<Option<Array1<f64>>> {
         ensure!(
-            !self.goal.is_late(crew),
+            !self.goal.is_late(pool),
             Limit,
             "max-seconds ran out before a feasible bandwidth was settled; allow more, or use the estimator ise"
         );
         let needed = self.distance.recip();
-        let point = self.band(bandwidth, crew)?.farthest(needed, needed, crew)?;
-        crew.tally().advance(0.6 / (BISECTIONS + 8) as f64);
+        let point = self.band(bandwidth, pool)?.farthest(needed, needed, pool)?;
+        pool.monitor().advance(0.6 / (BISECTIONS + 8) as f64);
         Ok(Some(point).filter(|point| point.sum() > needed))
     }
 
     /// The first feasible one of the falling `candidates`, widened towards the one before, and its witness.
-    fn widest(&self, candidates: &[f64], crew: Crew<'_>) -> Result<Option<(f64, Array1<f64>)>> {
+    fn widest(&self, candidates: &[f64], pool: Pool<'_>) -> Result<Option<(f64, Array1<f64>)>> {
         for (index, &narrow) in candidates.iter().enumerate() {
-            let Some(witness) = self.witness(narrow, crew)? else { continue };
+            let Some(witness) = self.witness(narrow, pool)? else { continue };
             let mut best = (narrow, witness);
             let mut factor = SQRT_2;
             for _ in 0..if index > 0 { BISECTIONS } else { 0 } {
                 let wider = best.0 * factor;
-                best = self.witness(wider, crew)?.map_or(best, |witness| (wider, witness));
+                best = self.witness(wider, pool)?.map_or(best, |witness| (wider, witness));
                 factor = factor.sqrt();
             }
             return Ok(Some(best));
@@ -172,10 +172,10 @@ impl Constraints {
     }
 
     /// The least σ at which one of `candidates` is feasible, with room to be rounded to four digits.
-    fn least_distance(&self, candidates: &[f64], crew: Crew<'_>) -> Result<f64> {
+    fn least_distance(&self, candidates: &[f64], pool: Pool<'_>) -> Result<f64> {
         let mut most = 0.0;
         for &bandwidth in candidates.iter().rev() {
-            most = self.band(bandwidth, crew)?.farthest(most, f64::INFINITY, crew)?.sum().max(most);
+            most = self.band(bandwidth, pool)?.farthest(most, f64::INFINITY, pool)?.sum().max(most);
         }
         Ok(1.001 / most)
     }

@@ -16,7 +16,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::{Estimate, Sample, gaussian};
 use crate::Result;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::kernel::gram::CacheMemory;
 use crate::machine::training::Training;
 use crate::solver::{Dual, Objectives, Paired, Variable};
@@ -33,14 +33,14 @@ const MOST_OF_DETAIL: f64 = 0.85;
 /// Bandwidths are tried in steps of a quarter of an octave, until this many bring no gain.
 const PATIENCE: usize = 12;
 
-pub fn estimate(training: &mut Training<'_>, sample: &Sample, crew: Crew<'_>) -> Result<Estimate> {
+pub fn estimate(training: &mut Training<'_>, sample: &Sample, pool: Pool<'_>) -> Result<Estimate> {
     let Sample { rows, shares, .. } = sample;
     let bandwidth = match training.settings.optional("bandwidth") {
         Some(bandwidth) => bandwidth,
-        None => choose_bandwidth(training, sample, crew)?,
+        None => choose_bandwidth(training, sample, pool)?,
     };
     let parzen =
-        smooth(training, bandwidth, rows, shares, 0.5, crew)? * SQRT_2.powi(sample.columns as i32);
+        smooth(training, bandwidth, rows, shares, 0.5, pool)? * SQRT_2.powi(sample.columns as i32);
     // With b in this unit, scores are about 1, and so the tolerance is relative.
     let unit = shares.dot(&parzen);
     let first =
@@ -52,12 +52,12 @@ pub fn estimate(training: &mut Training<'_>, sample: &Sample, crew: Crew<'_>) ->
         ..Variable::default()
     });
 
-    training.set_kernel(gaussian(SQRT_2 * bandwidth)?, crew)?;
+    training.set_kernel(gaussian(SQRT_2 * bandwidth)?, pool)?;
     let (mut memory, goal) = (CacheMemory::default(), training.goal(rows.len(), 0.5));
     let mut solver = training.solver(rows.clone(), &mut memory, 1);
     let dual = Paired::new(variables.collect(), rows.len(), None);
-    let mut state = solver.start(dual, None, goal.tolerance, crew)?;
-    let outcome = solver.solve(&mut state, goal, crew)?;
+    let mut state = solver.start(dual, None, goal.tolerance, pool)?;
+    let outcome = solver.solve(&mut state, goal, pool)?;
 
     let mixture = state.dual.coefficients().remove_axis(Axis(1)) * unit;
     let smoothed = &state.scores.row(0) * unit;
@@ -78,20 +78,20 @@ fn smooth(
     rows: &[usize],
     shares: &Array1<f64>,
     share: f64,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<Array1<f64>> {
-    training.set_kernel(gaussian(width)?, crew)?;
+    training.set_kernel(gaussian(width)?, pool)?;
     let (all, mut sums) = (training.examples.data.pick(rows), Vec::with_capacity(rows.len()));
     for targets in all.chunks(4096) {
         let shares = shares.view().insert_axis(Axis(1));
-        sums.extend(training.evaluator.product::<f64>(&all, shares, targets, crew)?);
-        crew.tally().advance(share * targets.len() as f64 / rows.len() as f64);
+        sums.extend(training.evaluator.product::<f64>(&all, shares, targets, pool)?);
+        pool.monitor().advance(share * targets.len() as f64 / rows.len() as f64);
     }
     Ok(sums.into())
 }
 
 /// Widens Parzen's cross-validated bandwidth to suit the mixture.
-fn choose_bandwidth(training: &mut Training<'_>, sample: &Sample, crew: Crew<'_>) -> Result<f64> {
+fn choose_bandwidth(training: &mut Training<'_>, sample: &Sample, pool: Pool<'_>) -> Result<f64> {
     let mut all: Vec<usize> = (0..sample.rows.len()).collect();
     let mut rng = ChaCha8Rng::seed_from_u64(training.settings.get("seed"));
     let (chosen, _) = all.partial_shuffle(&mut rng, VALIDATED_ROWS);
@@ -105,7 +105,7 @@ fn choose_bandwidth(training: &mut Training<'_>, sample: &Sample, crew: Crew<'_>
     let ratio = |shares: &Array1<f64>| {
         (4.0 * shares.dot(shares) / (columns + 2.0)).powf(1.0 / (columns + 4.0))
     };
-    let validated = cross_validate(training, sample, &rows, &shares, crew)?;
+    let validated = cross_validate(training, sample, &rows, &shares, pool)?;
     let detail = validated.map_or(sample.spread, |bandwidth| bandwidth / ratio(&shares));
     Ok(detail * (WIDENING * ratio(&sample.shares)).min(MOST_OF_DETAIL))
 }
@@ -117,13 +117,13 @@ fn cross_validate(
     sample: &Sample,
     rows: &[usize],
     shares: &Array1<f64>,
-    crew: Crew<'_>,
+    pool: Pool<'_>,
 ) -> Result<Option<f64>> {
     let width = |step: usize| 2.0 * sample.spread * 0.5f64.powf(step as f64 / 4.0);
     let (own, columns) = (shares.dot(shares), sample.columns as f64);
     let (mut means, mut best) = (Vec::new(), None);
     for step in 0.. {
-        let mean = shares.dot(&smooth(training, width(step), rows, shares, 0.0, crew)?);
+        let mean = shares.dot(&smooth(training, width(step), rows, shares, 0.0, pool)?);
         means.push(mean);
         if mean - own < 1e-10 || best.is_some_and(|(at, _)| step > at + PATIENCE) {
             break;

@@ -18,7 +18,7 @@ use ndarray::{Array1, Axis};
 use crate::base::error::{bail, ensure};
 use crate::base::limits::MAX_DENSITY_COLUMNS;
 use crate::base::settings::Settings;
-use crate::base::threads::Crew;
+use crate::base::threads::Pool;
 use crate::machine::training::{Fitted, Training};
 use crate::model::{Head, Report};
 use crate::solver::{Change, Objectives, Outcome};
@@ -46,12 +46,12 @@ struct Estimate {
     outcome: Outcome,
 }
 
-pub fn fit(training: &mut Training<'_>, crew: Crew<'_>) -> Result<Fitted> {
+pub fn fit(training: &mut Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
     let (settings, sample) = (training.settings, Sample::new(training)?);
     let log_jacobian = log_jacobian(training)?;
     let Estimate { bandwidth, mixture, objectives, outcome } = match settings.text("estimator") {
-        Some("cdf") => cdf::estimate(training, &sample, crew)?,
-        _ => ise::estimate(training, &sample, crew)?,
+        Some("cdf") => cdf::estimate(training, &sample, pool)?,
+        _ => ise::estimate(training, &sample, pool)?,
     };
     let log_peak = |variance: f64| -0.5 * sample.columns as f64 * (2.0 * PI * variance).ln();
     let log_factor = log_peak(bandwidth * bandwidth) + log_jacobian;
@@ -71,7 +71,7 @@ pub fn fit(training: &mut Training<'_>, crew: Crew<'_>) -> Result<Fitted> {
     let mixture = (&mixture / mixture.sum()).insert_axis(Axis(1));
     let Change { rows, amounts } =
         Change::non_zero(mixture.view(), |position| sample.rows[position]);
-    training.set_kernel(gaussian(bandwidth)?, crew)?;
+    training.set_kernel(gaussian(bandwidth)?, pool)?;
     let expansion = training.expansion_over(rows, amounts, vec![0.0])?;
     Ok(Fitted::new(expansion, Head::Density { log_factor }, report))
 }
