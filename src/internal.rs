@@ -1,8 +1,9 @@
 //! What Mercer's own programs need beyond the public API. None of it is promised to stay.
 
 pub use crate::base::checkpoint::{Checkpoint, Fingerprint, digest};
+pub use crate::base::kind::Kind;
 pub use crate::base::limits::MAX_GRID_POINTS;
-pub use crate::base::options::{Kind, OPTIONS, OptionSpec};
+pub use crate::base::options::{OPTIONS, OptionSpec};
 pub use crate::base::output::OutputFile;
 pub use crate::base::profile::Profile;
 pub use crate::base::ranks::{Exchange, Ranks};
@@ -13,8 +14,6 @@ pub use crate::base::{limits, memory, simd};
 pub use crate::calibration::metrics::calibration_gaps;
 pub use crate::calibration::platt_line;
 pub use crate::data::classes::Classes;
-#[cfg(feature = "files")]
-pub use crate::data::files;
 pub use crate::data::row::Sorter;
 pub use crate::data::scaling::Scaling;
 pub use crate::data::schema::{Schema, TableSchema};
@@ -22,6 +21,12 @@ pub use crate::data::sparse::SparseRows;
 pub use crate::machine::fit_profiled;
 pub use crate::model::{Calibrated, Expansion, Head, Parts, Shape, libsvm, pairs};
 pub use crate::selection::{CurvePoint, Dealer, LearningCurve};
+
+/// The readers of data files.
+#[cfg(feature = "files")]
+pub mod files {
+    pub use crate::files::*;
+}
 
 /// The command line.
 #[cfg(feature = "cli")]

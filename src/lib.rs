@@ -20,6 +20,8 @@ mod capi;
 #[cfg(feature = "cli")]
 mod cli;
 mod data;
+#[cfg(feature = "files")]
+mod files;
 #[doc(hidden)]
 pub mod internal;
 mod kernel;
@@ -30,7 +32,7 @@ mod solver;
 mod theory;
 
 pub use base::error::{Error, Result};
-pub use base::options::Machine;
+pub use base::machines::Machine;
 pub use base::progress::{Observer, Progress};
 pub use calibration::metrics::{brier_score, expected_calibration_error, log_loss};
 pub use calibration::{Calibration, Calibrator};

@@ -30,7 +30,7 @@ pub struct Checkpoint {
     contents: Mutex<Contents>,
     opened: Instant,
     seconds: f64,
-    /// The [beat](Self::beat) in which the file was last written.
+    /// The [period](Self::period) in which the file was last written.
     saved: AtomicU64,
     stop: Arc<AtomicBool>,
 }
@@ -58,8 +58,8 @@ pub fn digest(value: impl Hash) -> u64 {
 }
 
 impl Checkpoint {
-    /// The beat from the moment that the job is told to stop.
-    pub const LAST_BEAT: u64 = u64::MAX;
+    /// The period from the moment that the job is told to stop.
+    pub const STOPPING: u64 = u64::MAX;
 
     /// Reads the file at `path`, if there is one. It is due to be saved after every so many `seconds`.
     pub fn open(path: &Path, fingerprint: Fingerprint, seconds: f64, ranks: Ranks) -> Result<Self> {
@@ -94,7 +94,7 @@ impl Checkpoint {
     /// Replaces the file, which stays whole if that fails.
     pub fn save(&self) -> Result<()> {
         let contents = lock(&self.contents);
-        self.saved.store(self.beat().min(Self::LAST_BEAT - 1), Relaxed);
+        self.saved.store(self.period().min(Self::STOPPING - 1), Relaxed);
         if !self.is_writer {
             return Ok(());
         }
@@ -107,17 +107,17 @@ impl Checkpoint {
         file.commit()
     }
 
-    /// A count that rises whenever a save is due. Work should save when this differs from the beat that
-    /// it saw last, and at [`LAST_BEAT`](Self::LAST_BEAT) then end as cancelled.
-    pub fn beat(&self) -> u64 {
+    /// How many intervals between saves have passed. Work should save when this differs from the period
+    /// that it saw last, and at [`STOPPING`](Self::STOPPING) then end as cancelled.
+    pub fn period(&self) -> u64 {
         match self.stop.load(Relaxed) {
-            true => Self::LAST_BEAT,
+            true => Self::STOPPING,
             false => (self.opened.elapsed().as_secs_f64() / self.seconds).min(1e18) as u64,
         }
     }
 
-    /// The beat that new work starts from.
-    pub fn saved_beat(&self) -> u64 {
+    /// The period that new work starts from.
+    pub fn saved_period(&self) -> u64 {
         self.saved.load(Relaxed)
     }
 

@@ -1,169 +1,19 @@
-//! The table of machines and options.
+//! The table of options.
 //!
-//! The C setters, the command line, the wrappers' checks and the options page all come from this
-//! table, so a new option is written once.
+//! The C setters, the command line, the wrappers' checks, the options page and the typed keys through
+//! which the library reads options all come from this table, so a new option is written once.
 
-use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
 use std::str::FromStr;
 
-use crate::base::error::suggest;
+use crate::base::error::{Error, Result, bail, suggest};
+use crate::base::kind::{Kind, OptionValue, choice};
 use crate::base::limits::{MAX_BASIS_ROWS, MAX_COMPONENTS, MAX_THREADS};
-use crate::{Error, Result};
-
-/// A learning method.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Machine {
-    /// The soft-margin classifier with the hinge loss.
-    #[default]
-    CSvc,
-    /// The soft-margin classifier with the squared hinge loss.
-    L2Svc,
-    /// The classifier whose `nu` bounds the share of margin errors.
-    NuSvc,
-    /// The all-in-one classifier that pays for the strongest wrong class.
-    CrammerSinger,
-    /// The all-in-one classifier that pays for every wrong class.
-    WestonWatkins,
-    /// The all-in-one classifier that pushes every wrong class's score below zero.
-    LeeLinWahba,
-    /// Regression that ignores errors up to `epsilon`.
-    EpsilonSvr,
-    /// Regression whose `nu` bounds the share of rows outside the tube.
-    NuSvr,
-    /// Novelty detection.
-    OneClass,
-    /// The directions in feature space along which the rows vary most.
-    KernelPca,
-    /// The directions in feature space that best separate the classes, and a classifier along them.
-    KernelLda,
-    /// The classifier that learns from one mistake at a time.
-    Perceptron,
-    /// A probability density, as a mixture of Gaussians on a few of the rows.
-    Density,
-}
-
-use Machine::*;
-
-const MACHINES: &[(Machine, &str)] = &[
-    (CSvc, "c-svc"),
-    (L2Svc, "l2-svc"),
-    (NuSvc, "nu-svc"),
-    (CrammerSinger, "crammer-singer"),
-    (WestonWatkins, "weston-watkins"),
-    (LeeLinWahba, "lee-lin-wahba"),
-    (EpsilonSvr, "epsilon-svr"),
-    (NuSvr, "nu-svr"),
-    (OneClass, "one-class"),
-    (KernelPca, "kernel-pca"),
-    (KernelLda, "kernel-lda"),
-    (Perceptron, "perceptron"),
-    (Density, "density"),
-];
-
-impl Machine {
-    /// Every machine.
-    pub fn all() -> impl Iterator<Item = Self> {
-        MACHINES.iter().map(|&(machine, _)| machine)
-    }
-
-    /// The name that options and the command line use, such as `c-svc`.
-    pub fn name(self) -> &'static str {
-        MACHINES[self as usize].1
-    }
-
-    /// Whether the machine learns classes from labels.
-    pub fn is_classifier(self) -> bool {
-        self.is_margin_classifier() || matches!(self, KernelLda | Perceptron)
-    }
-
-    /// Whether the machine learns numbers from labels.
-    pub fn is_regressor(self) -> bool {
-        matches!(self, EpsilonSvr | NuSvr)
-    }
-
-    /// Whether the machine learns from labels at all.
-    pub fn is_supervised(self) -> bool {
-        self.is_classifier() || self.is_regressor()
-    }
-
-    pub(crate) fn is_svm(self) -> bool {
-        self.is_margin_classifier() || self.is_regressor() || self == OneClass
-    }
-
-    /// Whether the machine is an SVM that classifies.
-    pub(crate) fn is_margin_classifier(self) -> bool {
-        self.is_binary_classifier() || self.is_all_in_one()
-    }
-
-    /// Whether the machine separates two classes, and so is combined to separate more.
-    pub(crate) fn is_binary_classifier(self) -> bool {
-        matches!(self, CSvc | L2Svc | NuSvc)
-    }
-
-    pub(crate) fn is_all_in_one(self) -> bool {
-        matches!(self, CrammerSinger | WestonWatkins | LeeLinWahba)
-    }
-}
-
-impl FromStr for Machine {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        Self::all().find(|machine| machine.name() == name).ok_or_else(|| {
-            let hint = suggest(name, Self::all().map(Self::name));
-            Error::InvalidOption(format!("unknown machine `{name}`: {hint}"))
-        })
-    }
-}
-
-impl fmt::Display for Machine {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
-/// The values that an option takes.
-#[derive(Clone, Copy, Debug)]
-pub enum Kind {
-    /// A finite number.
-    Number,
-    /// A finite number above 0.
-    Positive,
-    /// A finite number, 0 or more.
-    NonNegative,
-    /// A number above 0 and at most 1.
-    Share,
-    /// A whole number in this inclusive range.
-    Integer(u64, u64),
-    /// One of these words.
-    Choice(&'static [&'static str]),
-    /// A kernel's name or an expression.
-    Kernel,
-    /// `LABEL=WEIGHT` or `balanced`. Each use adds to the earlier ones.
-    ClassWeight,
-    /// Columns' numbers, from 1, with commas between.
-    Columns,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Number => f.write_str("a finite number"),
-            Self::Positive => f.write_str("a finite number above 0"),
-            Self::NonNegative => f.write_str("a finite number, 0 or more"),
-            Self::Share => f.write_str("a number above 0 and at most 1"),
-            Self::Integer(least, most) => write!(f, "a whole number from {least} to {most}"),
-            Self::Choice(words) => write!(f, "one of {}", words.join(", ")),
-            Self::Kernel => f.write_str("a kernel's name or an expression"),
-            Self::ClassWeight => f.write_str("LABEL=WEIGHT with a weight above 0, or balanced"),
-            Self::Columns => f.write_str("column numbers from 1, such as 2,5,6"),
-        }
-    }
-}
+use crate::base::machines::Machine::{self, *};
 
 /// One row of the option table.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct OptionSpec {
     /// The name, in every language.
     pub name: &'static str,
@@ -176,250 +26,6 @@ pub struct OptionSpec {
     /// One line of help.
     pub help: &'static str,
 }
-
-fn any(_: Machine) -> bool {
-    true
-}
-
-/// A density's kernel is a Gaussian of its bandwidth.
-fn has_free_kernel(machine: Machine) -> bool {
-    machine != Density
-}
-
-fn has_tolerance(machine: Machine) -> bool {
-    !matches!(machine, KernelLda | Perceptron)
-}
-
-/// Every option.
-pub static OPTIONS: &[OptionSpec] = &[
-    OptionSpec {
-        name: "kernel",
-        kind: Kind::Kernel,
-        default: Some("rbf"),
-        applies_to: any,
-        help: "rbf, linear, polynomial, sigmoid, laplacian, precomputed, or an expression",
-    },
-    OptionSpec {
-        name: "C",
-        kind: Kind::Positive,
-        default: Some("1"),
-        applies_to: |machine| {
-            machine.is_all_in_one() || matches!(machine, CSvc | L2Svc | EpsilonSvr | NuSvr)
-        },
-        help: "The cost of a training error",
-    },
-    OptionSpec {
-        name: "nu",
-        kind: Kind::Share,
-        default: Some("0.5"),
-        applies_to: |machine| matches!(machine, NuSvc | NuSvr | OneClass),
-        help: "At most this share of rows are errors, and at least this share are support vectors",
-    },
-    OptionSpec {
-        name: "epsilon",
-        kind: Kind::NonNegative,
-        default: Some("0.1"),
-        applies_to: |machine| machine == EpsilonSvr,
-        help: "Errors up to this size cost nothing",
-    },
-    OptionSpec {
-        name: "components",
-        kind: Kind::Integer(1, MAX_COMPONENTS as u64),
-        default: None,
-        applies_to: |machine| matches!(machine, KernelPca | KernelLda),
-        help: "Directions to keep; by default 2 in kernel-pca, and one less than the classes in kernel-lda",
-    },
-    OptionSpec {
-        name: "eigensolver",
-        kind: Kind::Choice(&["auto", "dense", "iterative"]),
-        default: Some("auto"),
-        applies_to: |machine| machine == KernelPca,
-        help: "Decompose the whole kernel matrix, or iterate over its blocks; auto goes by the rows",
-    },
-    OptionSpec {
-        name: "regularization",
-        kind: Kind::Positive,
-        default: Some("0.00001"),
-        applies_to: |machine| machine == KernelLda,
-        help: "The ridge on the scatter within the classes, as a share of its mean diagonal",
-    },
-    OptionSpec {
-        name: "basis",
-        kind: Kind::Integer(1, MAX_BASIS_ROWS as u64),
-        default: None,
-        applies_to: |machine| machine == KernelLda,
-        help: "Build the directions from at most this many rows, drawn at random; by default all",
-    },
-    OptionSpec {
-        name: "epochs",
-        kind: Kind::Integer(1, 1_000_000),
-        default: Some("10"),
-        applies_to: |machine| machine == Perceptron,
-        help: "The most passes over the rows",
-    },
-    OptionSpec {
-        name: "averaged",
-        kind: Kind::Choice(&["true", "false"]),
-        default: Some("true"),
-        applies_to: |machine| machine == Perceptron,
-        help: "Keep the mean of the functions over all steps, and not the last",
-    },
-    OptionSpec {
-        name: "estimator",
-        kind: Kind::Choice(&["ise", "cdf"]),
-        default: Some("ise"),
-        applies_to: |machine| machine == Density,
-        help: "Minimise the integrated squared error, or follow the empirical distribution function",
-    },
-    OptionSpec {
-        name: "bandwidth",
-        kind: Kind::Positive,
-        default: None,
-        applies_to: |machine| machine == Density,
-        help: "The Gaussians' standard deviation, after scaling; by default chosen from the data",
-    },
-    OptionSpec {
-        name: "cdf-distance",
-        kind: Kind::Share,
-        default: None,
-        applies_to: |machine| machine == Density,
-        help: "How far cdf may stray from the empirical distribution function; by default 0.6/sqrt(rows)",
-    },
-    OptionSpec {
-        name: "gamma",
-        kind: Kind::NonNegative,
-        default: None,
-        applies_to: has_free_kernel,
-        help: "The kernel's scale; by default 1 over the sum of the columns' variances",
-    },
-    OptionSpec {
-        name: "sigma",
-        kind: Kind::Positive,
-        default: None,
-        applies_to: has_free_kernel,
-        help: "The RBF kernel's width, in place of gamma = 1/(2 sigma^2)",
-    },
-    OptionSpec {
-        name: "degree",
-        kind: Kind::Integer(0, 1000),
-        default: Some("3"),
-        applies_to: has_free_kernel,
-        help: "The polynomial kernel's degree",
-    },
-    OptionSpec {
-        name: "coef0",
-        kind: Kind::Number,
-        default: Some("0"),
-        applies_to: has_free_kernel,
-        help: "The constant term in the polynomial and sigmoid kernels",
-    },
-    OptionSpec {
-        name: "scale",
-        kind: Kind::Choice(&["none", "range", "standard", "sample"]),
-        default: Some("none"),
-        applies_to: any,
-        help: "Scale each column to [-1, 1] (range), to mean 0 and variance 1 (standard), \
-               or as R does: by the sample variance, and not if constant (sample)",
-    },
-    OptionSpec {
-        name: "unscaled",
-        kind: Kind::Columns,
-        default: None,
-        applies_to: any,
-        help: "Columns that scale leaves as they are, counting only features, and each level of a text",
-    },
-    OptionSpec {
-        name: "class-weight",
-        kind: Kind::ClassWeight,
-        default: None,
-        applies_to: Machine::is_classifier,
-        help: "Multiply a class's weight; balanced gives every class the same total weight",
-    },
-    OptionSpec {
-        name: "multiclass",
-        kind: Kind::Choice(&["one-vs-one", "one-vs-all"]),
-        default: Some("one-vs-one"),
-        applies_to: Machine::is_binary_classifier,
-        help: "How binary machines are combined for more than two classes",
-    },
-    OptionSpec {
-        name: "vote-ties",
-        kind: Kind::Choice(&["scores", "first"]),
-        default: Some("scores"),
-        applies_to: Machine::is_binary_classifier,
-        help: "A tied one-vs-one vote goes to the larger sum of scores, or to the first class",
-    },
-    OptionSpec {
-        name: "calibration",
-        kind: Kind::Choice(&["none", "platt", "temperature", "isotonic"]),
-        default: Some("none"),
-        applies_to: Machine::is_classifier,
-        help: "How scores become probabilities",
-    },
-    OptionSpec {
-        name: "calibration-folds",
-        kind: Kind::Integer(2, 1_000_000),
-        default: Some("5"),
-        applies_to: Machine::is_classifier,
-        help: "The folds that give calibration its held-out scores",
-    },
-    OptionSpec {
-        name: "threshold",
-        kind: Kind::Share,
-        default: None,
-        applies_to: Machine::is_classifier,
-        help: "With two calibrated classes, predict the second from this probability up",
-    },
-    OptionSpec {
-        name: "tolerance",
-        kind: Kind::Positive,
-        default: Some("0.001"),
-        applies_to: has_tolerance,
-        help: "Stop when the KKT violation is at most this",
-    },
-    OptionSpec {
-        name: "max-seconds",
-        kind: Kind::Positive,
-        default: None,
-        applies_to: any,
-        help: "Stop solving after this long, and keep the unconverged model",
-    },
-    OptionSpec {
-        name: "max-iterations",
-        kind: Kind::Integer(1, u64::MAX),
-        default: None,
-        applies_to: has_tolerance,
-        help: "Steps allowed in each problem; by default 1000 a row, and at least 10 million",
-    },
-    OptionSpec {
-        name: "shrinking",
-        kind: Kind::Choice(&["true", "false"]),
-        default: Some("true"),
-        applies_to: |machine| has_tolerance(machine) && machine != KernelPca,
-        help: "Set settled rows aside while solving; the optimum is the same either way",
-    },
-    OptionSpec {
-        name: "cache-mb",
-        kind: Kind::NonNegative,
-        default: Some("1024"),
-        applies_to: any,
-        help: "Megabytes of kernel values to keep, taken only as needed",
-    },
-    OptionSpec {
-        name: "threads",
-        kind: Kind::Integer(1, MAX_THREADS as u64),
-        default: None,
-        applies_to: any,
-        help: "Threads to use; by default every available core, at most OMP_NUM_THREADS",
-    },
-    OptionSpec {
-        name: "seed",
-        kind: Kind::Integer(0, u64::MAX),
-        default: Some("0"),
-        applies_to: any,
-        help: "Seeds every random choice, such as folds",
-    },
-];
 
 impl OptionSpec {
     /// Our name for what LIBSVM or its wrappers call `name`.
@@ -446,21 +52,376 @@ impl OptionSpec {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// An option that is read as a `T`, as in `settings.get(options::TOLERANCE)`.
+#[derive(Clone, Copy, Debug)]
+pub struct Key<T>(OptionSpec, PhantomData<fn() -> T>);
 
-    #[test]
-    fn machine_names_round_trip() {
-        for machine in Machine::all() {
-            assert_eq!(machine.name().parse::<Machine>().unwrap(), machine);
+impl<T> Key<T> {
+    /// Whether `machine` can honour the option.
+    pub fn is_for(&self, machine: Machine) -> bool {
+        (self.applies_to)(machine)
+    }
+}
+
+impl<T> Deref for Key<T> {
+    type Target = OptionSpec;
+
+    fn deref(&self) -> &OptionSpec {
+        &self.0
+    }
+}
+
+/// Defines a key for each option, and [`OPTIONS`].
+macro_rules! options {
+    ($($key:ident: $value:ty { $($field:tt)* })*) => {
+        $(pub const $key: Key<$value> = Key(OptionSpec { $($field)* }, PhantomData);)*
+
+        /// Every option.
+        pub static OPTIONS: &[OptionSpec] = &[$($key.0),*];
+
+        #[test]
+        fn every_key_reads_all_that_its_kind_accepts() {
+            $(check_type($key);)*
+        }
+    };
+}
+
+choice! {
+    /// How kernel PCA finds its eigenvectors.
+    Eigensolver {
+        Auto = "auto",
+        Dense = "dense",
+        Iterative = "iterative",
+    }
+}
+
+choice! {
+    /// What a density's weights minimise.
+    Estimator {
+        Ise = "ise",
+        Cdf = "cdf",
+    }
+}
+
+choice! {
+    /// How the columns are scaled.
+    Scale {
+        /// Not at all.
+        None = "none",
+        /// To run from -1 to 1.
+        Range = "range",
+        /// To mean 0 and variance 1.
+        Standard = "standard",
+        /// As R does: by the sample variance, and not if constant.
+        Sample = "sample",
+    }
+}
+
+choice! {
+    /// How binary machines are combined.
+    Multiclass {
+        OneVsOne = "one-vs-one",
+        OneVsAll = "one-vs-all",
+    }
+}
+
+choice! {
+    /// Which class wins a tied vote.
+    VoteTies {
+        Scores = "scores",
+        First = "first",
+    }
+}
+
+/// A way to turn scores into probabilities.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Calibration {
+    /// A sigmoid of each score.
+    Platt,
+    /// A softmax of the scores over one temperature. The best score stays the most probable.
+    Temperature,
+    /// A rising function of each score, of any shape. It needs the most rows.
+    Isotonic,
+}
+
+impl FromStr for Calibration {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "platt" => Ok(Self::Platt),
+            "temperature" => Ok(Self::Temperature),
+            "isotonic" => Ok(Self::Isotonic),
+            _ => {
+                let hint = suggest(name, ["platt", "temperature", "isotonic"]);
+                bail!(InvalidOption, "unknown calibration `{name}`: {hint}")
+            }
         }
     }
+}
 
-    #[test]
-    fn defaults_are_in_range() {
-        for spec in OPTIONS {
-            assert!(spec.default.is_none_or(|text| spec.kind.accepts(text)), "{}", spec.name);
-        }
+impl OptionValue for Calibration {
+    fn read(text: &str) -> Option<Self> {
+        text.parse().ok()
+    }
+}
+
+fn any(_: Machine) -> bool {
+    true
+}
+
+/// A density's kernel is a Gaussian of its bandwidth.
+fn has_free_kernel(machine: Machine) -> bool {
+    machine != Density
+}
+
+fn has_tolerance(machine: Machine) -> bool {
+    !matches!(machine, KernelLda | Perceptron)
+}
+
+options! {
+    KERNEL: String {
+        name: "kernel",
+        kind: Kind::Kernel,
+        default: Some("rbf"),
+        applies_to: any,
+        help: "rbf, linear, polynomial, sigmoid, laplacian, precomputed, or an expression",
+    }
+    C: f64 {
+        name: "C",
+        kind: Kind::Positive,
+        default: Some("1"),
+        applies_to: |machine| {
+            machine.is_all_in_one() || matches!(machine, CSvc | L2Svc | EpsilonSvr | NuSvr)
+        },
+        help: "The cost of a training error",
+    }
+    NU: f64 {
+        name: "nu",
+        kind: Kind::Share,
+        default: Some("0.5"),
+        applies_to: |machine| matches!(machine, NuSvc | NuSvr | OneClass),
+        help: "At most this share of rows are errors, and at least this share are support vectors",
+    }
+    EPSILON: f64 {
+        name: "epsilon",
+        kind: Kind::NonNegative,
+        default: Some("0.1"),
+        applies_to: |machine| machine == EpsilonSvr,
+        help: "Errors up to this size cost nothing",
+    }
+    COMPONENTS: Option<usize> {
+        name: "components",
+        kind: Kind::Integer(1, MAX_COMPONENTS as u64),
+        default: None,
+        applies_to: |machine| matches!(machine, KernelPca | KernelLda),
+        help: "Directions to keep; by default 2 in kernel-pca, and one less than the classes in kernel-lda",
+    }
+    EIGENSOLVER: Eigensolver {
+        name: "eigensolver",
+        kind: Kind::Choice(Eigensolver::WORDS),
+        default: Some("auto"),
+        applies_to: |machine| machine == KernelPca,
+        help: "Decompose the whole kernel matrix, or iterate over its blocks; auto goes by the rows",
+    }
+    REGULARIZATION: f64 {
+        name: "regularization",
+        kind: Kind::Positive,
+        default: Some("0.00001"),
+        applies_to: |machine| machine == KernelLda,
+        help: "The ridge on the scatter within the classes, as a share of its mean diagonal",
+    }
+    BASIS: Option<usize> {
+        name: "basis",
+        kind: Kind::Integer(1, MAX_BASIS_ROWS as u64),
+        default: None,
+        applies_to: |machine| machine == KernelLda,
+        help: "Build the directions from at most this many rows, drawn at random; by default all",
+    }
+    EPOCHS: u64 {
+        name: "epochs",
+        kind: Kind::Integer(1, 1_000_000),
+        default: Some("10"),
+        applies_to: |machine| machine == Perceptron,
+        help: "The most passes over the rows",
+    }
+    AVERAGED: bool {
+        name: "averaged",
+        kind: Kind::Choice(&["true", "false"]),
+        default: Some("true"),
+        applies_to: |machine| machine == Perceptron,
+        help: "Keep the mean of the functions over all steps, and not the last",
+    }
+    ESTIMATOR: Estimator {
+        name: "estimator",
+        kind: Kind::Choice(Estimator::WORDS),
+        default: Some("ise"),
+        applies_to: |machine| machine == Density,
+        help: "Minimise the integrated squared error, or follow the empirical distribution function",
+    }
+    BANDWIDTH: Option<f64> {
+        name: "bandwidth",
+        kind: Kind::Positive,
+        default: None,
+        applies_to: |machine| machine == Density,
+        help: "The Gaussians' standard deviation, after scaling; by default chosen from the data",
+    }
+    CDF_DISTANCE: Option<f64> {
+        name: "cdf-distance",
+        kind: Kind::Share,
+        default: None,
+        applies_to: |machine| machine == Density,
+        help: "How far cdf may stray from the empirical distribution function; by default 0.6/sqrt(rows)",
+    }
+    GAMMA: Option<f64> {
+        name: "gamma",
+        kind: Kind::NonNegative,
+        default: None,
+        applies_to: has_free_kernel,
+        help: "The kernel's scale; by default 1 over the sum of the columns' variances",
+    }
+    SIGMA: Option<f64> {
+        name: "sigma",
+        kind: Kind::Positive,
+        default: None,
+        applies_to: has_free_kernel,
+        help: "The RBF kernel's width, in place of gamma = 1/(2 sigma^2)",
+    }
+    DEGREE: f64 {
+        name: "degree",
+        kind: Kind::Integer(0, 1000),
+        default: Some("3"),
+        applies_to: has_free_kernel,
+        help: "The polynomial kernel's degree",
+    }
+    COEF0: f64 {
+        name: "coef0",
+        kind: Kind::Number,
+        default: Some("0"),
+        applies_to: has_free_kernel,
+        help: "The constant term in the polynomial and sigmoid kernels",
+    }
+    SCALE: Scale {
+        name: "scale",
+        kind: Kind::Choice(Scale::WORDS),
+        default: Some("none"),
+        applies_to: any,
+        help: "Scale each column to [-1, 1] (range), to mean 0 and variance 1 (standard), \
+               or as R does: by the sample variance, and not if constant (sample)",
+    }
+    UNSCALED: Vec<u32> {
+        name: "unscaled",
+        kind: Kind::Columns,
+        default: None,
+        applies_to: any,
+        help: "Columns that scale leaves as they are, counting only features, and each level of a text",
+    }
+    CLASS_WEIGHT: Option<String> {
+        name: "class-weight",
+        kind: Kind::ClassWeight,
+        default: None,
+        applies_to: Machine::is_classifier,
+        help: "Multiply a class's weight; balanced gives every class the same total weight",
+    }
+    MULTICLASS: Multiclass {
+        name: "multiclass",
+        kind: Kind::Choice(Multiclass::WORDS),
+        default: Some("one-vs-one"),
+        applies_to: Machine::is_binary_classifier,
+        help: "How binary machines are combined for more than two classes",
+    }
+    VOTE_TIES: VoteTies {
+        name: "vote-ties",
+        kind: Kind::Choice(VoteTies::WORDS),
+        default: Some("scores"),
+        applies_to: Machine::is_binary_classifier,
+        help: "A tied one-vs-one vote goes to the larger sum of scores, or to the first class",
+    }
+    CALIBRATION: Option<Calibration> {
+        name: "calibration",
+        kind: Kind::Choice(&["none", "platt", "temperature", "isotonic"]),
+        default: Some("none"),
+        applies_to: Machine::is_classifier,
+        help: "How scores become probabilities",
+    }
+    CALIBRATION_FOLDS: usize {
+        name: "calibration-folds",
+        kind: Kind::Integer(2, 1_000_000),
+        default: Some("5"),
+        applies_to: Machine::is_classifier,
+        help: "The folds that give calibration its held-out scores",
+    }
+    THRESHOLD: Option<f64> {
+        name: "threshold",
+        kind: Kind::Share,
+        default: None,
+        applies_to: Machine::is_classifier,
+        help: "With two calibrated classes, predict the second from this probability up",
+    }
+    TOLERANCE: f64 {
+        name: "tolerance",
+        kind: Kind::Positive,
+        default: Some("0.001"),
+        applies_to: has_tolerance,
+        help: "Stop when the KKT violation is at most this",
+    }
+    MAX_SECONDS: Option<f64> {
+        name: "max-seconds",
+        kind: Kind::Positive,
+        default: None,
+        applies_to: any,
+        help: "Stop solving after this long, and keep the unconverged model",
+    }
+    MAX_ITERATIONS: Option<u64> {
+        name: "max-iterations",
+        kind: Kind::Integer(1, u64::MAX),
+        default: None,
+        applies_to: has_tolerance,
+        help: "Steps allowed in each problem; by default 1000 a row, and at least 10 million",
+    }
+    SHRINKING: bool {
+        name: "shrinking",
+        kind: Kind::Choice(&["true", "false"]),
+        default: Some("true"),
+        applies_to: |machine| has_tolerance(machine) && machine != KernelPca,
+        help: "Set settled rows aside while solving; the optimum is the same either way",
+    }
+    CACHE_MB: f64 {
+        name: "cache-mb",
+        kind: Kind::NonNegative,
+        default: Some("1024"),
+        applies_to: any,
+        help: "Megabytes of kernel values to keep, taken only as needed",
+    }
+    THREADS: Option<usize> {
+        name: "threads",
+        kind: Kind::Integer(1, MAX_THREADS as u64),
+        default: None,
+        applies_to: any,
+        help: "Threads to use; by default every available core, at most OMP_NUM_THREADS",
+    }
+    SEED: u64 {
+        name: "seed",
+        kind: Kind::Integer(0, u64::MAX),
+        default: Some("0"),
+        applies_to: any,
+        help: "Seeds every random choice, such as folds",
+    }
+}
+
+#[cfg(test)]
+fn check_type<T: OptionValue>(key: Key<T>) {
+    let texts = match key.kind {
+        Kind::Integer(least, most) => vec![least.to_string(), most.to_string()],
+        Kind::Choice(words) => words.iter().map(|&word| word.to_owned()).collect(),
+        Kind::Kernel => vec!["rbf".to_owned()],
+        Kind::ClassWeight => vec!["a=2".to_owned()],
+        Kind::Columns => vec!["1,3".to_owned()],
+        Kind::Number | Kind::Positive | Kind::NonNegative | Kind::Share => vec!["0.5".to_owned()],
+    };
+    assert!(key.default.is_some() || T::UNSET.is_some(), "{} needs a default", key.name);
+    for text in texts.iter().map(String::as_str).chain(key.default) {
+        assert!(key.kind.accepts(text) && T::read(text).is_some(), "{} is {text}", key.name);
     }
 }

@@ -1,12 +1,11 @@
 //! A machine and the options chosen for it, checked against the option table.
 
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::{bail, ensure};
-use crate::base::options::{Kind, OptionSpec};
-use crate::{Error, Machine, Result};
+use crate::base::error::{Error, Result, bail, ensure};
+use crate::base::kind::{Kind, OptionValue, split_class_weight};
+use crate::base::machines::Machine;
+use crate::base::options::{CLASS_WEIGHT, Key, OptionSpec};
 
 /// Options are kept as text, the form in which they are typed, shown and saved. Rust prints the
 /// shortest digits that read back exactly, so nothing is lost.
@@ -45,15 +44,15 @@ impl Settings {
             spec.kind
         );
         if !matches!(spec.kind, Kind::ClassWeight) {
-            self.unset(name);
+            self.chosen.retain(|(chosen, _)| chosen != name);
         }
         self.chosen.push((name.to_owned(), value.to_owned()));
         Ok(())
     }
 
     /// Returns an option to its default.
-    pub fn unset(&mut self, name: &str) {
-        self.chosen.retain(|(chosen, _)| chosen != name);
+    pub fn unset<T>(&mut self, key: Key<T>) {
+        self.chosen.retain(|(chosen, _)| chosen != key.name);
     }
 
     /// The options that were set, in order.
@@ -62,68 +61,37 @@ impl Settings {
     }
 
     /// Whether the option was set, even if to its default.
-    pub fn is_set(&self, name: &str) -> bool {
+    pub fn is_set<T>(&self, key: Key<T>) -> bool {
+        self.is_set_by_name(key.name)
+    }
+
+    /// As [`is_set`](Self::is_set), for a name that the user gave.
+    pub fn is_set_by_name(&self, name: &str) -> bool {
         self.chosen().any(|(chosen, _)| chosen == name)
     }
 
     /// The chosen value, or else the table's default.
+    pub fn get<T: OptionValue>(&self, key: Key<T>) -> T {
+        let value = self.text(key.name).map_or(T::UNSET, T::read);
+        value.expect("a key's type reads its default and all that its kind accepts")
+    }
+
+    /// As [`get`](Self::get), as text and for a name that the user gave.
     pub fn text(&self, name: &str) -> Option<&str> {
         let chosen = self.chosen().filter(|&(chosen, _)| chosen == name).last();
         chosen.map(|(_, value)| value).or_else(|| OptionSpec::find(name).ok()?.default)
     }
 
-    /// The value of an option that may have none.
-    pub fn optional<T: FromStr>(&self, name: &str) -> Option<T> {
-        self.text(name)?.parse().ok()
-    }
-
-    /// The value of an option that has a default.
-    pub fn get<T: FromStr>(&self, name: &str) -> T {
-        self.optional(name).expect("the table gives this option a default of this type")
-    }
-
     /// The `LABEL=WEIGHT` class weights.
     pub fn class_weights(&self) -> impl Iterator<Item = (&str, f64)> {
-        let chosen = self.chosen().filter(|&(name, _)| name == "class-weight");
+        let chosen = self.chosen().filter(|&(name, _)| name == CLASS_WEIGHT.name);
         chosen.filter_map(|(_, value)| split_class_weight(value))
-    }
-
-    /// The columns that an option lists, counting from 0.
-    pub fn columns(&self, name: &str) -> Vec<u32> {
-        self.text(name).and_then(split_columns).unwrap_or_default()
     }
 
     /// Whether `class-weight` was given `balanced`.
     pub fn is_balanced(&self) -> bool {
-        self.chosen().any(|option| option == ("class-weight", "balanced"))
+        self.chosen().any(|option| option == (CLASS_WEIGHT.name, "balanced"))
     }
-}
-
-impl Kind {
-    /// Whether `text` is such a value. Kernels are checked by their own parser.
-    pub fn accepts(self, text: &str) -> bool {
-        let number = text.parse().ok().filter(|number: &f64| number.is_finite());
-        match self {
-            Self::Number => number.is_some(),
-            Self::Positive => number.is_some_and(|number| number > 0.0),
-            Self::NonNegative => number.is_some_and(|number| number >= 0.0),
-            Self::Share => number.is_some_and(|number| number > 0.0 && number <= 1.0),
-            Self::Integer(least, most) => text.parse().is_ok_and(|n| (least..=most).contains(&n)),
-            Self::Choice(words) => words.contains(&text),
-            Self::Kernel => true,
-            Self::ClassWeight => text == "balanced" || split_class_weight(text).is_some(),
-            Self::Columns => split_columns(text).is_some(),
-        }
-    }
-}
-
-fn split_columns(text: &str) -> Option<Vec<u32>> {
-    text.split(',').map(|number| number.trim().parse::<u32>().ok()?.checked_sub(1)).collect()
-}
-
-fn split_class_weight(text: &str) -> Option<(&str, f64)> {
-    let (label, weight) = text.rsplit_once('=')?;
-    Kind::Positive.accepts(weight).then_some((label, weight.parse().ok()?))
 }
 
 /// The shortest text that reads back as `number`, with an exponent only where it is long without.

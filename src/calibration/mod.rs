@@ -17,45 +17,16 @@ mod temperature;
 #[cfg(test)]
 mod tests;
 
-use std::str::FromStr;
-
 pub use calibrator::Calibrator;
 pub(crate) use sample::Sample;
 
-use crate::base::error::{bail, ensure, suggest};
+use crate::Result;
+use crate::base::error::{bail, ensure};
+pub use crate::base::options::Calibration;
 use crate::data::examples::check_weights;
-use crate::{Error, Result};
 
 /// No probability is nearer than about this to 0 or 1, so a log loss is always finite.
 const LEAST_PROBABILITY: f64 = 1e-12;
-
-/// A way to turn scores into probabilities.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Calibration {
-    /// A sigmoid of each score.
-    Platt,
-    /// A softmax of the scores over one temperature. The best score stays the most probable.
-    Temperature,
-    /// A rising function of each score, of any shape. It needs the most rows.
-    Isotonic,
-}
-
-impl FromStr for Calibration {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "platt" => Ok(Self::Platt),
-            "temperature" => Ok(Self::Temperature),
-            "isotonic" => Ok(Self::Isotonic),
-            _ => {
-                let hint = suggest(name, ["platt", "temperature", "isotonic"]);
-                bail!(InvalidOption, "unknown calibration `{name}`: {hint}")
-            }
-        }
-    }
-}
 
 /// The slope and intercept of the log-odds of `positive` by Platt's method, however weak the signal.
 /// There are none unless they rise with `scores` that differ by more than rounding.

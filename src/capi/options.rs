@@ -6,7 +6,8 @@ use super::arguments::{self, Out, Text, text};
 use super::buffer::Buffer;
 use super::status::{guard, mercer_status};
 use crate::Machine;
-use crate::base::options::{Kind, OPTIONS, OptionSpec};
+use crate::base::kind::Kind;
+use crate::base::options::{OPTIONS, OptionSpec};
 
 /// Lists the machines' names.
 #[unsafe(no_mangle)]

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Instant;
 
+use crate::base::options;
 use crate::internal::files::Input;
 use crate::internal::{Schema, exact_text};
 use crate::{Folds, Output as Kind, Result, Validation};
@@ -58,7 +59,7 @@ pub fn folds(arguments: &ArgMatches, set: &TrainingSet) -> Result<Folds> {
 pub fn run(arguments: &ArgMatches) -> Result<()> {
     let params = flags::params(arguments)?;
     let kind: Kind = flags::text(arguments, "output").unwrap_or("labels").parse()?;
-    if kind == Kind::Probabilities && params.option("calibration") == Some("none") {
+    if kind == Kind::Probabilities && params.settings.get(options::CALIBRATION).is_none() {
         return misuse(
             "--output probabilities needs a classifier with --calibration, such as platt",
         );

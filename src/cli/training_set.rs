@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use crate::base::options;
 use crate::data::statistics::Statistics;
 use crate::internal::files::{Input, Labels, SparseReader, TableFile, TableOptions, fault, quoted};
 use crate::internal::{Ranks, Schema};
@@ -66,7 +67,7 @@ impl TrainingSet {
         }
         let mut set = Self::read_among(path, arguments, Some(params.machine()), is_gram, ranks)?;
         if let Schema::Table(table) = &set.schema {
-            let (titles, spared) = (table.titles(), params.settings.columns("unscaled"));
+            let (titles, spared) = (table.titles(), params.settings.get(options::UNSCALED));
             let spared = Vec::from_iter(spared.iter().filter_map(|&at| titles.get(at as usize)));
             if !spared.is_empty() {
                 console::say(format!(
@@ -205,7 +206,7 @@ impl TrainingSet {
     pub fn doubt_scale(&self, params: &Params) -> Result<()> {
         let Schema::Table(table) = &self.schema else { return Ok(()) };
         let is_gram = params.option("kernel").is_some_and(reading::is_gram);
-        if params.settings.is_set("scale") || is_gram || self.data.columns() < 2 {
+        if params.settings.is_set(options::SCALE) || is_gram || self.data.columns() < 2 {
             return Ok(());
         }
         let sample = Vec::from_iter((0..self.data.rows()).step_by(1 + self.data.rows() / 10_000));

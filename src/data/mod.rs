@@ -2,8 +2,6 @@
 
 pub mod classes;
 pub mod examples;
-#[cfg(feature = "files")]
-pub mod files;
 pub mod folds;
 pub mod matrix;
 pub mod row;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::base::error::{bail, ensure};
+use crate::base::options::{self, Scale};
 use crate::base::settings::Settings;
 use crate::data::statistics::{Column, Slots, Statistics};
 
@@ -38,23 +39,23 @@ pub enum Scaling {
 
 impl Scaling {
     /// The scaling that the option `scale` names.
-    pub fn fit(method: &str, statistics: &Statistics) -> Result<Self> {
+    pub fn fit(method: Scale, statistics: &Statistics) -> Result<Self> {
         // A weight counts copies of its row, unless the weights are too small for that.
         let count = statistics.weight.max(statistics.rows as f64);
         let map = |c: &Column| match method {
             // Halving first keeps the largest numbers from overflowing.
-            "range" => Affine {
+            Scale::Range => Affine {
                 centre: c.least / 2.0 + c.most / 2.0,
                 factor: 1.0 / (c.most / 2.0 - c.least / 2.0),
             },
-            "standard" => Affine { centre: c.mean, factor: 1.0 / c.variance.sqrt() },
+            Scale::Standard => Affine { centre: c.mean, factor: 1.0 / c.variance.sqrt() },
             _ if c.least == c.most => Affine::IDENTITY,
             _ => Affine { centre: c.mean, factor: ((1.0 - 1.0 / count) / c.variance).sqrt() },
         };
-        if method == "none" {
+        if method == Scale::None {
             return Ok(Self::None);
         }
-        let is_kept = |c: &Column| c.least < c.most || method == "sample";
+        let is_kept = |c: &Column| c.least < c.most || method == Scale::Sample;
         let mut columns = Vec::new();
         for (slot, summary) in statistics.columns.iter().enumerate().filter(|(_, c)| is_kept(c)) {
             let (column, affine) = (statistics.slots.column(slot), map(summary));
@@ -72,7 +73,7 @@ impl Scaling {
 
     /// This scaling, but for the columns of the option `unscaled`, in data of so many `columns`.
     pub fn sparing(self, settings: &Settings, columns: usize) -> Result<Self> {
-        let spared = settings.columns("unscaled");
+        let spared = settings.get(options::UNSCALED);
         let Some(&last) = spared.iter().max() else { return Ok(self) };
         let Self::Columns(maps) = self else {
             bail!(InvalidOption, "unscaled is set, but needs the option scale, such as standard");

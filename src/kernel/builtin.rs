@@ -10,6 +10,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 use crate::Result;
 use crate::base::memory::{self, Buffer};
+use crate::base::ranges::pieces;
 use crate::base::simd::{Real, padded};
 use crate::base::threads::{Pool, Work};
 use crate::data::scaling::Scaling;
@@ -17,7 +18,6 @@ use crate::data::statistics::Statistics;
 use crate::data::{Data, Row};
 use crate::kernel::definition::{Family, Parameters};
 use crate::kernel::lists::{LIST_ROWS, Lists, Scatter};
-use crate::kernel::product::pieces;
 use crate::kernel::space::{Density, Lines, Space};
 use crate::kernel::tile::{Link, Pairing, Sums, Tile, strip_width};
 

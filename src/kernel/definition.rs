@@ -8,7 +8,7 @@ use ndarray::{Array2, ArrayView2};
 use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::limits::{MAX_COLUMNS, MAX_KERNEL_DEPTH, MAX_KERNEL_PARTS};
-use crate::base::options::OptionSpec;
+use crate::base::options::{COEF0, DEGREE, GAMMA, OptionSpec, SIGMA};
 use crate::base::settings::{Settings, exact_text};
 use crate::kernel::callback::Callback;
 
@@ -297,13 +297,18 @@ impl Kernel {
     /// behind them. An option that no part of the kernel takes is an error.
     pub(crate) fn resolve(&self, settings: &Settings, default_gamma: f64) -> Result<Self> {
         let mut options = Parameters::default();
-        for name in ["gamma", "sigma", "degree", "coef0"] {
+        for (name, value) in [
+            (GAMMA.name, settings.get(GAMMA)),
+            (SIGMA.name, settings.get(SIGMA)),
+            (DEGREE.name, Some(settings.get(DEGREE))),
+            (COEF0.name, Some(settings.get(COEF0))),
+        ] {
             ensure!(
-                !settings.is_set(name) || self.takes(name),
+                !settings.is_set_by_name(name) || self.takes(name),
                 InvalidOption,
                 "{name} is set, but the kernel `{self}` has no {name} left to set"
             );
-            settings.optional(name).map_or(Ok(()), |value| options.set(name, value))?;
+            value.map_or(Ok(()), |value| options.set(name, value))?;
         }
         self.rewrite(&mut |node| {
             if let Node::Builtin(family, given) = node {

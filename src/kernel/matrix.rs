@@ -5,6 +5,7 @@ use ndarray::Array2;
 use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::memory;
+use crate::base::ranges::pieces;
 use crate::base::settings::Settings;
 use crate::base::threads::Pool;
 use crate::data::scaling::Scaling;
@@ -12,7 +13,6 @@ use crate::data::{Data, Row};
 use crate::kernel::Kernel;
 use crate::kernel::evaluator::{Evaluator, Reference};
 use crate::kernel::input::Input;
-use crate::kernel::product::pieces;
 
 impl Kernel {
     /// The kernel's value for each row of `left` with each row of `right`, in `f64`.

@@ -7,6 +7,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 use crate::Result;
 use crate::base::memory;
+use crate::base::ranges::pieces;
 use crate::base::simd::{PADDING, Real, Vector, padded};
 use crate::base::threads::{Pool, Work};
 use crate::data::Row;
@@ -142,14 +143,6 @@ impl<T: Real, const N: usize> WithSimd for Accumulate<'_, T, N> {
 pub fn task_width(len: usize, work: Work, unit: usize, pool: Pool<'_>) -> usize {
     let balanced = len.div_ceil(if pool.threads() == 1 { 1 } else { 8 * pool.threads() });
     balanced.min(200_000_000 / work.max(1)).max(1).next_multiple_of(unit)
-}
-
-/// Cuts `range` into pieces of at most `step`.
-pub fn pieces(
-    range: Range<usize>,
-    step: usize,
-) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
-    range.clone().step_by(step).map(move |start| start..range.end.min(start + step))
 }
 
 impl Evaluator {

@@ -8,12 +8,12 @@ use pulp::{Simd, WithSimd};
 
 use crate::Result;
 use crate::base::memory::{self, Buffer};
+use crate::base::ranges::pieces;
 use crate::base::simd::{Real, Vector, padded};
 use crate::base::threads::Pool;
 use crate::data::Row;
 use crate::kernel::evaluator::{Evaluator, Extent, Loaded, Panel, TILE_ROWS, Tiles};
 use crate::kernel::gram::WORTH_CACHING;
-use crate::kernel::product::pieces;
 
 /// Vectors are multiplied in bundles of this many, which lie across the SIMD lanes.
 pub const BUNDLE: usize = 16;

@@ -12,6 +12,7 @@
 
 use ndarray::Axis;
 
+use crate::base::options;
 use crate::base::threads::Pool;
 use crate::kernel::gram::CacheMemory;
 use crate::machine::calibrate::Folds;
@@ -82,7 +83,12 @@ impl AllInOne {
             _ => Loss::LeeLinWahba,
         };
         let classes = training.rows.iter().map(|&row| labelled.class_of[row]).collect();
-        Self { loss, count: labelled.classes.len(), classes, cost: training.settings.get("C") }
+        Self {
+            loss,
+            count: labelled.classes.len(),
+            classes,
+            cost: training.settings.get(options::C),
+        }
     }
 
     fn margin(&self) -> f64 {

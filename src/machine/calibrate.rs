@@ -6,6 +6,7 @@
 use ndarray::{Array2, Axis};
 
 use crate::base::memory;
+use crate::base::options;
 use crate::base::threads::Pool;
 use crate::calibration::{Calibration, Calibrator, Sample};
 use crate::data::folds;
@@ -46,14 +47,14 @@ impl Folds {
         reduction: Option<Reduction>,
     ) -> Result<Option<Self>> {
         let settings = training.settings;
-        let Some(method) = settings.optional("calibration") else { return Ok(None) };
+        let Some(method) = settings.get(options::CALIBRATION) else { return Ok(None) };
         let (rows, class_of) = (&training.rows, &labelled.class_of);
         let assigned = folds::assign(
             rows,
             class_of,
             training.examples.groups,
-            settings.get("calibration-folds"),
-            settings.get("seed"),
+            settings.get(options::CALIBRATION_FOLDS),
+            settings.get(options::SEED),
         );
         let mut fold_of = vec![0; class_of.len()];
         rows.iter().zip(&assigned).for_each(|(&row, &fold)| fold_of[row] = fold);
@@ -253,7 +254,7 @@ pub fn fit(
         );
     }
     let (class_weights, threshold) =
-        (labelled.class_weights.clone(), training.settings.optional("threshold"));
+        (labelled.class_weights.clone(), training.settings.get(options::THRESHOLD));
     let calibrator = calibrator.with_class_weights(&class_weights);
     Ok((Calibrated { calibrator, class_weights, threshold }, warnings))
 }

@@ -1,6 +1,7 @@
 //! What all classifiers share: classes and their weights, and tasks that are solved with their folds.
 
 use crate::base::error::ensure;
+use crate::base::options::{self, VoteTies};
 use crate::base::threads::Pool;
 use crate::data::classes::Classes;
 use crate::machine::calibrate::{self, Folds, HeldOut};
@@ -38,7 +39,7 @@ pub fn fit(training: &Training<'_>, labels: &[f64], pool: Pool<'_>) -> Result<Fi
     let labelled = Labelled::new(training, labels)?;
     let count = labelled.classes.len();
     ensure!(
-        count == 2 || !training.settings.is_set("threshold"),
+        count == 2 || !training.settings.is_set(options::THRESHOLD),
         InvalidOption,
         "threshold is for two classes, but there are {count}"
     );
@@ -112,7 +113,7 @@ pub fn assemble(
 ) -> Result<Fitted> {
     let (expansion, head) = match reduction {
         Some(Reduction::OneVsOne) => {
-            let as_libsvm = training.settings.text("vote-ties") == Some("first");
+            let as_libsvm = training.settings.get(options::VOTE_TIES) == VoteTies::First;
             (
                 Reduction::pairwise_expansion(training, labelled, solutions)?,
                 Head::Votes { as_libsvm },

@@ -19,6 +19,7 @@ use rand_chacha::ChaCha8Rng;
 use crate::base::error::{bail, ensure};
 use crate::base::limits::{MAX_BASIS_ROWS, MAX_COMPONENTS};
 use crate::base::memory;
+use crate::base::options;
 use crate::base::threads::Pool;
 use crate::data::Row;
 use crate::data::examples::weighted_rows;
@@ -60,7 +61,7 @@ pub fn fit(
         Limit,
         "{classes} classes are too many for kernel-lda, whose limit is {MAX_COMPONENTS}"
     );
-    let asked: Option<usize> = settings.optional("components");
+    let asked = settings.get(options::COMPONENTS);
     if let Some(asked) = asked.filter(|&asked| asked >= classes) {
         bail!(
             InvalidOption,
@@ -102,7 +103,7 @@ pub fn fit(
         warnings.push("the scatter within the classes is singular, as each class's rows are all alike; only the distances between the classes are used".to_owned());
         trace = between_trace;
     }
-    let regularization: f64 = settings.get("regularization");
+    let regularization = settings.get(options::REGULARIZATION);
     let ridge = regularization * trace / features.roots.pow2().sum();
     within.diagonal().for_each(|entry| *entry += ridge);
     let Some(factor) = within.factor(0.3 * share, pool)? else {
@@ -158,10 +159,10 @@ pub fn fit(
 
 /// All of `rows`, or as many as the option `basis` allows, at random.
 fn choose_basis(training: &Training<'_>, rows: &[usize]) -> Result<Vec<usize>> {
-    let len = training.settings.optional("basis").unwrap_or(rows.len()).min(rows.len());
+    let len = training.settings.get(options::BASIS).unwrap_or(rows.len()).min(rows.len());
     ensure!(len <= MAX_BASIS_ROWS, Limit, "{}", too_large(len));
     let (mut all, mut rng) =
-        (rows.to_vec(), ChaCha8Rng::seed_from_u64(training.settings.get("seed")));
+        (rows.to_vec(), ChaCha8Rng::seed_from_u64(training.settings.get(options::SEED)));
     let mut basis = all.partial_shuffle(&mut rng, len).0.to_vec();
     basis.sort_unstable();
     Ok(basis)

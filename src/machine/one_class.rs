@@ -7,6 +7,7 @@
 //! In the dual, `0 ≤ α_i ≤ w_i` and `Σ α_i = νW`, as in LIBSVM.
 
 use crate::Result;
+use crate::base::options;
 use crate::base::threads::Pool;
 use crate::machine::problem::{Problem, Solved, fill_in_turn};
 use crate::machine::training::{Fitted, Training};
@@ -21,7 +22,7 @@ struct OneClass {
 
 pub fn fit(training: &Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
     let solution = training.solve_alone(
-        &OneClass { nu: training.settings.get("nu"), magnitude: training.magnitude },
+        &OneClass { nu: training.settings.get(options::NU), magnitude: training.magnitude },
         pool,
     )?;
     training.single(solution, Head::Novelty)

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use crate::base::checkpoint::Checkpoint;
+use crate::base::options;
 use crate::base::profile::Profile;
 use crate::base::progress::Observer;
 use crate::base::settings::{Settings, exact_text};
@@ -129,7 +130,7 @@ impl Params {
     /// Trains a model, calling `observer` about every 100 ms on this thread. If that breaks, the fit
     /// ends with [`Cancelled`](crate::Error::Cancelled).
     pub fn fit_observed(&self, examples: Examples<'_>, observer: Observer<'_>) -> Result<Model> {
-        let threads = self.settings.optional("threads");
+        let threads = self.settings.get(options::THREADS);
         Pool::run(threads, work(examples.data), Some(observer), |pool| {
             super::fit(self, examples, pool)
         })
@@ -137,7 +138,7 @@ impl Params {
 
     /// The kernel, with the parameters that it leaves out still unresolved.
     pub(crate) fn given_kernel(&self) -> Result<Kernel> {
-        self.kernel.clone().map_or_else(|| self.settings.get::<String>("kernel").parse(), Ok)
+        self.kernel.clone().map_or_else(|| self.settings.get(options::KERNEL).parse(), Ok)
     }
 }
 
@@ -147,7 +148,7 @@ pub fn fit_profiled(
     examples: Examples<'_>,
     observer: Observer<'_>,
 ) -> Result<(Model, Profile)> {
-    Pool::run(params.settings.optional("threads"), work(examples.data), Some(observer), |pool| {
+    Pool::run(params.settings.get(options::THREADS), work(examples.data), Some(observer), |pool| {
         pool.monitor().profile.is_timed.get_or_init(|| ());
         Ok((super::fit(params, examples, pool)?, pool.monitor().profile.clone()))
     })

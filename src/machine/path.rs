@@ -8,6 +8,7 @@ use ndarray::Array2;
 
 use crate::base::error::ensure;
 use crate::base::memory;
+use crate::base::options;
 use crate::base::threads::Pool;
 use crate::data::Row;
 use crate::data::classes::Classes;
@@ -57,7 +58,7 @@ pub fn suits(params: &Params) -> bool {
     let machine = params.machine();
     let has_cost = machine.is_all_in_one()
         || matches!(machine, Machine::CSvc | Machine::L2Svc | Machine::EpsilonSvr | Machine::NuSvr);
-    has_cost && params.option("calibration") == Some("none")
+    has_cost && params.settings.get(options::CALIBRATION).is_none()
 }
 
 impl<'a> Path<'a> {

@@ -12,6 +12,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use crate::Result;
 use crate::base::error::ensure;
 use crate::base::limits::MAX_DENSE_EIGEN_ROWS;
+use crate::base::options::{self, Eigensolver};
 use crate::base::simd::{PADDING, Real};
 use crate::base::threads::Pool;
 use crate::kernel::triangle::Triangle;
@@ -101,7 +102,7 @@ impl<'a> Pca<'a> {
         let Training { settings, rows, weights, .. } = training;
         let len = rows.len();
         ensure!(len > 1, InvalidData, "kernel-pca needs at least 2 rows, but there is one");
-        let count = settings.optional("components").unwrap_or(2.min(len - 1));
+        let count = settings.get(options::COMPONENTS).unwrap_or(2.min(len - 1));
         ensure!(
             count < len,
             InvalidOption,
@@ -114,7 +115,7 @@ impl<'a> Pca<'a> {
             count,
             goal: Goal { tolerance: STRICTNESS * goal.tolerance, ..goal },
             noise: 8.0 * training.evaluator.relative_error::<f64>(),
-            seed: settings.get("seed"),
+            seed: settings.get(options::SEED),
         };
         let roots = rows.iter().map(|&row| (weights[row] / total).sqrt()).collect();
         let unit = if training.magnitude.is_normal() { training.magnitude } else { 1.0 };
@@ -124,9 +125,10 @@ impl<'a> Pca<'a> {
     /// Solves with `f32` values where they may do, and goes on in `f64` if they did not.
     fn solve(&self, pool: Pool<'_>) -> Result<Solution> {
         let wanted @ Wanted { len, goal, .. } = self.wanted;
-        let is_dense = match self.training.settings.text("eigensolver") {
-            Some("auto") => len <= FEW_ROWS,
-            chosen => chosen == Some("dense"),
+        let is_dense = match self.training.settings.get(options::EIGENSOLVER) {
+            Eigensolver::Auto => len <= FEW_ROWS,
+            Eigensolver::Dense => true,
+            Eigensolver::Iterative => false,
         };
         if is_dense {
             ensure!(

@@ -15,6 +15,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::Result;
 use crate::base::memory;
+use crate::base::options;
 use crate::base::threads::Pool;
 use crate::data::examples::weighted_rows;
 use crate::kernel::gram::{CacheMemory, Gram};
@@ -52,7 +53,7 @@ pub fn fit(
     let (settings, rows, mut memory) =
         (training.settings, weighted_rows(weights), CacheMemory::default());
     let (len, classes, epochs) =
-        (rows.len(), labelled.classes.len(), settings.get::<u64>("epochs"));
+        (rows.len(), labelled.classes.len(), settings.get(options::EPOCHS));
     let mut perceptron = Perceptron {
         gram: training.gram(rows.clone(), &mut memory),
 
@@ -65,7 +66,7 @@ pub fn fit(
     };
     let (goal, planned) = (training.goal(len, share), epochs * len as u64);
     let (mut order, mut rng) =
-        (Vec::from_iter(0..len), ChaCha8Rng::seed_from_u64(settings.get("seed")));
+        (Vec::from_iter(0..len), ChaCha8Rng::seed_from_u64(settings.get(options::SEED)));
     let (mut mistakes, mut is_late) = (Vec::new(), false);
     while perceptron.steps < planned && mistakes.last() != Some(&0) && !is_late {
         order.shuffle(&mut rng);
@@ -85,7 +86,7 @@ pub fn fit(
     }
 
     let Perceptron { mut coefficients, missed, steps, .. } = perceptron;
-    if settings.get("averaged") {
+    if settings.get(options::AVERAGED) {
         // After an epoch without a mistake, the remaining ones would change nothing but the average.
         coefficients.scaled_add(-1.0 / if is_late { steps } else { planned } as f64, &missed);
     }

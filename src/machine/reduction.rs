@@ -3,6 +3,7 @@
 use crate::base::error::ensure;
 use crate::base::limits::MAX_PAIRWISE_CLASSES;
 use crate::base::memory;
+use crate::base::options::{self, Multiclass};
 use crate::base::settings::Settings;
 use crate::base::threads::{Pool, Work};
 use crate::kernel::gram::CacheMemory;
@@ -40,9 +41,9 @@ impl Reduction {
         if !settings.machine().is_binary_classifier() {
             return Ok(None);
         }
-        if settings.text("multiclass") == Some("one-vs-all") {
+        if settings.get(options::MULTICLASS) == Multiclass::OneVsAll {
             ensure!(
-                !settings.is_set("vote-ties"),
+                !settings.is_set(options::VOTE_TIES),
                 InvalidOption,
                 "vote-ties is set, but one-vs-all does not vote"
             );
@@ -197,7 +198,7 @@ impl Binary<'_> {
             Machine::NuSvc => {
                 let problem = NuSvc {
                     split: positive.partition_point(|positive| !positive),
-                    nu: settings.get("nu"),
+                    nu: settings.get(options::NU),
                     magnitude: training.magnitude,
                 };
                 Task::solve((&problem, part), solver, rows, (training, labelled), folds, goal, pool)
@@ -205,7 +206,7 @@ impl Binary<'_> {
             machine => {
                 let problem = Svc {
                     positive: &positive,
-                    cost: settings.get("C"),
+                    cost: settings.get(options::C),
                     squared: machine == Machine::L2Svc,
                 };
                 Task::solve((&problem, part), solver, rows, (training, labelled), folds, goal, pool)

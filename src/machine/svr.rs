@@ -8,6 +8,7 @@
 //! Each row has two dual variables, which pull the function up and down, each by at most `C_i`. They
 //! sum to 0, and for `nu-svr` each kind sums to `ν ΣC_i / 2`.
 
+use crate::base::options;
 use crate::base::threads::Pool;
 use crate::machine::problem::{Problem, Solved, costs, fill_in_turn};
 use crate::machine::svc::sided;
@@ -43,12 +44,12 @@ impl Svr {
     pub fn new(training: &Training<'_>, targets: &[f64]) -> Self {
         let Training { settings, rows, .. } = training;
         let tube = match settings.machine() {
-            Machine::NuSvr => Tube::Nu(settings.get("nu")),
-            _ => Tube::Epsilon(settings.get("epsilon")),
+            Machine::NuSvr => Tube::Nu(settings.get(options::NU)),
+            _ => Tube::Epsilon(settings.get(options::EPSILON)),
         };
         let shift = rows.iter().map(|&row| targets[row] / rows.len() as f64).sum::<f64>();
         let targets = rows.iter().map(|&row| targets[row] - shift).collect();
-        Self { targets, shift, cost: settings.get("C"), tube }
+        Self { targets, shift, cost: settings.get(options::C), tube }
     }
 }
 

@@ -5,7 +5,7 @@ use ndarray::Array2;
 use crate::base::checkpoint::Checkpoint;
 use crate::base::error::ensure;
 use crate::base::memory;
-use crate::base::options::OptionSpec;
+use crate::base::options::{self, Scale};
 use crate::base::settings::Settings;
 use crate::base::simd::Real;
 use crate::base::threads::Pool;
@@ -72,9 +72,9 @@ impl<'a> Training<'a> {
         let input = Input::of(&kernel)?;
         input.check(data.is_objects())?;
         check_reach(params, examples, input)?;
-        let scale: String = settings.get("scale");
+        let scale = settings.get(options::SCALE);
         ensure!(
-            scale == "none" || input == Input::Features,
+            scale == Scale::None || input == Input::Features,
             InvalidOption,
             "scale is {scale}, but the kernel `{kernel}` does not see features"
         );
@@ -98,7 +98,7 @@ impl<'a> Training<'a> {
             _ => input.statistics(data, &own, None)?,
         }
         .pooled(store.ranks)?;
-        let scaling = Scaling::fit(&scale, &statistics)?.sparing(settings, data.columns())?;
+        let scaling = Scaling::fit(scale, &statistics)?.sparing(settings, data.columns())?;
         let kernel = kernel.resolve(settings, scaling.default_gamma(&statistics))?;
         let reference = Reference { data, rows: &own, statistics: &statistics, scaling: &scaling };
         let (evaluator, Glimpse { largest: magnitude, is_distance }) =
@@ -132,7 +132,7 @@ impl<'a> Training<'a> {
     }
 
     pub fn cache_bytes(&self) -> f64 {
-        self.settings.get::<f64>("cache-mb") * f64::from(1 << 20)
+        self.settings.get(options::CACHE_MB) * f64::from(1 << 20)
     }
 
     /// The kernel matrix among `rows`, for a machine that needs no solver.
@@ -168,13 +168,13 @@ impl<'a> Training<'a> {
     /// The goal of a problem over so many `rows`, which is this `share` of the fit.
     pub fn goal(&self, rows: usize, share: f64) -> Goal {
         Goal {
-            tolerance: self.settings.get("tolerance"),
+            tolerance: self.settings.get(options::TOLERANCE),
             max_iterations: self
                 .settings
-                .optional("max-iterations")
+                .get(options::MAX_ITERATIONS)
                 .unwrap_or((1000 * rows as u64).max(10_000_000)),
-            max_seconds: self.settings.optional("max-seconds"),
-            shrinking: self.settings.get("shrinking"),
+            max_seconds: self.settings.get(options::MAX_SECONDS),
+            shrinking: self.settings.get(options::SHRINKING),
             share,
         }
     }
@@ -256,13 +256,11 @@ impl<'a> Training<'a> {
     }
 
     fn explain(&self, stop: Stop, violation: f64) -> String {
-        let tolerance: f64 = self.settings.get("tolerance");
+        let tolerance = self.settings.get(options::TOLERANCE);
         let easing = match self.settings.machine() {
             Machine::KernelPca => "fewer components",
             Machine::Density => "another bandwidth",
-            machine if OptionSpec::find("C").is_ok_and(|spec| (spec.applies_to)(machine)) => {
-                "a lower C"
-            }
+            machine if options::C.is_for(machine) => "a lower C",
             _ => "a higher nu",
         };
         let remedy = format!("scaling the data (as with --scale range) or {easing}");
@@ -358,10 +356,10 @@ fn check_calibration(settings: &Settings, examples: Examples<'_>) -> Result<()> 
         InvalidData,
         "class names were given, but {machine} has no classes"
     );
-    if settings.text("calibration") == Some("none") {
-        for name in ["threshold", "calibration-folds"] {
+    if settings.get(options::CALIBRATION).is_none() {
+        for name in [options::THRESHOLD.name, options::CALIBRATION_FOLDS.name] {
             ensure!(
-                !settings.is_set(name),
+                !settings.is_set_by_name(name),
                 InvalidOption,
                 "{name} is set, but needs the option calibration, such as platt"
             );

@@ -7,6 +7,7 @@ use ndarray::Array2;
 
 use crate::base::error::{bail, ensure};
 use crate::base::memory;
+use crate::base::options;
 use crate::base::settings::Settings;
 use crate::base::threads::Pool;
 use crate::data::store::Store;
@@ -126,7 +127,7 @@ impl<'a> WarmStart<'a> {
         }
         let mut places = memory::filled(None, rows)?;
         indices.iter().enumerate().for_each(|(at, &row)| places[row] = Some(at));
-        let factor = settings.get::<f64>("C") / parts.settings.get::<f64>("C");
+        let factor = settings.get(options::C) / parts.settings.get(options::C);
         Ok(Self { model, places, factor })
     }
 

@@ -8,12 +8,13 @@ use std::ops::Range;
 
 use crate::Result;
 use crate::base::memory::Buffer;
+use crate::base::options;
+use crate::base::ranges::pieces;
 use crate::base::simd::{Real, padded};
 use crate::base::threads::{Pool, Work};
 use crate::data::Row;
 use crate::kernel::evaluator::{Evaluator, Extent, Loaded, Panel, Reference, TILE_ROWS, Tiles};
 use crate::kernel::input::Input;
-use crate::kernel::product::pieces;
 use crate::model::linear::Weights;
 use crate::model::reduce::{OUTPUT_PADDING, Reduce};
 use crate::model::{Expansion, Parts, pairs};
@@ -77,7 +78,7 @@ impl Scorer {
             let single = Tiled::new(&evaluator, expansion, &vectors, pool)?;
             let probes = data.pick(&evaluator.probes(rows, PROBES));
             if single.is_within(
-                parts.settings.get::<f64>("tolerance") / 4.0,
+                parts.settings.get(options::TOLERANCE) / 4.0,
                 &evaluator,
                 expansion,
                 &probes,

@@ -7,7 +7,7 @@
 use std::ops::RangeInclusive;
 
 use crate::base::error::ensure;
-use crate::base::options::OptionSpec;
+use crate::base::options::{self, OptionSpec, Scale};
 use crate::base::settings::exact_text;
 use crate::base::threads::Pool;
 use crate::data::scaling::Scaling;
@@ -105,12 +105,13 @@ fn lattices(params: &Params, split: &Split<'_>, pool: Pool<'_>) -> Result<Vec<La
     let input = Input::of(&kernel)?;
     input.check(split.examples.data.is_objects())?;
     let statistics = input.statistics(split.examples.data, &rows, Some(&split.truth.weights))?;
-    let chooses_scale = input == Input::Features && !settings.is_set("scale");
+    let chooses_scale = input == Input::Features && !settings.is_set(options::SCALE);
     let is_open = |dimension: &&Dimension| {
         let applies = |spec: &OptionSpec| (spec.applies_to)(params.machine());
-        !settings.is_set(dimension.name)
+        !settings.is_set_by_name(dimension.name)
             && OptionSpec::find(dimension.name).is_ok_and(applies)
-            && (dimension.name != "gamma" || kernel.takes("gamma") && !settings.is_set("sigma"))
+            && (dimension.name != "gamma"
+                || kernel.takes("gamma") && !settings.is_set(options::SIGMA))
     };
     let open: Vec<&Dimension> = DIMENSIONS.iter().filter(is_open).collect();
     // A classifier's scores are near 1, and a regression's near its targets.
@@ -121,14 +122,14 @@ fn lattices(params: &Params, split: &Split<'_>, pool: Pool<'_>) -> Result<Vec<La
 
     let base = Point { params: params.clone(), options: Vec::new(), kernel: 0 };
     let scales = match chooses_scale {
-        true => vec!["range", "standard", "none"],
-        false => params.option("scale").into_iter().collect(),
+        true => vec![Scale::Range, Scale::Standard, Scale::None],
+        false => vec![settings.get(options::SCALE)],
     };
     let (mut lattices, mut scalings, mut refusal) = (Vec::new(), Vec::new(), None);
     for scale in scales {
         let mut base = base.clone();
         if chooses_scale {
-            base.set("scale", scale)?;
+            base.set(options::SCALE.name, &scale.to_string())?;
         }
         let attempt = Scaling::fit(scale, &statistics).and_then(|scaling| {
             if scalings.iter().any(|other| are_alike(&scaling, other, &statistics)) {
@@ -219,7 +220,8 @@ impl Lattice {
         let count = |steps: &[i32]| steps.iter().filter(|&&step| step != 0).count();
         let moved = |steps: &Vec<i32>| {
             let offset = |((dimension, centre), step): (&(&Dimension, i32), &i32)| {
-                let offset = exponent(point.params.settings.get(dimension.name)) - centre + step;
+                let offset =
+                    exponent(point.params.option(dimension.name)?.parse().ok()?) - centre + step;
                 dimension.range.contains(&offset).then_some(offset)
             };
             self.dimensions.iter().zip(steps).map(offset).collect::<Option<Vec<i32>>>()

@@ -1,6 +1,7 @@
 //! Learning curves: how the scores on seen and on unseen rows move as the training rows grow.
 
 use crate::base::memory;
+use crate::base::options;
 use crate::base::threads::Pool;
 use crate::selection::split::Split;
 use crate::{Error, Examples, Folds, Metric, Observer, Params, Result, machine};
@@ -45,7 +46,7 @@ impl LearningCurve {
         let others = |fold| [&split.folds[..fold], &split.folds[fold + 1..]].concat().concat();
         let parts: Vec<_> = (0..count).map(|fold| split.divide(&others(fold), PARTS)).collect();
         let work = split.work().saturating_mul(count);
-        Pool::run(params.settings.optional("threads"), work, Some(observer), |pool| {
+        Pool::run(params.settings.get(options::THREADS), work, Some(observer), |pool| {
             split.expect(count * TAKEN.len(), 1.0, pool);
             let mut curve = Self { metric, points: Vec::new(), converged: true };
             for taken in TAKEN {

@@ -64,11 +64,11 @@ impl Dealer {
 
     /// Has each rank work on its share of the `open` jobs until a save is due, and pools what they did.
     fn round<J: Jobs>(&self, jobs: &J, open: &mut Vec<usize>, pool: Pool<'_>) -> Result<()> {
-        let (ranks, began, done) = (self.ranks, self.beat(), Mutex::new(Vec::new()));
+        let (ranks, began, done) = (self.ranks, self.period(), Mutex::new(Vec::new()));
         let own = open.iter().skip(ranks.rank()).step_by(ranks.size());
         let work = jobs.work().saturating_mul(own.len());
         let ending = pool.for_each(own.enumerate(), work, |pool, (), (turn, &job)| {
-            if turn == 0 || self.beat() == began {
+            if turn == 0 || self.period() == began {
                 let outcome = jobs.run(job, pool)?;
                 lock(&done).push((job, outcome));
             }
@@ -91,7 +91,7 @@ impl Dealer {
         }
         finished.sort_unstable();
         open.retain(|job| finished.binary_search(job).is_err());
-        if self.beat() != began {
+        if self.period() != began {
             self.save()?;
         }
         self.agree(ending, pool)
@@ -122,13 +122,13 @@ impl Dealer {
         self.ranks.reduce(own, |first, second| first || second)
     }
 
-    fn beat(&self) -> u64 {
-        self.checkpoint.as_ref().map_or(0, |file| file.beat())
+    fn period(&self) -> u64 {
+        self.checkpoint.as_ref().map_or(0, |file| file.period())
     }
 
     /// Whether the search was told to save and stop.
     pub(crate) fn must_stop(&self) -> bool {
-        self.beat() == Checkpoint::LAST_BEAT
+        self.period() == Checkpoint::STOPPING
     }
 
     pub(crate) fn save(&self) -> Result<()> {
@@ -136,7 +136,8 @@ impl Dealer {
     }
 
     pub(crate) fn save_if_due(&self) -> Result<()> {
-        let is_due = self.checkpoint.as_ref().is_some_and(|file| file.beat() != file.saved_beat());
+        let is_due =
+            self.checkpoint.as_ref().is_some_and(|file| file.period() != file.saved_period());
         if is_due { self.save() } else { Ok(()) }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::base::error::{bail, ensure};
 use crate::base::limits::MAX_GRID_POINTS;
-use crate::base::options::OptionSpec;
+use crate::base::options::{self, OptionSpec};
 use crate::{Kernel, Machine, Params, Result};
 
 /// These govern the whole search.
@@ -40,7 +40,7 @@ pub struct Point {
 impl Point {
     /// C, or its default if the machine has none.
     pub fn cost(&self) -> f64 {
-        self.params.settings.get("C")
+        self.params.settings.get(options::C)
     }
 }
 
@@ -90,7 +90,11 @@ pub fn points(base: &Params, axes: &[Axis]) -> Result<Vec<Point>> {
     );
     // Class weights add up, so an axis of them replaces nothing.
     for Axis { name, .. } in axes.iter().filter(|axis| axis.name != "class-weight") {
-        ensure!(!base.settings.is_set(name), InvalidOption, "{name} is both set and in the grid");
+        ensure!(
+            !base.settings.is_set_by_name(name),
+            InvalidOption,
+            "{name} is both set and in the grid"
+        );
     }
     let (mut points, mut seen) = (Vec::new(), HashSet::new());
     for index in 0..count {
@@ -111,7 +115,7 @@ pub fn points(base: &Params, axes: &[Axis]) -> Result<Vec<Point>> {
     }
     let fixed = base.settings.chosen().map(|(name, _)| name);
     for name in fixed.chain(axes.iter().map(|axis| &*axis.name)).filter(|&name| name != "machine") {
-        if !points.iter().any(|point| point.params.settings.is_set(name)) {
+        if !points.iter().any(|point| point.params.settings.is_set_by_name(name)) {
             bail!(InvalidOption, "no machine and kernel in the search has a use for {name}");
         }
     }
@@ -124,7 +128,7 @@ fn point(base: &Params, values: &[(&str, &Value)]) -> Result<Point> {
     let mut params = Params::new(machine);
     match value("kernel") {
         Some(Value::Kernel(kernel, _)) => params.set_kernel(kernel.clone()),
-        _ if base.settings.is_set("kernel") => params.set_kernel(base.given_kernel()?),
+        _ if base.settings.is_set(options::KERNEL) => params.set_kernel(base.given_kernel()?),
         _ => {}
     }
     let kernel = params.given_kernel()?;
@@ -137,7 +141,8 @@ fn point(base: &Params, values: &[(&str, &Value)]) -> Result<Point> {
             params.set(name, text)?;
         }
     }
-    let used = searched.filter(|&(name, _)| name == "machine" || params.settings.is_set(name));
+    let used =
+        searched.filter(|&(name, _)| name == "machine" || params.settings.is_set_by_name(name));
     let options = used.map(|(name, text)| (name.to_owned(), text.to_owned())).collect();
     Ok(Point { params, options, kernel: 0 })
 }

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use crate::base::error::{bail, ensure};
+use crate::base::options;
 use crate::base::threads::Pool;
 use crate::selection::automatic::{self, SAMPLE};
 use crate::selection::dealer::Dealer;
@@ -140,12 +141,12 @@ impl Search {
     ) -> Result<Tuning> {
         self.params.check_no_start()?;
         let mut base = self.params.clone();
-        let budget: Option<f64> = base.settings.optional("max-seconds");
-        base.settings.unset("max-seconds");
+        let budget = base.settings.get(options::MAX_SECONDS);
+        base.settings.unset(options::MAX_SECONDS);
         let points = grid::points(&base, &self.axes)?;
         let metric = self.metric.unwrap_or(Metric::default_for(points[0].params.machine()));
         let mut seeded = Params::new(points[0].params.machine());
-        seeded.set("seed", base.option("seed").unwrap_or_default())?;
+        seeded.set(options::SEED.name, &base.settings.get(options::SEED).to_string())?;
         let split = Split::new(&seeded, examples, folds)?;
         let mut is_thread_safe = true;
         for point in &points {
@@ -170,7 +171,7 @@ impl Search {
         };
         let fits = split.folds.len() * if is_automatic { 50 } else { points.len() };
         let (threads, work) =
-            (base.settings.optional("threads"), split.work().saturating_mul(fits));
+            (base.settings.get(options::THREADS), split.work().saturating_mul(fits));
         let complete = Pool::run(threads, work, Some(&mut watch), |pool| {
             let pool = pool.parallel_if(is_thread_safe);
             let outcome = match is_automatic {

@@ -6,6 +6,7 @@ use ndarray::{Array2, Axis};
 
 use crate::base::error::{bail, ensure};
 use crate::base::memory;
+use crate::base::options;
 use crate::base::threads::{Pool, Work};
 use crate::data::classes::Classes;
 use crate::data::examples::weighted_rows;
@@ -59,7 +60,7 @@ pub struct Forecast {
 impl<'a> Split<'a> {
     /// Divides `examples` for the machine and the seed of `params`.
     pub fn new(params: &Params, examples: Examples<'a>, folds: &Folds) -> Result<Self> {
-        let (machine, seed) = (params.machine(), params.settings.get("seed"));
+        let (machine, seed) = (params.machine(), params.settings.get(options::SEED));
         ensure!(
             machine.is_supervised(),
             InvalidOption,
@@ -215,7 +216,7 @@ impl<'a> Split<'a> {
         pool: Pool<'_>,
     ) -> Result<Forecast> {
         let (mut params, weights) = (params.clone(), self.weights_without(fold));
-        let cache: f64 = params.settings.get("cache-mb");
+        let cache = params.settings.get(options::CACHE_MB);
         params.set_number("cache-mb", cache / pool.threads().min(rivals) as f64)?;
         let model = machine::fit(&params, self.examples(&params, &weights), pool)?;
         let (data, rows) = (self.examples.data, &self.folds[fold]);
@@ -275,7 +276,7 @@ impl<'a> Split<'a> {
 }
 
 pub fn is_calibrated(params: &Params) -> bool {
-    params.option("calibration") != Some("none")
+    params.settings.get(options::CALIBRATION).is_some()
 }
 
 /// The rows of each key, in the keys' order.

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use ndarray::{Array2, ArrayView2};
 
 use crate::base::error::{bail, ensure};
+use crate::base::options;
 use crate::base::threads::Pool;
 use crate::selection::metrics::Truth;
 use crate::selection::split::{Forecast, Split, is_calibrated};
@@ -55,7 +56,7 @@ impl Params {
         let (count, is_thread_safe) = (split.folds.len(), self.given_kernel()?.is_thread_safe());
         let work = split.work().saturating_mul(count);
         let forecasts =
-            Pool::run(self.settings.optional("threads"), work, Some(observer), |pool| {
+            Pool::run(self.settings.get(options::THREADS), work, Some(observer), |pool| {
                 split.expect(count, 1.0, pool);
                 pool.parallel_if(is_thread_safe).map(0..count, work, |pool, (), fold| {
                     split.forecast(self, fold, &outputs, count, pool)

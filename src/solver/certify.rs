@@ -211,8 +211,9 @@ impl<'a> Solver<'a> {
         self.suit(&state.dual, goal.tolerance);
         let is_fresh = state.scores.iter().all(|&score| score == 0.0);
         let (journal, checkpoint) = (self.journal, self.journal.map(|journal| journal.checkpoint));
-        let beat = self.ranks().reduce(checkpoint.map_or(0, Checkpoint::saved_beat), u64::max)?;
-        let descent = Descent::new(goal, state.scores.ncols(), checkpoint.zip(Some(beat)), pool);
+        let period =
+            self.ranks().reduce(checkpoint.map_or(0, Checkpoint::saved_period), u64::max)?;
+        let descent = Descent::new(goal, state.scores.ncols(), checkpoint.zip(Some(period)), pool);
         let save = |whole: &D| journal.map_or(Ok(()), |journal| journal.save(whole));
         let outcome = match self.shares.clone() {
             None => self.descend(descent, state, is_fresh, &save)?,

@@ -9,8 +9,8 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
 use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::memory;
+use crate::base::ranges::pieces;
 use crate::base::threads::Pool;
-use crate::kernel::product::pieces;
 
 /// The rows in a strip: enough for a matrix product to reach its speed.
 const STRIP: usize = 128;

@@ -42,7 +42,7 @@ pub struct Descent<'a> {
     worst_violation: f64,
     /// The fraction of this solve that has been reported as done.
     reported: f64,
-    /// The checkpoint, and the beat in which this solve was last saved.
+    /// The checkpoint, and the period in which this solve was last saved.
     saved: Option<(&'a Checkpoint, u64)>,
 }
 
@@ -56,7 +56,7 @@ struct Conditions {
     largest: i32,
     is_late: bool,
     is_costly: bool,
-    beat: u64,
+    period: u64,
 }
 
 impl<'a> Descent<'a> {
@@ -100,7 +100,7 @@ impl<'a> Descent<'a> {
             if violation <= target {
                 return Ok(violation);
             }
-            self.save_if_due(conditions.beat, || save(&state.dual))?;
+            self.save_if_due(conditions.period, || save(&state.dual))?;
             self.stop = (self.stop)
                 .or(conditions.is_late.then_some(Stop::Seconds))
                 .or((self.iterations >= self.goal.max_iterations).then_some(Stop::Iterations))
@@ -245,23 +245,23 @@ impl<'a> Descent<'a> {
                 .fold(0, |top: i32, score| top.max((score.abs().to_bits() >> 32) as i32)),
             is_late: self.goal.is_late(self.pool),
             is_costly: gram.is_costly(),
-            beat: self.saved.map_or(0, |(checkpoint, _)| checkpoint.beat()),
+            period: self.saved.map_or(0, |(checkpoint, _)| checkpoint.period()),
         };
         gram.ranks().reduce(own, |a, b| Conditions {
             largest: a.largest.max(b.largest),
             is_late: a.is_late || b.is_late,
             is_costly: a.is_costly || b.is_costly,
-            beat: a.beat.max(b.beat),
+            period: a.period.max(b.period),
         })
     }
 
-    fn save_if_due(&mut self, beat: u64, save: impl FnOnce() -> Result<()>) -> Result<()> {
-        let Some((_, saved)) = self.saved.as_mut().filter(|(_, saved)| *saved < beat) else {
+    fn save_if_due(&mut self, period: u64, save: impl FnOnce() -> Result<()>) -> Result<()> {
+        let Some((_, saved)) = self.saved.as_mut().filter(|(_, saved)| *saved < period) else {
             return Ok(());
         };
-        *saved = beat;
+        *saved = period;
         save()?;
-        if beat == Checkpoint::LAST_BEAT { Err(Error::Cancelled) } else { Ok(()) }
+        if period == Checkpoint::STOPPING { Err(Error::Cancelled) } else { Ok(()) }
     }
 
     /// Reports progress, which is about linear in the logarithm of the violation.

@@ -18,11 +18,11 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 use crate::base::checkpoint::digest;
 use crate::base::memory;
+use crate::base::ranges::pieces;
 use crate::base::ranks::Ranks;
 use crate::base::simd::{Real, level};
 use crate::base::threads::Pool;
 use crate::kernel::gram::Block;
-use crate::kernel::product::pieces;
 use crate::solver::selection::{
     WorkingSet, columns_of, largest, maximum, positions_of, positive_mean,
 };

@@ -10,8 +10,8 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::Result;
 use crate::base::memory;
+use crate::base::ranges::pieces;
 use crate::base::threads::Pool;
-use crate::kernel::product::pieces;
 use crate::kernel::triangle::BUNDLE;
 use crate::solver::dense::{check_finite, eigenpairs};
 use crate::solver::{Goal, Outcome, Stop};

@@ -7,6 +7,7 @@
 //! In the dual, `c = Σ β_i φ(x_i)`, where the β are 0 or more, sum to 1, and maximise
 //! `½ Σ β_i k(x_i, x_i) − ½ βᵀKβ`.
 
+use crate::base::options;
 use crate::base::progress::Observer;
 use crate::base::ranks::Ranks;
 use crate::base::settings::Settings;
@@ -62,7 +63,7 @@ impl Embedding<'_> {
             share: 1.0,
         };
         let magnitude = self.diagonal.iter().fold(0.0, |largest, own| own.abs().max(largest));
-        let bytes = (settings.get::<f64>("cache-mb") * f64::from(1 << 20)) as usize;
+        let bytes = (settings.get(options::CACHE_MB) * f64::from(1 << 20)) as usize;
         let (rows, mut memory) = (self.rows.clone(), CacheMemory::default());
         let store = Store::new(self.data, Ranks::ALONE);
         let mut solver =

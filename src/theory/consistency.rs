@@ -6,7 +6,7 @@
 //! `examples/consistency.rs` shows. So nothing here is a guarantee.
 
 use crate::base::error::ensure;
-use crate::base::options::OptionSpec;
+use crate::base::options;
 use crate::base::progress::Observer;
 use crate::base::threads::Pool;
 use crate::data::examples::weighted_rows;
@@ -37,15 +37,19 @@ impl Params {
         check("the schedule's beta", beta, true, "a finite number")?;
         let machine = self.machine();
         ensure!(
-            machine.is_classifier() && (OptionSpec::find("C")?.applies_to)(machine),
+            machine.is_classifier() && options::C.is_for(machine),
             InvalidOption,
             "the schedule sets a classifier's C, so it is not for {machine}"
         );
-        ensure!(!self.settings.is_set("C"), InvalidOption, "C is set, but the schedule sets it");
+        ensure!(
+            !self.settings.is_set(options::C),
+            InvalidOption,
+            "C is set, but the schedule sets it"
+        );
         examples.check()?;
         let rows: f64 = examples.all_weights().iter().sum();
         let params = self.clone().c(factor * rows.powf(beta - 1.0) / 2.0)?;
-        Pool::run(self.settings.optional("threads"), work(examples.data), observer, |pool| {
+        Pool::run(self.settings.get(options::THREADS), work(examples.data), observer, |pool| {
             let model = machine::fit(&params, examples, pool)?;
             let warning = schedule_warning(&model, examples, beta, pool)?;
             let mut parts = model.into_parts();

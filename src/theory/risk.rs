@@ -4,6 +4,7 @@ use std::f64::consts::LN_2;
 
 use crate::base::error::{bail, ensure};
 use crate::base::memory;
+use crate::base::options;
 use crate::base::progress::Observer;
 use crate::base::threads::Pool;
 use crate::data::examples::weighted_rows;
@@ -47,7 +48,7 @@ impl Model {
     ) -> Result<Vec<Bound>> {
         check_delta(delta)?;
         Pool::run(
-            self.parts().settings.optional("threads"),
+            self.parts().settings.get(options::THREADS),
             work(examples.data),
             observer,
             |pool| {
@@ -106,7 +107,7 @@ impl<'a> Evidence<'a> {
         let mut scores = memory::filled(0.0, labels.len() * width)?;
         model.evaluate_rows(examples.data, &|row| row, &[Output::Scores], &mut scores, pool)?;
         // A row on the margin is there only within the tolerance, which nu-svc divides by its ρ.
-        let tolerance = settings.get::<f64>("tolerance")
+        let tolerance = settings.get(options::TOLERANCE)
             / Some(problem.rho_or_epsilon).filter(|&rho| rho > 0.0).unwrap_or(1.0);
         let (mut wrong, mut inside) = (0.0, 0.0);
         for row in weighted_rows(&weights) {

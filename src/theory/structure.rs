@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::time::Instant;
 
 use crate::base::error::{bail, ensure};
+use crate::base::options;
 use crate::base::progress::Observer;
 use crate::base::threads::Pool;
 use crate::data::classes::Classes;
@@ -67,7 +68,7 @@ impl Params {
                 };
                 observer.as_mut().map_or(ControlFlow::Continue(()), |observer| observer(&whole))
             };
-            let threads = self.settings.optional("threads");
+            let threads = self.settings.get(options::THREADS);
             let (model, bound, last) =
                 Pool::run(threads, work(examples.data), Some(&mut report), |pool| {
                     let model = machine::fit(params, examples, pool)?;
@@ -115,7 +116,7 @@ impl Params {
             "a nested family varies degree or C, not `{option}`"
         );
         ensure!(
-            !self.settings.is_set(option),
+            !self.settings.is_set_by_name(option),
             InvalidOption,
             "{option} is set, but the family varies it"
         );

@@ -1,6 +1,6 @@
 //! `mercer plot regions`
 
-use crate::data::files::loose;
+use crate::files::loose;
 use crate::{Error, Machine, Model, Output, Result};
 use clap::{ArgMatches, Command};
 use ndarray::{Array2, Axis};

@@ -16,6 +16,7 @@ use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::limits::{MAX_CDF_COLUMNS, MAX_CDF_ROWS};
 use crate::base::memory;
+use crate::base::options;
 use crate::base::threads::Pool;
 use crate::machine::training::Training;
 use crate::solver::band::Band;
@@ -44,7 +45,7 @@ struct Constraints {
 pub fn estimate(training: &mut Training<'_>, sample: &Sample, pool: Pool<'_>) -> Result<Estimate> {
     let constraints = Constraints::new(training, sample)?;
     let Constraints { distance, goal, .. } = constraints;
-    let given: Option<f64> = training.settings.optional("bandwidth");
+    let given = training.settings.get(options::BANDWIDTH);
     let candidates =
         given.map_or_else(|| constraints.halvings(4.0 * sample.spread), |given| vec![given]);
     let Some((bandwidth, inside)) = constraints.widest(&candidates, pool)? else {
@@ -108,7 +109,7 @@ impl Constraints {
             below.zip(&sample.shares).map(|(is_below, share)| f64::from(is_below) * share).sum()
         });
         let distance: f64 =
-            training.settings.optional("cdf-distance").unwrap_or(0.6 / sample.size.sqrt());
+            training.settings.get(options::CDF_DISTANCE).unwrap_or(0.6 / sample.size.sqrt());
         Ok(Self { empirical: empirical.collect(), points, distance, goal: training.goal(len, 0.3) })
     }
 

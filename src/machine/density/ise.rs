@@ -16,6 +16,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::{Estimate, Sample, gaussian};
 use crate::Result;
+use crate::base::options;
 use crate::base::threads::Pool;
 use crate::kernel::gram::CacheMemory;
 use crate::machine::training::Training;
@@ -35,7 +36,7 @@ const PATIENCE: usize = 12;
 
 pub fn estimate(training: &mut Training<'_>, sample: &Sample, pool: Pool<'_>) -> Result<Estimate> {
     let Sample { rows, shares, .. } = sample;
-    let bandwidth = match training.settings.optional("bandwidth") {
+    let bandwidth = match training.settings.get(options::BANDWIDTH) {
         Some(bandwidth) => bandwidth,
         None => choose_bandwidth(training, sample, pool)?,
     };
@@ -93,7 +94,7 @@ fn smooth(
 /// Widens Parzen's cross-validated bandwidth to suit the mixture.
 fn choose_bandwidth(training: &mut Training<'_>, sample: &Sample, pool: Pool<'_>) -> Result<f64> {
     let mut all: Vec<usize> = (0..sample.rows.len()).collect();
-    let mut rng = ChaCha8Rng::seed_from_u64(training.settings.get("seed"));
+    let mut rng = ChaCha8Rng::seed_from_u64(training.settings.get(options::SEED));
     let (chosen, _) = all.partial_shuffle(&mut rng, VALIDATED_ROWS);
     let rows: Vec<usize> = chosen.iter().map(|&position| sample.rows[position]).collect();
     let shares = sample.shares.select(Axis(0), chosen);

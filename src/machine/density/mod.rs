@@ -17,6 +17,7 @@ use ndarray::{Array1, Axis};
 
 use crate::base::error::{bail, ensure};
 use crate::base::limits::MAX_DENSITY_COLUMNS;
+use crate::base::options::{self, Estimator};
 use crate::base::settings::Settings;
 use crate::base::threads::Pool;
 use crate::machine::training::{Fitted, Training};
@@ -49,10 +50,11 @@ struct Estimate {
 pub fn fit(training: &mut Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
     let (settings, sample) = (training.settings, Sample::new(training)?);
     let log_jacobian = log_jacobian(training)?;
-    let Estimate { bandwidth, mixture, objectives, outcome } = match settings.text("estimator") {
-        Some("cdf") => cdf::estimate(training, &sample, pool)?,
-        _ => ise::estimate(training, &sample, pool)?,
-    };
+    let Estimate { bandwidth, mixture, objectives, outcome } =
+        match settings.get(options::ESTIMATOR) {
+            Estimator::Cdf => cdf::estimate(training, &sample, pool)?,
+            Estimator::Ise => ise::estimate(training, &sample, pool)?,
+        };
     let log_peak = |variance: f64| -0.5 * sample.columns as f64 * (2.0 * PI * variance).ln();
     let log_factor = log_peak(bandwidth * bandwidth) + log_jacobian;
     let unit = log_peak(2.0 * bandwidth * bandwidth).exp();
@@ -100,14 +102,15 @@ fn log_jacobian(training: &Training<'_>) -> Result<f64> {
 
 /// Refuses the options and data that a density cannot have, before any work is spent on them.
 pub fn check(settings: &Settings, columns: usize) -> Result<()> {
-    let kernel: String = settings.get("kernel");
+    let kernel = settings.get(options::KERNEL);
     ensure!(
         kernel == "rbf",
         InvalidOption,
         "the kernel is `{kernel}`, but a density is always a mixture of Gaussians; set their width with bandwidth"
     );
     ensure!(
-        !settings.is_set("cdf-distance") || settings.text("estimator") == Some("cdf"),
+        !settings.is_set(options::CDF_DISTANCE)
+            || settings.get(options::ESTIMATOR) == Estimator::Cdf,
         InvalidOption,
         "cdf-distance is set, but needs the estimator cdf"
     );
@@ -137,7 +140,7 @@ impl Sample {
             weights[position] += training.weights[row];
         }
         ensure!(
-            rows.len() > 1 || training.settings.is_set("bandwidth"),
+            rows.len() > 1 || training.settings.is_set(options::BANDWIDTH),
             InvalidData,
             "the rows are all the same, so no bandwidth can be chosen; set bandwidth"
         );

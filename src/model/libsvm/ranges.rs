@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::Digits;
 use crate::base::output::OutputFile;
-use crate::data::files::{Input, fault, finite, quoted};
+use crate::files::{Input, fault, finite, quoted};
 use crate::{Error, Result};
 
 /// A least value and a largest.

@@ -11,7 +11,7 @@ use super::{
     functions,
 };
 use crate::base::limits::{MAX_LINE_BYTES, MAX_PAIRWISE_CLASSES, MAX_ROWS};
-use crate::data::files::{Input, Labels, SparseBatch, SparseReader, fault, finite, quoted};
+use crate::files::{Input, Labels, SparseBatch, SparseReader, fault, finite, quoted};
 use crate::{Error, Result};
 
 /// No line of a test file has room for more kernel values.

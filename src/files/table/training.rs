@@ -10,8 +10,8 @@ use crate::base::error::{bail, ensure};
 use crate::base::limits::MAX_ROWS;
 use crate::base::memory;
 use crate::base::ranks::Ranks;
-use crate::data::files::input::{Input, quoted};
 use crate::data::schema::{Feature, Place, TableSchema};
+use crate::files::input::{Input, quoted};
 use crate::{Data, Error, Machine, Result};
 
 /// A whole table's rows.

@@ -6,7 +6,7 @@
 use super::Table;
 use super::cells::Cell;
 use crate::Result;
-use crate::data::files::number;
+use crate::files::number;
 
 /// What a column holds, and the place of its value among the row's.
 #[derive(Clone, Copy, PartialEq)]

@@ -7,7 +7,7 @@ use csv::{ByteRecord, ErrorKind, ReaderBuilder, Terminator};
 use memchr::{memchr, memchr_iter};
 
 use crate::base::limits::{MAX_LINE_BYTES, MAX_TABLE_COLUMNS};
-use crate::data::files::input::fault;
+use crate::files::input::fault;
 use crate::{Error, Result};
 
 /// The cells of one row.

@@ -9,9 +9,9 @@ use super::{NO_LEVEL, Table, TableOptions, Unseen, encode};
 use crate::base::error::{bail, suggest};
 use crate::base::limits::MAX_CLASSES;
 use crate::base::memory;
-use crate::data::files::input::{Input, quoted};
-use crate::data::files::sparse::{BATCH_BYTES, BATCH_LINES};
 use crate::data::schema::{Feature, TableSchema};
+use crate::files::input::{Input, quoted};
+use crate::files::sparse::{BATCH_BYTES, BATCH_LINES};
 use crate::{Data, Result};
 
 /// Some of a table's rows.

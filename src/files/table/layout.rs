@@ -8,7 +8,7 @@ use super::cells::{Cell, Cells, only_mark};
 use super::records::{Record, Records};
 use super::words::loose;
 use crate::base::error::ensure;
-use crate::data::files::input::{fault, text};
+use crate::files::input::{fault, text};
 use crate::{Error, Result};
 
 /// The earlier wins a tie: commas are the likeliest to stand inside cells.

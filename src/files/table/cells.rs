@@ -1,7 +1,7 @@
 //! What a cell holds: a number, a word, or nothing.
 
-use crate::data::files::input::{quoted, text};
-use crate::data::files::number;
+use crate::files::input::{quoted, text};
+use crate::files::number;
 
 /// How R, pandas, databases, Excel and the UCI repository write a missing value.
 const MISSING: [&str; 7] = ["NA", "NaN", "<NA>", "NULL", "N/A", "#N/A", "?"];
