@@ -20,7 +20,7 @@ pub use crate::data::schema::{Schema, TableSchema};
 pub use crate::data::sparse::SparseRows;
 pub use crate::machine::fit_profiled;
 pub use crate::model::{Calibrated, Expansion, Head, Parts, Shape, libsvm, pairs};
-pub use crate::selection::{CurvePoint, Dealer, LearningCurve};
+pub use crate::selection::{CurvePoint, LearningCurve};
 
 /// The readers of data files.
 #[cfg(feature = "files")]
@@ -31,7 +31,7 @@ pub mod files {
 /// The command line.
 #[cfg(feature = "cli")]
 pub mod cli {
-    pub use crate::cli::{main, main_among};
+    pub use crate::cli::{join, main, main_shared};
 }
 
 /// The columns and values of a row that are not 0.

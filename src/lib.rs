@@ -27,6 +27,7 @@ pub mod internal;
 mod kernel;
 mod machine;
 mod model;
+mod ranks;
 mod selection;
 mod solver;
 mod theory;

@@ -1,10 +1,12 @@
 //! Large allocations, which fail with an error instead of aborting the host.
 
+use std::collections::HashMap;
+use std::hash::Hash;
 use std::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2};
 
 use crate::{Error, Result};
 
@@ -23,11 +25,55 @@ pub fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
 }
 
 /// Adds `more` to the end of `items`.
-#[cfg(feature = "files")]
 pub fn append<T: Copy>(items: &mut Vec<T>, more: &[T]) -> Result<()> {
     reserve(items, more.len())?;
     items.extend_from_slice(more);
     Ok(())
+}
+
+/// Adds `item` to the end of `items`.
+#[inline]
+pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<()> {
+    reserve(items, 1)?;
+    items.push(item);
+    Ok(())
+}
+
+/// The `items` in a vector.
+pub fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
+    let mut items = items.into_iter();
+    let (least, most) = items.size_hint();
+    let mut all = with_capacity(least)?;
+    match most == Some(least) {
+        true => all.extend(items),
+        false => items.try_for_each(|item| push(&mut all, item))?,
+    }
+    Ok(all)
+}
+
+/// A copy of `items`.
+pub fn copied<T: Copy>(items: &[T]) -> Result<Vec<T>> {
+    collect(items.iter().copied())
+}
+
+/// The `parts`, one after another.
+pub fn concat<'a, T: Copy + 'a>(parts: impl IntoIterator<Item = &'a Vec<T>>) -> Result<Vec<T>> {
+    let mut all = Vec::new();
+    parts.into_iter().try_for_each(|part| append(&mut all, part))?;
+    Ok(all)
+}
+
+/// A copy of `text`.
+pub fn string(text: &str) -> Result<String> {
+    let mut copy = String::new();
+    copy.try_reserve_exact(text.len()).map_err(|_| out_of_memory::<u8>(text.len()))?;
+    copy.push_str(text);
+    Ok(copy)
+}
+
+/// Makes room for one more entry.
+pub fn reserve_entry<K: Eq + Hash, V>(map: &mut HashMap<K, V>) -> Result<()> {
+    map.try_reserve(1).map_err(|_| out_of_memory::<(K, V)>(map.len() + 1))
 }
 
 /// A vector of `len` copies of `value`.
@@ -42,6 +88,13 @@ pub fn zeros<T: Clone + Default>(rows: usize, columns: usize) -> Result<Array2<T
     let len = rows.saturating_mul(columns);
     Array2::from_shape_vec((rows, columns), filled(T::default(), len)?)
         .map_err(|_| out_of_memory::<T>(len))
+}
+
+/// A row-major copy of `matrix`.
+pub fn copied_matrix<T: Clone + Default>(matrix: ArrayView2<'_, T>) -> Result<Array2<T>> {
+    let mut copy = zeros(matrix.nrows(), matrix.ncols())?;
+    copy.assign(&matrix);
+    Ok(copy)
 }
 
 fn out_of_memory<T>(len: usize) -> Error {

@@ -10,8 +10,10 @@ use crate::base::threads::{Pool, Work};
 use crate::calibration::coupling::couple;
 use crate::calibration::curve::Curve;
 use crate::calibration::fallback::{Fallback, vote};
+use crate::calibration::metrics::check_truth;
+use crate::calibration::probabilities::{normalise, pairs};
 use crate::calibration::temperature::Softmax;
-use crate::calibration::{Calibration, Sample, check_truth, normalise, pairs};
+use crate::calibration::{Calibration, Sample};
 use crate::{Error, Result};
 
 /// Fitting a curve takes about a tenth of a microsecond a score.
@@ -41,13 +43,13 @@ pub struct Calibrator {
     classes: usize,
     /// The scores that a row has.
     width: usize,
-    map: Map,
+    map: ScoreMap,
     fallback: Option<Fallback>,
     warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-enum Map {
+enum ScoreMap {
     /// A curve for each class, normalised; or for the second of two classes alone.
     Classes(Vec<Curve>),
     /// A curve for each pair of classes, coupled.
@@ -79,7 +81,7 @@ impl Calibrator {
         );
         check_truth(rows, count, classes, weights)?;
         check_finite(scores)?;
-        let weights = weights.map_or_else(|| vec![1.0; rows], <[_]>::to_vec);
+        let weights = weights.map_or_else(|| memory::filled(1.0, rows), memory::copied)?;
         Pool::run(Some(1), 0, None, |pool| {
             Self::fit_classes(method, scores, classes, &weights, pool)
         })
@@ -96,20 +98,24 @@ impl Calibrator {
         let width = scores.ncols();
         let count = width.max(2);
         let by_class = one_a_class(scores)?;
-        let sample = |column: usize| Sample {
-            scores: scores.column(column).to_vec(),
-            positive: classes.iter().map(|&class| class == column + count - width).collect(),
-            weights: weights.to_vec(),
+        let sample = |column: usize| -> Result<Sample> {
+            let positive = classes.iter().map(|&class| class == column + count - width);
+            Ok(Sample {
+                scores: memory::collect(scores.column(column).iter().copied())?,
+                positive: memory::collect(positive)?,
+                weights: memory::copied(weights)?,
+            })
         };
-        let softmax = (method == Calibration::Temperature
-            && (0..width).any(|column| sample(column).ranked().has_signal()))
-        .then(|| Softmax::fit(by_class.view(), classes, weights));
-        if let Some(softmax) = softmax.flatten() {
-            let map = Map::Softmax(softmax);
+        let mut has_softmax = false;
+        for column in (0..width).filter(|_| method == Calibration::Temperature) {
+            has_softmax = has_softmax || sample(column)?.ranked()?.has_signal();
+        }
+        if has_softmax && let Some(softmax) = Softmax::fit(by_class.view(), classes, weights) {
+            let map = ScoreMap::Softmax(softmax);
             return Ok(Self { classes: count, width, map, fallback: None, warnings: Vec::new() });
         }
         let curves = pool.map(0..width, scores.len() * WORK_PER_SCORE, |_, (), column| {
-            Ok(Curve::fit(method, &sample(column)))
+            Curve::fit(method, &sample(column)?)
         })?;
         let flat = (0..count).filter(|&class| curves[class.min(width - 1)].is_flat());
         let mut fallback = Fallback::new(count, flat);
@@ -117,7 +123,7 @@ impl Calibrator {
             fallback.discount_bias(by_class.view(), classes, weights);
         }
         let warnings = warnings(&curves, "classes");
-        Ok(Self { classes: count, width, map: Map::Classes(curves), fallback, warnings })
+        Ok(Self { classes: count, width, map: ScoreMap::Classes(curves), fallback, warnings })
     }
 
     /// Fits Platt's method or isotonic regression to a sample for each pair of one-vs-one, positive
@@ -129,12 +135,11 @@ impl Calibrator {
         pool: Pool<'_>,
     ) -> Result<Self> {
         let work = samples.iter().map(|sample| sample.scores.len() * WORK_PER_SCORE).sum();
-        let curves =
-            pool.map(samples.iter(), work, |_, (), sample| Ok(Curve::fit(method, sample)))?;
+        let curves = pool.map(samples.iter(), work, |_, (), sample| Curve::fit(method, sample))?;
         let flat = pairs(classes).zip(&curves).filter(|(_, curve)| curve.is_flat());
         let fallback = Fallback::new(classes, flat.flat_map(|(pair, _)| [pair.0, pair.1]));
         let warnings = warnings(&curves, "pairs of classes");
-        Ok(Self { classes, width: curves.len(), map: Map::Pairs(curves), fallback, warnings })
+        Ok(Self { classes, width: curves.len(), map: ScoreMap::Pairs(curves), fallback, warnings })
     }
 
     /// For a model whose label maximises class weight × probability, so that the raw labels which it
@@ -149,13 +154,13 @@ impl Calibrator {
     /// Sigmoids for the pairs, from the slope and intercept of each one's log-odds.
     pub(crate) fn of_pair_lines(classes: usize, lines: impl Iterator<Item = [f64; 2]>) -> Self {
         let curves: Vec<Curve> = lines.map(Curve::of_line).collect();
-        let (width, map) = (curves.len(), Map::Pairs(curves));
+        let (width, map) = (curves.len(), ScoreMap::Pairs(curves));
         Self { classes, width, map, fallback: None, warnings: Vec::new() }
     }
 
     /// What [`of_pair_lines`](Self::of_pair_lines) takes, if that is all there is to the calibrator.
     pub(crate) fn pair_lines(&self) -> Option<Vec<[f64; 2]>> {
-        let (Map::Pairs(curves) | Map::Classes(curves)) = &self.map else { return None };
+        let (ScoreMap::Pairs(curves) | ScoreMap::Classes(curves)) = &self.map else { return None };
         let is_plain = self.fallback.is_none() && (self.is_pairwise() || self.width == 1);
         is_plain.then(|| curves.iter().map(Curve::line).collect())?
     }
@@ -193,7 +198,7 @@ impl Calibrator {
 
     /// Whether [`apply`](Self::apply) takes a score for each pair of classes.
     pub(crate) fn is_pairwise(&self) -> bool {
-        matches!(self.map, Map::Pairs(_))
+        matches!(self.map, ScoreMap::Pairs(_))
     }
 
     /// The scores that [`apply`](Self::apply) takes.
@@ -211,16 +216,16 @@ impl Calibrator {
         let both = [0.0, scores[0]];
         let by_class = if self.width == 1 { &both } else { scores };
         match &self.map {
-            Map::Classes(curves) | Map::Pairs(curves) if self.width == 1 => {
+            ScoreMap::Classes(curves) | ScoreMap::Pairs(curves) if self.width == 1 => {
                 let second = curves[0].probability(scores[0]);
                 probabilities.copy_from_slice(&[1.0 - second, second]);
             }
-            Map::Classes(curves) => {
+            ScoreMap::Classes(curves) => {
                 probabilities.iter_mut().zip(answers(curves, scores)).for_each(|(to, p)| *to = p);
                 normalise(probabilities);
             }
-            Map::Pairs(curves) => couple(answers(curves, scores), scratch, probabilities),
-            Map::Softmax(softmax) => {
+            ScoreMap::Pairs(curves) => couple(answers(curves, scores), scratch, probabilities),
+            ScoreMap::Softmax(softmax) => {
                 probabilities.copy_from_slice(by_class);
                 softmax.apply(probabilities);
             }
@@ -235,10 +240,10 @@ impl Calibrator {
     /// Whether the invariants hold for this many classes, which after deserialising is not known.
     pub(crate) fn is_consistent(&self, classes: usize) -> bool {
         let map = match &self.map {
-            Map::Classes(curves) | Map::Pairs(curves) => {
+            ScoreMap::Classes(curves) | ScoreMap::Pairs(curves) => {
                 curves.len() == self.width && curves.iter().all(Curve::is_consistent)
             }
-            Map::Softmax(softmax) => softmax.is_consistent(),
+            ScoreMap::Softmax(softmax) => softmax.is_consistent(),
         };
         map && self.classes == classes
             && (2..=MAX_CLASSES).contains(&classes)

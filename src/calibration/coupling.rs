@@ -5,7 +5,7 @@
 //! class. There `Qp` is constant, so `p` is proportional to `(Q + 11ᵀ)⁻¹ 1`. `Q` is singular when the
 //! pairs agree, but `Q + 11ᵀ` is positive definite, and elimination solves it to full accuracy.
 
-use crate::calibration::{normalise, pairs};
+use crate::calibration::probabilities::{normalise, pairs};
 
 /// Couples the probabilities of each pair's second class, all strictly between 0 and 1. `scratch`
 /// holds the square of the number of classes.

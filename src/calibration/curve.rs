@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Result;
+use crate::calibration::Calibration;
 use crate::calibration::isotonic::Staircase;
 use crate::calibration::platt::Sigmoid;
+use crate::calibration::probabilities::LEAST_PROBABILITY;
 use crate::calibration::sample::Sample;
-use crate::calibration::{Calibration, LEAST_PROBABILITY};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Curve {
@@ -17,15 +19,15 @@ pub enum Curve {
 
 impl Curve {
     /// The curve of `method`. Temperature scaling has none, and gets the flat one.
-    pub fn fit(method: Calibration, sample: &Sample) -> Self {
-        let ranking = sample.ranked();
+    pub fn fit(method: Calibration, sample: &Sample) -> Result<Self> {
+        let ranking = sample.ranked()?;
         let rising = match method {
             _ if !ranking.has_signal() => None,
-            Calibration::Platt => Sigmoid::fit(&ranking).map(Self::Sigmoid),
-            Calibration::Isotonic => Staircase::fit(&ranking).map(Self::Staircase),
+            Calibration::Platt => Sigmoid::fit(&ranking)?.map(Self::Sigmoid),
+            Calibration::Isotonic => Staircase::fit(&ranking)?.map(Self::Staircase),
             Calibration::Temperature => None,
         };
-        rising.unwrap_or(Self::Flat(ranking.prior()))
+        Ok(rising.unwrap_or(Self::Flat(ranking.prior())))
     }
 
     /// The curve whose log-odds have this slope and intercept. One that would fall is flat.

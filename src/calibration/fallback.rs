@@ -7,7 +7,7 @@
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
-use crate::calibration::{LEAST_PROBABILITY, normalise, pairs};
+use crate::calibration::probabilities::{LEAST_PROBABILITY, normalise, pairs};
 
 /// A kept label leads the best class by this factor.
 const LEAD: f64 = 1.05;

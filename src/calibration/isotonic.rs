@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Result;
+use crate::base::memory;
 use crate::calibration::sample::Ranking;
 
 /// The weight of a contrary answer that is added at each end. Without it, a run of like answers
@@ -10,10 +12,10 @@ const DOUBT: f64 = 0.5;
 
 /// Level steps, joined by straight lines.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Staircase(Vec<Step>);
+pub struct Staircase(Vec<Plateau>);
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Step {
+struct Plateau {
     from: f64,
     to: f64,
     height: f64,
@@ -21,22 +23,24 @@ struct Step {
 
 impl Staircase {
     /// The best staircase, unless it does not rise.
-    pub fn fit(ranking: &Ranking) -> Option<Self> {
-        let mut pools: Vec<(Step, f64)> = Vec::new();
+    pub fn fit(ranking: &Ranking) -> Result<Option<Self>> {
+        let mut pools: Vec<(Plateau, f64)> = Vec::new();
         for (at, level) in ranking.levels.iter().enumerate() {
             let doubt = |end: usize| if at == end { DOUBT } else { 0.0 };
             let positive = level.positive + doubt(0);
             let mut weight = positive + level.negative + doubt(ranking.levels.len() - 1);
-            let mut step = Step { from: level.score, to: level.score, height: positive / weight };
+            let mut step =
+                Plateau { from: level.score, to: level.score, height: positive / weight };
             while let Some((below, pooled)) = pools.pop_if(|(below, _)| below.height >= step.height)
             {
                 weight += pooled;
                 step.height += (below.height - step.height) * (pooled / weight);
                 step.from = below.from;
             }
-            pools.push((step, weight));
+            memory::push(&mut pools, (step, weight))?;
         }
-        (pools.len() > 1).then(|| Self(pools.iter().map(|&(step, _)| step).collect()))
+        let steps = memory::collect(pools.iter().map(|&(step, _)| step))?;
+        Ok((steps.len() > 1).then_some(Self(steps)))
     }
 
     pub fn probability(&self, score: f64) -> f64 {
@@ -53,7 +57,7 @@ impl Staircase {
     }
 
     pub fn is_consistent(&self) -> bool {
-        let is_step = |step: &Step| {
+        let is_step = |step: &Plateau| {
             step.from.is_finite() && step.to.is_finite() && (0.0..=1.0).contains(&step.height)
         };
         !self.0.is_empty()

@@ -7,7 +7,7 @@ use ndarray::{ArrayView1, ArrayView2};
 
 use crate::Result;
 use crate::base::error::{bail, ensure};
-use crate::calibration::check_truth;
+use crate::data::examples::check_weights;
 
 /// Bins of equal width, as in Guo, Pleiss, Sun and Weinberger (2017).
 const BINS: usize = 15;
@@ -28,7 +28,12 @@ pub fn log_loss(
     weights: Option<&[f64]>,
 ) -> Result<f64> {
     let rows = outcomes(&probabilities, classes, weights)?;
-    Ok(rows.map(|(row, truth, share)| -share * row[truth].max(f64::EPSILON).ln()).sum())
+    Ok(rows.map(|(row, truth, share)| share * row_log_loss(row[truth])).sum())
+}
+
+/// What a row adds to the log loss, if its true class was given this `probability`.
+pub(crate) fn row_log_loss(probability: f64) -> f64 {
+    -probability.max(f64::EPSILON).ln()
 }
 
 /// The mean squared distance from the probabilities to the truth. As is usual, two classes count
@@ -70,6 +75,25 @@ pub fn calibration_gaps(
         gaps[bin] += share * (row[label] - f64::from(label == truth));
     }
     Ok(gaps)
+}
+
+/// Checks that each of `rows` has a class below `count`, and a usable weight.
+pub(super) fn check_truth(
+    rows: usize,
+    count: usize,
+    classes: &[usize],
+    weights: Option<&[f64]>,
+) -> Result<()> {
+    let given = classes.len();
+    ensure!(given == rows, InvalidData, "there are {rows} rows but {given} classes for them");
+    if let Some(row) = classes.iter().position(|&class| class >= count) {
+        bail!(
+            InvalidData,
+            "row {row} is of class {} (both counting from 0), but there are only {count} classes",
+            classes[row]
+        );
+    }
+    weights.map_or(Ok(()), |weights| check_weights(weights, rows))
 }
 
 /// Checks a metric's input, and gives each row's probabilities, true class and share of the weight.

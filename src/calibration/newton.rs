@@ -13,14 +13,14 @@ const SUFFICIENT_GAIN: f64 = 1e-4;
 const LAST_GAIN: f64 = 1e-8;
 
 /// A positive loss and its derivatives at one point.
-pub struct Loss<const N: usize> {
+pub struct LossAt<const N: usize> {
     pub value: f64,
     pub gradient: SVector<f64, N>,
     pub hessian: SMatrix<f64, N, N>,
 }
 
 /// The point where `loss` is least, or the best one found if floating point cannot get there.
-pub fn minimise<const N: usize>(start: [f64; N], loss: impl Fn([f64; N]) -> Loss<N>) -> [f64; N] {
+pub fn minimise<const N: usize>(start: [f64; N], loss: impl Fn([f64; N]) -> LossAt<N>) -> [f64; N] {
     let mut point = SVector::from(start);
     let mut here = loss(start);
     for _ in 0..MAX_STEPS {

@@ -4,9 +4,11 @@
 use nalgebra::Matrix2;
 use serde::{Deserialize, Serialize};
 
-use crate::calibration::LEAST_PROBABILITY;
-use crate::calibration::newton::{self, Loss};
-use crate::calibration::sample::Ranking;
+use crate::Result;
+use crate::base::memory;
+use crate::calibration::newton::{self, LossAt};
+use crate::calibration::probabilities::LEAST_PROBABILITY;
+use crate::calibration::sample::{Ranking, Sample};
 
 /// The log-odds are `slope · (score − centre)/spread + intercept`, so that neither the origin nor the
 /// unit of the scores costs any precision.
@@ -20,24 +22,21 @@ pub struct Sigmoid {
 
 impl Sigmoid {
     /// The best sigmoid for a ranking with a signal, unless it does not rise.
-    pub fn fit(ranking: &Ranking) -> Option<Self> {
+    pub fn fit(ranking: &Ranking) -> Result<Option<Self>> {
         let levels = &ranking.levels;
         let centre = levels[levels.len() / 2].score;
         let spread = levels[levels.len() - 1].score / 2.0 - levels[0].score / 2.0;
         let doubt = |rows: f64| (1.0 / (rows + 2.0)).max(LEAST_PROBABILITY);
         let (low, high) = (doubt(ranking.negative), 1.0 - doubt(ranking.positive));
-        let points: Vec<Point> = levels
-            .iter()
-            .map(|level| Point {
-                position: level.score / spread - centre / spread,
-                weight: level.weight() / ranking.weight(),
-                target: (level.negative * low + level.positive * high) / level.weight(),
-            })
-            .collect();
+        let points = memory::collect(levels.iter().map(|level| Observation {
+            position: level.score / spread - centre / spread,
+            weight: level.weight() / ranking.weight(),
+            target: (level.negative * low + level.positive * high) / level.weight(),
+        }))?;
         let mean: f64 = points.iter().map(|point| point.weight * point.target).sum();
         let flat = [0.0, (mean / (1.0 - mean)).ln()];
         let [slope, intercept] = newton::minimise(flat, |line| cross_entropy(&points, line));
-        Some(Self { centre, spread, slope, intercept }).filter(Self::is_consistent)
+        Ok(Some(Self { centre, spread, slope, intercept }).filter(Self::is_consistent))
     }
 
     /// The sigmoid whose log-odds have this slope and intercept, unless it does not rise.
@@ -64,15 +63,28 @@ impl Sigmoid {
     }
 }
 
-struct Point {
+/// The slope and intercept of the log-odds of `positive` by Platt's method, however weak the signal.
+/// There are none unless they rise with `scores` that differ by more than rounding.
+pub fn platt_line(scores: Vec<f64>, positive: Vec<bool>) -> Result<Option<[f64; 2]>> {
+    let ranking =
+        Sample { weights: memory::filled(1.0, scores.len())?, scores, positive }.ranked()?;
+    match ranking.levels[..] {
+        [lowest, .., highest] if highest.score - lowest.score > 1e-9 * highest.score.abs() => {
+            Ok(Sigmoid::fit(&ranking)?.map(|sigmoid| sigmoid.line()))
+        }
+        _ => Ok(None),
+    }
+}
+
+struct Observation {
     position: f64,
     weight: f64,
     target: f64,
 }
 
-fn cross_entropy(points: &[Point], [slope, intercept]: [f64; 2]) -> Loss<2> {
+fn cross_entropy(points: &[Observation], [slope, intercept]: [f64; 2]) -> LossAt<2> {
     let (mut value, mut pull, mut bend) = (0.0, [0.0; 2], [0.0; 3]);
-    for &Point { position, weight, target } in points {
+    for &Observation { position, weight, target } in points {
         let log_odds = slope * position + intercept;
         // Written around the likelier answer, nothing overflows or cancels.
         let odds = (-log_odds.abs()).exp();
@@ -89,5 +101,5 @@ fn cross_entropy(points: &[Point], [slope, intercept]: [f64; 2]) -> Loss<2> {
         bend[2] += variance;
     }
     let hessian = Matrix2::new(bend[0], bend[1], bend[1], bend[2]);
-    Loss { value, gradient: pull.into(), hessian }
+    LossAt { value, gradient: pull.into(), hessian }
 }

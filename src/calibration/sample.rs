@@ -1,5 +1,8 @@
 //! Held-out scores for one yes-or-no question, and whether they say anything about it.
 
+use crate::Result;
+use crate::base::memory;
+
 /// The rank correlation of scores and answers must be this many standard errors above 0. The bar is
 /// low, since a weak signal only gives a nearly flat curve.
 const LEAST_SIGNAL: f64 = 1.0;
@@ -44,15 +47,15 @@ pub fn unit_weight(weights: &[f64]) -> f64 {
 }
 
 impl Sample {
-    pub fn ranked(&self) -> Ranking {
+    pub fn ranked(&self) -> Result<Ranking> {
         let unit = unit_weight(&self.weights);
         let level = |((&score, &positive), weight): ((&f64, &bool), &f64)| {
             let (negative, positive) =
                 if positive { (0.0, weight / unit) } else { (weight / unit, 0.0) };
             Level { score, negative, positive }
         };
-        let mut levels: Vec<Level> =
-            self.scores.iter().zip(&self.positive).zip(&self.weights).map(level).collect();
+        let mut levels =
+            memory::collect(self.scores.iter().zip(&self.positive).zip(&self.weights).map(level))?;
         levels.retain(|level| level.weight() > 0.0);
         levels.sort_unstable_by(|a, b| a.score.total_cmp(&b.score));
         levels.dedup_by(|next, kept| {
@@ -65,7 +68,7 @@ impl Sample {
         });
         let negative = levels.iter().map(|level| level.negative).sum();
         let positive = levels.iter().map(|level| level.positive).sum();
-        Ranking { levels, negative, positive }
+        Ok(Ranking { levels, negative, positive })
     }
 }
 

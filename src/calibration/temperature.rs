@@ -6,9 +6,9 @@
 use ndarray::{ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use crate::calibration::newton::{self, Loss};
+use crate::calibration::newton::{self, LossAt};
+use crate::calibration::probabilities::{LEAST_PROBABILITY, normalise};
 use crate::calibration::sample::unit_weight;
-use crate::calibration::{LEAST_PROBABILITY, normalise};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Softmax {
@@ -48,7 +48,7 @@ impl Softmax {
                 pull += weight * (mean - aim);
                 bend += weight * (moments[2] / moments[0] - mean * mean);
             }
-            Loss { value, gradient: [pull].into(), hessian: [[bend]].into() }
+            LossAt { value, gradient: [pull].into(), hessian: [[bend]].into() }
         });
         Some(Self { temperature: spread / sharpness }).filter(Self::is_consistent)
     }

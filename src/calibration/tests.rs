@@ -4,7 +4,9 @@ use rand_chacha::ChaCha8Rng;
 
 use super::Calibration::*;
 use super::metrics::*;
+use super::probabilities::*;
 use super::*;
+use crate::Result;
 use crate::base::threads::Pool;
 
 const METHODS: [Calibration; 3] = [Platt, Temperature, Isotonic];

@@ -7,8 +7,9 @@ use safer_ffi::boxed::Box_;
 use safer_ffi::layout::ReprC;
 use safer_ffi::prelude::char_p;
 
-use super::status::{Failure, Outcome, guard, mercer_status};
+use super::status::{CallResult, Failure, guard, mercer_status};
 use crate::base::error::suggest;
+use crate::base::memory;
 
 // build.rs tells cbindgen what these three are in C.
 
@@ -22,17 +23,17 @@ pub type Out<'a, T> = Option<safer_ffi::prelude::Out<'a, T>>;
 pub type Owned<T> = Option<Box_<T>>;
 
 /// An argument that may not be NULL.
-pub fn required<T>(name: &str, argument: Option<T>) -> Outcome<T> {
+pub fn required<T>(name: &str, argument: Option<T>) -> CallResult<T> {
     argument.ok_or_else(|| Failure::argument(format!("`{name}` is NULL")))
 }
 
-pub fn text<'a>(name: &str, argument: Text<'a>) -> Outcome<&'a str> {
+pub fn text<'a>(name: &str, argument: Text<'a>) -> CallResult<&'a str> {
     str::from_utf8(required(name, argument)?.to_bytes())
         .map_err(|error| Failure::argument(format!("`{name}` is not UTF-8: {error}")))
 }
 
 /// The argument `path`, which on Unix need not be UTF-8.
-pub fn path(argument: Text<'_>) -> Outcome<&Path> {
+pub fn path(argument: Text<'_>) -> CallResult<&Path> {
     #[cfg(unix)]
     let path: &std::ffi::OsStr =
         std::os::unix::ffi::OsStrExt::from_bytes(required("path", argument)?.to_bytes());
@@ -46,7 +47,7 @@ pub fn choice<T, const N: usize>(
     name: &str,
     argument: Text<'_>,
     choices: [(&str, T); N],
-) -> Outcome<T> {
+) -> CallResult<T> {
     let (wanted, known) = (text(name, argument)?, choices.each_ref().map(|choice| choice.0));
     let found = choices.into_iter().find(|choice| choice.0 == wanted).map(|choice| choice.1);
     found.ok_or_else(|| {
@@ -55,7 +56,7 @@ pub fn choice<T, const N: usize>(
 }
 
 /// Checks all that can be known of a pointer to `len` items, of which there is at least one.
-pub fn check_pointer<T>(name: &str, first: *const T, len: usize) -> Outcome {
+pub fn check_pointer<T>(name: &str, first: *const T, len: usize) -> CallResult {
     let bytes = len.checked_mul(size_of::<T>()).and_then(|bytes| isize::try_from(bytes).ok());
     let fault = if first.is_null() {
         "is NULL".to_owned()
@@ -73,7 +74,7 @@ pub fn check_pointer<T>(name: &str, first: *const T, len: usize) -> Outcome {
 ///
 /// # Safety
 /// Unless it is NULL, `first` points to `len` items that do not change during `'a`.
-pub unsafe fn array<'a, T>(name: &str, first: *const T, len: usize) -> Outcome<&'a [T]> {
+pub unsafe fn array<'a, T>(name: &str, first: *const T, len: usize) -> CallResult<&'a [T]> {
     if len == 0 {
         return Ok(&[]);
     }
@@ -91,7 +92,7 @@ pub unsafe fn matrix<'a>(
     first: *const f64,
     rows: usize,
     columns: usize,
-) -> Outcome<ArrayView2<'a, f64>> {
+) -> CallResult<ArrayView2<'a, f64>> {
     // SAFETY: the caller's promise.
     let items = unsafe { array(name, first, rows.saturating_mul(columns)) }?;
     ArrayView2::from_shape((rows, columns), items)
@@ -101,7 +102,7 @@ pub unsafe fn matrix<'a>(
 /// The body of a function that makes a handle.
 pub fn create<T: ReprC>(
     out: Out<'_, Owned<T>>,
-    make: impl FnOnce() -> Outcome<T>,
+    make: impl FnOnce() -> CallResult<T>,
 ) -> mercer_status {
     guard(|| {
         let handle = required("out", out)?.write(None);
@@ -119,7 +120,7 @@ pub fn free<T: ReprC>(handle: Owned<T>) {
 }
 
 /// The body of a function that gives one value.
-pub fn give<T>(out: Out<'_, T>, value: impl FnOnce() -> Outcome<T>) -> mercer_status {
+pub fn give<T>(out: Out<'_, T>, value: impl FnOnce() -> CallResult<T>) -> mercer_status {
     guard(|| {
         required("out", out)?.write(value()?);
         Ok(())
@@ -127,8 +128,12 @@ pub fn give<T>(out: Out<'_, T>, value: impl FnOnce() -> Outcome<T>) -> mercer_st
 }
 
 /// Copies of the `count` strings at `first`.
-pub unsafe fn texts(name: &str, first: *const Text, count: usize) -> Outcome<Vec<String>> {
+pub unsafe fn texts(name: &str, first: *const Text, count: usize) -> CallResult<Vec<String>> {
     // SAFETY: the caller has `count` strings.
-    let all = unsafe { array(name, first, count) }?.iter().enumerate();
-    all.map(|(at, &one)| Ok(text(&format!("{name}[{at}]"), one)?.to_owned())).collect()
+    let all = unsafe { array(name, first, count) }?;
+    let mut copies = memory::with_capacity(count)?;
+    for (at, &one) in all.iter().enumerate() {
+        copies.push(memory::string(text(&format!("{name}[{at}]"), one)?)?);
+    }
+    Ok(copies)
 }

@@ -5,17 +5,18 @@ use std::mem::MaybeUninit;
 use libc::c_char;
 
 use super::arguments::{Out, check_pointer};
-use super::status::{Failure, MERCER_ERROR_BUFFER_TOO_SMALL, Outcome};
+use super::status::{CallResult, Failure, MERCER_ERROR_BUFFER_TOO_SMALL};
+use crate::base::memory;
 
 /// The arguments `out`, `capacity` and perhaps `size`.
-pub struct Buffer<'a, T> {
+pub struct OutBuffer<'a, T> {
     name: &'static str,
     first: *mut T,
     capacity: usize,
     size: Out<'a, usize>,
 }
 
-impl<'a, T: Copy + Default> Buffer<'a, T> {
+impl<'a, T: Copy + Default> OutBuffer<'a, T> {
     /// # Safety
     /// Unless it is NULL, `first` has room for `capacity` items, which nothing else uses during `'a`.
     pub unsafe fn new(first: *mut T, capacity: usize, size: Out<'a, usize>) -> Self {
@@ -29,7 +30,7 @@ impl<'a, T: Copy + Default> Buffer<'a, T> {
 
     /// Has `fill` write a result of `len` items, which start as zeros, unless the caller asks only
     /// for the size.
-    pub fn fill(self, len: usize, fill: impl FnOnce(&mut [T]) -> Outcome) -> Outcome {
+    pub fn fill(self, len: usize, fill: impl FnOnce(&mut [T]) -> CallResult) -> CallResult {
         if let Some(size) = self.size {
             size.write(len);
             if self.first.is_null() && self.capacity == 0 {
@@ -53,7 +54,10 @@ impl<'a, T: Copy + Default> Buffer<'a, T> {
         })
     }
 
-    pub fn write(self, items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>) -> Outcome {
+    pub fn write(
+        self,
+        items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+    ) -> CallResult {
         let items = items.into_iter();
         self.fill(items.len(), |out| {
             out.iter_mut().zip(items).for_each(|(out, item)| *out = item);
@@ -61,20 +65,23 @@ impl<'a, T: Copy + Default> Buffer<'a, T> {
         })
     }
 
-    pub fn copy(self, items: &[T]) -> Outcome {
+    pub fn copy(self, items: &[T]) -> CallResult {
         self.write(items.iter().copied())
     }
 }
 
-impl Buffer<'_, c_char> {
+impl OutBuffer<'_, c_char> {
     /// Writes each text and its NUL.
-    pub fn write_texts(self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Outcome {
-        let list: String =
-            texts.into_iter().map(|text| text.as_ref().replace('\0', "\u{fffd}") + "\0").collect();
+    pub fn write_texts(self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> CallResult {
+        let mut list = Vec::new();
+        for text in texts {
+            memory::append(&mut list, text.as_ref().replace('\0', "\u{fffd}").as_bytes())?;
+            memory::push(&mut list, 0)?;
+        }
         if list.is_empty() && !self.first.is_null() && self.capacity > 0 {
             // SAFETY: `new`'s caller promised room for at least this one item.
             unsafe { self.first.write(0) };
         }
-        self.write(list.bytes().map(|byte| byte as c_char))
+        self.write(list.into_iter().map(|byte| byte as c_char))
     }
 }

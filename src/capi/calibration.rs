@@ -7,8 +7,8 @@ use libc::{c_char, size_t};
 use safer_ffi::derive_ReprC;
 
 use super::arguments::{self, Out, Owned, Text, array, create, free, give, matrix, required, text};
-use super::buffer::Buffer;
-use super::status::{Outcome, guard, mercer_status};
+use super::buffer::OutBuffer;
+use super::status::{CallResult, guard, mercer_status};
 use crate::{Calibrator, brier_score, expected_calibration_error, log_loss};
 
 /// A fitted map from a row's scores to its class probabilities. It never changes.
@@ -59,7 +59,7 @@ pub unsafe extern "C" fn mercer_calibrator_probabilities(
     capacity: size_t,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, None) };
+    let out = unsafe { OutBuffer::new(out, capacity, None) };
     guard(|| {
         // SAFETY: the caller's matrix has this shape.
         let scores = unsafe { matrix("scores", scores, rows, columns) }?;
@@ -78,7 +78,7 @@ pub unsafe extern "C" fn mercer_calibrator_warnings(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write_texts(required("calibrator", calibrator)?.calibrator.warnings()))
 }
 
@@ -90,7 +90,7 @@ pub unsafe extern "C" fn mercer_calibrator_to_bytes(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write(required("calibrator", calibrator)?.calibrator.to_bytes()?))
 }
 
@@ -144,7 +144,7 @@ unsafe fn truth<'a>(
     classes: *const usize,
     weights: *const f64,
     rows: usize,
-) -> Outcome<(&'a [usize], Option<&'a [f64]>)> {
+) -> CallResult<(&'a [usize], Option<&'a [f64]>)> {
     // SAFETY: the caller's promise.
     unsafe {
         let weights = (!weights.is_null()).then(|| array("weights", weights, rows));

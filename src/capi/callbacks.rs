@@ -11,7 +11,7 @@ use libc::{c_void, size_t};
 
 use super::arguments::{Out, Owned, create, required};
 use super::kernel::mercer_kernel;
-use super::status::{Failure, MERCER_ERROR_CANCELLED, Outcome, mercer_status};
+use super::status::{CallResult, Failure, MERCER_ERROR_CANCELLED, mercer_status};
 use crate::{Error, Kernel, Result, Threading};
 
 /// Several threads may run the callback at once. Otherwise only the thread that called Mercer does.
@@ -207,7 +207,7 @@ pub unsafe extern "C" fn mercer_kernel_on_features(
     })
 }
 
-fn threading(flags: u32) -> Outcome<Threading> {
+fn threading(flags: u32) -> CallResult<Threading> {
     match flags {
         0 => Ok(Threading::CallingThread),
         MERCER_THREAD_SAFE => Ok(Threading::Any),

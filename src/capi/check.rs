@@ -5,7 +5,7 @@ use libc::{c_char, size_t};
 use safer_ffi::derive_ReprC;
 
 use super::arguments::{self, Out, Owned, Text, create, free, give, required};
-use super::buffer::Buffer;
+use super::buffer::OutBuffer;
 use super::data::mercer_data;
 use super::kernel::mercer_kernel;
 use super::status::{guard, mercer_status};
@@ -40,7 +40,7 @@ pub unsafe extern "C" fn mercer_check_verdict(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write_texts([required("check", check)?.check.to_string()]))
 }
 

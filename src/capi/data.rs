@@ -12,7 +12,7 @@ use safer_ffi::derive_ReprC;
 use super::arguments::{
     Out, Owned, Text, array, check_pointer, create, free, give, required, texts,
 };
-use super::status::{Failure, Outcome, guard, mercer_status};
+use super::status::{CallResult, Failure, guard, mercer_status};
 use crate::base::error::ensure;
 use crate::base::limits::MAX_CLASSES;
 use crate::base::memory;
@@ -185,7 +185,7 @@ pub unsafe extern "C" fn mercer_data_set_weights(
         // SAFETY: the caller has `count` weights.
         let weights = unsafe { array("weights", weights, count) }?;
         check_weights(weights, data.data.rows())?;
-        data.weights = Some(copied(weights)?);
+        data.weights = Some(memory::copied(weights)?);
         Ok(())
     })
 }
@@ -203,7 +203,7 @@ pub unsafe extern "C" fn mercer_data_set_groups(
         // SAFETY: the caller has `count` groups.
         let groups = unsafe { array("groups", groups, count) }?;
         Examples::unlabelled(&data.data).groups(groups).check()?;
-        data.groups = Some(copied(groups)?);
+        data.groups = Some(memory::copied(groups)?);
         Ok(())
     })
 }
@@ -257,19 +257,13 @@ fn check_class_count(count: usize) -> crate::Result<()> {
     Ok(())
 }
 
-fn copied<T: Copy>(items: &[T]) -> Outcome<Vec<T>> {
-    let mut copy = memory::with_capacity(items.len())?;
-    copy.extend_from_slice(items);
-    Ok(copy)
-}
-
 /// # Safety
 /// Unless `x` is NULL, every entry that the shape and strides reach stays alive and unchanged.
 unsafe fn strided<T>(
     x: *const T,
     shape: [usize; 2],
     strides: [isize; 2],
-) -> Outcome<ArrayView2<'static, T>> {
+) -> CallResult<ArrayView2<'static, T>> {
     let ([rows, columns], [row_stride, column_stride]) = (shape, strides);
     check_shape(rows, columns)?;
     let impossible = || {
@@ -321,7 +315,7 @@ enum Major {
 impl<I: SparseIndex + Into<i64>> Compressed<I> {
     /// # Safety
     /// Each array is NULL or has its stated size, and stays alive and unchanged.
-    unsafe fn view(self, major: Major, base: i32) -> Outcome<mercer_data> {
+    unsafe fn view(self, major: Major, base: i32) -> CallResult<mercer_data> {
         match base {
             // SAFETY: the caller's promise.
             0 => unsafe { self.view_as::<I>(major) },
@@ -333,7 +327,7 @@ impl<I: SparseIndex + Into<i64>> Compressed<I> {
 
     /// # Safety
     /// As for `view`, and `J` has the layout of `I`.
-    unsafe fn view_as<J: SparseIndex>(self, major: Major) -> Outcome<mercer_data> {
+    unsafe fn view_as<J: SparseIndex>(self, major: Major) -> CallResult<mercer_data> {
         check_shape(self.rows, self.columns)?;
         let lines = match major {
             Major::Rows => self.rows,

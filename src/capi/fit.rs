@@ -6,7 +6,7 @@ use libc::{c_char, c_void, size_t};
 use safer_ffi::derive_ReprC;
 
 use super::arguments::{Out, Owned, Text, array, create, free, required, text};
-use super::buffer::Buffer;
+use super::buffer::OutBuffer;
 use super::data::mercer_data;
 use super::kernel::mercer_kernel;
 use super::status::{guard, mercer_status};
@@ -119,7 +119,7 @@ pub unsafe extern "C" fn mercer_params_option(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| {
         let option = OptionSpec::find(text("name", name)?)?;
         out.write_texts(required("params", params)?.params.option(option.name))

@@ -4,7 +4,7 @@ use libc::{c_char, size_t};
 use safer_ffi::derive_ReprC;
 
 use super::arguments::{Out, Owned, Text, array, create, free, give, matrix, required, text};
-use super::buffer::Buffer;
+use super::buffer::OutBuffer;
 use super::data::mercer_data;
 use super::status::{guard, mercer_status};
 use crate::Kernel;
@@ -164,7 +164,7 @@ pub unsafe extern "C" fn mercer_kernel_expression(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write_texts([required("kernel", kernel)?.kernel.to_string()]))
 }
 
@@ -187,7 +187,7 @@ pub unsafe extern "C" fn mercer_kernel_gram(
     capacity: size_t,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, None) };
+    let out = unsafe { OutBuffer::new(out, capacity, None) };
     guard(|| {
         let kernel = &required("kernel", kernel)?.kernel;
         let (left, right) = (&required("left", left)?.data, &required("right", right)?.data);

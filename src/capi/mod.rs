@@ -30,6 +30,7 @@ mod kernel;
 mod libsvm;
 mod model;
 mod options;
+mod panics;
 mod predict;
 mod report;
 mod status;

@@ -4,11 +4,12 @@
 use libc::{c_char, size_t};
 
 use super::arguments::{self, Out, Owned, Text, array, create, give, required, text, texts};
-use super::buffer::Buffer;
+use super::buffer::OutBuffer;
 use super::fit::mercer_model;
 use super::kernel::mercer_kernel;
 use super::status::{Failure, guard, mercer_status};
 use crate::Model;
+use crate::base::memory;
 use crate::base::options::OptionSpec;
 
 /// Writes the model's file. If that fails, an earlier file stays whole.
@@ -31,7 +32,7 @@ pub unsafe extern "C" fn mercer_model_to_bytes(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write(required("model", model)?.model.to_bytes()?))
 }
 
@@ -84,7 +85,7 @@ pub unsafe extern "C" fn mercer_model_machine(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write_texts([required("model", model)?.model.machine().name()]))
 }
 
@@ -97,7 +98,7 @@ pub unsafe extern "C" fn mercer_model_options(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write_texts(required("model", model)?.model.options().flat_map(<[&str; 2]>::from)))
 }
 
@@ -111,7 +112,7 @@ pub unsafe extern "C" fn mercer_model_option(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| {
         let option = OptionSpec::find(text("name", name)?)?;
         out.write_texts(required("model", model)?.model.option(option.name))
@@ -136,7 +137,7 @@ pub unsafe extern "C" fn mercer_model_column_names(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write_texts(required("model", model)?.model.column_names().unwrap_or_default()))
 }
 
@@ -167,8 +168,8 @@ pub unsafe extern "C" fn mercer_model_scaling(
     // SAFETY: each has room for `capacity` items.
     let (centres, factors) = unsafe {
         (
-            Buffer::new(centres, capacity, None).named("centres"),
-            Buffer::new(factors, capacity, None).named("factors"),
+            OutBuffer::new(centres, capacity, None).named("centres"),
+            OutBuffer::new(factors, capacity, None).named("factors"),
         )
     };
     guard(|| {
@@ -196,7 +197,7 @@ pub unsafe extern "C" fn mercer_model_classes(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.copy(required("model", model)?.model.classes()))
 }
 
@@ -209,7 +210,7 @@ pub unsafe extern "C" fn mercer_model_class_names(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write_texts(required("model", model)?.model.class_names().unwrap_or_default()))
 }
 
@@ -222,7 +223,7 @@ pub unsafe extern "C" fn mercer_model_support_indices(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.copy(required("model", model)?.model.support_indices()))
 }
 
@@ -235,7 +236,7 @@ pub unsafe extern "C" fn mercer_model_support_counts(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write(required("model", model)?.model.support_counts().unwrap_or_default()))
 }
 
@@ -248,7 +249,7 @@ pub unsafe extern "C" fn mercer_model_support_vectors(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| {
         let vectors = required("model", model)?.model.support_vectors();
         let (rows, columns) = (vectors.rows(), vectors.columns());
@@ -273,9 +274,9 @@ pub unsafe extern "C" fn mercer_model_support_vector_sparse(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     // SAFETY: so has `indices`.
-    let columns_out = unsafe { Buffer::new(indices, capacity, None) }.named("indices");
+    let columns_out = unsafe { OutBuffer::new(indices, capacity, None) }.named("indices");
     guard(|| {
         let vectors = required("model", model)?.model.support_vectors();
         if position >= vectors.rows() {
@@ -284,8 +285,11 @@ pub unsafe extern "C" fn mercer_model_support_vector_sparse(
                 format!("`position` is {position}, but there are {count} support vectors");
             return Err(Failure::argument(message));
         }
-        let (mut columns, mut values) = (Vec::new(), Vec::new());
-        vectors.row(position).for_each(|column, value| {
+        let (row, mut count) = (vectors.row(position), 0);
+        row.for_each(|_, value| count += usize::from(value != 0.0));
+        let (mut columns, mut values) =
+            (memory::with_capacity(count)?, memory::with_capacity(count)?);
+        row.for_each(|column, value| {
             if value != 0.0 {
                 columns.push(column as u32);
                 values.push(value);
@@ -307,7 +311,7 @@ pub unsafe extern "C" fn mercer_model_support_objects(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| {
         let vectors = required("model", model)?.model.support_vectors();
         let count = if vectors.is_objects() { vectors.rows() } else { 0 };
@@ -325,7 +329,7 @@ pub unsafe extern "C" fn mercer_model_coefficients(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write(required("model", model)?.model.coefficients().iter().copied()))
 }
 
@@ -338,7 +342,7 @@ pub unsafe extern "C" fn mercer_model_offsets(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.copy(required("model", model)?.model.offsets()))
 }
 
@@ -351,7 +355,7 @@ pub unsafe extern "C" fn mercer_model_weights(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| {
         let model = &required("model", model)?.model;
         let (weights, columns) = (model.compact_weights()?, model.columns());
@@ -371,6 +375,6 @@ pub unsafe extern "C" fn mercer_model_intercepts(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.copy(required("model", model)?.model.compact_weights()?.intercepts()))
 }

@@ -3,7 +3,7 @@
 use libc::{c_char, size_t};
 
 use super::arguments::{self, Out, Text, text};
-use super::buffer::Buffer;
+use super::buffer::OutBuffer;
 use super::status::{guard, mercer_status};
 use crate::Machine;
 use crate::base::kind::Kind;
@@ -17,7 +17,7 @@ pub unsafe extern "C" fn mercer_machine_names(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write_texts(Machine::all().map(Machine::name)))
 }
 
@@ -30,7 +30,7 @@ pub unsafe extern "C" fn mercer_machine_task(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| {
         out.write_texts([match text("machine", machine)?.parse::<Machine>()? {
             machine if machine.is_classifier() => "classification",
@@ -49,7 +49,7 @@ pub unsafe extern "C" fn mercer_option_names(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| {
         let machine: Option<Machine> = match machine {
             Some(_) => Some(text("machine", machine)?.parse()?),
@@ -71,7 +71,7 @@ pub unsafe extern "C" fn mercer_option_describe(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| {
         let option = OptionSpec::find(text("name", name)?)?;
         let (kind, choices): (_, &[&str]) = match option.kind {

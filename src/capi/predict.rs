@@ -4,10 +4,10 @@ use libc::{c_void, size_t};
 use safer_ffi::derive_ReprC;
 
 use super::arguments::{Out, Owned, array, create, free, give, required};
-use super::buffer::Buffer;
+use super::buffer::OutBuffer;
 use super::data::mercer_data;
 use super::fit::{mercer_model, mercer_progress_fn, observer};
-use super::status::{Failure, Outcome, guard, mercer_status};
+use super::status::{CallResult, Failure, guard, mercer_status};
 use crate::base::limits::MAX_THREADS;
 use crate::{Output, Predictor, Row};
 
@@ -105,7 +105,7 @@ pub unsafe extern "C" fn mercer_model_evaluate_several(
     capacity: size_t,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, None) };
+    let out = unsafe { OutBuffer::new(out, capacity, None) };
     // SAFETY: the caller gave the two together, for this call.
     let mut observer = unsafe { observer(progress, user) };
     guard(|| {
@@ -119,7 +119,8 @@ pub unsafe extern "C" fn mercer_model_evaluate_several(
         if outputs.is_empty() {
             return Err(Failure::argument("`count` is 0 but must be at least 1".to_owned()));
         }
-        let outputs = outputs.iter().map(|&output| parse(output)).collect::<Outcome<Vec<_>>>()?;
+        let outputs =
+            outputs.iter().map(|&output| parse(output)).collect::<CallResult<Vec<_>>>()?;
         let width = outputs.iter().map(|&output| model.width(output)).sum::<Result<usize, _>>()?;
         let threads = (threads > 0).then_some(threads);
         out.fill(data.rows().saturating_mul(width), |out| {
@@ -147,7 +148,7 @@ pub unsafe extern "C" fn mercer_predictor_dense_f64(
     capacity: size_t,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, None) };
+    let out = unsafe { OutBuffer::new(out, capacity, None) };
     // SAFETY: the caller's row has `columns` values.
     guard(|| evaluate(predictor, Row::dense(unsafe { array("x", x, columns) }?), output, out))
 }
@@ -162,7 +163,7 @@ pub unsafe extern "C" fn mercer_predictor_dense_f32(
     capacity: size_t,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, None) };
+    let out = unsafe { OutBuffer::new(out, capacity, None) };
     // SAFETY: the caller's row has `columns` values.
     guard(|| evaluate(predictor, Row::dense_f32(unsafe { array("x", x, columns) }?), output, out))
 }
@@ -179,7 +180,7 @@ pub unsafe extern "C" fn mercer_predictor_sparse(
     capacity: size_t,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, None) };
+    let out = unsafe { OutBuffer::new(out, capacity, None) };
     guard(|| {
         // SAFETY: both of the caller's arrays have `entries` items.
         let row = unsafe {
@@ -199,7 +200,7 @@ pub unsafe extern "C" fn mercer_predictor_object(
     capacity: size_t,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, None) };
+    let out = unsafe { OutBuffer::new(out, capacity, None) };
     guard(|| evaluate(predictor, Row::object(number), output, out))
 }
 
@@ -212,14 +213,14 @@ fn evaluate(
     predictor: Option<&mut mercer_predictor>,
     row: Row<'_>,
     output: mercer_output,
-    out: Buffer<'_, f64>,
-) -> Outcome {
+    out: OutBuffer<'_, f64>,
+) -> CallResult {
     let predictor = &mut required("predictor", predictor)?.predictor;
     let output = parse(output)?;
     out.fill(predictor.model().width(output)?, |out| Ok(predictor.evaluate(row, output, out)?))
 }
 
-pub(super) fn parse(output: mercer_output) -> Outcome<Output> {
+pub(super) fn parse(output: mercer_output) -> CallResult<Output> {
     match output {
         MERCER_OUTPUT_LABELS => Ok(Output::Labels),
         MERCER_OUTPUT_SCORES => Ok(Output::Scores),

@@ -3,10 +3,11 @@
 use libc::{c_char, size_t};
 
 use super::arguments::{self, Out, Text, give, required};
-use super::buffer::Buffer;
+use super::buffer::OutBuffer;
 use super::fit::mercer_model;
 use super::status::{Failure, guard, mercer_status};
 use crate::RowStatus;
+use crate::base::memory;
 
 /// The row is not a support vector.
 pub const MERCER_ROW_NOT_SUPPORT: i32 = 0;
@@ -56,10 +57,10 @@ pub unsafe extern "C" fn mercer_model_report_series(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| {
         let report = required("model", model)?.model.report();
-        let mistakes = report.mistakes.iter().map(|&count| count as f64).collect();
+        let mistakes = memory::collect(report.mistakes.iter().map(|&count| count as f64))?;
         let fields = [
             ("eigenvalues", &report.eigenvalues),
             ("explained_variance", &report.explained_variance),
@@ -78,7 +79,7 @@ pub unsafe extern "C" fn mercer_model_warnings(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write_texts(&required("model", model)?.model.report().warnings))
 }
 
@@ -123,9 +124,9 @@ pub unsafe extern "C" fn mercer_model_row_reports(
     // SAFETY: each has room for `capacity` items.
     let (alphas, slacks, statuses) = unsafe {
         (
-            Buffer::new(alphas, capacity, None).named("alphas"),
-            Buffer::new(slacks, capacity, None).named("slacks"),
-            Buffer::new(statuses, capacity, None).named("statuses"),
+            OutBuffer::new(alphas, capacity, None).named("alphas"),
+            OutBuffer::new(slacks, capacity, None).named("slacks"),
+            OutBuffer::new(statuses, capacity, None).named("statuses"),
         )
     };
     guard(|| {

@@ -1,14 +1,11 @@
 //! Statuses, messages and the version.
 
 use std::cell::{Cell, RefCell};
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::OnceLock;
-use std::thread::{self, Thread};
 
 use libc::c_char;
 
+use super::panics;
 use crate::Error;
-use crate::base::threads::WORKER_NAME;
 
 /// `MERCER_OK` or an error. Later versions may add errors.
 pub type mercer_status = i32;
@@ -67,7 +64,6 @@ const MESSAGE_BYTES: usize = 2048;
 thread_local! {
     static MESSAGE: RefCell<[u8; MESSAGE_BYTES]> = const { RefCell::new([0; MESSAGE_BYTES]) };
     static CALLBACK_CODE: Cell<i32> = const { Cell::new(0) };
-    static IS_GUARDED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// The library's errors, and those that only a C caller can cause.
@@ -76,7 +72,7 @@ pub(super) enum Failure {
     Boundary(mercer_status, String),
 }
 
-pub(super) type Outcome<T = ()> = Result<T, Failure>;
+pub(super) type CallResult<T = ()> = Result<T, Failure>;
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
@@ -134,32 +130,11 @@ fn abridged(message: &str) -> String {
 }
 
 /// Runs the body of an exported function, and turns its error or panic into a status.
-pub(super) fn guard(body: impl FnOnce() -> Outcome) -> mercer_status {
-    // Rust never frees the main thread's handle, and points only into its middle, which valgrind
-    // reports as a possible leak. The first caller is nearly always that thread, so keep it in view.
-    static FIRST_CALLER: OnceLock<Thread> = OnceLock::new();
-    FIRST_CALLER.get_or_init(|| {
-        silence_guarded_panics();
-        thread::current()
-    });
-    let was_guarded = IS_GUARDED.replace(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
-        let cause = panic.downcast_ref::<String>().map(String::as_str);
-        let cause = cause.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+pub(super) fn guard(body: impl FnOnce() -> CallResult) -> mercer_status {
+    let outcome = panics::catch(body).unwrap_or_else(|cause| {
         Err(Failure::Boundary(MERCER_ERROR_INTERNAL, format!("this is a bug in Mercer: {cause}")))
     });
-    IS_GUARDED.set(was_guarded);
     outcome.map_or_else(Failure::record, |()| MERCER_OK)
-}
-
-/// Keeps our panics off the host's standard error. A host written in Rust still sees its own.
-fn silence_guarded_panics() {
-    let hosts_hook = panic::take_hook();
-    panic::set_hook(Box::new(move |panic| {
-        if !IS_GUARDED.get() && thread::current().name() != Some(WORKER_NAME) {
-            hosts_hook(panic);
-        }
-    }));
 }
 
 #[cfg(test)]
@@ -190,13 +165,38 @@ mod tests {
         assert_eq!(last_error(), "this is a bug in Mercer: deliberate");
     }
 
-    #[test]
-    fn a_panic_prints_nothing() {
-        let test = "capi::status::tests::a_panic_on_any_thread_becomes_a_status";
+    /// What `test` prints on standard error, in a process of its own.
+    fn printed_by(test: &str) -> String {
         let mut alone = Command::new(std::env::current_exe().unwrap());
-        let output = alone.args(["--exact", test, "--nocapture"]).output().unwrap();
+        let test = format!("capi::status::tests::{test}");
+        let output = alone.args(["--exact", &test, "--nocapture"]).output().unwrap();
         assert!(String::from_utf8_lossy(&output.stdout).contains("1 passed"));
-        assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+        String::from_utf8(output.stderr).unwrap()
+    }
+
+    #[test]
+    fn a_rust_host_may_call_while_it_unwinds_and_panic_after_a_call() {
+        struct Handle;
+        impl Drop for Handle {
+            fn drop(&mut self) {
+                assert_eq!(guard(|| Ok(())), MERCER_OK);
+            }
+        }
+        for cause in ["before the first call", "after it"] {
+            let unwound = std::panic::catch_unwind(|| {
+                let _handle = Handle;
+                panic!("{cause}")
+            });
+            assert!(unwound.is_err());
+            drop(Handle);
+        }
+    }
+
+    #[test]
+    fn our_panics_print_nothing_and_the_hosts_still_do() {
+        assert_eq!(printed_by("a_panic_on_any_thread_becomes_a_status"), "");
+        let hosts = printed_by("a_rust_host_may_call_while_it_unwinds_and_panic_after_a_call");
+        assert!(hosts.contains("before the first call") && hosts.contains("after it"), "{hosts}");
     }
 
     #[test]

@@ -7,11 +7,11 @@ use libc::{c_char, c_void, size_t};
 use safer_ffi::derive_ReprC;
 
 use super::arguments::{self, Out, Owned, Text, array, create, free, give, required, text};
-use super::buffer::Buffer;
+use super::buffer::OutBuffer;
 use super::data::mercer_data;
 use super::fit::{mercer_model, mercer_params, mercer_progress_fn, observer};
 use super::kernel::mercer_kernel;
-use super::status::{Failure, Outcome, guard, mercer_status};
+use super::status::{CallResult, Failure, guard, mercer_status};
 use crate::{Bound, Error, Examples, Model, StructuralRisk, claimed_confidence};
 
 /// A list of bounds, each with what it assumes and what it was worked out from. It never changes.
@@ -171,7 +171,7 @@ pub unsafe extern "C" fn mercer_bounds_describe(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| {
         let bound = required("bounds", bounds)?.at(position)?;
         let fields = [
@@ -245,7 +245,7 @@ pub unsafe extern "C" fn mercer_kernel_distances(
     capacity: size_t,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, None) };
+    let out = unsafe { OutBuffer::new(out, capacity, None) };
     guard(|| {
         let kernel = &required("kernel", kernel)?.kernel;
         let (left, right) = (&required("left", left)?.data, &required("right", right)?.data);
@@ -274,7 +274,7 @@ pub unsafe extern "C" fn mercer_kernel_covering(
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items, and the caller gave `progress` and `user` together.
     let (out, mut observer) =
-        unsafe { (Buffer::new(out, capacity, None), observer(progress, user)) };
+        unsafe { (OutBuffer::new(out, capacity, None), observer(progress, user)) };
     guard(|| {
         let (kernel, data) = (&required("kernel", kernel)?.kernel, &required("data", data)?.data);
         let (factor, exponent) = (required("factor", factor)?, required("exponent", exponent)?);
@@ -330,14 +330,14 @@ pub extern "C" fn mercer_claimed_confidence(
 }
 
 impl mercer_bounds {
-    fn at(&self, position: usize) -> Outcome<&Bound> {
+    fn at(&self, position: usize) -> CallResult<&Bound> {
         self.bounds.get(position).ok_or_else(|| {
             let count = self.bounds.len();
             Failure::argument(format!("`position` is {position}, but the list has {count} bounds"))
         })
     }
 
-    fn winner(&self) -> Outcome<&(usize, Model)> {
+    fn winner(&self) -> CallResult<&(usize, Model)> {
         let message = "only the bounds from mercer_minimize_risk have a best one and a model";
         self.winner.as_ref().ok_or_else(|| Error::Unsupported(message.to_owned()).into())
     }
@@ -355,7 +355,7 @@ unsafe fn labelled<'a>(
     data: Option<&'a mercer_data>,
     labels: *const f64,
     count: usize,
-) -> Outcome<Examples<'a>> {
+) -> CallResult<Examples<'a>> {
     // SAFETY: the caller's promise.
     Ok(required("data", data)?.examples(Some(unsafe { array("labels", labels, count) }?)))
 }

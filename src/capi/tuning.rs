@@ -9,11 +9,11 @@ use libc::{c_char, c_void, size_t};
 use safer_ffi::derive_ReprC;
 
 use super::arguments::{self, Out, Owned, Text, array, create, free, give, required, text};
-use super::buffer::Buffer;
+use super::buffer::OutBuffer;
 use super::data::mercer_data;
 use super::fit::{mercer_params, mercer_progress_fn, observer};
 use super::kernel::mercer_kernel;
-use super::status::{Failure, Outcome, guard, mercer_status};
+use super::status::{CallResult, Failure, guard, mercer_status};
 use super::validation::read_folds;
 use crate::base::settings::exact_text;
 use crate::{Search, Trial, Tuning};
@@ -153,7 +153,7 @@ pub unsafe extern "C" fn mercer_tuning_describe(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| {
         let tuning = &required("tuning", tuning)?.tuning;
         let fields = [
@@ -198,7 +198,7 @@ pub unsafe extern "C" fn mercer_tuning_trial_describe(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| {
         let Trial { options, params, error, .. } = find(tuning, trial)?;
         let fields = [
@@ -220,7 +220,7 @@ pub unsafe extern "C" fn mercer_tuning_trial_fold_scores(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.copy(&find(tuning, trial)?.fold_scores))
 }
 
@@ -239,7 +239,7 @@ pub extern "C" fn mercer_tuning_free(tuning: Owned<mercer_tuning>) {
     free(tuning);
 }
 
-fn find(tuning: Option<&mercer_tuning>, trial: usize) -> Outcome<&Trial> {
+fn find(tuning: Option<&mercer_tuning>, trial: usize) -> CallResult<&Trial> {
     let trials = &required("tuning", tuning)?.tuning.trials;
     trials.get(trial).ok_or_else(|| {
         Failure::argument(format!("`trial` is {trial}, but the search had {}", trials.len()))

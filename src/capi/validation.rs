@@ -8,11 +8,12 @@ use libc::{c_char, c_void, size_t};
 use safer_ffi::derive_ReprC;
 
 use super::arguments::{Out, Owned, Text, array, create, free, give, required, text};
-use super::buffer::Buffer;
+use super::buffer::OutBuffer;
 use super::data::mercer_data;
 use super::fit::{mercer_params, mercer_progress_fn, observer};
 use super::predict::{mercer_output, parse};
-use super::status::{Failure, Outcome, guard, mercer_status};
+use super::status::{CallResult, Failure, guard, mercer_status};
+use crate::base::memory;
 use crate::{Folds, Metric, Output, Validation};
 
 /// Every row's prediction by a fit that did not see it.
@@ -30,7 +31,7 @@ pub unsafe extern "C" fn mercer_metric_names(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write_texts(Metric::all().map(Metric::name)))
 }
 
@@ -70,7 +71,7 @@ pub unsafe extern "C" fn mercer_validation_metrics(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write_texts(read(validation)?.metrics().map(Metric::name)))
 }
 
@@ -94,7 +95,7 @@ pub unsafe extern "C" fn mercer_validation_fold_scores(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write(read(validation)?.fold_scores(text("metric", metric)?.parse()?)?))
 }
 
@@ -109,7 +110,7 @@ pub unsafe extern "C" fn mercer_validation_predictions(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write(read(validation)?.predictions(parse(output)?)?.iter().copied()))
 }
 
@@ -122,7 +123,7 @@ pub unsafe extern "C" fn mercer_validation_folds(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| {
         let validation = read(validation)?;
         out.fill(validation.predictions(Output::Labels)?.nrows(), |out| {
@@ -144,7 +145,7 @@ pub unsafe extern "C" fn mercer_validation_classes(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.copy(read(validation)?.classes()))
 }
 
@@ -157,7 +158,7 @@ pub unsafe extern "C" fn mercer_validation_confusion(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write(read(validation)?.confusion()?))
 }
 
@@ -179,7 +180,7 @@ pub unsafe extern "C" fn mercer_validation_warnings(
     size: Out<size_t>,
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
-    let out = unsafe { Buffer::new(out, capacity, size) };
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write_texts(read(validation)?.warnings()))
 }
 
@@ -188,17 +189,23 @@ pub extern "C" fn mercer_validation_free(validation: Owned<mercer_validation>) {
     free(validation);
 }
 
-fn read(validation: Option<&mercer_validation>) -> Outcome<&Validation> {
+fn read(validation: Option<&mercer_validation>) -> CallResult<&Validation> {
     Ok(&required("validation", validation)?.validation)
 }
 
 /// # Safety
 /// Unless it is NULL, `fold_of` points to `count` items.
-pub(super) unsafe fn read_folds(folds: usize, fold_of: *const i64, count: usize) -> Outcome<Folds> {
+pub(super) unsafe fn read_folds(
+    folds: usize,
+    fold_of: *const i64,
+    count: usize,
+) -> CallResult<Folds> {
     match (folds, fold_of.is_null()) {
         (_, true) => Ok(Folds::Count(folds)),
         // SAFETY: the caller's promise.
-        (0, false) => Ok(Folds::Given(unsafe { array("fold_of", fold_of, count) }?.to_vec())),
+        (0, false) => {
+            Ok(Folds::Given(memory::copied(unsafe { array("fold_of", fold_of, count) }?)?))
+        }
         _ => Err(Failure::argument(format!("`folds` is {folds}, but must be 0 with `fold_of`"))),
     }
 }

@@ -27,12 +27,12 @@ pub fn flags() -> impl Iterator<Item = Arg> {
 }
 
 pub struct Batches {
-    source: Source,
+    source: BatchReader,
     /// The label of each class name, if the classes have names that the source does not know.
     classes: Option<HashMap<String, f64>>,
 }
 
-enum Source {
+enum BatchReader {
     Sparse { reader: SparseReader, first_index: u32, has_warned: bool },
     Gram { reader: SparseReader, serials: Vec<u32> },
     Table(Box<TableBatches>),
@@ -45,7 +45,7 @@ impl Batches {
         let is_gram = reading::is_gram(&model.kernel().to_string());
         let mut batches =
             Self::open(path, arguments, model.schema(), model.columns(), classes, is_gram)?;
-        if let Source::Table(table) = &mut batches.source
+        if let BatchReader::Table(table) = &mut batches.source
             && models::ignores_labels(model)
         {
             table.gather_classes();
@@ -74,7 +74,7 @@ impl Batches {
                 let path = input.path().display().to_string();
                 let batches = TableBatches::open(input, &options, &schema, classes)?;
                 console::say(format!("{path}: {}", batches.describe()));
-                return Ok(Self { source: Source::Table(Box::new(batches)), classes: None });
+                return Ok(Self { source: BatchReader::Table(Box::new(batches)), classes: None });
             }
             _ => return misuse("--first-index is only for features in LIBSVM's format"),
         };
@@ -90,11 +90,11 @@ impl Batches {
         let trained_index =
             if let Schema::Sparse { first_index } = schema { *first_index } else { 1 };
         let source = match schema {
-            Schema::Gram { serials } => Source::Gram { reader, serials: serials.clone() },
-            _ if is_gram => Source::Gram { reader, serials: (1..=columns as u32).collect() },
+            Schema::Gram { serials } => BatchReader::Gram { reader, serials: serials.clone() },
+            _ if is_gram => BatchReader::Gram { reader, serials: (1..=columns as u32).collect() },
             _ => {
                 let first_index = given_index.unwrap_or(trained_index);
-                Source::Sparse { reader, first_index, has_warned: false }
+                BatchReader::Sparse { reader, first_index, has_warned: false }
             }
         };
         Ok(Self { source, classes })
@@ -102,20 +102,24 @@ impl Batches {
 
     pub fn input(&self) -> &Input {
         match &self.source {
-            Source::Sparse { reader, .. } | Source::Gram { reader, .. } => reader.input(),
-            Source::Table(batches) => batches.input(),
+            BatchReader::Sparse { reader, .. } | BatchReader::Gram { reader, .. } => reader.input(),
+            BatchReader::Table(batches) => batches.input(),
         }
     }
 
     /// The names of the columns that `--keep` asked for.
     pub fn kept_names(&self) -> Vec<String> {
-        if let Source::Table(batches) = &self.source { batches.kept_names() } else { Vec::new() }
+        if let BatchReader::Table(batches) = &self.source {
+            batches.kept_names()
+        } else {
+            Vec::new()
+        }
     }
 
     /// What the file calls `label`.
     pub fn label_name(&self, label: f64) -> String {
         let classes = match &self.source {
-            Source::Table(batches) => batches.classes(),
+            BatchReader::Table(batches) => batches.classes(),
             _ => self.classes.as_ref(),
         };
         let named = classes.into_iter().flatten().find(|class| *class.1 == label);
@@ -132,9 +136,11 @@ impl Batches {
             Batch { data, labels, skipped: Vec::new(), kept: Vec::new() }
         };
         match &mut self.source {
-            Source::Table(batches) => batches.read_batch(),
-            Source::Gram { reader, serials } => Ok(reader.read_gram_batch(serials)?.map(plain)),
-            Source::Sparse { reader, first_index, has_warned } => {
+            BatchReader::Table(batches) => batches.read_batch(),
+            BatchReader::Gram { reader, serials } => {
+                Ok(reader.read_gram_batch(serials)?.map(plain))
+            }
+            BatchReader::Sparse { reader, first_index, has_warned } => {
                 let Some(batch) = reader.read_batch(*first_index)? else { return Ok(None) };
                 if batch.has_index_below_first && !std::mem::replace(has_warned, true) {
                     console::warn(format!(

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::cli::console::{self, Bar};
 use crate::cli::flags::{self, number};
 use crate::cli::models;
-use crate::cli::output::{self, Output};
+use crate::cli::output::{self, Destination};
 use crate::cli::training_set::{self, TrainingSet};
 
 pub fn command() -> Command {
@@ -43,7 +43,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         );
     }
     let paragraphs: Vec<String> = bounds.iter().map(Bound::to_string).collect();
-    Output::standard().write(|out| writeln!(out, "{}", paragraphs.join("\n\n")))
+    Destination::standard().write(|out| writeln!(out, "{}", paragraphs.join("\n\n")))
 }
 
 pub fn as_json(bound: &Bound) -> Value {

@@ -9,20 +9,32 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::Progress;
-use crate::cli::job;
 use crate::internal::exact_text;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 /// What an interrupt has to tidy away.
-struct Traces {
+struct Cleanup {
     bar: Option<ProgressBar>,
     unfinished_files: Vec<PathBuf>,
 }
 
-static TRACES: Mutex<Traces> = Mutex::new(Traces { bar: None, unfinished_files: Vec::new() });
+static CLEANUP: Mutex<Cleanup> = Mutex::new(Cleanup { bar: None, unfinished_files: Vec::new() });
 
-fn traces() -> MutexGuard<'static, Traces> {
-    TRACES.lock().unwrap_or_else(PoisonError::into_inner)
+fn cleanup() -> MutexGuard<'static, Cleanup> {
+    CLEANUP.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+static IS_SILENT: AtomicBool = AtomicBool::new(false);
+
+/// Shows nothing from now on, as another process speaks for this one.
+pub fn silence() {
+    IS_SILENT.store(true, Relaxed);
+}
+
+/// Runs `work`, and has an interrupt wait for its end.
+pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    let _held = cleanup();
+    work()
 }
 
 /// Makes Ctrl-C end the program at once, even while it waits on a pipe, with no file half written.
@@ -36,13 +48,13 @@ pub fn stop_cleanly_on_interrupt() {
 }
 
 pub fn exit_interrupted() -> ! {
-    let traces = traces();
-    traces.bar.iter().for_each(ProgressBar::finish_and_clear);
-    for file in &traces.unfinished_files {
+    let cleanup = cleanup();
+    cleanup.bar.iter().for_each(ProgressBar::finish_and_clear);
+    for file in &cleanup.unfinished_files {
         // One that was finished in the meantime is no longer under this name.
         let _ = std::fs::remove_file(file);
     }
-    if job::ranks().is_leader() {
+    if !IS_SILENT.load(Relaxed) {
         let _ = writeln!(io::stderr(), "interrupted");
     }
     std::process::exit(130)
@@ -72,16 +84,16 @@ impl Drop for Interrupt {
 
 /// Has an interrupt remove `file`.
 pub fn remove_on_interrupt(file: PathBuf) {
-    traces().unfinished_files.push(file);
+    cleanup().unfinished_files.push(file);
 }
 
 /// Writes a line to standard error. If that is closed there is nobody to tell.
 pub fn say(line: impl AsRef<str>) {
-    if !job::ranks().is_leader() {
+    if IS_SILENT.load(Relaxed) {
         return;
     }
     let write = || drop(writeln!(io::stderr(), "{}", printable(line.as_ref())));
-    let bar = traces().bar.clone();
+    let bar = cleanup().bar.clone();
     match bar {
         Some(bar) => bar.suspend(write),
         None => write(),
@@ -126,13 +138,13 @@ impl Bar {
             ProgressStyle::with_template("{prefix} [{bar:30}] {percent:>3}% {elapsed} {msg}");
         let style = style.expect("the template is valid").progress_chars("=> ");
         let bar = ProgressBar::new(Self::STEPS).with_style(style).with_prefix(activity);
-        if !job::ranks().is_leader() {
+        if IS_SILENT.load(Relaxed) {
             bar.set_draw_target(ProgressDrawTarget::hidden());
         }
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(200));
         }
-        traces().bar = Some(bar.clone());
+        cleanup().bar = Some(bar.clone());
         Self(bar)
     }
 
@@ -153,7 +165,7 @@ impl Bar {
 
 impl Drop for Bar {
     fn drop(&mut self) {
-        traces().bar = None;
+        cleanup().bar = None;
         self.0.finish_and_clear();
     }
 }

@@ -7,7 +7,7 @@ use std::time::Instant;
 use crate::base::options;
 use crate::internal::files::Input;
 use crate::internal::{Schema, exact_text};
-use crate::{Folds, Output as Kind, Result, Validation};
+use crate::{Folds, Output, Result, Validation};
 use clap::{Arg, ArgMatches, Command, value_parser};
 use ndarray::ArrayView2;
 use serde_json::json;
@@ -15,7 +15,7 @@ use serde_json::json;
 use crate::cli::console::{self, Bar, count, printable};
 use crate::cli::flags::{self, choice, misuse, valued};
 use crate::cli::models;
-use crate::cli::output::{self, Output};
+use crate::cli::output::{self, Destination};
 use crate::cli::training_set::{self, TrainingSet};
 
 /// A larger confusion matrix is only in the JSON.
@@ -58,14 +58,14 @@ pub fn folds(arguments: &ArgMatches, set: &TrainingSet) -> Result<Folds> {
 
 pub fn run(arguments: &ArgMatches) -> Result<()> {
     let params = flags::params(arguments)?;
-    let kind: Kind = flags::text(arguments, "output").unwrap_or("labels").parse()?;
-    if kind == Kind::Probabilities && params.settings.get(options::CALIBRATION).is_none() {
+    let kind: Output = flags::text(arguments, "output").unwrap_or("labels").parse()?;
+    if kind == Output::Probabilities && params.settings.get(options::CALIBRATION).is_none() {
         return misuse(
             "--output probabilities needs a classifier with --calibration, such as platt",
         );
     }
     let open_output =
-        arguments.contains_id("out").then(|| Output::reserve(arguments)).transpose()?;
+        arguments.contains_id("out").then(|| Destination::reserve(arguments)).transpose()?;
     let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &params)?;
     let folds = folds(arguments, &set)?;
     set.doubt_scale(&params)?;
@@ -82,7 +82,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     if let Some(open_output) = open_output {
         let (mut output, predictions) = (open_output()?, validation.predictions(kind)?);
         let classes = (validation.classes(), &names[..]);
-        let classes = if kind == Kind::Labels { classes } else { (&[][..], &[][..]) };
+        let classes = if kind == Output::Labels { classes } else { (&[][..], &[][..]) };
         output.write(|out| write_lines(out, predictions, classes, &set.schema))?;
         output.finish()?;
     }

@@ -5,7 +5,7 @@ use crate::internal::Head;
 use crate::internal::libsvm::LibsvmModel;
 use clap::{ArgMatches, Command};
 
-use crate::cli::output::Output;
+use crate::cli::output::Destination;
 use crate::cli::{console, flags, models};
 
 pub fn command() -> Command {
@@ -23,7 +23,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
             "LIBSVM gives a tied vote to the first class, so a few labels may differ; --vote-ties first trains a model that does the same",
         );
     }
-    let mut output = Output::open(arguments)?;
+    let mut output = Destination::open(arguments)?;
     output.write(|out| exported.write(out))?;
     output.finish()
 }

@@ -7,7 +7,7 @@ use clap::{Arg, ArgAction, ArgMatches};
 use crate::cli::flags::{self, misuse, valued};
 
 /// An option or `machine`, and the values to try.
-pub type Axis = (String, Vec<String>);
+pub type AxisValues = (String, Vec<String>);
 
 pub fn flag() -> Arg {
     let help = "Values of an option or of machine to try, as in kernel=rbf,linear or C=2^-5,2^-3,...,2^15. \
@@ -15,7 +15,7 @@ pub fn flag() -> Arg {
     valued("grid", "NAME=VALUES", help).action(ArgAction::Append)
 }
 
-pub fn axes(arguments: &ArgMatches) -> Result<Vec<Axis>> {
+pub fn axes(arguments: &ArgMatches) -> Result<Vec<AxisValues>> {
     let axis = |text: &String| match text.split_once('=') {
         Some((name, list)) => Ok((name.trim().to_owned(), values(list)?)),
         None => misuse(format!("--grid is `{text}` but must be NAME=VALUES, as in C=1,10,100")),

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::cli::console::{count, listed, printable};
 use crate::cli::flags::{self, choice};
-use crate::cli::output::Output;
+use crate::cli::output::Destination;
 use crate::cli::{listings, models, train};
 
 pub fn command() -> Command {
@@ -21,7 +21,7 @@ pub fn command() -> Command {
 
 pub fn run(arguments: &ArgMatches) -> Result<()> {
     let model = models::open(flags::path(arguments, "MODEL"))?;
-    let (mut output, is_json) = (Output::open(arguments)?, arguments.get_flag("json"));
+    let (mut output, is_json) = (Destination::open(arguments)?, arguments.get_flag("json"));
     match flags::text(arguments, "show") {
         Some(name) => listings::write(&model, name, is_json, &mut output)?,
         None if is_json => output.write(|out| writeln!(out, "{}", as_json(&model)))?,

@@ -1,27 +1,90 @@
 //! The ranks that run this command together, and the checkpoint from which they resume.
 
-use std::hash::Hash;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use clap::{Arg, ArgMatches, value_parser};
+use ndarray::Array2;
+use serde::Serialize;
 use signal_hook::consts::SIGTERM;
 
 use crate::base::checkpoint::{Checkpoint, Fingerprint, digest};
+use crate::base::memory;
 use crate::base::ranks::Ranks;
 use crate::cli::console;
 use crate::cli::flags::{self, misuse};
-use crate::{Error, Examples, Params, Result};
+use crate::files::RowShare;
+use crate::selection::Scheduler;
+use crate::{Data, Error, Examples, Params, Result};
 
 static RANKS: OnceLock<Ranks> = OnceLock::new();
 
 /// Makes this process one of `ranks`. Only their leader speaks and writes.
 pub fn join(ranks: Ranks) {
     RANKS.get_or_init(|| ranks);
+    if !ranks.is_leader() {
+        console::silence();
+    }
 }
 
-pub fn ranks() -> Ranks {
+fn ranks() -> Ranks {
     RANKS.get().copied().unwrap_or_default()
+}
+
+/// Whether this is the process that speaks and writes.
+pub fn is_leader() -> bool {
+    ranks().is_leader()
+}
+
+/// Whether other processes run this command too.
+pub fn is_shared() -> bool {
+    !ranks().is_alone()
+}
+
+/// The bytes that all ranks together have sent.
+pub fn bytes_sent() -> u64 {
+    ranks().bytes()
+}
+
+/// The rows of a training file that this process holds.
+pub fn row_share() -> RowShare {
+    RowShare { first: ranks().rank(), step: ranks().size() }
+}
+
+/// `examples`, whose data is this process's [`row_share`] of so many `rows`.
+pub fn shared(examples: Examples<'_>, rows: usize) -> Examples<'_> {
+    examples.shared(ranks(), rows)
+}
+
+/// Who runs a search's jobs.
+pub fn scheduler() -> impl Scheduler {
+    ranks()
+}
+
+/// The `width` numbers that `evaluate` writes for each row of `data`. Each rank takes a run of the rows.
+pub fn evaluate(
+    data: &Data<'_>,
+    width: usize,
+    evaluate: impl FnOnce(&Data<'_>, &mut [f64]) -> Result<()>,
+) -> Result<Array2<f64>> {
+    let ranks = ranks();
+    let [start, end] = [0, 1].map(|edge| data.rows() * (ranks.rank() + edge) / ranks.size());
+    let share = is_shared().then(|| data.select(&Vec::from_iter(start..end))).transpose()?;
+    let mut own = memory::filled(0.0, (end - start) * width)?;
+    if start < end {
+        evaluate(share.as_ref().unwrap_or(data), &mut own)?;
+    }
+    let all = ranks.reduce(own, |mut all, more| {
+        all.extend(more);
+        all
+    })?;
+    Array2::from_shape_vec((data.rows(), width), all)
+        .map_err(|_| Error::InvalidData("the ranks have read different files".to_owned()))
+}
+
+/// Ends the command, which succeeds only if it did in every process.
+pub fn finish(outcome: Result<()>) -> Result<()> {
+    ranks().finish(outcome)
 }
 
 /// The flags that [`checkpoint`] honours.
@@ -40,7 +103,7 @@ pub fn checkpoint(
     arguments: &ArgMatches,
     examples: Examples<'_>,
     params: &Params,
-    others: impl Hash,
+    others: impl Serialize,
 ) -> Result<Option<Arc<Checkpoint>>> {
     let Some(path) = flags::optional_path(arguments, "checkpoint") else { return Ok(None) };
     let seconds: f64 = arguments.get_one("checkpoint-seconds").copied().unwrap_or(60.0);
@@ -57,7 +120,7 @@ pub fn checkpoint(
     let chosen = Vec::from_iter(params.settings.chosen().filter(|option| !is_incidental(option.0)));
     let options = digest((env!("CARGO_PKG_VERSION"), params.machine().name(), chosen, others));
     let fingerprint = Fingerprint { data: examples.digest()?, options };
-    let checkpoint = Checkpoint::open(path, fingerprint, seconds, ranks())?;
+    let checkpoint = ranks().open_checkpoint(path, fingerprint, seconds)?;
     if checkpoint.pieces() > 0 {
         console::say(format!("resuming from {}", path.display()));
     }

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use crate::cli::batches::{self, Batches};
 use crate::cli::flags::{self, misuse, switch, valued};
-use crate::cli::output::{self, Output};
+use crate::cli::output::{self, Destination};
 use crate::cli::training_set::{self, TrainingSet};
 use crate::cli::{console, reading};
 
@@ -39,14 +39,15 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     let (path, against) =
         (flags::path(arguments, "DATA"), flags::optional_path(arguments, "against"));
     let is_gram = reading::is_gram(&kernel.to_string());
-    let output = Output::open(arguments)?;
+    let output = Destination::open(arguments)?;
     let set = TrainingSet::read_rows(against.unwrap_or(path), arguments, None, is_gram)?;
     if arguments.get_flag("check") {
         return check(&kernel, &set.data, arguments.get_flag("json"));
     }
     let is_plain = arguments.get_flag("plain") || arguments.get_flag("distances");
     let measure = if arguments.get_flag("distances") { Kernel::distances } else { Kernel::gram };
-    let mut writer = Writer { kernel, measure, columns: &set.data, is_plain, rows: 0, output };
+    let mut writer =
+        MatrixWriter { kernel, measure, columns: &set.data, is_plain, rows: 0, output };
     if let Some(names) = set.class_names.as_ref().filter(|_| !is_plain) {
         let classes: Vec<_> =
             names.iter().enumerate().map(|(at, name)| format!("{at} for {name}")).collect();
@@ -76,7 +77,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
 fn check(kernel: &Kernel, data: &Data<'_>, is_json: bool) -> Result<()> {
     let check = kernel.check(data)?;
     if !is_json {
-        return Output::standard().write(|out| writeln!(out, "{check}"));
+        return Destination::standard().write(|out| writeln!(out, "{check}"));
     }
     output::print_json(&json!({
         "valid": check.is_valid(),
@@ -87,17 +88,17 @@ fn check(kernel: &Kernel, data: &Data<'_>, is_json: bool) -> Result<()> {
     }))
 }
 
-struct Writer<'a> {
+struct MatrixWriter<'a> {
     kernel: Kernel,
     measure: fn(&Kernel, &Data<'_>, &Data<'_>) -> Result<Array2<f64>>,
     columns: &'a Data<'static>,
     is_plain: bool,
     /// The rows written so far.
     rows: usize,
-    output: Output,
+    output: Destination,
 }
 
-impl Writer<'_> {
+impl MatrixWriter<'_> {
     fn write(&mut self, data: &Data<'static>, labels: &[f64]) -> Result<()> {
         for part in batches::parts(data, self.columns.rows()) {
             let (rows, data) = part?;

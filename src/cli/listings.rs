@@ -7,12 +7,12 @@ use crate::{Error, Model, Result, RowStatus};
 use serde_json::{Value, json};
 
 use crate::cli::models;
-use crate::cli::output::{Output, csv_cell};
+use crate::cli::output::{Destination, csv_cell};
 
 pub const NAMES: &[&str] = &["problems", "rows", "support-vectors", "coefficients", "weights"];
 
 /// Writes the listing of one of the [`NAMES`].
-pub fn write(model: &Model, name: &str, is_json: bool, output: &mut Output) -> Result<()> {
+pub fn write(model: &Model, name: &str, is_json: bool, output: &mut Destination) -> Result<()> {
     type List = fn(&Model, &mut Listing<'_>) -> Result<()>;
     let (keys, list): (&[&str], List) = match name {
         "problems" => (&PROBLEM_KEYS, problems),
@@ -31,7 +31,7 @@ pub fn write(model: &Model, name: &str, is_json: bool, output: &mut Output) -> R
 
 /// CSV with a header, or a JSON object that holds a list of objects.
 struct Listing<'a> {
-    output: &'a mut Output,
+    output: &'a mut Destination,
     keys: &'a [&'a str],
     is_json: bool,
     /// Held back until the first line, so that a refusal prints nothing.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::cli::console::{self, Bar};
 use crate::cli::flags::{self, misuse};
-use crate::cli::output::{self, Output};
+use crate::cli::output::{self, Destination};
 use crate::cli::training_set::{self, TrainingSet};
 use crate::cli::{bounds, grid, models, train};
 
@@ -32,7 +32,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         text.parse().or_else(|_| misuse(format!("{option} is `{text}` but must be a number")))
     };
     let values: Vec<f64> = texts.iter().map(parse).collect::<Result<_>>()?;
-    let open_output = Output::reserve(arguments)?;
+    let open_output = Destination::reserve(arguments)?;
     let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &params)?;
 
     let (delta, bar) = (flags::value(arguments, "delta"), Bar::start("fitting"));

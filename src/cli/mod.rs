@@ -27,9 +27,10 @@ mod tune;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
-use crate::base::ranks::Ranks;
 use crate::{Error, Result};
 use clap::{ArgMatches, Command};
+
+pub use job::join;
 
 /// A subcommand's flags, and what runs it.
 type Subcommand = (fn() -> Command, fn(&ArgMatches) -> Result<()>);
@@ -57,9 +58,8 @@ pub fn main() -> ExitCode {
     run(program("mercer", &subcommands), &subcommands)
 }
 
-/// Runs `mercer-mpi`, as one of `ranks` that has so many `threads` by default.
-pub fn main_among(ranks: Ranks, threads: usize) -> ExitCode {
-    job::join(ranks);
+/// Runs `mercer-mpi`, once this process has [joined](join) the others, with so many `threads` by default.
+pub fn main_shared(threads: usize) -> ExitCode {
     let with_threads = |command: Command| {
         command.mut_arg("threads", |flag| flag.default_value(threads.to_string()))
     };
@@ -79,11 +79,11 @@ fn run(program: Command, subcommands: &[Subcommand]) -> ExitCode {
     let arguments = match program.try_get_matches() {
         Ok(arguments) => arguments,
         Err(error) => {
-            if job::ranks().is_leader() {
+            if job::is_leader() {
                 flags::refuse(&error);
             }
             // Any ranks that were given other flags must not wait for this one.
-            drop(job::ranks().finish(flags::misuse("its flags were refused")));
+            drop(job::finish(flags::misuse("its flags were refused")));
             return ExitCode::from(error.exit_code() as u8);
         }
     };
@@ -94,7 +94,7 @@ fn run(program: Command, subcommands: &[Subcommand]) -> ExitCode {
     let outcome = subcommands.iter().try_for_each(|(command, run)| {
         arguments.subcommand_matches(command().get_name()).map_or(Ok(()), run)
     });
-    match job::ranks().finish(outcome) {
+    match job::finish(outcome) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Error::Cancelled) => {
             console::say("stopped; the same command resumes from the checkpoint");

@@ -5,13 +5,13 @@ use std::path::Path;
 use crate::internal::{exact_text, pairs};
 use crate::{Machine, Model, Result};
 
-use crate::cli::output::Output;
+use crate::cli::output::Destination;
 
 pub fn open(path: &Path) -> Result<Model> {
     Model::load(path)
 }
 
-pub fn save(model: &Model, mut output: Output) -> Result<()> {
+pub fn save(model: &Model, mut output: Destination) -> Result<()> {
     let bytes = model.to_bytes()?;
     output.write(|out| out.write_all(&bytes))?;
     output.finish()

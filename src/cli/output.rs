@@ -14,24 +14,22 @@ use crate::cli::{console, job};
 const STANDARD: &str = "standard output";
 
 /// A file that appears only when it is complete, or standard output.
-pub struct Output {
+pub struct Destination {
     path: PathBuf,
-    writer: Writer,
+    writer: Sink,
 }
 
-enum Writer {
+enum Sink {
     File(OutputFile),
     Standard(BufWriter<Stdout>),
     /// On every rank but the leader.
     Nowhere,
 }
 
-impl Output {
+impl Destination {
     /// The file that `-o` names, or else standard output.
     pub fn open(arguments: &ArgMatches) -> Result<Self> {
-        let Some(path) =
-            flags::optional_path(arguments, "out").filter(|_| job::ranks().is_leader())
-        else {
+        let Some(path) = flags::optional_path(arguments, "out").filter(|_| job::is_leader()) else {
             return Ok(Self::standard());
         };
         let shown = path.display();
@@ -54,9 +52,9 @@ impl Output {
     }
 
     pub fn standard() -> Self {
-        let writer = match job::ranks().is_leader() {
-            true => Writer::Standard(BufWriter::with_capacity(1 << 16, io::stdout())),
-            false => Writer::Nowhere,
+        let writer = match job::is_leader() {
+            true => Sink::Standard(BufWriter::with_capacity(1 << 16, io::stdout())),
+            false => Sink::Nowhere,
         };
         Self { path: STANDARD.into(), writer }
     }
@@ -67,7 +65,7 @@ impl Output {
             .map(Path::to_owned)
             .into_iter()
             .for_each(console::remove_on_interrupt);
-        Ok(Self { path: path.to_owned(), writer: Writer::File(file) })
+        Ok(Self { path: path.to_owned(), writer: Sink::File(file) })
     }
 
     /// Shows now that the output can be written, and returns what opens it after long work. Until
@@ -77,7 +75,7 @@ impl Output {
         let path = output.path.clone();
         // Closing a pipe would end its reader's input.
         let stream = match &output.writer {
-            Writer::File(file) if file.temporary_path().is_some() => None,
+            Sink::File(file) if file.temporary_path().is_some() => None,
             _ => Some(output),
         };
         Ok(move || stream.map_or_else(|| Self::create(&path), Ok))
@@ -86,9 +84,9 @@ impl Output {
     /// Runs `write`, and names this output in any error.
     pub fn write(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let writer: &mut dyn Write = match &mut self.writer {
-            Writer::File(file) => file,
-            Writer::Standard(stdout) => stdout,
-            Writer::Nowhere => return Ok(()),
+            Sink::File(file) => file,
+            Sink::Standard(stdout) => stdout,
+            Sink::Nowhere => return Ok(()),
         };
         let written = write(writer).and_then(|()| writer.flush());
         written.map_err(|source| Error::Io { path: self.path.clone(), source })
@@ -96,8 +94,8 @@ impl Output {
 
     pub fn finish(self) -> Result<()> {
         match self.writer {
-            Writer::File(file) => file.commit(),
-            Writer::Standard(_) | Writer::Nowhere => Ok(()),
+            Sink::File(file) => console::uninterrupted(|| file.commit()),
+            Sink::Standard(_) | Sink::Nowhere => Ok(()),
         }
     }
 }
@@ -109,7 +107,7 @@ pub fn is_standard(path: &Path) -> bool {
 
 /// Puts one object on standard output.
 pub fn print_json(object: &serde_json::Value) -> Result<()> {
-    Output::standard().write(|out| writeln!(out, "{object}"))
+    Destination::standard().write(|out| writeln!(out, "{object}"))
 }
 
 /// `text` as a cell of a CSV file. What a spreadsheet would run as a formula gets an apostrophe.

@@ -4,15 +4,15 @@ use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use crate::internal::exact_text;
-use crate::{Data, Error, Model, Output as Kind, Result};
+use crate::{Data, Error, Model, Output, Result};
 use clap::{ArgMatches, Command};
 use ndarray::{Array2, ArrayView1, ArrayView2, s};
 
 use crate::cli::batches::{self, Batch, Batches};
 use crate::cli::console::{Bar, count, printable};
 use crate::cli::flags::{self, choice, misuse, switch};
-use crate::cli::output::{self, Output, csv_cell};
-use crate::cli::summary::Summary;
+use crate::cli::output::{self, Destination, csv_cell};
+use crate::cli::summary::PredictionSummary;
 use crate::cli::{job, models, reading};
 
 pub fn command() -> Command {
@@ -45,10 +45,10 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
 }
 
 pub fn transform(arguments: &ArgMatches) -> Result<()> {
-    write(Kind::Projections, arguments)
+    write(Output::Projections, arguments)
 }
 
-fn write(kind: Kind, arguments: &ArgMatches) -> Result<()> {
+fn write(kind: Output, arguments: &ArgMatches) -> Result<()> {
     let (is_json, is_csv) = (arguments.get_flag("json"), arguments.get_flag("csv"));
     let is_written = !is_json || arguments.contains_id("out");
     if is_csv && !is_written {
@@ -56,25 +56,25 @@ fn write(kind: Kind, arguments: &ArgMatches) -> Result<()> {
     }
     let threads = flags::threads(arguments)?;
     let model = models::open(flags::path(arguments, "MODEL"))?;
-    let mut scorer = Scorer::new(&model, kind, threads)?;
-    let mut output = is_written.then(|| Output::open(arguments)).transpose()?;
+    let mut predictor = BatchPredictor::new(&model, kind, threads)?;
+    let mut output = is_written.then(|| Destination::open(arguments)).transpose()?;
     let mut batches = Batches::for_model(flags::path(arguments, "DATA"), arguments, &model)?;
     let kept_names = batches.kept_names();
-    let format = Format::new(&scorer, is_csv, kept_names.len());
-    let mut header = is_csv.then(|| header(kept_names, &scorer));
+    let format = LineFormat::new(&predictor, is_csv, kept_names.len());
+    let mut header = is_csv.then(|| header(kept_names, &predictor));
 
-    let mut summary = Summary::new(&model, kind);
+    let mut summary = PredictionSummary::new(&model, kind);
     // A bar would tangle with predictions on the same terminal.
     let bar = (is_json || arguments.contains_id("out")).then(|| Bar::start("predicting"));
     while let Some(batch) = batches.read()? {
-        let mut lines = Lines { format: &format, batch: &batch, next: 0, skipped: 0 };
+        let mut lines = LineWriter { format: &format, batch: &batch, next: 0, skipped: 0 };
         let mut write = |write: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>| {
             output.as_mut().map_or(Ok(()), |output| output.write(write))
         };
         write(&mut |out| header.take().map_or(Ok(()), |header| writeln!(out, "{header}")))?;
-        for part in batches::parts(&batch.data, scorer.width) {
+        for part in batches::parts(&batch.data, predictor.width) {
             let (rows, data) = part?;
-            scorer.score(&data).map_err(|error| match error {
+            predictor.score(&data).map_err(|error| match error {
                 Error::Numerical(cause) => Error::Numerical(format!(
                     "{}, in the batch that starts with row {}: {cause}",
                     batches.input().path().display(),
@@ -82,8 +82,8 @@ fn write(kind: Kind, arguments: &ArgMatches) -> Result<()> {
                 )),
                 other => other,
             })?;
-            summary.add(&batch.labels[rows], scorer.labels(), scorer.probabilities())?;
-            write(&mut |out| lines.write(out, &scorer))?;
+            summary.add(&batch.labels[rows], predictor.labels(), predictor.probabilities())?;
+            write(&mut |out| lines.write(out, &predictor))?;
         }
         write(&mut |out| lines.write_skipped(out))?;
         summary.skip(batch.skipped.len());
@@ -92,21 +92,21 @@ fn write(kind: Kind, arguments: &ArgMatches) -> Result<()> {
         }
     }
     drop(bar);
-    output.map_or(Ok(()), Output::finish)?;
+    output.map_or(Ok(()), Destination::finish)?;
 
     summary.say();
     if is_json {
         let mut report = summary.json();
-        report["predict_seconds"] = scorer.time.as_secs_f64().into();
+        report["predict_seconds"] = predictor.time.as_secs_f64().into();
         output::print_json(&report)?;
     }
     Ok(())
 }
 
 /// Runs a model on one part of a file after another, and holds the last results.
-struct Scorer<'a> {
+struct BatchPredictor<'a> {
     model: &'a Model,
-    kind: Kind,
+    kind: Output,
     threads: Option<usize>,
     has_label: bool,
     /// The numbers that a row has after its label.
@@ -116,12 +116,12 @@ struct Scorer<'a> {
     time: Duration,
 }
 
-impl<'a> Scorer<'a> {
-    fn new(model: &'a Model, kind: Kind, threads: Option<usize>) -> Result<Self> {
-        let width = model.width(kind)? - usize::from(kind == Kind::Labels);
+impl<'a> BatchPredictor<'a> {
+    fn new(model: &'a Model, kind: Output, threads: Option<usize>) -> Result<Self> {
+        let width = model.width(kind)? - usize::from(kind == Output::Labels);
         // A density is its own label, and a projection needs none.
         let is_labelled = !models::ignores_labels(model);
-        let has_label = kind == Kind::Labels || is_labelled && kind != Kind::Projections;
+        let has_label = kind == Output::Labels || is_labelled && kind != Output::Projections;
         Ok(Self {
             model,
             kind,
@@ -136,28 +136,11 @@ impl<'a> Scorer<'a> {
     fn score(&mut self, data: &Data<'_>) -> Result<()> {
         let started = Instant::now();
         let outputs =
-            &[Kind::Labels, self.kind][usize::from(!self.has_label)..1 + self.width.min(1)];
-        // Each rank takes a run of the rows.
-        let (ranks, width) = (job::ranks(), usize::from(self.has_label) + self.width);
-        let [start, end] = [0, 1].map(|edge| data.rows() * (ranks.rank() + edge) / ranks.size());
-        let share =
-            (!ranks.is_alone()).then(|| data.select(&Vec::from_iter(start..end))).transpose()?;
-        let mut own = vec![0.0; (end - start) * width];
-        if start < end {
-            self.model.evaluate_several(
-                share.as_ref().unwrap_or(data),
-                outputs,
-                self.threads,
-                None,
-                &mut own,
-            )?;
-        }
-        let all = ranks.reduce(own, |mut all, more| {
-            all.extend(more);
-            all
+            &[Output::Labels, self.kind][usize::from(!self.has_label)..1 + self.width.min(1)];
+        let width = usize::from(self.has_label) + self.width;
+        self.results = job::evaluate(data, width, |data, out| {
+            self.model.evaluate_several(data, outputs, self.threads, None, out)
         })?;
-        self.results = Array2::from_shape_vec((data.rows(), width), all)
-            .map_err(|_| Error::InvalidData("the ranks have read different files".to_owned()))?;
         self.time += started.elapsed();
         Ok(())
     }
@@ -168,20 +151,20 @@ impl<'a> Scorer<'a> {
     }
 
     fn probabilities(&self) -> Option<ArrayView2<'_, f64>> {
-        (self.kind == Kind::Probabilities).then(|| self.results.slice(s![.., 1..]))
+        (self.kind == Output::Probabilities).then(|| self.results.slice(s![.., 1..]))
     }
 }
 
-fn header(mut names: Vec<String>, scorer: &Scorer<'_>) -> String {
-    let (model, width) = (scorer.model, scorer.width);
-    names.extend(scorer.has_label.then(|| "prediction".to_owned()));
+fn header(mut names: Vec<String>, predictor: &BatchPredictor<'_>) -> String {
+    let (model, width) = (predictor.model, predictor.width);
+    names.extend(predictor.has_label.then(|| "prediction".to_owned()));
     let numbers = (1..=width).map(|number| number.to_string()).collect();
-    let (prefix, subjects) = match scorer.kind {
-        Kind::Probabilities => ("probability", models::class_names(model)),
-        Kind::PairScores => ("score", models::pair_names(model)),
-        Kind::Projections => ("component", numbers),
-        Kind::Densities => ("density", numbers),
-        Kind::LogDensities => ("log density", numbers),
+    let (prefix, subjects) = match predictor.kind {
+        Output::Probabilities => ("probability", models::class_names(model)),
+        Output::PairScores => ("score", models::pair_names(model)),
+        Output::Projections => ("component", numbers),
+        Output::Densities => ("density", numbers),
+        Output::LogDensities => ("log density", numbers),
         _ if width == model.classes().len() => ("score", models::class_names(model)),
         _ => ("score", numbers),
     };
@@ -193,7 +176,7 @@ fn header(mut names: Vec<String>, scorer: &Scorer<'_>) -> String {
 }
 
 /// What a line holds.
-struct Format {
+struct LineFormat {
     separator: &'static str,
     /// The number of cells that are copied from the row.
     kept: usize,
@@ -204,41 +187,41 @@ struct Format {
     absent: String,
 }
 
-impl Format {
-    fn new(scorer: &Scorer<'_>, is_csv: bool, kept: usize) -> Self {
+impl LineFormat {
+    fn new(predictor: &BatchPredictor<'_>, is_csv: bool, kept: usize) -> Self {
         let separator = if is_csv { "," } else { " " };
-        let has_label = scorer.has_label && (is_csv || scorer.width == 0);
+        let has_label = predictor.has_label && (is_csv || predictor.width == 0);
         let escape = if is_csv { csv_cell } else { printable };
         let classes =
-            models::class_names(scorer.model).iter().map(|name| escape(name).into()).collect();
-        let absent = vec!["NA"; usize::from(has_label) + scorer.width].join(separator);
+            models::class_names(predictor.model).iter().map(|name| escape(name).into()).collect();
+        let absent = vec!["NA"; usize::from(has_label) + predictor.width].join(separator);
         Self { separator, kept, has_label, classes, absent }
     }
 }
 
 /// Writes a batch's lines in order, skipped rows among them.
-struct Lines<'a> {
-    format: &'a Format,
+struct LineWriter<'a> {
+    format: &'a LineFormat,
     batch: &'a Batch,
     /// The next line's row in the batch, and the skipped rows before it.
     next: usize,
     skipped: usize,
 }
 
-impl Lines<'_> {
-    fn write(&mut self, out: &mut dyn Write, scorer: &Scorer<'_>) -> io::Result<()> {
+impl LineWriter<'_> {
+    fn write(&mut self, out: &mut dyn Write, predictor: &BatchPredictor<'_>) -> io::Result<()> {
         let format = self.format;
-        for row in scorer.results.outer_iter() {
+        for row in predictor.results.outer_iter() {
             self.write_skipped(out)?;
             self.start_line(out)?;
             if format.has_label {
                 let label = row[0];
-                match models::class_position(scorer.model.classes(), label) {
+                match models::class_position(predictor.model.classes(), label) {
                     Some(class) => out.write_all(format.classes[class].as_bytes())?,
                     None => out.write_all(exact_text(label).as_bytes())?,
                 }
             }
-            for (at, &number) in row.iter().skip(usize::from(scorer.has_label)).enumerate() {
+            for (at, &number) in row.iter().skip(usize::from(predictor.has_label)).enumerate() {
                 let separator = if at > 0 || format.has_label { format.separator } else { "" };
                 write!(out, "{separator}{}", exact_text(number))?;
             }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::Result;
-use crate::internal::files::{self, Input, TableOptions, Unseen};
+use crate::internal::files::{self, Input, TableOptions, UnseenLevel};
 use clap::{Arg, ArgAction, ArgMatches};
 
 use crate::cli::flags::{self, choice, misuse, valued};
@@ -60,7 +60,7 @@ pub enum DataFile {
 
 impl DataFile {
     pub fn open(path: &Path, arguments: &ArgMatches) -> Result<Self> {
-        if path == Path::new("-") && !job::ranks().is_alone() {
+        if path == Path::new("-") && job::is_shared() {
             return misuse(
                 "every rank reads the data, so it must be a file and not standard input",
             );
@@ -121,7 +121,7 @@ fn table_options(arguments: &ArgMatches) -> Result<TableOptions> {
             .or_else(|_| misuse(format!("skip-lines is `{lines}` but must be a whole number")))
     });
     Ok(TableOptions {
-        ranks: Default::default(),
+        share: Default::default(),
         delimiter: delimiter.transpose()?,
         decimal: text("decimal").map(|mark| if mark == "comma" { b',' } else { b'.' }),
         header: text("header").map(|answer| answer == "yes"),
@@ -135,9 +135,9 @@ fn table_options(arguments: &ArgMatches) -> Result<TableOptions> {
         na_values: flags::texts(arguments, "na-value"),
         skip_missing: text("missing") == Some("skip"),
         unseen: match text("unseen") {
-            Some("skip") => Unseen::Skip,
-            Some("zeros") => Unseen::Zeros,
-            _ => Unseen::Error,
+            Some("skip") => UnseenLevel::Skip,
+            Some("zeros") => UnseenLevel::Zeros,
+            _ => UnseenLevel::Error,
         },
     })
 }

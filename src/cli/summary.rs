@@ -9,7 +9,7 @@ use crate::cli::console::{self, count, printable};
 use crate::cli::models;
 
 #[derive(Default)]
-pub struct Summary {
+pub struct PredictionSummary {
     /// The labels that the model can give, rising; none for a regression.
     classes: Vec<f64>,
     names: Vec<String>,
@@ -21,14 +21,14 @@ pub struct Summary {
     labelled: usize,
     /// Rows whose label is not a class of the model.
     unknown: usize,
-    counts: Vec<Counts>,
+    counts: Vec<ClassCounts>,
     squared_error: f64,
     probabilities: ProbabilitySums,
 }
 
 /// One class's rows, among those that have a label.
 #[derive(Clone, Copy, Default)]
-struct Counts {
+struct ClassCounts {
     actual: usize,
     predicted: usize,
     right: usize,
@@ -43,14 +43,14 @@ struct ProbabilitySums {
     gaps: Vec<f64>,
 }
 
-impl Summary {
+impl PredictionSummary {
     pub fn new(model: &Model, output: Output) -> Self {
         let is_novelty = model.machine() == Machine::OneClass;
         let (classes, names) = match is_novelty {
             true => (vec![-1.0, 1.0], vec!["-1".to_owned(), "1".to_owned()]),
             false => (model.classes().to_vec(), models::class_names(model)),
         };
-        let counts = vec![Counts::default(); classes.len()];
+        let counts = vec![ClassCounts::default(); classes.len()];
         let verb = if output == Output::Projections { "transformed" } else { "predicted" };
         Self { classes, names, is_novelty, verb, counts, ..Self::default() }
     }
@@ -117,7 +117,7 @@ impl Summary {
             return report;
         }
         report["accuracy"] = share(self.right(), self.labelled).into();
-        let class = |(name, counts): (&String, &Counts)| {
+        let class = |(name, counts): (&String, &ClassCounts)| {
             let (precision, recall) = counts.precision_and_recall();
             json!({ "class": name, "rows": counts.actual, "precision": precision, "recall": recall })
         };
@@ -172,7 +172,7 @@ impl Summary {
     }
 }
 
-impl Counts {
+impl ClassCounts {
     fn precision_and_recall(&self) -> (Option<f64>, Option<f64>) {
         (share(self.right, self.predicted), share(self.right, self.actual))
     }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::cli::bounds::{self, delta, unbounded};
 use crate::cli::console::{self, Bar};
 use crate::cli::flags::{self, number, valued};
-use crate::cli::output::{self, Output};
+use crate::cli::output::{self, Destination};
 use crate::cli::reading;
 use crate::cli::training_set::{self, TrainingSet};
 
@@ -81,7 +81,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     let number = |name| flags::value::<f64>(arguments, name);
     let answer = |text: &dyn Display, json: Value| match arguments.get_flag("json") {
         true => output::print_json(&json),
-        false => Output::standard().write(|out| writeln!(out, "{text}")),
+        false => Destination::standard().write(|out| writeln!(out, "{text}")),
     };
     let bound = |bound: Bound| answer(&bound, bounds::as_json(&bound));
     let kernel = || flags::value::<String>(arguments, "kernel").parse::<Kernel>();

@@ -9,7 +9,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Value, json};
 
 use crate::cli::console::{self, Bar, count, figure, listed};
-use crate::cli::output::{self, Output};
+use crate::cli::output::{self, Destination};
 use crate::cli::training_set::{self, TrainingSet};
 use crate::cli::{flags, job, models};
 
@@ -47,10 +47,14 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     params.set_start(
         flags::optional_path(arguments, "start").map(models::open).transpose()?.as_ref(),
     )?;
-    let open_output = Output::reserve(arguments)?;
+    let open_output = Destination::reserve(arguments)?;
     let started = Instant::now();
-    let set =
-        TrainingSet::read_share(flags::path(arguments, "DATA"), arguments, &params, job::ranks())?;
+    let set = TrainingSet::read_share(
+        flags::path(arguments, "DATA"),
+        arguments,
+        &params,
+        job::row_share(),
+    )?;
     let read_seconds = started.elapsed().as_secs_f64();
     set.doubt_scale(&params)?;
 
@@ -79,10 +83,10 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         report["read_seconds"] = read_seconds.into();
         report["rows"] = set.rows.into();
         report["skipped_rows"] = set.skipped.into();
-        if !job::ranks().is_alone() && schedule.is_none() {
+        if job::is_shared() && schedule.is_none() {
             let (rounds, visits) = (profile.rounds.total(), profile.visits.total());
             report["traffic"] =
-                json!({"rounds": rounds, "visits": visits, "bytes": job::ranks().bytes()});
+                json!({"rounds": rounds, "visits": visits, "bytes": job::bytes_sent()});
         }
         if arguments.get_flag("profile") {
             report["profile"] = describe(&profile, seconds);

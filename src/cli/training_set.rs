@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 
 use crate::base::options;
 use crate::data::statistics::Statistics;
+use crate::internal::Schema;
+use crate::internal::files::RowShare;
 use crate::internal::files::{Input, Labels, SparseReader, TableFile, TableOptions, fault, quoted};
-use crate::internal::{Ranks, Schema};
 use crate::{Data, Error, Examples, Machine, Params, Result};
 use clap::{Arg, ArgMatches, value_parser};
 
 use crate::cli::console::{self, count, listed, printable};
 use crate::cli::flags::{self, valued};
+use crate::cli::job;
 use crate::cli::reading::{self, DataFile, FILES, TABLES};
 
 /// The flags that [`TrainingSet::read`] honours.
@@ -38,7 +40,7 @@ pub struct TrainingSet {
     /// This rank's share of the rows, if they are split. The other fields are about all of them.
     pub data: Data<'static>,
     pub rows: usize,
-    ranks: Ranks,
+    share: RowShare,
     pub labels: Option<Vec<f64>>,
     pub class_names: Option<Vec<String>>,
     pub weights: Option<Vec<f64>>,
@@ -51,21 +53,21 @@ pub struct TrainingSet {
 impl TrainingSet {
     /// Reads `path` as the machine and kernel of `params` need it.
     pub fn read(path: &Path, arguments: &ArgMatches, params: &Params) -> Result<Self> {
-        Self::read_share(path, arguments, params, Ranks::ALONE)
+        Self::read_share(path, arguments, params, RowShare::ALL)
     }
 
-    /// As [`read`](Self::read), with the rows split among `ranks`.
+    /// As [`read`](Self::read), and keeps only a `share` of the rows.
     pub fn read_share(
         path: &Path,
         arguments: &ArgMatches,
         params: &Params,
-        ranks: Ranks,
+        share: RowShare,
     ) -> Result<Self> {
         let is_gram = params.option("kernel").is_some_and(reading::is_gram);
-        if is_gram && !ranks.is_alone() {
+        if is_gram && share != RowShare::ALL {
             return flags::misuse("a precomputed kernel cannot be split among ranks");
         }
-        let mut set = Self::read_among(path, arguments, Some(params.machine()), is_gram, ranks)?;
+        let mut set = Self::read_with(path, arguments, Some(params.machine()), is_gram, share)?;
         if let Schema::Table(table) = &set.schema {
             let (titles, spared) = (table.titles(), params.settings.get(options::UNSCALED));
             let spared = Vec::from_iter(spared.iter().filter_map(|&at| titles.get(at as usize)));
@@ -100,19 +102,19 @@ impl TrainingSet {
         machine: Option<Machine>,
         is_gram: bool,
     ) -> Result<Self> {
-        Self::read_among(path, arguments, machine, is_gram, Ranks::ALONE)
+        Self::read_with(path, arguments, machine, is_gram, RowShare::ALL)
     }
 
-    fn read_among(
+    fn read_with(
         path: &Path,
         arguments: &ArgMatches,
         machine: Option<Machine>,
         is_gram: bool,
-        ranks: Ranks,
+        share: RowShare,
     ) -> Result<Self> {
         let input = match DataFile::open(path, arguments)? {
             DataFile::Table(input, options) => {
-                return Self::read_table(input, &TableOptions { ranks, ..*options }, machine);
+                return Self::read_table(input, &TableOptions { share, ..*options }, machine);
             }
             DataFile::Sparse(input) => input,
         };
@@ -123,7 +125,7 @@ impl TrainingSet {
             let file = reader.read_gram()?;
             (file.data, file.labels, Schema::Gram { serials: file.serials })
         } else {
-            let file = reader.share(ranks).read_all(1)?;
+            let file = reader.share(share).read_all(1)?;
             (file.data, file.labels, Schema::Sparse { first_index: file.first_index })
         };
         let rows = labels.len();
@@ -131,7 +133,7 @@ impl TrainingSet {
         Ok(Self {
             data,
             rows,
-            ranks,
+            share,
             labels,
             class_names: None,
             weights: None,
@@ -164,7 +166,7 @@ impl TrainingSet {
         Ok(Self {
             data,
             rows,
-            ranks: options.ranks,
+            share: options.share,
             labels,
             class_names,
             weights,
@@ -235,6 +237,6 @@ impl TrainingSet {
         if let Some(groups) = &self.groups {
             examples = examples.groups(groups);
         }
-        if self.ranks.is_alone() { examples } else { examples.shared(self.ranks, self.rows) }
+        if self.share == RowShare::ALL { examples } else { job::shared(examples, self.rows) }
     }
 }

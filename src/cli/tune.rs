@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::time::Instant;
 
+use crate::base::checkpoint::Checkpoint;
 use crate::{Error, Metric, Params, Progress, Result, Search, Trial, Tuning};
 use clap::{Arg, ArgMatches, Command};
 use serde_json::{Map, Value, json};
@@ -10,10 +11,9 @@ use serde_json::{Map, Value, json};
 use crate::cli::console::{self, Bar, Interrupt, count};
 use crate::cli::cross_validate::{self, figure};
 use crate::cli::flags::{self, misuse, valued};
-use crate::cli::output::{self, Output};
+use crate::cli::output::{self, Destination};
 use crate::cli::training_set::{self, TrainingSet};
 use crate::cli::{grid, job, models, train};
-use crate::selection::Dealer;
 
 pub fn metric_flag() -> Arg {
     let metrics = Metric::all().map(Metric::name).collect::<Vec<_>>().join(", ");
@@ -40,37 +40,47 @@ pub fn command() -> Command {
 
 pub fn run(arguments: &ArgMatches) -> Result<()> {
     let (search, first) = search(arguments)?;
-    let open_output = Output::reserve(arguments)?;
+    let open_output = Destination::reserve(arguments)?;
     let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &first)?;
     let folds = cross_validate::folds(arguments, &set)?;
     // Unlike a fit, a point that met max-iterations is finished, so that limit is part of the search.
     let texts = ["metric", "max-iterations"].map(|name| flags::text(arguments, name));
     let what = ("tune", grid::axes(arguments)?, texts, format!("{folds:?}"));
     let checkpoint = job::checkpoint(arguments, set.examples(), &first, what)?;
-    let dealer = Dealer { ranks: job::ranks(), checkpoint };
+    let (scheduler, checkpoint) = (job::scheduler(), checkpoint.as_deref());
 
     let (started, bar, interrupt) = (Instant::now(), Bar::start("tuning"), Interrupt::catch());
-    let outcome = search.run_with(&dealer, set.examples(), &folds, &mut |progress: &Progress| {
-        bar.show(progress.fraction, "Ctrl-C keeps the best so far".to_owned());
-        if interrupt.has_come() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    });
+    let outcome = search.run_with(
+        &scheduler,
+        checkpoint,
+        set.examples(),
+        &folds,
+        &mut |progress: &Progress| {
+            bar.show(progress.fraction, "Ctrl-C keeps the best so far".to_owned());
+            if interrupt.has_come() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        },
+    );
     let is_interrupted = interrupt.has_come();
     drop((bar, interrupt));
     let tuning = match outcome {
-        Err(Error::Cancelled) if is_interrupted || dealer.checkpoint.is_none() => {
+        Err(Error::Cancelled) if is_interrupted || checkpoint.is_none() => {
             console::exit_interrupted()
         }
         outcome => outcome?,
     };
     // Said before the last fit, so that an interrupt there does not lose it.
     summarise(&tuning, started.elapsed().as_secs_f64());
-    if !dealer.ranks.is_leader() {
+    if !job::is_leader() {
         return Ok(());
     }
 
     let (best, refit_started, bar) = (tuning.best(), Instant::now(), Bar::start("fitting"));
     let model = best.params.fit_observed(set.examples(), &mut |progress: &Progress| {
-        if dealer.must_stop() { ControlFlow::Break(()) } else { bar.observer()(progress) }
+        if checkpoint.is_some_and(Checkpoint::is_stopping) {
+            ControlFlow::Break(())
+        } else {
+            bar.observer()(progress)
+        }
     })?;
     drop(bar);
     let [seconds, fit_seconds] =

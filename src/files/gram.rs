@@ -5,10 +5,10 @@
 
 use std::path::Path;
 
+use super::builder::dense;
 use super::input::fault;
-use super::pairs::Block;
-use super::pile::dense;
-use super::sparse::{Extent, SparseReader};
+use super::pairs::ParsedBlock;
+use super::sparse::{Amount, SparseReader};
 use crate::base::memory::{self, append};
 use crate::{Data, Result};
 
@@ -31,7 +31,7 @@ impl SparseReader {
         // The line and length of each row that is shorter than all before it.
         let mut shortest: Vec<(u64, usize)> = Vec::new();
         let mut starts = Vec::new();
-        self.read_blocks(Extent::All, |block| {
+        self.read_blocks(Amount::All, |block| {
             for row in rows(block, &path) {
                 let GramRow { line, serial, kernel } = row?;
                 let serial = serial.filter(|serial| serial.fract() == 0.0 && *serial >= 1.0);
@@ -76,7 +76,7 @@ impl SparseReader {
         self.syntax.unknown_serial = true;
         let (path, needed) = (self.input.path().to_owned(), largest(serials));
         let (mut values, mut labels) = (Vec::new(), Vec::new());
-        self.read_blocks(Extent::Batch, |block| {
+        self.read_blocks(Amount::Batch, |block| {
             for row in rows(block, &path) {
                 let GramRow { line, kernel, .. } = row?;
                 if kernel.len() < needed {
@@ -100,7 +100,7 @@ struct GramRow<'a> {
     kernel: &'a [f64],
 }
 
-fn rows<'a>(block: &'a Block, path: &'a Path) -> impl Iterator<Item = Result<GramRow<'a>>> {
+fn rows<'a>(block: &'a ParsedBlock, path: &'a Path) -> impl Iterator<Item = Result<GramRow<'a>>> {
     block.rows().zip(&block.lines).map(move |((indices, values), &line)| {
         let serial = (indices.first() == Some(&0)).then(|| values[0]);
         let skipped = usize::from(serial.is_some());

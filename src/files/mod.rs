@@ -1,10 +1,11 @@
 //! Data files: how they are opened, and the one reader for each of their formats.
 
+mod builder;
 mod gram;
 mod input;
 mod number;
 mod pairs;
-mod pile;
+mod share;
 mod sparse;
 mod table;
 
@@ -12,8 +13,9 @@ pub use gram::GramFile;
 pub use input::{Input, fault, quoted};
 pub use number::finite;
 pub use pairs::Labels;
+pub use share::RowShare;
 pub use sparse::{SparseBatch, SparseFile, SparseReader};
-pub use table::{TableBatch, TableBatches, TableFile, TableOptions, Unseen, loose};
+pub use table::{TableBatch, TableBatches, TableFile, TableOptions, UnseenLevel, loose};
 
 use crate::Result;
 

@@ -25,7 +25,7 @@ pub enum Labels {
 
 /// Some rows, with their indices as the file has them, but rising.
 #[derive(Debug, Default)]
-pub struct Block {
+pub struct ParsedBlock {
     pub labels: Vec<f64>,
     /// Each row's line number, and where its entries end.
     pub lines: Vec<u64>,
@@ -34,7 +34,7 @@ pub struct Block {
     pub values: Vec<f64>,
 }
 
-impl Block {
+impl ParsedBlock {
     /// Each row's indices and values.
     pub fn rows(&self) -> impl Iterator<Item = (&[u32], &[f64])> {
         let starts = std::iter::once(&0).chain(&self.ends);

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use super::builder::{DataBuilder, SparseBuilder};
 use super::input::Input;
-use super::pairs::{Block, Labels, Syntax};
-use super::pile::{Pile, SparsePile};
+use super::pairs::{Labels, ParsedBlock, Syntax};
 use crate::base::error::ensure;
 use crate::base::limits::{MAX_COLUMNS, MAX_ROWS};
 use crate::base::memory::append;
-use crate::base::ranks::Ranks;
 use crate::base::threads::{Pool, Work, lock};
 use crate::data::sparse::SparseRows;
+use crate::files::share::RowShare;
 use crate::{Data, Result};
 
 /// A batch ends soon after either, which keeps its memory small and its threads busy.
@@ -50,7 +50,7 @@ pub struct SparseReader {
     pub(super) input: Input,
     pub(super) syntax: Syntax,
     threads: Option<usize>,
-    ranks: Ranks,
+    share: RowShare,
     /// The rows read so far.
     pub(super) rows: usize,
 }
@@ -58,7 +58,7 @@ pub struct SparseReader {
 impl SparseReader {
     /// A reader that asks for a label on each row, and uses every core.
     pub fn new(input: Input) -> Self {
-        Self { input, syntax: Syntax::default(), threads: None, ranks: Ranks::ALONE, rows: 0 }
+        Self { input, syntax: Syntax::default(), threads: None, share: RowShare::ALL, rows: 0 }
     }
 
     /// Says what stands before a row's pairs.
@@ -71,9 +71,9 @@ impl SparseReader {
         Self { threads, ..self }
     }
 
-    /// Has [`read_all`](Self::read_all) keep every label, but only this rank's share of the rows.
-    pub fn share(self, ranks: Ranks) -> Self {
-        Self { ranks, ..self }
+    /// Has [`read_all`](Self::read_all) keep every label, but only this share of the rows.
+    pub fn share(self, share: RowShare) -> Self {
+        Self { share, ..self }
     }
 
     /// The file.
@@ -84,34 +84,34 @@ impl SparseReader {
     /// Reads every row. Column 0 is `first_index`, which is 0 or 1; but if the file uses index 0,
     /// then that is column 0.
     pub fn read_all(mut self, first_index: u32) -> Result<SparseFile> {
-        let (mut pile, mut labels) = (Pile::new(first_index, self.ranks), Vec::new());
-        self.read_blocks(Extent::All, |block| {
+        let (mut builder, mut labels) = (DataBuilder::new(first_index, self.share), Vec::new());
+        self.read_blocks(Amount::All, |block| {
             append(&mut labels, &block.labels)?;
-            pile.push(block)
+            builder.push(block)
         })?;
-        Ok(SparseFile { first_index: pile.first_index(), data: pile.finish()?, labels })
+        Ok(SparseFile { first_index: builder.first_index(), data: builder.finish()?, labels })
     }
 
     /// Reads every row and keeps them sparse, with each index as its column.
     pub fn read_sparse(&mut self) -> Result<SparseBatch> {
-        self.read_extent(Extent::All, 0)
+        self.read_amount(Amount::All, 0)
     }
 
     /// Reads the next rows, if there are any. Column 0 is `first_index`, which is 0 or 1; if it is
     /// 1, then index 0 becomes the last column that there can be.
     pub fn read_batch(&mut self, first_index: u32) -> Result<Option<SparseBatch>> {
-        let batch = self.read_extent(Extent::Batch, first_index)?;
+        let batch = self.read_amount(Amount::Batch, first_index)?;
         Ok(Some(batch).filter(|batch| !batch.rows.is_empty()))
     }
 
-    fn read_extent(&mut self, extent: Extent, first_index: u32) -> Result<SparseBatch> {
-        let (mut pile, mut labels, mut lines) = (SparsePile::new(), Vec::new(), Vec::new());
-        self.read_blocks(extent, |block| {
+    fn read_amount(&mut self, amount: Amount, first_index: u32) -> Result<SparseBatch> {
+        let (mut builder, mut labels, mut lines) = (SparseBuilder::new(), Vec::new(), Vec::new());
+        self.read_blocks(amount, |block| {
             append(&mut labels, &block.labels)?;
             append(&mut lines, &block.lines)?;
-            pile.push(block)
+            builder.push(block)
         })?;
-        let rows = pile.finish(first_index);
+        let rows = builder.finish(first_index);
         let has_index_below_first = first_index == 1 && rows.width() == MAX_COLUMNS;
         Ok(SparseBatch { rows, labels, lines, has_index_below_first })
     }
@@ -119,13 +119,13 @@ impl SparseReader {
     /// Gives `take` blocks in the file's order, until it has had a row or the file ends.
     pub(super) fn read_blocks(
         &mut self,
-        extent: Extent,
-        mut take: impl FnMut(&Block) -> Result<()> + Send,
+        amount: Amount,
+        mut take: impl FnMut(&ParsedBlock) -> Result<()> + Send,
     ) -> Result<()> {
         let (path, before) = (self.input.path().display().to_string(), self.rows);
         let mut rows = 0;
         while rows == 0 && !self.input.peek()?.is_empty() {
-            self.parse_in_parallel(extent, |block| {
+            self.parse_in_parallel(amount, |block| {
                 rows += block.ends.len();
                 ensure!(rows <= MAX_ROWS, Limit, "{path}: more than the limit of {MAX_ROWS} rows");
                 take(block)
@@ -142,17 +142,18 @@ impl SparseReader {
     /// them in. Errors are handed in likewise, so the one reported is the file's first.
     fn parse_in_parallel(
         &mut self,
-        extent: Extent,
-        take: impl FnMut(&Block) -> Result<()> + Send,
+        amount: Amount,
+        take: impl FnMut(&ParsedBlock) -> Result<()> + Send,
     ) -> Result<()> {
         let (path, syntax) = (self.input.path().to_owned(), self.syntax);
         let bytes = self.input.size().map_or(BATCH_BYTES, |size| size as usize);
         let work = bytes.saturating_mul(WORK_A_BYTE);
         let first_line = self.input.line();
-        let source = Source { input: &mut self.input, extent, first_line, blocks: 0, bytes: 0 };
+        let source =
+            BlockSource { input: &mut self.input, amount, first_line, blocks: 0, bytes: 0 };
         let source = Mutex::new(Some(source));
-        let sink = Mutex::new(Sink { take, next: 0, early: BTreeMap::new() });
-        let shift = |_: Pool<'_>, (text, block): &mut (Vec<u8>, Block), _| {
+        let sink = Mutex::new(OrderedSink { take, next: 0, early: BTreeMap::new() });
+        let shift = |_: Pool<'_>, (text, block): &mut (Vec<u8>, ParsedBlock), _| {
             loop {
                 let next = lock(&source).as_mut().and_then(|source| source.next(text));
                 let Some((number, first_line)) = next else { return Ok(()) };
@@ -171,25 +172,25 @@ impl SparseReader {
 
 /// How much to read.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Extent {
+pub(super) enum Amount {
     All,
     Batch,
 }
 
-struct Source<'a> {
+struct BlockSource<'a> {
     input: &'a mut Input,
-    extent: Extent,
+    amount: Amount,
     first_line: u64,
     blocks: usize,
     bytes: usize,
 }
 
-impl Source<'_> {
+impl BlockSource<'_> {
     /// Reads lines into `text`, and returns the number of their block and of the first line.
     fn next(&mut self, text: &mut Vec<u8>) -> Option<(usize, Result<u64>)> {
         let line = self.input.line();
         let is_full = self.bytes >= BATCH_BYTES || line - self.first_line >= BATCH_LINES;
-        if is_full && self.extent == Extent::Batch {
+        if is_full && self.amount == Amount::Batch {
             return None;
         }
         let read = self.input.read_block(text);
@@ -202,16 +203,21 @@ impl Source<'_> {
     }
 }
 
-struct Sink<F> {
+struct OrderedSink<F> {
     take: F,
     next: usize,
     /// Blocks that were parsed before their turn.
-    early: BTreeMap<usize, Result<Block>>,
+    early: BTreeMap<usize, Result<ParsedBlock>>,
 }
 
-impl<F: FnMut(&Block) -> Result<()>> Sink<F> {
+impl<F: FnMut(&ParsedBlock) -> Result<()>> OrderedSink<F> {
     /// Takes `block` now or when its turn comes, and leaves one that can be reused.
-    fn hand_in(&mut self, number: usize, parsed: Result<()>, block: &mut Block) -> Result<()> {
+    fn hand_in(
+        &mut self,
+        number: usize,
+        parsed: Result<()>,
+        block: &mut ParsedBlock,
+    ) -> Result<()> {
         self.early.insert(number, parsed.map(|()| std::mem::take(block)));
         while let Some(due) = self.early.remove(&self.next) {
             *block = due?;

@@ -55,7 +55,7 @@ impl Folds {
             training.examples.groups,
             settings.get(options::CALIBRATION_FOLDS),
             settings.get(options::SEED),
-        );
+        )?;
         let mut fold_of = vec![0; class_of.len()];
         rows.iter().zip(&assigned).for_each(|(&row, &fold)| fold_of[row] = fold);
         let is_spread: Vec<bool> = labelled

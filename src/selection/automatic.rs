@@ -7,6 +7,7 @@
 use std::ops::RangeInclusive;
 
 use crate::base::error::ensure;
+use crate::base::memory;
 use crate::base::options::{self, OptionSpec, Scale};
 use crate::base::settings::exact_text;
 use crate::base::threads::Pool;
@@ -16,6 +17,7 @@ use crate::kernel::input::Input;
 use crate::machine::Training;
 use crate::selection::grid::Point;
 use crate::selection::race::Race;
+use crate::selection::scheduler::agree;
 use crate::selection::split::Split;
 use crate::{Error, Params, Result};
 
@@ -45,7 +47,7 @@ static DIMENSIONS: [Dimension; 5] = [
 ];
 
 /// The points under one scaling.
-struct Lattice {
+struct SearchSpace {
     /// All that its points share.
     base: Point,
     /// Each dimension, and the exponent that suits the data.
@@ -59,28 +61,30 @@ pub fn search(
     sampled: Option<&mut Race<'_>>,
     pool: Pool<'_>,
 ) -> Result<()> {
-    let lattices = whole.dealer.agree(lattices(params, whole.split, pool), pool)?;
-    let coarse = lattices.iter().map(Lattice::coarse).collect::<Result<Vec<_>>>()?.concat();
+    let spaces = agree(whole.scheduler, spaces(params, whole.split, pool), pool)?;
+    let coarse = spaces.iter().map(SearchSpace::coarse).collect::<Result<Vec<_>>>()?.concat();
     match sampled {
-        None => whole.heat(coarse, 0.6, pool)?,
+        None => whole.eliminate(coarse, 0.6, pool)?,
         Some(sampled) => {
-            sampled.heat(coarse, 0.1, pool)?;
-            climb(&lattices, sampled, &[2], 0.1, pool)?;
+            sampled.eliminate(coarse, 0.1, pool)?;
+            climb(&spaces, sampled, &[2], 0.1, pool)?;
             // More rows can change which scaling is best, so each that stayed in the race goes on.
             let folds = sampled.split.folds.len();
-            let finalists = lattices.iter().filter_map(|lattice| {
-                sampled.best_where(|entry| entry.folds() == folds && lattice.has(&entry.point))
+            let finalists = spaces.iter().filter_map(|space| {
+                sampled.best_where(|candidate| {
+                    candidate.folds() == folds && space.has(&candidate.point)
+                })
             });
-            let finalists = finalists.map(|best| sampled.entries[best].point.clone()).collect();
-            whole.heat(finalists, 0.15, pool)?;
+            let finalists = finalists.map(|best| sampled.candidates[best].point.clone()).collect();
+            whole.eliminate(finalists, 0.15, pool)?;
         }
     }
-    climb(&lattices, whole, &[2, 1], 1.0 - pool.monitor().progress().fraction, pool)
+    climb(&spaces, whole, &[2, 1], 1.0 - pool.monitor().progress().fraction, pool)
 }
 
 /// Tries the best point's neighbours until it stays the best, at each of `strides` in turn.
 fn climb(
-    lattices: &[Lattice],
+    spaces: &[SearchSpace],
     race: &mut Race<'_>,
     strides: &[i32],
     mut share: f64,
@@ -89,19 +93,20 @@ fn climb(
     for &stride in strides {
         let mut centre = None;
         while let Some(best) = race.best().filter(|&best| centre.replace(best) != Some(best)) {
-            let point = &race.entries[best].point;
-            let lattice = lattices.iter().find(|lattice| lattice.has(point));
-            let neighbours = lattice.map_or(Ok(Vec::new()), |of| of.neighbours(point, stride))?;
+            let point = &race.candidates[best].point;
+            let space = spaces.iter().find(|space| space.has(point));
+            let neighbours = space.map_or(Ok(Vec::new()), |of| of.neighbours(point, stride))?;
             // How many steps remain is not known, so each takes a third of what is left.
-            race.heat(neighbours, share / 3.0, pool)?;
+            race.eliminate(neighbours, share / 3.0, pool)?;
             share *= 2.0 / 3.0;
         }
     }
     Ok(())
 }
 
-fn lattices(params: &Params, split: &Split<'_>, pool: Pool<'_>) -> Result<Vec<Lattice>> {
-    let (settings, kernel, rows) = (&params.settings, params.given_kernel()?, split.folds.concat());
+fn spaces(params: &Params, split: &Split<'_>, pool: Pool<'_>) -> Result<Vec<SearchSpace>> {
+    let (settings, kernel, rows) =
+        (&params.settings, params.given_kernel()?, memory::concat(&split.folds)?);
     let input = Input::of(&kernel)?;
     input.check(split.examples.data.is_objects())?;
     let statistics = input.statistics(split.examples.data, &rows, Some(&split.truth.weights))?;
@@ -125,7 +130,7 @@ fn lattices(params: &Params, split: &Split<'_>, pool: Pool<'_>) -> Result<Vec<La
         true => vec![Scale::Range, Scale::Standard, Scale::None],
         false => vec![settings.get(options::SCALE)],
     };
-    let (mut lattices, mut scalings, mut refusal) = (Vec::new(), Vec::new(), None);
+    let (mut spaces, mut scalings, mut refusal) = (Vec::new(), Vec::new(), None);
     for scale in scales {
         let mut base = base.clone();
         if chooses_scale {
@@ -142,7 +147,7 @@ fn lattices(params: &Params, split: &Split<'_>, pool: Pool<'_>) -> Result<Vec<La
                 "epsilon" => (*dimension, exponent(size)),
                 _ => (*dimension, 0),
             };
-            lattices.push(Lattice { base, dimensions: open.iter().map(centre).collect() });
+            spaces.push(SearchSpace { base, dimensions: open.iter().map(centre).collect() });
             scalings.push(scaling);
             Ok(())
         });
@@ -157,7 +162,7 @@ fn lattices(params: &Params, split: &Split<'_>, pool: Pool<'_>) -> Result<Vec<La
         InvalidOption,
         "there is nothing to tune, as every option that the search chooses is set; give a grid, or cross-validate"
     );
-    refusal.filter(|_| lattices.is_empty()).map_or(Ok(lattices), Err)
+    refusal.filter(|_| spaces.is_empty()).map_or(Ok(spaces), Err)
 }
 
 /// The rows' variance in the kernel's feature space. Multiplying a kernel is like multiplying C.
@@ -196,7 +201,7 @@ impl Point {
     }
 }
 
-impl Lattice {
+impl SearchSpace {
     fn has(&self, point: &Point) -> bool {
         point.options.starts_with(&self.base.options)
     }

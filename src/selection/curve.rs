@@ -43,14 +43,14 @@ impl LearningCurve {
         let metric = metric.unwrap_or(Metric::default_for(params.machine()));
         metric.output(params)?;
         let count = split.folds.len();
-        let others = |fold| [&split.folds[..fold], &split.folds[fold + 1..]].concat().concat();
-        let parts: Vec<_> = (0..count).map(|fold| split.divide(&others(fold), PARTS)).collect();
+        let divide = |fold| split.divide(&memory::concat(split.others(fold))?, PARTS);
+        let parts = (0..count).map(divide).collect::<Result<Vec<_>>>()?;
         let work = split.work().saturating_mul(count);
         Pool::run(params.settings.get(options::THREADS), work, Some(observer), |pool| {
             split.expect(count * TAKEN.len(), 1.0, pool);
             let mut curve = Self { metric, points: Vec::new(), converged: true };
             for taken in TAKEN {
-                let seen = |parts: &Vec<Vec<usize>>| parts[..taken.min(parts.len())].concat();
+                let seen = |parts: &Vec<Vec<usize>>| memory::concat(parts.iter().take(taken));
                 match curve.add(params, &split, parts.iter().map(seen), pool) {
                     // A few rows may be all of one class, or make nu infeasible.
                     Err(Error::InvalidData(_) | Error::InvalidOption(_) | Error::Numerical(_))
@@ -68,22 +68,22 @@ impl LearningCurve {
         &mut self,
         params: &Params,
         split: &Split<'_>,
-        samples: impl Iterator<Item = Vec<usize>>,
+        samples: impl Iterator<Item = Result<Vec<usize>>>,
         pool: Pool<'_>,
     ) -> Result<()> {
         let (truth, output) = (&split.truth, self.metric.output(params)?);
         let mut point = CurvePoint { rows: 0.0, training: Vec::new(), held_out: Vec::new() };
         for (seen, fold) in samples.zip(&split.folds) {
-            let mut weights = vec![0.0; truth.weights.len()];
-            seen.iter().for_each(|&row| weights[row] = truth.weights[row]);
+            let seen = seen?;
+            let weights = split.weights_of(&seen)?;
             let model = machine::fit(params, split.examples(params, &weights), pool)?;
             let mut predicted = memory::zeros(weights.len(), model.width(output)?)?;
             let out = predicted.as_slice_mut().unwrap_or_default();
             model.evaluate_rows(split.examples.data, &|row| row, &[output], out, pool)?;
             let predicted = truth.align(predicted, output, &model.parts().classes)?;
             point.rows += seen.len() as f64 / split.folds.len() as f64;
-            point.training.push(truth.score(self.metric, &seen, predicted.view()));
-            point.held_out.push(truth.score(self.metric, fold, predicted.view()));
+            point.training.push(truth.score(self.metric, &seen, predicted.view())?);
+            point.held_out.push(truth.score(self.metric, fold, predicted.view())?);
             self.converged &= model.report().converged;
         }
         self.points.push(point);

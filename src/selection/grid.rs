@@ -15,13 +15,13 @@ const KERNEL_PARAMETERS: [&str; 4] = ["gamma", "sigma", "degree", "coef0"];
 
 /// An option or `machine`, and the values to try.
 #[derive(Clone, Debug)]
-pub struct Axis {
+pub struct GridAxis {
     pub name: String,
-    values: Vec<Value>,
+    values: Vec<GridValue>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Value {
+pub enum GridValue {
     Text(String),
     /// A kernel, and what to call it.
     Kernel(Kernel, String),
@@ -44,7 +44,7 @@ impl Point {
     }
 }
 
-impl Value {
+impl GridValue {
     /// Checks `text` as a value of the axis `name`.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
         ensure!(
@@ -70,10 +70,10 @@ impl Value {
 }
 
 /// Adds `value` to the axis `name`, which it begins if there is none.
-pub fn extend(axes: &mut Vec<Axis>, name: &str, value: Value) {
+pub fn extend(axes: &mut Vec<GridAxis>, name: &str, value: GridValue) {
     match axes.iter_mut().find(|axis| axis.name == name) {
         Some(axis) => axis.values.push(value),
-        None => axes.push(Axis { name: name.to_owned(), values: vec![value] }),
+        None => axes.push(GridAxis { name: name.to_owned(), values: vec![value] }),
     }
 }
 
@@ -81,7 +81,7 @@ pub fn extend(axes: &mut Vec<Axis>, name: &str, value: Value) {
 ///
 /// A point leaves out what its machine or kernel has no use for, as `gamma` with a linear kernel. An
 /// option that no point uses is an error.
-pub fn points(base: &Params, axes: &[Axis]) -> Result<Vec<Point>> {
+pub fn points(base: &Params, axes: &[GridAxis]) -> Result<Vec<Point>> {
     let count = axes.iter().fold(1, |count: usize, axis| count.saturating_mul(axis.values.len()));
     ensure!(
         count <= MAX_GRID_POINTS,
@@ -89,7 +89,7 @@ pub fn points(base: &Params, axes: &[Axis]) -> Result<Vec<Point>> {
         "the grid has {count} points, but the limit is {MAX_GRID_POINTS}"
     );
     // Class weights add up, so an axis of them replaces nothing.
-    for Axis { name, .. } in axes.iter().filter(|axis| axis.name != "class-weight") {
+    for GridAxis { name, .. } in axes.iter().filter(|axis| axis.name != "class-weight") {
         ensure!(
             !base.settings.is_set_by_name(name),
             InvalidOption,
@@ -104,7 +104,7 @@ pub fn points(base: &Params, axes: &[Axis]) -> Result<Vec<Point>> {
             index / stride % axis.values.len()
         });
         let choices: Vec<usize> = choices.collect();
-        let values: Vec<(&str, &Value)> =
+        let values: Vec<(&str, &GridValue)> =
             axes.iter().zip(&choices).map(|(axis, &at)| (&*axis.name, &axis.values[at])).collect();
         let kernel = axes.iter().position(|axis| axis.name == "kernel");
         let point =
@@ -122,12 +122,12 @@ pub fn points(base: &Params, axes: &[Axis]) -> Result<Vec<Point>> {
     Ok(points)
 }
 
-fn point(base: &Params, values: &[(&str, &Value)]) -> Result<Point> {
+fn point(base: &Params, values: &[(&str, &GridValue)]) -> Result<Point> {
     let value = |name: &str| values.iter().find(|value| value.0 == name).map(|value| value.1);
     let machine = value("machine").map_or(Ok(base.machine()), |name| name.text().parse())?;
     let mut params = Params::new(machine);
     match value("kernel") {
-        Some(Value::Kernel(kernel, _)) => params.set_kernel(kernel.clone()),
+        Some(GridValue::Kernel(kernel, _)) => params.set_kernel(kernel.clone()),
         _ if base.settings.is_set(options::KERNEL) => params.set_kernel(base.given_kernel()?),
         _ => {}
     }

@@ -3,13 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView1, ArrayView2, s};
 
 use crate::base::error::{bail, ensure, suggest};
 use crate::base::memory;
+use crate::base::options::CALIBRATION;
+use crate::calibration::metrics::row_log_loss;
 use crate::data::classes::Classes;
-use crate::selection::split::is_calibrated;
-use crate::{Error, Machine, Output, Params, Result, log_loss};
+use crate::{Error, Machine, Output, Params, Result};
 
 /// A measure of predictions. One that the rows leave undefined, such as the AUC of one class, is NaN.
 ///
@@ -90,7 +91,9 @@ impl Metric {
             if is_for_numbers { "regression" } else { "classifiers" }
         );
         match self {
-            Auc | AveragePrecision | LogLoss if is_calibrated(params) => Ok(Output::Probabilities),
+            Auc | AveragePrecision | LogLoss if params.settings.get(CALIBRATION).is_some() => {
+                Ok(Output::Probabilities)
+            }
             Auc | AveragePrecision => Ok(Output::Scores),
             LogLoss => bail!(
                 InvalidOption,
@@ -131,16 +134,17 @@ pub struct Truth {
 
 /// The weight of one class's rows, of those predicted as it, and of those that are both.
 #[derive(Clone, Copy, Default)]
-struct Counts {
+struct ClassTotals {
     actual: f64,
     predicted: f64,
     right: f64,
 }
 
 impl Truth {
-    pub fn new(labels: &[f64], weights: Vec<f64>, classes: Classes) -> Self {
-        let class_of = labels.iter().map(|&label| classes.position(label).unwrap_or(0)).collect();
-        Self { labels: labels.to_vec(), weights, classes, class_of }
+    pub fn new(labels: &[f64], weights: Vec<f64>, classes: Classes) -> Result<Self> {
+        let class_of =
+            memory::collect(labels.iter().map(|&label| classes.position(label).unwrap_or(0)))?;
+        Ok(Self { labels: memory::copied(labels)?, weights, classes, class_of })
     }
 
     /// The numbers that `output` has for each row.
@@ -159,7 +163,9 @@ impl Truth {
         known: &Classes,
     ) -> Result<Array2<f64>> {
         if output == Output::Scores && self.classes.len() == 2 && table.ncols() == 2 {
-            return Ok((&table.column(1) - &table.column(0)).insert_axis(Axis(1)));
+            let mut lead = memory::copied_matrix(table.slice(s![.., 1..]))?;
+            lead -= &table.slice(s![.., ..1]);
+            return Ok(lead);
         }
         if output == Output::Labels || known.len() == self.classes.len() {
             return Ok(table);
@@ -167,22 +173,28 @@ impl Truth {
         let mut wide = memory::zeros(table.nrows(), self.classes.len())?;
         wide.fill(if output == Output::Scores { f64::NEG_INFINITY } else { 0.0 });
         for (index, &label) in known.labels.iter().enumerate() {
-            let values = match table.ncols() {
-                1 => &table.column(0) * if index == 0 { -1.0 } else { 1.0 },
-                _ => table.column(index).to_owned(),
+            let (column, sign) = match table.ncols() {
+                1 => (0, if index == 0 { -1.0 } else { 1.0 }),
+                _ => (index, 1.0),
             };
-            wide.column_mut(self.classes.position(label).unwrap_or(0)).assign(&values);
+            let mut values = wide.column_mut(self.classes.position(label).unwrap_or(0));
+            values.zip_mut_with(&table.column(column), |to, value| *to = sign * value);
         }
         Ok(wide)
     }
 
     /// `metric` over `rows`, given its [output](Metric::output) for every row.
-    pub fn score(&self, metric: Metric, rows: &[usize], predicted: ArrayView2<'_, f64>) -> f64 {
+    pub fn score(
+        &self,
+        metric: Metric,
+        rows: &[usize],
+        predicted: ArrayView2<'_, f64>,
+    ) -> Result<f64> {
         let first = predicted.column(0);
         let error = |row: usize| first[row] - self.labels[row];
         // Two classes are judged by the second alone.
         let positives = usize::from(self.classes.len() == 2)..self.classes.len();
-        match metric {
+        Ok(match metric {
             Accuracy => self.mean(rows, |row| f64::from(first[row] == self.labels[row])),
             BalancedAccuracy => {
                 mean_defined(self.counts(rows, first).iter().map(|c| c.right / c.actual))
@@ -192,24 +204,22 @@ impl Truth {
                 mean_defined(counts.iter().map(|c| 2.0 * c.right / (c.actual + c.predicted)))
             }
             Mcc => correlation(&self.counts(rows, first)),
-            Auc | AveragePrecision => mean_defined(positives.map(|class| {
-                let scores = predicted.column(class.min(predicted.ncols() - 1));
-                let [area, precision] = self.ranking(rows, class, scores);
-                if metric == Auc { area } else { precision }
-            })),
-            LogLoss => {
-                let (classes, weights): (Vec<_>, Vec<_>) =
-                    rows.iter().map(|&row| (self.class_of[row], self.weights[row])).unzip();
-                let probabilities = predicted.select(Axis(0), rows);
-                log_loss(probabilities.view(), &classes, Some(&weights)).unwrap_or(f64::NAN)
+            Auc | AveragePrecision => {
+                let by_class = positives.map(|class| {
+                    let scores = predicted.column(class.min(predicted.ncols() - 1));
+                    let [area, precision] = self.ranking(rows, class, scores)?;
+                    Ok(if metric == Auc { area } else { precision })
+                });
+                mean_defined(by_class.collect::<Result<Vec<_>>>()?.into_iter())
             }
+            LogLoss => self.mean(rows, |row| row_log_loss(predicted[(row, self.class_of[row])])),
             Mse => self.mean(rows, |row| error(row).powi(2)),
             Mae => self.mean(rows, |row| error(row).abs()),
             R2 => match self.variance(rows) {
                 0.0 => f64::NAN,
-                variance => 1.0 - self.score(Mse, rows, predicted) / variance,
+                variance => 1.0 - self.score(Mse, rows, predicted)? / variance,
             },
-        }
+        })
     }
 
     /// The weight of `rows` by true class (down) and predicted class (across).
@@ -246,8 +256,8 @@ impl Truth {
         })
     }
 
-    fn counts(&self, rows: &[usize], labels: ArrayView1<'_, f64>) -> Vec<Counts> {
-        let mut counts = vec![Counts::default(); self.classes.len()];
+    fn counts(&self, rows: &[usize], labels: ArrayView1<'_, f64>) -> Vec<ClassTotals> {
+        let mut counts = vec![ClassTotals::default(); self.classes.len()];
         for ((actual, predicted), weight) in self.outcomes(rows, labels) {
             counts[actual].actual += weight;
             counts[predicted].predicted += weight;
@@ -257,8 +267,13 @@ impl Truth {
     }
 
     /// The AUC and the average precision of `class` against the rest. Equal scores enter together.
-    fn ranking(&self, rows: &[usize], class: usize, scores: ArrayView1<'_, f64>) -> [f64; 2] {
-        let mut ranked: Vec<(f64, usize)> = rows.iter().map(|&row| (scores[row], row)).collect();
+    fn ranking(
+        &self,
+        rows: &[usize],
+        class: usize,
+        scores: ArrayView1<'_, f64>,
+    ) -> Result<[f64; 2]> {
+        let mut ranked = memory::collect(rows.iter().map(|&row| (scores[row], row)))?;
         ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         let (mut positive, mut negative, mut area, mut precision) = (0.0, 0.0, 0.0, 0.0);
         for tied in ranked.chunk_by(|a, b| a.0 == b.0) {
@@ -270,7 +285,7 @@ impl Truth {
             (negative, positive) = (negative + added[0], positive + added[1]);
             precision += added[1] * (positive / (positive + negative));
         }
-        [area / (positive * negative), precision / positive]
+        Ok([area / (positive * negative), precision / positive])
     }
 }
 
@@ -282,8 +297,9 @@ fn mean_defined(values: impl Iterator<Item = f64>) -> f64 {
 }
 
 /// Matthews' coefficient. As is usual, it is 0 if the labels or the predictions are all the same.
-fn correlation(counts: &[Counts]) -> f64 {
-    let varies = |part: fn(&Counts) -> f64| counts.iter().filter(|c| part(c) > 0.0).count() > 1;
+fn correlation(counts: &[ClassTotals]) -> f64 {
+    let varies =
+        |part: fn(&ClassTotals) -> f64| counts.iter().filter(|c| part(c) > 0.0).count() > 1;
     if !(varies(|c| c.actual) && varies(|c| c.predicted)) {
         return 0.0;
     }
@@ -300,6 +316,8 @@ fn correlation(counts: &[Counts]) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use ndarray::Axis;
+
     use super::*;
 
     /// From scikit-learn 1.9.1, for two classes and for three, in the order of [`METRICS`].
@@ -336,7 +354,8 @@ mod tests {
             let rows: Vec<usize> = (0..40).collect();
             let labels: Vec<f64> = rows.iter().map(|row| (row * row / 3 % count) as f64).collect();
             let weights = rows.iter().map(|row| 1.0 + (row % 3) as f64 / 2.0).collect();
-            let truth = Truth::new(&labels, weights, Classes::find(&labels, &rows, None).unwrap());
+            let truth =
+                Truth::new(&labels, weights, Classes::find(&labels, &rows, None).unwrap()).unwrap();
             let odds = Array2::from_shape_fn((40, count), |(row, class)| {
                 (1 + row * (7 + 2 * class) % 5 + 2 * usize::from(truth.class_of[row] == class))
                     as f64
@@ -349,11 +368,13 @@ mod tests {
             });
             for (metric, expected) in Metric::all().zip(expected) {
                 let ranks = matches!(metric, Auc | AveragePrecision | LogLoss);
-                let score = truth.score(
-                    metric,
-                    &rows,
-                    if ranks { probabilities.view() } else { predicted.view() },
-                );
+                let score = truth
+                    .score(
+                        metric,
+                        &rows,
+                        if ranks { probabilities.view() } else { predicted.view() },
+                    )
+                    .unwrap();
                 assert!((score - expected).abs() < 1e-9, "{metric} of {count} classes is {score}");
             }
         }

@@ -5,19 +5,22 @@
 //! without those rows.
 
 mod automatic;
+mod candidate;
 mod curve;
-mod dealer;
 mod grid;
-mod lap;
+mod jobs;
 mod metrics;
 mod race;
+mod scheduler;
 mod search;
 mod split;
 mod validation;
 
+pub use candidate::Trial;
 pub use curve::{CurvePoint, LearningCurve};
-pub use dealer::Dealer;
+pub use jobs::FoldJobs;
 pub use metrics::Metric;
-pub use search::{Search, Trial, Tuning};
+pub use scheduler::{OneProcess, Scheduler, agree};
+pub use search::{Search, Tuning};
 pub use split::Folds;
 pub use validation::Validation;

@@ -2,13 +2,15 @@
 
 use std::ops::ControlFlow;
 
+use crate::base::checkpoint::Checkpoint;
 use crate::base::error::{bail, ensure};
 use crate::base::options;
 use crate::base::threads::Pool;
 use crate::selection::automatic::{self, SAMPLE};
-use crate::selection::dealer::Dealer;
-use crate::selection::grid::{self, Axis, Value};
+use crate::selection::candidate::Trial;
+use crate::selection::grid::{self, GridAxis, GridValue};
 use crate::selection::race::Race;
+use crate::selection::scheduler::{OneProcess, Scheduler};
 use crate::selection::split::Split;
 use crate::{Error, Examples, Folds, Kernel, Metric, Observer, Params, Progress, Result};
 
@@ -34,7 +36,7 @@ use crate::{Error, Examples, Folds, Kernel, Metric, Observer, Params, Progress, 
 pub struct Search {
     params: Params,
     pub(crate) metric: Option<Metric>,
-    axes: Vec<Axis>,
+    axes: Vec<GridAxis>,
 }
 
 /// What a search found.
@@ -51,28 +53,6 @@ pub struct Tuning {
     pub complete: bool,
     /// What the user should know of the search.
     pub warnings: Vec<String>,
-}
-
-/// One point of a search.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Trial {
-    /// The names and values of the options that the search chose, `machine` among them.
-    pub options: Vec<(String, String)>,
-    /// All of its options, ready to fit.
-    pub params: Params,
-    /// The metric over its `rows`; NaN if there are none.
-    pub score: f64,
-    /// The metric in each fold; NaN for one that it did not reach.
-    pub fold_scores: Vec<f64>,
-    /// The held-out rows that it was scored on.
-    pub rows: usize,
-    /// Whether those are all the rows. If not, it was dropped, failed, or was not reached.
-    pub complete: bool,
-    /// Whether all its fits converged.
-    pub converged: bool,
-    /// Why it failed, as when `nu` is infeasible.
-    pub error: Option<String>,
 }
 
 impl Search {
@@ -105,12 +85,12 @@ impl Search {
     }
 
     pub(crate) fn add(&mut self, name: &str, value: &str) -> Result<()> {
-        Value::parse(name, value).map(|value| grid::extend(&mut self.axes, name, value))
+        GridValue::parse(name, value).map(|value| grid::extend(&mut self.axes, name, value))
     }
 
     pub(crate) fn add_kernel(&mut self, kernel: Kernel) {
         let text = kernel.to_string();
-        grid::extend(&mut self.axes, "kernel", Value::Kernel(kernel, text));
+        grid::extend(&mut self.axes, "kernel", GridValue::Kernel(kernel, text));
     }
 
     /// Searches. To get a model, fit the [best](Tuning::best) trial's `params`.
@@ -126,15 +106,16 @@ impl Search {
         folds: &Folds,
         observer: Observer<'_>,
     ) -> Result<Tuning> {
-        self.run_with(&Dealer::default(), examples, folds, observer)
+        self.run_with(&OneProcess, None, examples, folds, observer)
     }
 
-    /// Searches as one of the `dealer`'s ranks, each of which has all the rows. If the dealer is told to
-    /// stop, the result is [`Cancelled`](Error::Cancelled).
+    /// Searches as one of the `scheduler`'s processes, each of which has all the rows. If the `checkpoint`
+    /// is told to stop, the result is [`Cancelled`](Error::Cancelled).
     #[doc(hidden)]
     pub fn run_with(
         &self,
-        dealer: &Dealer,
+        scheduler: &dyn Scheduler,
+        checkpoint: Option<&Checkpoint>,
         examples: Examples<'_>,
         folds: &Folds,
         observer: Observer<'_>,
@@ -157,16 +138,19 @@ impl Search {
         }
 
         let is_automatic = self.axes.is_empty();
-        let sample = (is_automatic && split.len() > 2 * SAMPLE).then(|| split.sample(SAMPLE));
+        let sample =
+            (is_automatic && split.len() > 2 * SAMPLE).then(|| split.sample(SAMPLE)).transpose()?;
         let sample = sample.filter(|sample| sample.len() < split.len());
-        let mut whole = Race::new(&split, metric, dealer);
-        let mut sampled = sample.as_ref().map(|sample| Race::new(sample, metric, dealer));
+        let mut whole = Race::new(&split, metric, scheduler, checkpoint);
+        let mut sampled =
+            sample.as_ref().map(|sample| Race::new(sample, metric, scheduler, checkpoint));
         let (mut is_late, mut saving) = (false, Ok(()));
         let mut watch = |progress: &Progress| {
             observer(progress)?;
             is_late = budget.is_some_and(|budget| progress.seconds >= budget);
-            saving = dealer.save_if_due();
-            let must_end = is_late || saving.is_err() || dealer.must_stop();
+            saving = checkpoint.map_or(Ok(()), Checkpoint::save_if_due);
+            let must_end =
+                is_late || saving.is_err() || checkpoint.is_some_and(Checkpoint::is_stopping);
             if must_end { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let fits = split.folds.len() * if is_automatic { 50 } else { points.len() };
@@ -185,12 +169,12 @@ impl Search {
             }
         });
         // What is done is kept, however the search ended.
-        let saving = saving.and_then(|()| dealer.save());
+        let saving = saving.and_then(|()| checkpoint.map_or(Ok(()), Checkpoint::save));
         let complete = complete.and_then(|complete| saving.map(|()| complete))?;
-        if dealer.any(dealer.must_stop())? {
+        if scheduler.any(checkpoint.is_some_and(Checkpoint::is_stopping))? {
             return Err(Error::Cancelled);
         }
-        let ending = match (complete, dealer.any(is_late)?) {
+        let ending = match (complete, scheduler.any(is_late)?) {
             (true, _) => None,
             (false, true) => Some("max-seconds"),
             (false, false) => Some("an interrupt"),
@@ -210,9 +194,9 @@ impl Tuning {
         let (all, mut trials, mut best_index) = (whole.split.len(), Vec::<Trial>::new(), None);
         for race in sampled.iter().chain([&whole]) {
             let (earlier, best) = (trials.len(), race.best());
-            for (index, entry) in race.entries.iter().enumerate() {
+            for (index, candidate) in race.candidates.iter().enumerate() {
                 // A point's score on all rows replaces that on the sample.
-                let trial = race.trial(entry, all);
+                let trial = candidate.trial(race.split, all);
                 let place = trials[..earlier].iter().position(|old| old.options == trial.options);
                 if best == Some(index) {
                     best_index = place.or(Some(trials.len()));
@@ -225,9 +209,11 @@ impl Tuning {
             }
         }
         let Some(best_index) = best_index.filter(|&best| trials[best].error.is_none()) else {
-            let entries =
-                whole.entries.into_iter().chain(sampled.into_iter().flat_map(|race| race.entries));
-            match (ending, entries.filter_map(|entry| entry.failure).next()) {
+            let candidates = whole
+                .candidates
+                .into_iter()
+                .chain(sampled.into_iter().flat_map(|race| race.candidates));
+            match (ending, candidates.filter_map(|candidate| candidate.failure).next()) {
                 (Some("max-seconds"), _) => {
                     bail!(Limit, "max-seconds ran out before any point had a score; allow more")
                 }

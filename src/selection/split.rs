@@ -1,6 +1,6 @@
 //! Rows divided into folds, and the fits that predict one fold from the others.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use ndarray::{Array2, Axis};
 
@@ -50,7 +50,7 @@ pub struct Split<'a> {
 }
 
 /// What one fit says of its held-out rows.
-pub struct Forecast {
+pub struct FoldPredictions {
     /// For each output that was asked for: the fold's rows × its [width](Truth::width).
     pub outputs: Vec<Array2<f64>>,
     pub converged: bool,
@@ -77,9 +77,12 @@ impl<'a> Split<'a> {
             true => Classes::find(labels, &rows, examples.class_names)?,
             false => Classes::default(),
         };
-        let truth = Truth::new(labels, weights, classes);
-        let strata =
-            if machine.is_classifier() { truth.class_of.clone() } else { quantiles(labels, &rows) };
+        let truth = Truth::new(labels, weights, classes)?;
+        let strata = if machine.is_classifier() {
+            memory::copied(&truth.class_of)?
+        } else {
+            quantiles(labels, &rows)?
+        };
         let mut split = Self { examples, truth, folds: Vec::new(), strata, seed };
         split.folds = match folds {
             Folds::Count(count) => split.draw(&rows, *count)?,
@@ -93,7 +96,7 @@ impl<'a> Split<'a> {
 
     fn draw(&self, rows: &[usize], count: usize) -> Result<Vec<Vec<usize>>> {
         ensure!(count >= 2, InvalidOption, "folds is {count} but must be 2 or more");
-        let folds = self.divide(rows, count);
+        let folds = self.divide(rows, count)?;
         let units = if self.examples.groups.is_some() { "groups" } else { "rows" };
         ensure!(
             folds.len() == count,
@@ -105,8 +108,8 @@ impl<'a> Split<'a> {
     }
 
     /// `rows` in at most `count` stratified parts that keep groups whole.
-    pub fn divide(&self, rows: &[usize], count: usize) -> Vec<Vec<usize>> {
-        let numbers = folds::assign(rows, &self.strata, self.examples.groups, count, self.seed);
+    pub fn divide(&self, rows: &[usize], count: usize) -> Result<Vec<Vec<usize>>> {
+        let numbers = folds::assign(rows, &self.strata, self.examples.groups, count, self.seed)?;
         by_key(rows.iter().copied().zip(numbers))
     }
 
@@ -119,8 +122,9 @@ impl<'a> Split<'a> {
             numbers.len()
         );
         if let Some(groups) = self.examples.groups {
-            let mut first_rows = BTreeMap::new();
+            let mut first_rows = HashMap::new();
             for &row in rows {
+                memory::reserve_entry(&mut first_rows)?;
                 let first = *first_rows.entry(groups[row]).or_insert(row);
                 ensure!(
                     numbers[first] == numbers[row],
@@ -129,7 +133,7 @@ impl<'a> Split<'a> {
                 );
             }
         }
-        let folds = by_key(rows.iter().map(|&row| (row, numbers[row])));
+        let folds = by_key(rows.iter().map(|&row| (row, numbers[row])))?;
         ensure!(folds.len() >= 2, InvalidData, "every row is in one fold, but there must be two");
         Ok(folds)
     }
@@ -137,15 +141,18 @@ impl<'a> Split<'a> {
     /// Checks that two classes remain whichever fold is held out.
     fn check_classes(&self) -> Result<()> {
         let Truth { classes, class_of, .. } = &self.truth;
-        let mut homes = vec![Vec::new(); classes.len()];
+        // Each class's first and last fold.
+        let mut homes = vec![(usize::MAX, 0); classes.len()];
         for (fold, rows) in self.folds.iter().enumerate() {
-            rows.iter().for_each(|&row| homes[class_of[row]].push(fold));
+            for &row in rows {
+                homes[class_of[row]] = (homes[class_of[row]].0.min(fold), fold);
+            }
         }
-        let mut confined = vec![0; self.folds.len()];
-        for (class, homes) in homes.iter().enumerate().filter(|(_, f)| f.first() == f.last()) {
-            confined[homes[0]] += 1;
+        let mut confined = memory::filled(0, self.folds.len())?;
+        for (class, &(home, _)) in homes.iter().enumerate().filter(|(_, home)| home.0 == home.1) {
+            confined[home] += 1;
             ensure!(
-                confined[homes[0]] + 2 <= classes.len(),
+                confined[home] + 2 <= classes.len(),
                 InvalidData,
                 "all rows of class {} are in one fold, and without that fold only one class is left to learn from",
                 classes.name(class)
@@ -165,22 +172,23 @@ impl<'a> Split<'a> {
     }
 
     /// The same folds, thinned evenly to about `size` rows in all.
-    pub fn sample(&self, size: usize) -> Self {
-        let (share, mut truth) = (size as f64 / self.len() as f64, self.truth.clone());
-        let thin = |rows: &Vec<usize>| {
+    pub fn sample(&self, size: usize) -> Result<Self> {
+        let (share, mut folds) =
+            (size as f64 / self.len() as f64, memory::with_capacity(self.folds.len())?);
+        for rows in &self.folds {
             let mut kept = Vec::new();
-            for cell in by_key(rows.iter().map(|&row| (row, self.strata[row]))) {
+            for cell in by_key(rows.iter().map(|&row| (row, self.strata[row])))? {
                 let count = (share * cell.len() as f64).ceil() as usize;
                 let count = count.max(LEAST_IN_SAMPLE).min(cell.len());
+                memory::reserve(&mut kept, count)?;
                 kept.extend((0..count).map(|index| cell[index * cell.len() / count]));
             }
             kept.sort_unstable();
-            kept
-        };
-        let folds: Vec<Vec<usize>> = self.folds.iter().map(thin).collect();
-        truth.weights.fill(0.0);
-        folds.iter().flatten().for_each(|&row| truth.weights[row] = self.truth.weights[row]);
-        Self { truth, folds, strata: self.strata.clone(), ..*self }
+            folds.push(kept);
+        }
+        let weights = self.weights_of(folds.iter().flatten())?;
+        let truth = Truth::new(&self.truth.labels, weights, self.truth.classes.clone())?;
+        Ok(Self { truth, folds, strata: memory::copied(&self.strata)?, ..*self })
     }
 
     /// The examples for a fit with `params` and these weights.
@@ -190,34 +198,40 @@ impl<'a> Split<'a> {
         Examples { weights: Some(weights), groups, ..self.examples }
     }
 
-    fn weights_without(&self, fold: usize) -> Vec<f64> {
-        let mut weights = self.truth.weights.clone();
-        self.folds[fold].iter().for_each(|&row| weights[row] = 0.0);
-        weights
+    /// The weights of a fit that sees only these `rows`.
+    pub fn weights_of<'r>(&self, rows: impl IntoIterator<Item = &'r usize>) -> Result<Vec<f64>> {
+        let mut weights = memory::filled(0.0, self.truth.weights.len())?;
+        rows.into_iter().for_each(|&row| weights[row] = self.truth.weights[row]);
+        Ok(weights)
+    }
+
+    /// All folds but `fold`.
+    pub fn others(&self, fold: usize) -> impl Iterator<Item = &Vec<usize>> {
+        self.folds[..fold].iter().chain(&self.folds[fold + 1..])
     }
 
     /// Has the progress count `fits` fits and their predictions as this `share` of the call.
     pub fn expect(&self, fits: usize, share: f64, pool: Pool<'_>) {
-        pool.monitor().weigh_fits(share / (fits as f64 * self.fit_and_forecast()));
+        pool.monitor().weigh_fits(share / (fits as f64 * self.fit_and_prediction()));
     }
 
     /// What a fit and its predictions add to the progress, in fits.
-    pub fn fit_and_forecast(&self) -> f64 {
+    pub fn fit_and_prediction(&self) -> f64 {
         1.0 + self.len() as f64 / (self.folds.len() * self.examples.data.rows()) as f64
     }
 
-    /// Predicts `fold` from the others, as one of `rivals` fits that may run at once.
-    pub fn forecast(
+    /// Predicts `fold` from the others, as one of `concurrent` fits that may run at once.
+    pub fn predict(
         &self,
         params: &Params,
         fold: usize,
         outputs: &[Output],
-        rivals: usize,
+        concurrent: usize,
         pool: Pool<'_>,
-    ) -> Result<Forecast> {
-        let (mut params, weights) = (params.clone(), self.weights_without(fold));
+    ) -> Result<FoldPredictions> {
+        let (mut params, weights) = (params.clone(), self.weights_of(self.others(fold).flatten())?);
         let cache = params.settings.get(options::CACHE_MB);
-        params.set_number("cache-mb", cache / pool.threads().min(rivals) as f64)?;
+        params.set_number("cache-mb", cache / pool.threads().min(concurrent) as f64)?;
         let model = machine::fit(&params, self.examples(&params, &weights), pool)?;
         let (data, rows) = (self.examples.data, &self.folds[fold]);
         let widths =
@@ -229,34 +243,34 @@ impl<'a> Split<'a> {
         let take = |(&output, width)| {
             let table;
             (table, rest) = rest.split_at(Axis(1), width);
-            self.truth.align(table.to_owned(), output, &model.parts().classes)
+            self.truth.align(memory::copied_matrix(table)?, output, &model.parts().classes)
         };
-        Ok(Forecast {
+        Ok(FoldPredictions {
             outputs: outputs.iter().zip(widths).map(take).collect::<Result<_>>()?,
             converged: model.report().converged,
             warnings: model.report().warnings.clone(),
         })
     }
 
-    /// As [`forecast`](Self::forecast) for each of `costs`, which rise from the C of `params`.
-    pub fn forecast_path(
+    /// As [`predict`](Self::predict) for each of `costs`, which rise from the C of `params`.
+    pub fn predict_path(
         &self,
         (params, costs): (&Params, &[f64]),
         fold: usize,
         output: Output,
-        rivals: usize,
+        concurrent: usize,
         pool: Pool<'_>,
-    ) -> Result<Vec<Forecast>> {
-        let weights = self.weights_without(fold);
-        let path = Path::solve(params, costs, self.examples(params, &weights), rivals, pool)?;
-        let forecast = |(step, table)| {
+    ) -> Result<Vec<FoldPredictions>> {
+        let weights = self.weights_of(self.others(fold).flatten())?;
+        let path = Path::solve(params, costs, self.examples(params, &weights), concurrent, pool)?;
+        let predictions = |(step, table)| {
             let outputs = vec![self.truth.align(table, output, path.classes())?];
-            Ok(Forecast { outputs, converged: path.converged(step), warnings: Vec::new() })
+            Ok(FoldPredictions { outputs, converged: path.converged(step), warnings: Vec::new() })
         };
         path.evaluate(&self.folds[fold], output, pool)?
             .into_iter()
             .enumerate()
-            .map(forecast)
+            .map(predictions)
             .collect()
     }
 
@@ -280,18 +294,22 @@ pub fn is_calibrated(params: &Params) -> bool {
 }
 
 /// The rows of each key, in the keys' order.
-fn by_key<K: Ord>(rows: impl Iterator<Item = (usize, K)>) -> Vec<Vec<usize>> {
-    let mut parts: BTreeMap<K, Vec<usize>> = BTreeMap::new();
-    rows.for_each(|(row, key)| parts.entry(key).or_default().push(row));
-    parts.into_values().collect()
+fn by_key<K: Ord>(rows: impl Iterator<Item = (usize, K)>) -> Result<Vec<Vec<usize>>> {
+    let mut keyed = memory::collect(rows.enumerate().map(|(at, (row, key))| (key, at, row)))?;
+    keyed.sort_unstable();
+    let mut parts = Vec::new();
+    for part in keyed.chunk_by(|a, b| a.0 == b.0) {
+        memory::push(&mut parts, memory::collect(part.iter().map(|&(_, _, row)| row))?)?;
+    }
+    Ok(parts)
 }
 
 /// By row, which of the [`QUANTILES`] among `rows` its target is in.
-fn quantiles(targets: &[f64], rows: &[usize]) -> Vec<usize> {
-    let (mut ranked, mut quantiles) = (rows.to_vec(), vec![0; targets.len()]);
-    ranked.sort_by(|&a, &b| targets[a].total_cmp(&targets[b]));
+fn quantiles(targets: &[f64], rows: &[usize]) -> Result<Vec<usize>> {
+    let (mut ranked, mut quantiles) = (memory::copied(rows)?, memory::filled(0, targets.len())?);
+    ranked.sort_unstable_by(|&a, &b| targets[a].total_cmp(&targets[b]).then(a.cmp(&b)));
     for (rank, row) in ranked.into_iter().enumerate() {
         quantiles[row] = rank * QUANTILES / rows.len();
     }
-    quantiles
+    Ok(quantiles)
 }

@@ -5,10 +5,11 @@ use std::ops::ControlFlow;
 use ndarray::{Array2, ArrayView2};
 
 use crate::base::error::{bail, ensure};
+use crate::base::memory;
 use crate::base::options;
 use crate::base::threads::Pool;
 use crate::selection::metrics::Truth;
-use crate::selection::split::{Forecast, Split, is_calibrated};
+use crate::selection::split::{FoldPredictions, Split, is_calibrated};
 use crate::{Examples, Folds, Metric, Observer, Output, Params, Result};
 
 /// Every row's prediction by a fit that did not see it, and how good those are.
@@ -55,19 +56,19 @@ impl Params {
 
         let (count, is_thread_safe) = (split.folds.len(), self.given_kernel()?.is_thread_safe());
         let work = split.work().saturating_mul(count);
-        let forecasts =
+        let by_fold =
             Pool::run(self.settings.get(options::THREADS), work, Some(observer), |pool| {
                 split.expect(count, 1.0, pool);
                 pool.parallel_if(is_thread_safe).map(0..count, work, |pool, (), fold| {
-                    split.forecast(self, fold, &outputs, count, pool)
+                    split.predict(self, fold, &outputs, count, pool)
                 })
             })?;
 
         let mut tables = Vec::new();
         for (index, output) in outputs.into_iter().enumerate() {
             let mut table = split.table(output)?;
-            for (fold, forecast) in forecasts.iter().enumerate() {
-                split.place(fold, &forecast.outputs[index], &mut table);
+            for (fold, predictions) in by_fold.iter().enumerate() {
+                split.place(fold, &predictions.outputs[index], &mut table);
             }
             tables.push((output, table));
         }
@@ -76,18 +77,18 @@ impl Params {
             truth: split.truth,
             folds: split.folds,
             tables,
-            converged: forecasts.iter().all(|forecast| forecast.converged),
-            warnings: warnings(&forecasts),
+            converged: by_fold.iter().all(|predictions| predictions.converged),
+            warnings: warnings(&by_fold),
         })
     }
 }
 
 /// The folds' warnings differ in their figures more than in kind, so one fold speaks for all.
-fn warnings(forecasts: &[Forecast]) -> Vec<String> {
-    let warned = || forecasts.iter().filter(|forecast| !forecast.warnings.is_empty());
-    let worst = warned().min_by_key(|forecast| forecast.converged);
-    let count = format!("{} of {} folds had warnings", warned().count(), forecasts.len());
-    let said = worst.into_iter().flat_map(|forecast| &forecast.warnings);
+fn warnings(by_fold: &[FoldPredictions]) -> Vec<String> {
+    let warned = || by_fold.iter().filter(|predictions| !predictions.warnings.is_empty());
+    let worst = warned().min_by_key(|predictions| predictions.converged);
+    let count = format!("{} of {} folds had warnings", warned().count(), by_fold.len());
+    let said = worst.into_iter().flat_map(|predictions| &predictions.warnings);
     said.map(|warning| format!("{count}, such as: {warning}")).collect()
 }
 
@@ -100,13 +101,13 @@ impl Validation {
     /// A metric of all the predictions together.
     pub fn score(&self, metric: Metric) -> Result<f64> {
         let predicted = self.predictions(metric.output(&self.params)?)?;
-        Ok(self.truth.score(metric, &self.folds.concat(), predicted))
+        self.truth.score(metric, &memory::concat(&self.folds)?, predicted)
     }
 
     /// A metric of each fold alone.
     pub fn fold_scores(&self, metric: Metric) -> Result<Vec<f64>> {
         let predicted = self.predictions(metric.output(&self.params)?)?;
-        Ok(self.folds.iter().map(|rows| self.truth.score(metric, rows, predicted)).collect())
+        self.folds.iter().map(|rows| self.truth.score(metric, rows, predicted)).collect()
     }
 
     /// Each row's label, scores or probabilities. Two classes have one score, positive for the second.
@@ -136,7 +137,8 @@ impl Validation {
             "only a classifier has a confusion matrix, and the machine is {}",
             self.params.machine()
         );
-        self.truth.confusion(&self.folds.concat(), self.predictions(Output::Labels)?.column(0))
+        self.truth
+            .confusion(&memory::concat(&self.folds)?, self.predictions(Output::Labels)?.column(0))
     }
 
     /// The classes' labels, rising. Empty unless the machine is a classifier.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Barrier, Mutex};
 
-use mercer::internal::{Checkpoint, Dealer, Exchange, Fingerprint, Ranks};
+use mercer::internal::{Checkpoint, Exchange, Fingerprint, Ranks};
 use mercer::{Error, Examples, Folds, Kernel, Metric, Result, Search, Threading, Tuning};
 
 use crate::formulas::rbf;
@@ -47,15 +47,21 @@ fn among<T: Send>(size: usize, work: impl Fn(Ranks) -> T + Sync) -> Vec<T> {
     })
 }
 
-fn dealer(ranks: Ranks, file: &Path, seconds: f64) -> Dealer {
-    let checkpoint = Checkpoint::open(file, Fingerprint { data: 0, options: 0 }, seconds, ranks);
-    Dealer { ranks, checkpoint: Some(Arc::new(checkpoint.unwrap())) }
+fn open(ranks: Ranks, file: &Path, seconds: f64) -> Checkpoint {
+    ranks.open_checkpoint(file, Fingerprint { data: 0, options: 0 }, seconds).unwrap()
 }
 
-fn run(search: &Search, set: &Set, dealer: &Dealer) -> Result<Tuning> {
+fn run(
+    search: &Search,
+    set: &Set,
+    ranks: Ranks,
+    checkpoint: Option<&Checkpoint>,
+) -> Result<Tuning> {
     let data = set.data();
     let examples = Examples::labelled(&data, &set.y);
-    search.run_with(dealer, examples, &Folds::default(), &mut |_| ControlFlow::Continue(()))
+    search.run_with(&ranks, checkpoint, examples, &Folds::default(), &mut |_| {
+        ControlFlow::Continue(())
+    })
 }
 
 /// All that a search found, to the last bit.
@@ -75,13 +81,15 @@ fn every_rank_finds_what_one_process_does() {
         Search::new(params("nu-svc")).grid("nu", [0.3, 0.99]).unwrap(),
     ];
     for (index, search) in searches.iter().enumerate() {
-        let alone = findings(run(search, &set, &Dealer::default()));
+        let alone = findings(run(search, &set, Ranks::ALONE, None));
         let file = folder.path().join(index.to_string());
         // With saves always due, each round has one job a rank. The last run only reads the file.
         let runs = [
-            among(2, |ranks| run(search, &set, &Dealer { ranks, checkpoint: None })),
-            among(3, |ranks| run(search, &set, &dealer(ranks, &file, [1e-9, 60.0][index % 2]))),
-            among(1, |ranks| run(search, &set, &dealer(ranks, &file, 60.0))),
+            among(2, |ranks| run(search, &set, ranks, None)),
+            among(3, |ranks| {
+                run(search, &set, ranks, Some(&open(ranks, &file, [1e-9, 60.0][index % 2])))
+            }),
+            among(1, |ranks| run(search, &set, ranks, Some(&open(ranks, &file, 60.0)))),
         ];
         runs.into_iter().flatten().for_each(|tuning| assert_eq!(findings(tuning), alone));
     }
@@ -102,25 +110,27 @@ fn a_stop_on_one_rank_stops_all_and_other_ranks_resume() {
     };
     let [whole, before, after, again] = [(); 4].map(|()| Arc::new(AtomicUsize::new(0)));
     let plain = |calls| search(calls, Box::new(drop));
-    let unbroken = findings(run(&plain(&whole), &set, &Dealer::default()));
+    let unbroken = findings(run(&plain(&whole), &set, Ranks::ALONE, None));
     let whole = whole.load(Relaxed);
 
     let stopped = among(2, |ranks| {
-        let dealer = dealer(ranks, &file, 60.0);
-        let stop = dealer.checkpoint.as_ref().unwrap().stop_flag();
+        let checkpoint = open(ranks, &file, 60.0);
+        let stop = checkpoint.stop_flag();
         let act = move |call| {
             if ranks.rank() == 1 && call > 3 * whole / 4 && !stop.swap(true, Relaxed) {
                 // The flag is seen when the next report is due.
                 std::thread::sleep(std::time::Duration::from_millis(110));
             }
         };
-        run(&search(&before, Box::new(act)), &set, &dealer)
+        run(&search(&before, Box::new(act)), &set, ranks, Some(&checkpoint))
     });
     assert!(stopped.iter().all(|result| matches!(result, Err(Error::Cancelled))));
-    for tuning in among(3, |ranks| run(&plain(&after), &set, &dealer(ranks, &file, 60.0))) {
+    for tuning in
+        among(3, |ranks| run(&plain(&after), &set, ranks, Some(&open(ranks, &file, 60.0))))
+    {
         assert_eq!(findings(tuning), unbroken);
     }
-    run(&plain(&again), &set, &dealer(Ranks::ALONE, &file, 60.0)).unwrap();
+    run(&plain(&again), &set, Ranks::ALONE, Some(&open(Ranks::ALONE, &file, 60.0))).unwrap();
     let [after, again] = [&after, &again].map(|calls| calls.load(Relaxed));
     // Each rank measures the kernel's size for itself, which is all that a finished search repeats.
     assert!(after - 3 * again < 3 * (whole - again) / 4, "{after} and {again} of {whole}");

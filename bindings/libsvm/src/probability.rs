@@ -43,7 +43,7 @@ pub fn sigmoids(
             let labels = [classes.labels[*first], classes.labels[*second]];
             let (values, is_first, messages) = held_out_values(problem, labels, folds, &each)?;
             let count = |class: &usize| classes.members[*class].len() as f64 + 1.0;
-            let fitted = platt_line(values, is_first).map(|line| line.map(|number| -number));
+            let fitted = platt_line(values, is_first)?.map(|line| line.map(|number| -number));
             Ok((fitted, (count(second) / count(first)).ln(), messages))
         })
     })?;

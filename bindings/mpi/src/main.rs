@@ -61,5 +61,6 @@ fn main() -> ExitCode {
         sysconf(SysconfVar::_NPROCESSORS_ONLN).ok().flatten().map_or(1, |cores| cores as usize);
     let threads = default_threads().min(cores / neighbours).max(1);
     let ranks = Ranks::join(World { rank: world.rank() as usize, size: world.size() as usize });
-    cli::main_among(ranks, threads)
+    cli::join(ranks);
+    cli::main_shared(threads)
 }

@@ -4,7 +4,7 @@
 //! The first byte chooses the options. What follows a `~` is the other table.
 
 use mercer::internal::entries;
-use mercer::internal::files::{TableBatches, TableFile, TableOptions, Unseen};
+use mercer::internal::files::{TableBatches, TableFile, TableOptions, UnseenLevel};
 use mercer::{Data, Machine, Result};
 
 use super::{Target, owned, read_file};
@@ -40,7 +40,7 @@ fn options(choices: u8) -> TableOptions {
         categorical: Vec::from_iter(given(6, "1")),
         ignore: Vec::from_iter(given(7, "2")),
         skip_missing: choices % 4 != 3,
-        unseen: Unseen::Zeros,
+        unseen: UnseenLevel::Zeros,
         ..TableOptions::default()
     }
 }

@@ -13,7 +13,7 @@ use crate::Result;
 use clap::{ArgMatches, Command};
 
 use crate::cli::flags::{self, misuse};
-use crate::cli::output::Output;
+use crate::cli::output::Destination;
 
 /// A plot's flags, and what gives its SVG.
 type Plot = (fn() -> Command, fn(&ArgMatches) -> Result<String>);
@@ -45,7 +45,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     if path.extension().is_some_and(|suffix| !suffix.eq_ignore_ascii_case("svg")) {
         return misuse(format!("plots are SVG, so {} should end in .svg", path.display()));
     }
-    let open_output = Output::reserve(arguments)?;
+    let open_output = Destination::reserve(arguments)?;
     let svg = draw(arguments)?;
     let mut output = open_output()?;
     output.write(|out| out.write_all(svg.as_bytes()))?;

@@ -22,21 +22,21 @@ const WINNER: RGBColor = RGBColor(230, 60, 20);
 
 /// What `mercer tune --json` prints.
 #[derive(Deserialize)]
-struct Report {
+struct SearchReport {
     metric: String,
     best: Map<String, Value>,
-    trials: Vec<Trial>,
+    trials: Vec<ReportedTrial>,
 }
 
 #[derive(Deserialize)]
-struct Trial {
+struct ReportedTrial {
     options: Map<String, Value>,
     score: Option<f64>,
     complete: bool,
 }
 
 /// An option, and its values in the order in which they are drawn. With no name it has one blank value.
-struct Axis<'a> {
+struct SearchedOption<'a> {
     name: &'a str,
     values: Vec<&'a Value>,
 }
@@ -55,12 +55,12 @@ pub fn draw(arguments: &ArgMatches) -> Result<String> {
         (report.metric.parse::<Metric>()?, report.axes(flags::text(arguments, "axes"))?);
     let fixed: Vec<_> =
         report.best.iter().filter(|(name, _)| !names.contains(&name.as_str())).collect();
-    let is_shown = |trial: &&Trial| {
+    let is_shown = |trial: &&ReportedTrial| {
         trial.options.len() == report.best.len()
             && fixed.iter().all(|&(name, value)| trial.options.get(name) == Some(value))
     };
-    let trials: Vec<&Trial> = report.trials.iter().filter(is_shown).collect();
-    let axes = names.map(|name| Axis::of(name, &trials));
+    let trials: Vec<&ReportedTrial> = report.trials.iter().filter(is_shown).collect();
+    let axes = names.map(|name| SearchedOption::of(name, &trials));
 
     // Colours go by rank, as the scores that matter crowd together near the best.
     let mut ranked: Vec<f64> = trials.iter().filter_map(|trial| trial.score).collect();
@@ -103,7 +103,7 @@ pub fn draw(arguments: &ArgMatches) -> Result<String> {
     })
 }
 
-fn read(arguments: &ArgMatches) -> Result<Report> {
+fn read(arguments: &ArgMatches) -> Result<SearchReport> {
     let mut input = Input::open(flags::path(arguments, "REPORT"), None)?;
     let (path, mut text) = (input.path().display().to_string(), String::new());
     ensure!(
@@ -119,13 +119,14 @@ fn read(arguments: &ArgMatches) -> Result<Report> {
     })
 }
 
-impl Report {
+impl SearchReport {
     /// The names of the options across and up. The second is empty if the search had only one.
     fn axes<'a>(&'a self, chosen: Option<&'a str>) -> Result<[&'a str; 2]> {
         let mut names: Vec<&str> = self.best.keys().map(String::as_str).collect();
         let Some(chosen) = chosen else {
-            let trials: Vec<&Trial> = self.trials.iter().collect();
-            names.sort_by_cached_key(|name| Reverse(Axis::of(name, &trials).values.len()));
+            let trials: Vec<&ReportedTrial> = self.trials.iter().collect();
+            names
+                .sort_by_cached_key(|name| Reverse(SearchedOption::of(name, &trials).values.len()));
             let [first, second] = [0, 1].map(|at| names.get(at).copied().unwrap_or_default());
             return Ok(if second == "C" { [second, first] } else { [first, second] });
         };
@@ -138,8 +139,8 @@ impl Report {
     }
 }
 
-impl<'a> Axis<'a> {
-    fn of(name: &'a str, trials: &[&'a Trial]) -> Self {
+impl<'a> SearchedOption<'a> {
+    fn of(name: &'a str, trials: &[&'a ReportedTrial]) -> Self {
         let mut values: Vec<&Value> =
             trials.iter().map(|trial| value(&trial.options, name)).collect();
         let number = |value: &Value| value.as_f64().unwrap_or(f64::NAN);
@@ -169,13 +170,13 @@ impl<'a> Axis<'a> {
 
 /// A cell for each pair of values, whatever their spacing.
 struct Grid<'a> {
-    axes: &'a [Axis<'a>; 2],
+    axes: &'a [SearchedOption<'a>; 2],
     /// Where each axis starts and ends.
     pixels: [[i32; 2]; 2],
 }
 
 impl<'a> Grid<'a> {
-    fn draw(area: &Area<'_>, axes @ [across, up]: &'a [Axis<'a>; 2]) -> Drawn<Self> {
+    fn draw(area: &Area<'_>, axes @ [across, up]: &'a [SearchedOption<'a>; 2]) -> Drawn<Self> {
         let (width, height) = area.dim_in_pixel();
         let widest = up.values.iter().map(|value| canvas::text_width(&text(value))).max();
         let (left, right) = (48 + widest.unwrap_or(0) as i32, width as i32 - 28);

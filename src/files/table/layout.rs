@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use super::TableOptions;
 use super::cells::{Cell, Cells, only_mark};
+use super::options::TableOptions;
 use super::records::{Record, Records};
 use super::words::loose;
 use crate::base::error::ensure;
@@ -20,7 +20,7 @@ const SAMPLE_RECORDS: usize = 200;
 const TOP_RECORDS: usize = 50;
 
 /// Where a table's cells are.
-pub struct Layout {
+pub struct TableLayout {
     pub delimiter: u8,
     pub decimal: Option<u8>,
     /// The records of the title and the header.
@@ -38,7 +38,7 @@ pub struct Layout {
     first_line: u64,
 }
 
-impl Layout {
+impl TableLayout {
     /// `expected` are names that a header would have, if any are known.
     pub fn find(
         text: &[u8],
@@ -48,7 +48,7 @@ impl Layout {
         cells: &Cells,
         expected: &[&str],
     ) -> Result<Self> {
-        let split = |delimiter| Sample::split(text, path, first_line, delimiter, cells);
+        let split = |delimiter| Preview::split(text, path, first_line, delimiter, cells);
         let mut sample = match options.delimiter {
             Some(delimiter) => split(delimiter),
             None => choose_delimiter(split),
@@ -143,15 +143,15 @@ fn decimal_mark(rows: &[Record]) -> Option<u8> {
 
 /// The delimiter that gives the most records one width, and then the largest share of numbers.
 /// Spaces also pad cells and stand in titles, so they are the last resort.
-fn choose_delimiter<'a>(split: impl Fn(u8) -> Sample<'a>) -> Sample<'a> {
+fn choose_delimiter<'a>(split: impl Fn(u8) -> Preview<'a>) -> Preview<'a> {
     let samples = DELIMITERS.iter().rev().map(|&(delimiter, _)| split(delimiter));
-    let scored = samples.filter(Sample::is_table).map(|sample| (sample.merit(), sample));
+    let scored = samples.filter(Preview::is_table).map(|sample| (sample.merit(), sample));
     let best = scored.max_by_key(|&(merit, _)| merit).map(|(_, sample)| sample);
-    best.or_else(|| Some(split(b' ')).filter(Sample::is_table)).unwrap_or_else(|| split(b','))
+    best.or_else(|| Some(split(b' ')).filter(Preview::is_table)).unwrap_or_else(|| split(b','))
 }
 
 /// The first records, under one delimiter.
-struct Sample<'a> {
+struct Preview<'a> {
     delimiter: u8,
     cells: &'a Cells,
     records: Vec<Record>,
@@ -162,7 +162,7 @@ struct Sample<'a> {
     error: Option<Error>,
 }
 
-impl<'a> Sample<'a> {
+impl<'a> Preview<'a> {
     fn split(text: &[u8], path: &Path, first_line: u64, delimiter: u8, cells: &'a Cells) -> Self {
         const MOST_CELLS: usize = 1 << 18;
         let mut reader = Records::new(text, path, first_line, delimiter);

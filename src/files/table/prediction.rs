@@ -3,9 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use super::cells::Cell;
-use super::skim::{Skim, Step};
+use super::features::{NO_LEVEL, encode};
+use super::options::{TableOptions, UnseenLevel};
+use super::plain_row::{CellUse, PlainRow};
+use super::reader::Table;
 use super::words::loose;
-use super::{NO_LEVEL, Table, TableOptions, Unseen, encode};
 use crate::base::error::{bail, suggest};
 use crate::base::limits::MAX_CLASSES;
 use crate::base::memory;
@@ -40,9 +42,9 @@ pub struct TableBatches {
     /// Whether a name that is not among them joins them.
     gathers_classes: bool,
     keep: Vec<usize>,
-    unseen: Unseen,
+    unseen: UnseenLevel,
     rows: usize,
-    skim: Option<Skim>,
+    plain_row: Option<PlainRow>,
 }
 
 impl TableBatches {
@@ -68,7 +70,7 @@ impl TableBatches {
             bail!(InvalidOption, "{path}: {title} is one of the model's features");
         }
         let mut batches = Self {
-            skim: None,
+            plain_row: None,
             keep: table.columns("keep", &options.keep)?,
             features: schema.features.clone(),
             label: label.filter(|label| !ignored.contains(label)),
@@ -80,19 +82,20 @@ impl TableBatches {
             by_name,
             classes,
         };
-        batches.plan_skim();
+        batches.plan_plain_row();
         Ok(batches)
     }
 
     /// A row's values are its features and then any label.
-    fn plan_skim(&mut self) {
+    fn plan_plain_row(&mut self) {
         let texts = self.features.iter().map(|feature| !feature.levels.is_empty());
         let texts = texts.chain([self.classes.is_some()]).enumerate();
-        let steps =
-            texts.map(|(at, is_text)| if is_text { Step::Level(at) } else { Step::Number(at) });
+        let steps = texts
+            .map(|(at, is_text)| if is_text { CellUse::Level(at) } else { CellUse::Number(at) });
         let used = self.columns.iter().copied().chain(self.label).zip(steps);
         let is_apart = self.label.is_none_or(|label| !self.table.layout.blank.contains(&label));
-        self.skim = Skim::new(&self.table, used).filter(|_| self.keep.is_empty() && is_apart);
+        self.plain_row =
+            PlainRow::new(&self.table, used).filter(|_| self.keep.is_empty() && is_apart);
     }
 
     /// Writes the next row's `values` and moves past it, if it is plain.
@@ -103,14 +106,14 @@ impl TableBatches {
             }
             None => self.classes.as_ref()?.get(str::from_utf8(cell).ok()?).copied(),
         };
-        let read = |skim: &Skim| skim.read(&mut self.table, values, level, |_| true);
-        self.skim.as_ref().map_or(Ok(false), read)
+        let read = |plain_row: &PlainRow| plain_row.read(&mut self.table, values, level, |_| true);
+        self.plain_row.as_ref().map_or(Ok(false), read)
     }
 
     /// For a model that has no use for labels: takes any as names, numbered as they first appear.
     pub fn gather_classes(&mut self) {
         (self.classes, self.gathers_classes) = (Some(HashMap::new()), true);
-        self.plan_skim();
+        self.plan_plain_row();
     }
 
     /// The label of each class name so far, if the classes have names.
@@ -191,8 +194,8 @@ impl TableBatches {
                     match levels.binary_search_by(|level| level.as_str().cmp(word)) {
                         Ok(level) => Some(level as f64),
                         Err(_) if self.table.cells.is_missing(word.as_bytes()) => None,
-                        Err(_) if self.unseen == Unseen::Zeros => Some(NO_LEVEL),
-                        Err(_) if self.unseen == Unseen::Skip => return Ok(false),
+                        Err(_) if self.unseen == UnseenLevel::Zeros => Some(NO_LEVEL),
+                        Err(_) if self.unseen == UnseenLevel::Skip => return Ok(false),
                         Err(_) => return Err(self.table.cell_fault(at, unseen(word, levels))),
                     }
                 }

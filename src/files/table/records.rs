@@ -71,7 +71,7 @@ fn trim(field: &[u8]) -> &[u8] {
 
 /// Reads records from lines that each end in `\n`.
 pub struct Records<R> {
-    reader: csv::Reader<Metered<R>>,
+    reader: csv::Reader<LimitedLines<R>>,
     path: PathBuf,
     /// The lines and the bytes that the `csv` crate has not seen.
     lines_above: u64,
@@ -87,7 +87,7 @@ impl<R: BufRead> Records<R> {
             .has_headers(false)
             .flexible(true)
             .buffer_capacity(BUFFER_BYTES)
-            .from_reader(Metered { source, delimiter, bytes: 0, delimiters: 0, ended: false });
+            .from_reader(LimitedLines { source, delimiter, bytes: 0, delimiters: 0, ended: false });
         let (path, spare) = (path.to_owned(), ByteRecord::new());
         Self { reader, path, lines_above: first_line - 1, bytes_taken: 0, spare }
     }
@@ -174,7 +174,7 @@ const BUFFER_BYTES: usize = 64 << 10;
 
 /// Counts what one record has taken, since the `csv` crate would let it grow without end. It gives a
 /// line at a time, so that between records the crate holds nothing back.
-struct Metered<R> {
+struct LimitedLines<R> {
     source: R,
     delimiter: u8,
     bytes: usize,
@@ -183,7 +183,7 @@ struct Metered<R> {
     ended: bool,
 }
 
-impl<R: BufRead> Read for Metered<R> {
+impl<R: BufRead> Read for LimitedLines<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.bytes > MAX_LINE_BYTES || self.delimiters > MAX_TABLE_COLUMNS {
             return Err(io::Error::other(format!(

@@ -3,21 +3,23 @@
 use std::collections::HashMap;
 
 use super::cells::Cell;
-use super::skim::{Skim, Step};
+use super::features::encode;
+use super::options::TableOptions;
+use super::plain_row::{CellUse, PlainRow};
+use super::reader::Table;
 use super::words::near_twins;
-use super::{Table, TableOptions, encode};
 use crate::base::error::{bail, ensure};
 use crate::base::limits::MAX_ROWS;
 use crate::base::memory;
-use crate::base::ranks::Ranks;
 use crate::data::schema::{Feature, Place, TableSchema};
 use crate::files::input::{Input, quoted};
+use crate::files::share::RowShare;
 use crate::{Data, Error, Machine, Result};
 
 /// A whole table's rows.
 #[derive(Debug)]
 pub struct TableFile {
-    /// The number of rows, on all ranks.
+    /// The number of rows, kept or not.
     pub rows: usize,
     /// The features, with a column for each level of a text feature.
     pub data: Data<'static>,
@@ -43,9 +45,9 @@ impl TableFile {
         let given = [&options.label, &options.weight, &options.group].into_iter().flatten();
         let names = given.map(|name| name.trim()).filter(|name| name.parse::<usize>().is_err());
         let mut table = Table::open(input, options, &names.collect::<Vec<_>>())?;
-        let mut plan = Plan::new(&table, options, machine)?;
-        let skipped = plan.read_rows(&mut table, options.ranks)?;
-        plan.finish(&table, options, skipped)
+        let mut builder = TableBuilder::new(&table, options, machine)?;
+        let skipped = builder.read_rows(&mut table, options.share)?;
+        builder.finish(&table, options, skipped)
     }
 }
 
@@ -62,7 +64,7 @@ enum Role {
 }
 
 /// The first value decides, and a value of the other kind is then an error.
-enum Kind {
+enum ColumnKind {
     Undecided,
     Numbers,
     /// With the line of the first word.
@@ -71,25 +73,25 @@ enum Kind {
     Declared,
 }
 
-struct Column {
+struct ColumnReader {
     at: usize,
     role: Role,
-    kind: Kind,
+    kind: ColumnKind,
     /// Each level, and its number in the order of appearance.
     levels: HashMap<String, u32>,
     /// The values, unless it is a feature: those lie together, by row.
     values: Vec<f64>,
 }
 
-impl Column {
+impl ColumnReader {
     fn new(at: usize, role: Role, is_text: bool) -> Self {
-        let kind = if is_text { Kind::Declared } else { Kind::Undecided };
+        let kind = if is_text { ColumnKind::Declared } else { ColumnKind::Undecided };
         Self { at, role, kind, levels: HashMap::new(), values: Vec::new() }
     }
 
-    fn step((index, column): (usize, &Self)) -> (usize, Step) {
-        let is_number = matches!(column.kind, Kind::Numbers);
-        (column.at, if is_number { Step::Number(index) } else { Step::Level(index) })
+    fn step((index, column): (usize, &Self)) -> (usize, CellUse) {
+        let is_number = matches!(column.kind, ColumnKind::Numbers);
+        (column.at, if is_number { CellUse::Number(index) } else { CellUse::Level(index) })
     }
 
     /// The current row's value if it needs no checks: one more short number, or a known level.
@@ -97,7 +99,7 @@ impl Column {
     fn familiar(&self, table: &Table) -> Option<f64> {
         let field = table.row.field(self.at);
         match self.kind {
-            Kind::Numbers if self.role != Role::Weight => table.cells.short_number(field),
+            ColumnKind::Numbers if self.role != Role::Weight => table.cells.short_number(field),
             _ => self.known_level(field),
         }
     }
@@ -111,7 +113,7 @@ impl Column {
     #[inline(never)]
     fn read(&mut self, table: &mut Table) -> Result<Cell> {
         let cell = table.row.cell(self.at);
-        if let Kind::Declared = self.kind {
+        if let ColumnKind::Declared = self.kind {
             let is_missing = match self.role {
                 Role::Group => table.cells.is_missing(cell),
                 _ => table.cells.is_declared_missing(cell),
@@ -124,15 +126,16 @@ impl Column {
                 return Err(table.cell_fault(self.at, format!("the weight {weight} is below 0")));
             }
             (Cell::Missing, _)
-            | (Cell::Number(_), Kind::Numbers)
-            | (Cell::Word, Kind::Words(_)) => {}
-            (Cell::Number(_), &Kind::Words(line)) => {
+            | (Cell::Number(_), ColumnKind::Numbers)
+            | (Cell::Word, ColumnKind::Words(_)) => {}
+            (Cell::Number(_), &ColumnKind::Words(line)) => {
                 let first = self.levels.iter().find(|&(_, &number)| number == 0);
                 let word = first.map_or("", |(word, _)| word).as_bytes();
                 return Err(self.stray_word(table, line, word));
             }
-            (Cell::Number(_), _) => self.kind = Kind::Numbers,
-            (Cell::Word, Kind::Undecided) if matches!(self.role, Role::Feature | Role::Label) => {}
+            (Cell::Number(_), _) => self.kind = ColumnKind::Numbers,
+            (Cell::Word, ColumnKind::Undecided)
+                if matches!(self.role, Role::Feature | Role::Label) => {}
             (Cell::Word, _) => return Err(self.stray_word(table, table.row.line, cell)),
         }
         Ok(read)
@@ -156,8 +159,8 @@ impl Column {
         if let Some(&number) = self.levels.get(word) {
             return Ok(number.into());
         }
-        if let Kind::Undecided = self.kind {
-            self.kind = Kind::Words(table.row.line);
+        if let ColumnKind::Undecided = self.kind {
+            self.kind = ColumnKind::Words(table.row.line);
         }
         let number = self.levels.len() as u32;
         let bytes = self.levels.len() * size_of::<(String, u32)>();
@@ -181,8 +184,8 @@ impl Column {
 }
 
 /// The columns in use, features first, and what has been read of them.
-struct Plan {
-    columns: Vec<Column>,
+struct TableBuilder {
+    columns: Vec<ColumnReader>,
     features: usize,
     label: Option<usize>,
     cells: Vec<f64>,
@@ -190,7 +193,7 @@ struct Plan {
     rows: usize,
 }
 
-impl Plan {
+impl TableBuilder {
     fn new(table: &Table, options: &TableOptions, machine: Option<Machine>) -> Result<Self> {
         let path = table.path.display();
         let find = |option, wanted: &Option<String>| {
@@ -240,7 +243,8 @@ impl Plan {
             );
         }
 
-        let column = |at, role| Column::new(at, role, role == Role::Group || texts.contains(&at));
+        let column =
+            |at, role| ColumnReader::new(at, role, role == Role::Group || texts.contains(&at));
         let mut columns: Vec<_> = features.iter().map(|&at| column(at, Role::Feature)).collect();
         let others =
             [label.zip(label_role), weight.zip(Some(Role::Weight)), group.zip(Some(Role::Group))];
@@ -249,16 +253,17 @@ impl Plan {
     }
 
     /// Reads every row, and returns the numbers of those that were skipped.
-    fn read_rows(&mut self, table: &mut Table, ranks: Ranks) -> Result<Vec<usize>> {
+    fn read_rows(&mut self, table: &mut Table, share: RowShare) -> Result<Vec<usize>> {
         let (mut rows, mut skipped) = (0, Vec::new());
         let (mut values, mut words) = (vec![0.0; self.columns.len()], Vec::new());
         let weight = self.columns.iter().position(|column| column.role == Role::Weight);
-        let mut skim: Option<Skim> = None;
+        let mut plain_row: Option<PlainRow> = None;
         loop {
             let level = |index: usize, cell: &[u8]| self.columns[index].known_level(cell);
             let accepts = |values: &[f64]| weight.is_none_or(|index| values[index] >= 0.0);
-            let is_plain = |skim: &Skim| skim.read(table, &mut values, level, accepts);
-            let is_plain = skim.as_ref().map_or(Ok(false), is_plain)?;
+            let is_plain =
+                |plain_row: &PlainRow| plain_row.read(table, &mut values, level, accepts);
+            let is_plain = plain_row.as_ref().map_or(Ok(false), is_plain)?;
             if !is_plain && !table.advance()? {
                 break;
             }
@@ -271,9 +276,12 @@ impl Plan {
             if is_plain || self.read_cells(table, &mut values, &mut words)? {
                 // The first complete row settles what each column holds.
                 if self.cells.is_empty() {
-                    skim = Skim::new(table, self.columns.iter().enumerate().map(Column::step));
+                    plain_row = PlainRow::new(
+                        table,
+                        self.columns.iter().enumerate().map(ColumnReader::step),
+                    );
                 }
-                if ranks.has(self.rows) {
+                if share.has(self.rows) {
                     memory::append(&mut self.cells, &values[..self.features])?;
                 }
                 self.rows += 1;
@@ -335,14 +343,14 @@ impl Plan {
     ) -> Result<TableFile> {
         /// Text with more levels than this, and a new one in most rows, is an id or a number in disguise.
         const FEW_LEVELS: usize = 20;
-        let (rows, step) = (self.rows, options.ranks.size());
+        let (rows, step) = (self.rows, options.share.step);
         let place = |at| Place { name: table.name(at).to_owned(), position: at };
         let mut features = Vec::new();
         let (mut roles, mut warnings) = (Vec::new(), Vec::new());
         for (index, column) in self.columns[..self.features].iter_mut().enumerate() {
             let levels =
                 column.sort_levels(self.cells.iter_mut().skip(index).step_by(self.features));
-            if let Kind::Words(line) = column.kind
+            if let ColumnKind::Words(line) = column.kind
                 && levels.len() > FEW_LEVELS.max(rows / 2)
             {
                 let cause = format!(

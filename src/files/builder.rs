@@ -4,20 +4,20 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use super::pairs::Block;
+use super::pairs::ParsedBlock;
 use crate::base::memory;
-use crate::base::ranks::Ranks;
 use crate::data::sparse::SparseRows;
+use crate::files::share::RowShare;
 use crate::{Data, Result};
 
 /// Each widening moves every row, so a file that keeps asking for it is kept sparse.
 const MOST_WIDENINGS: usize = 8;
 
 /// Rows of either form. They start dense, and turn sparse for good once that is smaller.
-pub struct Pile {
-    form: Form,
-    /// Only this rank's rows are kept, in the form that all the rows call for.
-    ranks: Ranks,
+pub struct DataBuilder {
+    form: Representation,
+    /// Only these rows are kept, in the form that all the rows call for.
+    share: RowShare,
     kept: usize,
     rows: usize,
     entries: usize,
@@ -25,27 +25,27 @@ pub struct Pile {
     indices: Range<u32>,
 }
 
-enum Form {
+enum Representation {
     Dense { values: Vec<f64>, widenings: usize },
-    Sparse(SparsePile),
+    Sparse(SparseBuilder),
 }
 
-impl Pile {
+impl DataBuilder {
     /// No rows yet, with `first_index` standing for column 0 unless a lower one turns up.
-    pub fn new(first_index: u32, ranks: Ranks) -> Self {
-        let form = Form::Dense { values: Vec::new(), widenings: 0 };
-        Self { form, ranks, kept: 0, rows: 0, entries: 0, indices: first_index..first_index }
+    pub fn new(first_index: u32, share: RowShare) -> Self {
+        let form = Representation::Dense { values: Vec::new(), widenings: 0 };
+        Self { form, share, kept: 0, rows: 0, entries: 0, indices: first_index..first_index }
     }
 
     pub fn first_index(&self) -> u32 {
         self.indices.start
     }
 
-    pub fn push(&mut self, block: &Block) -> Result<()> {
-        let (ranks, first, rows_before, before) =
-            (self.ranks, self.rows, self.kept, self.indices.clone());
+    pub fn push(&mut self, block: &ParsedBlock) -> Result<()> {
+        let (share, first, rows_before, before) =
+            (self.share, self.rows, self.kept, self.indices.clone());
         let own =
-            || (first..).zip(block.rows()).filter(|&(row, _)| ranks.has(row)).map(|(_, row)| row);
+            || (first..).zip(block.rows()).filter(|&(row, _)| share.has(row)).map(|(_, row)| row);
         for (indices, _) in block.rows() {
             if let (Some(&first), Some(&last)) = (indices.first(), indices.last()) {
                 self.indices = self.indices.start.min(first)..self.indices.end.max(last + 1);
@@ -57,20 +57,24 @@ impl Pile {
         let width = self.indices.len();
         let cells = self.rows.saturating_mul(width);
 
-        if let Form::Dense { values, widenings } = &mut self.form {
+        if let Representation::Dense { values, widenings } = &mut self.form {
             *widenings += usize::from(self.indices != before);
             // A cell takes 8 bytes and an entry 12.
             if cells > self.entries / 2 * 3 || *widenings > MOST_WIDENINGS {
-                self.form = Form::Sparse(SparsePile::from_dense(values, rows_before, &before)?);
+                self.form = Representation::Sparse(SparseBuilder::from_dense(
+                    values,
+                    rows_before,
+                    &before,
+                )?);
             }
         }
         match &mut self.form {
-            Form::Sparse(pile) if ranks.is_alone() => pile.push(block),
-            Form::Sparse(pile) => {
-                pile.bound = self.indices.end;
-                own().try_for_each(|(indices, values)| pile.push_row(indices, values))
+            Representation::Sparse(builder) if share == RowShare::ALL => builder.push(block),
+            Representation::Sparse(builder) => {
+                builder.bound = self.indices.end;
+                own().try_for_each(|(indices, values)| builder.push_row(indices, values))
             }
-            Form::Dense { values, .. } => {
+            Representation::Dense { values, .. } => {
                 memory::reserve(values, self.kept * width - values.len())?;
                 values.resize(self.kept * width, 0.0);
                 if self.indices != before {
@@ -89,8 +93,8 @@ impl Pile {
 
     pub fn finish(self) -> Result<Data<'static>> {
         match self.form {
-            Form::Sparse(pile) => Data::open_ended(pile.finish(self.indices.start)),
-            Form::Dense { values, .. } => dense(self.kept, self.indices.len(), values),
+            Representation::Sparse(builder) => Data::open_ended(builder.finish(self.indices.start)),
+            Representation::Dense { values, .. } => dense(self.kept, self.indices.len(), values),
         }
     }
 }
@@ -113,7 +117,7 @@ fn widen(values: &mut [f64], rows: usize, narrow: &Range<u32>, wide: &Range<u32>
 }
 
 /// Compressed rows, with their indices as the file has them.
-pub struct SparsePile {
+pub struct SparseBuilder {
     starts: Vec<usize>,
     indices: Vec<u32>,
     values: Vec<f64>,
@@ -121,7 +125,7 @@ pub struct SparsePile {
     bound: u32,
 }
 
-impl SparsePile {
+impl SparseBuilder {
     /// The column for index 0 where indices count from 1. No other index reaches it.
     const SPARE_COLUMN: u32 = i32::MAX as u32;
 
@@ -130,17 +134,17 @@ impl SparsePile {
     }
 
     fn from_dense(cells: &[f64], rows: usize, indices: &Range<u32>) -> Result<Self> {
-        let mut pile = Self { bound: indices.end, ..Self::new() };
-        pile.reserve(rows, cells.iter().filter(|&&value| value != 0.0).count())?;
+        let mut builder = Self { bound: indices.end, ..Self::new() };
+        builder.reserve(rows, cells.iter().filter(|&&value| value != 0.0).count())?;
         for row in 0..rows {
             let entries = indices.clone().zip(&cells[row * indices.len()..]);
             for (index, &value) in entries.filter(|&(_, &value)| value != 0.0) {
-                pile.indices.push(index);
-                pile.values.push(value);
+                builder.indices.push(index);
+                builder.values.push(value);
             }
-            pile.starts.push(pile.values.len());
+            builder.starts.push(builder.values.len());
         }
-        Ok(pile)
+        Ok(builder)
     }
 
     fn reserve(&mut self, rows: usize, entries: usize) -> Result<()> {
@@ -149,7 +153,7 @@ impl SparsePile {
         memory::reserve(&mut self.values, entries)
     }
 
-    pub fn push(&mut self, block: &Block) -> Result<()> {
+    pub fn push(&mut self, block: &ParsedBlock) -> Result<()> {
         self.reserve(block.ends.len(), block.values.len())?;
         self.starts.extend(block.ends.iter().map(|end| self.values.len() + end));
         self.indices.extend_from_slice(&block.indices);

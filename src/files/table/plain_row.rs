@@ -3,14 +3,14 @@
 //! Most rows hold only bare numbers and levels that were met before. Splitting them into cells first
 //! would take longer than reading the numbers. Any other row is declined, and left to the `csv` crate.
 
-use super::Table;
 use super::cells::Cell;
+use super::reader::Table;
 use crate::Result;
 use crate::files::number;
 
 /// What a column holds, and the place of its value among the row's.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Step {
+pub enum CellUse {
     Number(usize),
     Level(usize),
     Unused,
@@ -18,20 +18,20 @@ pub enum Step {
 }
 
 /// A step for each of a table's columns.
-pub struct Skim(Vec<Step>);
+pub struct PlainRow(Vec<CellUse>);
 
-impl Skim {
+impl PlainRow {
     /// For the columns in `used`, unless a line that seems plain could mean something else.
-    pub fn new(table: &Table, used: impl Iterator<Item = (usize, Step)>) -> Option<Self> {
+    pub fn new(table: &Table, used: impl Iterator<Item = (usize, CellUse)>) -> Option<Self> {
         let (layout, cells) = (&table.layout, &table.cells);
-        let mut steps = vec![Step::Unused; layout.width];
+        let mut steps = vec![CellUse::Unused; layout.width];
         used.for_each(|(at, step)| steps[at] = step);
-        layout.blank.iter().for_each(|&at| steps[at] = Step::Blank);
+        layout.blank.iter().for_each(|&at| steps[at] = CellUse::Blank);
 
         // A number is what tells a row from a comment, and from the header again.
         let has_words = layout.names.iter().any(|name| name.contains(char::is_alphabetic));
-        let tells = |(at, step): (usize, &Step)| {
-            matches!(step, Step::Number(_))
+        let tells = |(at, step): (usize, &CellUse)| {
+            matches!(step, CellUse::Number(_))
                 && !(has_words
                     && matches!(cells.glance(table.name(at).as_bytes()), Cell::Number(_)))
         };
@@ -54,7 +54,7 @@ impl Skim {
             let mut at = 0;
             for (column, step) in self.0.iter().enumerate() {
                 match *step {
-                    Step::Number(place) => {
+                    CellUse::Number(place) => {
                         (values[place], at) = match *text.get(at..)? {
                             // Indicators fill whole tables.
                             [digit @ b'0'..=b'9', next, ..] if next == delimiter => {
@@ -63,13 +63,13 @@ impl Skim {
                             _ => number::marked(text, at, mark)?,
                         };
                     }
-                    Step::Level(place) => {
+                    CellUse::Level(place) => {
                         let cell;
                         (cell, at) = word(text, at, delimiter)?;
                         values[place] = level(place, cell)?;
                     }
-                    Step::Unused => at = word(text, at, delimiter)?.1,
-                    Step::Blank => {}
+                    CellUse::Unused => at = word(text, at, delimiter)?.1,
+                    CellUse::Blank => {}
                 }
                 let end = if column + 1 == self.0.len() { b'\n' } else { delimiter };
                 at += text.get(at).filter(|&&byte| byte == end).map(|_| 1)?;

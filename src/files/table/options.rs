@@ -1,0 +1,48 @@
+//! What the user says about a table.
+
+use crate::files::share::RowShare;
+
+/// What the user says about a table. Columns are given by name, or by number from 1.
+#[derive(Clone, Debug, Default)]
+pub struct TableOptions {
+    /// Of a table to learn from, only this share of the features is kept.
+    pub share: RowShare,
+    /// The byte between cells. A space stands for any run of spaces and tabs.
+    pub delimiter: Option<u8>,
+    /// The decimal mark: a point or a comma.
+    pub decimal: Option<u8>,
+    /// Whether the first row names the columns.
+    pub header: Option<bool>,
+    /// The lines above the table.
+    pub skip_lines: Option<usize>,
+    /// The column of classes or targets.
+    pub label: Option<String>,
+    /// The column of sample weights.
+    pub weight: Option<String>,
+    /// The column of groups.
+    pub group: Option<String>,
+    /// Columns to leave out.
+    pub ignore: Vec<String>,
+    /// Columns that are text, whatever they look like.
+    pub categorical: Vec<String>,
+    /// Columns to copy into the predictions.
+    pub keep: Vec<String>,
+    /// Further spellings of a missing value.
+    pub na_values: Vec<String>,
+    /// Whether a row with a missing value is skipped, and not an error.
+    pub skip_missing: bool,
+    /// What becomes of a level that the training table lacked.
+    pub unseen: UnseenLevel,
+}
+
+/// What becomes of a level that the training table lacked.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum UnseenLevel {
+    /// It is an error.
+    #[default]
+    Error,
+    /// Its row is skipped.
+    Skip,
+    /// All the columns of its feature are 0.
+    Zeros,
+}

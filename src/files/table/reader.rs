@@ -1,0 +1,255 @@
+//! An open table: its rows, its columns by name, and errors that say where they are.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::io::{self, BufRead, Read};
+use std::path::PathBuf;
+
+use memchr::memchr_iter;
+
+use super::cells::Cells;
+use super::layout::TableLayout;
+use super::options::TableOptions;
+use super::records::{Record, Records};
+use super::words;
+use crate::base::error::{bail, ensure, suggest};
+use crate::base::memory;
+use crate::files::input::{Input, fault, quoted, text};
+use crate::{Error, Result};
+
+/// A column of one of these names holds the labels, unless an option names another.
+const LABEL_NAMES: [&str; 3] = ["label", "class", "target"];
+
+/// An open table, at one of its rows.
+pub struct Table {
+    pub path: PathBuf,
+    pub layout: TableLayout,
+    pub cells: Cells,
+    skip_missing: bool,
+    pub records: Records<Replay>,
+    pub row: Record,
+}
+
+impl Table {
+    /// `expected` are names that a header would have, if any are known.
+    pub fn open(mut input: Input, options: &TableOptions, expected: &[&str]) -> Result<Self> {
+        let path = input.path().to_owned();
+        for _ in 0..options.skip_lines.unwrap_or(0) {
+            if !input.skip_line()? {
+                break;
+            }
+        }
+        let first_line = input.line();
+        let sample = read_sample(&mut input)?;
+        let cells = Cells::new(&options.na_values);
+        let layout = TableLayout::find(&sample, &path, first_line, options, &cells, expected)?;
+        let cells = cells.with_marks(layout.delimiter, layout.decimal);
+        let rest = Replay { sample: io::Cursor::new(sample), input };
+        let mut records = Records::new(rest, &path, first_line, layout.delimiter);
+        let mut row = Record::default();
+        for _ in 0..layout.records_above {
+            records.read(&mut row)?;
+        }
+        Ok(Self { path, layout, cells, skip_missing: options.skip_missing, records, row })
+    }
+
+    /// Moves to the next row, if there is one.
+    pub fn advance(&mut self) -> Result<bool> {
+        while self.records.read(&mut self.row)? {
+            if self.layout.is_row(&self.row) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether the row has a cell for each column. If not, it is skipped or is an error.
+    pub fn has_every_cell(&self) -> Result<bool> {
+        let (len, layout) = (self.row.len(), &self.layout);
+        let mut outside = layout.blank.iter().copied().chain(layout.width..len);
+        if let Some(at) = outside.find(|&at| !self.row.cell(at).is_empty()) {
+            let (cell, width) = (quoted(self.row.cell(at)), layout.width);
+            return Err(self.fault(format!(
+                "{cell} in column {} is outside the table, which has {width} columns; quote any cell that holds the delimiter, or give --delimiter",
+                at + 1
+            )));
+        }
+        if len < layout.least_cells && !self.skip_missing {
+            return Err(self.fault(format!(
+                "the row has {len} of the table's {} cells; --missing skip leaves out such rows",
+                layout.width
+            )));
+        }
+        Ok(len >= layout.least_cells)
+    }
+
+    /// Fails unless a row that lacks a value in `column` may be skipped, and then offers `more` remedies.
+    pub fn allow_missing(&self, column: usize, more: &str) -> Result<()> {
+        if self.skip_missing {
+            return Ok(());
+        }
+        let cause = match self.row.cell(column) {
+            [] => "the cell is empty".to_owned(),
+            cell => format!("{} is a missing value", quoted(cell)),
+        };
+        Err(self.cell_fault(column, format!("{cause}; --missing skip leaves out such rows{more}")))
+    }
+
+    /// The row's cell in `column`, as it is written.
+    pub fn text(&self, column: usize) -> Result<&str> {
+        text(self.row.cell(column)).map_err(|cause| self.cell_fault(column, cause))
+    }
+
+    /// The row's cell in `column`, as a level or a class.
+    pub fn word(&self, column: usize) -> Result<Cow<'_, str>> {
+        self.text(column).map(words::composed)
+    }
+
+    pub fn fault(&self, cause: impl Display) -> Error {
+        fault(&self.path, self.row.line, cause)
+    }
+
+    pub fn cell_fault(&self, column: usize, cause: impl Display) -> Error {
+        self.fault_at(self.row.line, column, cause)
+    }
+
+    pub fn fault_at(&self, line: u64, column: usize, cause: impl Display) -> Error {
+        let (path, column) = (self.path.display(), self.title(column));
+        Error::InvalidData(format!("{path}, line {line}, {column}: {cause}"))
+    }
+
+    /// A column's name, which is empty without a header.
+    pub fn name(&self, column: usize) -> &str {
+        self.layout.names.get(column).map_or("", String::as_str)
+    }
+
+    /// A column as messages call it.
+    pub fn title(&self, column: usize) -> String {
+        match self.name(column) {
+            "" => format!("column {}", column + 1),
+            name => format!("column {} ({})", column + 1, quoted(name.as_bytes())),
+        }
+    }
+
+    /// The column that `option` gives as `wanted`: a name, or else a number from 1.
+    pub fn column(&self, option: &str, wanted: &str) -> Result<usize> {
+        let (path, width, wanted) = (self.path.display(), self.layout.width, wanted.trim());
+        let is_exact = self.layout.names.iter().any(|name| name == wanted);
+        let is_meant = |name: &str| match is_exact {
+            true => name == wanted,
+            false => wanted.parse::<usize>().is_err() && words::loose(name) == words::loose(wanted),
+        };
+        let mut named = (0..width).filter(|&at| !wanted.is_empty() && is_meant(self.name(at)));
+        match (named.next(), named.next(), wanted.parse::<usize>()) {
+            (Some(at), None, _) => Ok(at),
+            (Some(_), Some(_), _) => bail!(
+                InvalidOption,
+                "{path}: several columns are named `{wanted}`, so give --{option} a number"
+            ),
+            (None, _, Ok(number)) if (1..=width).contains(&number) => Ok(number - 1),
+            (None, _, Err(_)) if !self.layout.names.is_empty() => {
+                let hint = self.suggest_column(wanted);
+                bail!(InvalidOption, "{path}: --{option} names no column with `{wanted}`: {hint}")
+            }
+            _ => bail!(
+                InvalidOption,
+                "{path}: --{option} is `{wanted}`, but the columns are numbered from 1 to {width}{}",
+                if self.layout.names.is_empty() { ", and no header names them" } else { "" }
+            ),
+        }
+    }
+
+    /// As [`column`](Self::column), for values that may each be a list with commas.
+    pub fn columns(&self, option: &str, wanted: &[String]) -> Result<Vec<usize>> {
+        let mut columns = Vec::new();
+        for value in wanted {
+            let is_name = self.layout.names.contains(value);
+            for part in value.split(|letter| letter == ',' && !is_name) {
+                columns.push(self.column(option, part)?);
+            }
+        }
+        Ok(columns)
+    }
+
+    pub fn suggest_column(&self, wanted: &str) -> String {
+        let names = self.layout.names.iter().filter(|name| !name.is_empty()).take(100);
+        let names: Vec<String> = names.map(|name| name.escape_debug().to_string()).collect();
+        suggest(wanted, names.iter().map(String::as_str))
+    }
+
+    /// The column of labels: the one given, or else the only one with such a name.
+    pub fn label(&self, given: Option<&str>) -> Result<Option<usize>> {
+        if let Some(given) = given {
+            return self.column("label", given).map(Some);
+        }
+        let is_usual =
+            |name: &str| LABEL_NAMES.iter().any(|usual| name.eq_ignore_ascii_case(usual));
+        let mut usual = (0..self.layout.width).filter(|&at| is_usual(self.name(at)));
+        Ok(usual.next().filter(|_| usual.next().is_none()))
+    }
+
+    /// The columns that hold anything but row names, and are not among `taken`.
+    pub fn other_columns(&self, taken: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let mut is_free = vec![true; self.layout.width];
+        let unused =
+            self.layout.blank.iter().copied().chain(self.layout.has_row_names.then_some(0));
+        unused.chain(taken).for_each(|column| is_free[column] = false);
+        (0..is_free.len()).filter(|&column| is_free[column]).collect()
+    }
+
+    /// How the file was read, given what is known of its columns' `roles`.
+    pub fn describe(&self, roles: &[String]) -> String {
+        let mut parts = self.layout.describe();
+        parts.extend((self.cells.decimal() == Some(b',')).then(|| "decimal commas".to_owned()));
+        [parts.join(", "), roles.join("; ")].join("; ").trim_end_matches("; ").to_owned()
+    }
+
+    pub fn check_has_rows(&self, rows: usize) -> Result<()> {
+        ensure!(rows > 0, InvalidData, "{}: the table has no rows", self.path.display());
+        Ok(())
+    }
+}
+
+/// Enough of the first lines to tell the layout.
+fn read_sample(input: &mut Input) -> Result<Vec<u8>> {
+    const LINES: usize = 100;
+    const BYTES: usize = 16 << 20;
+    let (mut sample, mut block) = (Vec::new(), Vec::new());
+    while memchr_iter(b'\n', &sample).count() < LINES && sample.len() < BYTES {
+        input.read_block(&mut block)?;
+        if block.is_empty() {
+            break;
+        }
+        memory::reserve(&mut sample, block.len())?;
+        sample.extend_from_slice(&block);
+    }
+    Ok(sample)
+}
+
+/// The sample again, and then the lines after it.
+pub struct Replay {
+    sample: io::Cursor<Vec<u8>>,
+    pub input: Input,
+}
+
+impl BufRead for Replay {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        match self.sample.fill_buf()? {
+            [] => self.input.peek().map_err(io::Error::other),
+            sample => Ok(sample),
+        }
+    }
+
+    fn consume(&mut self, bytes: usize) {
+        match self.sample.fill_buf() {
+            Ok([]) => self.input.consume(bytes),
+            _ => self.sample.consume(bytes),
+        }
+    }
+}
+
+impl Read for Replay {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.fill_buf()?.read(buffer).inspect(|&read| self.consume(read))
+    }
+}

@@ -1,0 +1,146 @@
+//! The jobs of a race: each predicts one fold, for some points that differ only in C.
+//!
+//! A checkpoint keeps every job's outcome, and a search decides by nothing else. So a search that resumes
+//! retraces its own path.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use crate::base::checkpoint::{Checkpoint, digest};
+use crate::base::memory;
+use crate::base::threads::{Pool, Work, lock};
+use crate::selection::candidate::Candidate;
+use crate::selection::grid::Point;
+use crate::selection::split::{FoldPredictions, Split};
+use crate::{Error, Metric, Result};
+
+/// Some of a race's points, on some of its folds.
+pub struct FoldJobs<'a> {
+    pub split: &'a Split<'a>,
+    pub metric: Metric,
+    /// By candidate.
+    pub points: Vec<Point>,
+    pub candidates: Mutex<&'a mut [Candidate]>,
+    /// The candidates that run, in sets that differ only in C and come in its order.
+    pub paths: Vec<Vec<usize>>,
+    pub folds: Range<usize>,
+    pub keeps_predictions: bool,
+    pub checkpoint: Option<&'a Checkpoint>,
+}
+
+/// What one point gave on one fold, in a form that travels.
+#[derive(Serialize, Deserialize)]
+pub enum FoldOutcome {
+    /// The fold's predictions by row. Each has its bits reversed, so that a label takes few bytes.
+    Predicted {
+        values: Vec<u64>,
+        converged: bool,
+    },
+    InvalidOption(String),
+    Numerical(String),
+}
+
+impl FoldOutcome {
+    /// An error that is the point's own, as when nu is infeasible, is an outcome. Others end the search.
+    fn of(predictions: Result<FoldPredictions>) -> Result<Self> {
+        match predictions {
+            Ok(FoldPredictions { outputs, converged, .. }) => {
+                let values = outputs[0].iter().map(|value| value.to_bits().reverse_bits());
+                Ok(Self::Predicted { values: memory::collect(values)?, converged })
+            }
+            Err(Error::InvalidOption(cause)) => Ok(Self::InvalidOption(cause)),
+            Err(Error::Numerical(cause)) => Ok(Self::Numerical(cause)),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The predictions, which have this `shape`, and whether their fit converged.
+    fn into_predictions(self, shape: (usize, usize)) -> Result<(Array2<f64>, bool)> {
+        match self {
+            Self::Predicted { values, converged } => {
+                let values = values.into_iter().map(|bits| f64::from_bits(bits.reverse_bits()));
+                let misfit = |_| Error::InvalidData("its saved predictions are damaged".to_owned());
+                Ok((Array2::from_shape_vec(shape, values.collect()).map_err(misfit)?, converged))
+            }
+            Self::InvalidOption(cause) => Err(Error::InvalidOption(cause)),
+            Self::Numerical(cause) => Err(Error::Numerical(cause)),
+        }
+    }
+}
+
+impl FoldJobs<'_> {
+    /// A path's folds come together, so that a search which is cut short has whole scores.
+    fn path_and_fold(&self, job: usize) -> (&[usize], usize) {
+        (&self.paths[job / self.folds.len()], self.folds.start + job % self.folds.len())
+    }
+
+    /// The number of jobs.
+    pub fn count(&self) -> usize {
+        self.paths.len() * self.folds.len()
+    }
+
+    /// About the least that so many `jobs` take.
+    pub fn work(&self, jobs: usize) -> Work {
+        self.split.work().saturating_mul(jobs)
+    }
+
+    /// Records the outcomes that the checkpoint has, and returns the other jobs.
+    pub fn resume(&self, pool: Pool<'_>) -> Result<Vec<usize>> {
+        let mut pending = Vec::new();
+        for job in 0..self.count() {
+            match self.checkpoint.and_then(|file| file.get(self.key(job))) {
+                Some(outcomes) => self.record(job, outcomes).map(|()| self.count_as_done(pool))?,
+                None => memory::push(&mut pending, job)?,
+            }
+        }
+        Ok(pending)
+    }
+
+    /// What tells `job` from all others in the search.
+    fn key(&self, job: usize) -> u64 {
+        let (path, fold) = self.path_and_fold(job);
+        let points = path.iter().map(|&index| &self.points[index]);
+        let names = Vec::from_iter(points.map(|point| (&point.options, point.kernel)));
+        // The rows tell a race on a sample from that on all.
+        digest(("search", self.split.len(), fold, names))
+    }
+
+    /// What each of the job's points gives on its fold.
+    pub fn run(&self, job: usize, pool: Pool<'_>) -> Result<Vec<FoldOutcome>> {
+        let (Self { split, points, .. }, (path, fold)) = (self, self.path_and_fold(job));
+        let (first, concurrent) = (&points[path[0]].params, self.count());
+        let output = self.metric.output(first)?;
+        if path.len() > 1 {
+            let costs: Vec<f64> = path.iter().map(|&index| points[index].cost()).collect();
+            match split.predict_path((first, &costs), fold, output, concurrent, pool) {
+                Ok(by_cost) => return by_cost.into_iter().map(Ok).map(FoldOutcome::of).collect(),
+                // One value of C that fails must not take the others with it.
+                Err(error) => drop(FoldOutcome::of(Err(error))?),
+            }
+        }
+        let alone = |&index: &usize| {
+            FoldOutcome::of(split.predict(&points[index].params, fold, &[output], concurrent, pool))
+        };
+        path.iter().map(alone).collect()
+    }
+
+    /// ClassWeights a job that was run elsewhere towards the progress.
+    pub fn count_as_done(&self, pool: Pool<'_>) {
+        pool.monitor().advance(self.split.fit_and_prediction());
+    }
+
+    /// Takes in what a job gave.
+    pub fn record(&self, job: usize, outcomes: Vec<FoldOutcome>) -> Result<()> {
+        self.checkpoint.iter().for_each(|file| file.put(self.key(job), &outcomes));
+        let (Self { split, metric, .. }, (path, fold)) = (self, self.path_and_fold(job));
+        let width = split.truth.width(metric.output(&self.points[path[0]].params)?);
+        let mut candidates = lock(&self.candidates);
+        path.iter().zip(outcomes).try_for_each(|(&index, outcome)| {
+            let predictions = outcome.into_predictions((split.folds[fold].len(), width));
+            candidates[index].record(split, *metric, fold, predictions, self.keeps_predictions)
+        })
+    }
+}
