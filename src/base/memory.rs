@@ -83,6 +83,17 @@ pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
     Ok(items)
 }
 
+/// All of `items`, or the first failure among them.
+pub fn try_collect<T, E: From<Error>>(
+    items: impl Iterator<Item = Result<T, E>>,
+) -> Result<Vec<T>, E> {
+    let mut all = with_capacity(items.size_hint().0)?;
+    for item in items {
+        push(&mut all, item?)?;
+    }
+    Ok(all)
+}
+
 /// A row-major matrix of zeros.
 pub fn zeros<T: Clone + Default>(rows: usize, columns: usize) -> Result<Array2<T>> {
     let len = rows.saturating_mul(columns);

@@ -1,22 +1,18 @@
 //! A machine and the options chosen for it, checked against the option table.
 
-use serde::{Deserialize, Serialize};
-
-use crate::base::error::{Error, Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
 use crate::base::kind::{Kind, OptionValue, split_class_weight};
 use crate::base::machines::Machine;
+use crate::base::memory;
 use crate::base::options::{CLASS_WEIGHT, Key, OptionSpec};
 
 /// Options are kept as text, the form in which they are typed, shown and saved. Rust prints the
 /// shortest digits that read back exactly, so nothing is lost.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(into = "Saved", try_from = "Saved")]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
     machine: Machine,
     chosen: Vec<(String, String)>,
 }
-
-type Saved = (String, Vec<(String, String)>);
 
 impl Settings {
     /// The defaults for `machine`.
@@ -46,8 +42,7 @@ impl Settings {
         if !matches!(spec.kind, Kind::ClassWeight) {
             self.chosen.retain(|(chosen, _)| chosen != name);
         }
-        self.chosen.push((name.to_owned(), value.to_owned()));
-        Ok(())
+        memory::push(&mut self.chosen, (memory::string(name)?, memory::string(value)?))
     }
 
     /// Returns an option to its default.
@@ -100,21 +95,5 @@ pub fn exact_text(number: f64) -> String {
         format!("{number}")
     } else {
         format!("{number:e}")
-    }
-}
-
-impl From<Settings> for Saved {
-    fn from(settings: Settings) -> Self {
-        (settings.machine.to_string(), settings.chosen)
-    }
-}
-
-impl TryFrom<Saved> for Settings {
-    type Error = Error;
-
-    fn try_from((machine, chosen): Saved) -> Result<Self> {
-        let mut settings = Self::new(machine.parse()?);
-        chosen.iter().try_for_each(|(name, value)| settings.set(name, value))?;
-        Ok(settings)
     }
 }

@@ -3,6 +3,7 @@
 use ndarray::{Array2, ArrayView2, CowArray, Ix2};
 use serde::{Deserialize, Serialize};
 
+use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::limits::MAX_CLASSES;
 use crate::base::memory;
@@ -14,13 +15,9 @@ use crate::calibration::metrics::check_truth;
 use crate::calibration::probabilities::{normalise, pairs};
 use crate::calibration::temperature::Softmax;
 use crate::calibration::{Calibration, Sample};
-use crate::{Error, Result};
 
 /// Fitting a curve takes about a tenth of a microsecond a score.
 const WORK_PER_SCORE: Work = 5_000;
-
-/// What a saved calibrator starts with. The last byte is the format's version.
-const MAGIC: &[u8] = b"\x89MERCAL\x01";
 
 /// Turns scores, from a Mercer model or from anywhere else, into class probabilities.
 ///
@@ -40,16 +37,18 @@ const MAGIC: &[u8] = b"\x89MERCAL\x01";
 /// ```
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Calibrator {
-    classes: usize,
+    // Through serde, the names and order of the fields here and below are public.
+    pub(crate) classes: usize,
     /// The scores that a row has.
-    width: usize,
-    map: ScoreMap,
-    fallback: Option<Fallback>,
-    warnings: Vec<String>,
+    pub(crate) width: usize,
+    pub(crate) map: ScoreMap,
+    pub(crate) fallback: Option<Fallback>,
+    pub(crate) warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-enum ScoreMap {
+#[serde(rename = "Map")]
+pub enum ScoreMap {
     /// A curve for each class, normalised; or for the second of two classes alone.
     Classes(Vec<Curve>),
     /// A curve for each pair of classes, coupled.
@@ -252,25 +251,6 @@ impl Calibrator {
                 true => self.width == classes * (classes - 1) / 2,
                 false => self.width == classes || (self.width, classes) == (1, 2),
             }
-    }
-
-    /// The calibrator in a form that [`from_bytes`](Self::from_bytes) reads back exactly.
-    pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let mut bytes = postcard::to_extend(self, MAGIC.to_vec())
-            .map_err(|cause| Error::InvalidModel(format!("cannot save the calibrator: {cause}")))?;
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        Ok(bytes)
-    }
-
-    /// Reads what [`to_bytes`](Self::to_bytes) wrote.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        ensure!(bytes.starts_with(MAGIC), InvalidModel, "this is not a Mercer calibrator");
-        bytes
-            .split_last_chunk()
-            .filter(|(body, checksum)| crc32fast::hash(body).to_le_bytes() == **checksum)
-            .and_then(|(body, _)| postcard::from_bytes::<Self>(body.strip_prefix(MAGIC)?).ok())
-            .filter(|calibrator| calibrator.is_consistent(calibrator.classes))
-            .ok_or_else(|| Error::InvalidModel("the calibrator is damaged or cut short".to_owned()))
     }
 }
 

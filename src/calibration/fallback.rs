@@ -15,7 +15,7 @@ const LEAD: f64 = 1.05;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fallback {
     /// For each class, the margin above which it is kept as the raw label; `None` if it is calibrated.
-    margins: Vec<Option<f64>>,
+    pub margins: Vec<Option<f64>>,
     /// A label maximises this times the probability.
     pub class_weights: Vec<f64>,
 }

@@ -12,13 +12,14 @@ const DOUBT: f64 = 0.5;
 
 /// Level steps, joined by straight lines.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Staircase(Vec<Plateau>);
+pub struct Staircase(pub Vec<Plateau>);
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Plateau {
-    from: f64,
-    to: f64,
-    height: f64,
+#[serde(rename = "Step")]
+pub struct Plateau {
+    pub from: f64,
+    pub to: f64,
+    pub height: f64,
 }
 
 impl Staircase {

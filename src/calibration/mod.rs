@@ -19,7 +19,13 @@ mod temperature;
 mod tests;
 
 pub use calibrator::Calibrator;
+pub(crate) use calibrator::ScoreMap;
+pub(crate) use curve::Curve;
+pub(crate) use fallback::Fallback;
+pub(crate) use isotonic::{Plateau, Staircase};
+pub(crate) use platt::Sigmoid;
 pub use platt::platt_line;
 pub(crate) use sample::Sample;
+pub(crate) use temperature::Softmax;
 
 pub use crate::base::options::Calibration;

@@ -14,10 +14,10 @@ use crate::calibration::sample::{Ranking, Sample};
 /// unit of the scores costs any precision.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sigmoid {
-    centre: f64,
-    spread: f64,
-    slope: f64,
-    intercept: f64,
+    pub centre: f64,
+    pub spread: f64,
+    pub slope: f64,
+    pub intercept: f64,
 }
 
 impl Sigmoid {

@@ -12,7 +12,7 @@ use crate::calibration::sample::unit_weight;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Softmax {
-    temperature: f64,
+    pub temperature: f64,
 }
 
 impl Softmax {

@@ -33,7 +33,10 @@ pub unsafe extern "C" fn mercer_model_to_bytes(
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
     let out = unsafe { OutBuffer::new(out, capacity, size) };
-    guard(|| out.write(required("model", model)?.model.to_bytes()?))
+    guard(|| {
+        let image = required("model", model)?.model.image()?;
+        out.fill(image.size(), |out| Ok(image.write(out)?))
+    })
 }
 
 #[unsafe(no_mangle)]

@@ -1,14 +1,12 @@
 //! The classes among a data set's labels, in label order, and their weights.
 
-use serde::{Deserialize, Serialize};
-
 use crate::Result;
 use crate::base::error::{bail, ensure, suggest};
 use crate::base::limits::MAX_CLASSES;
 use crate::base::settings::{Settings, exact_text};
 
 /// Distinct labels, rising. A model that does not classify has none.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Classes {
     /// Each class's label.
     pub labels: Vec<f64>,

@@ -1,7 +1,6 @@
 //! A data set's rows: dense, sparse, or the numbers of the caller's own objects.
 
 use ndarray::{Array2, ArrayBase, ArrayView2, CowArray, CowRepr, Ix2};
-use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Result;
 use crate::base::error::ensure;
@@ -27,7 +26,7 @@ pub struct Data<'a>(pub(crate) Storage<'a>);
 /// `CowArray`, with the element spelled out: the alias's default is invariant in `'a`.
 type Dense<'a, T> = ArrayBase<CowRepr<'a, T>, Ix2, T>;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub enum Storage<'a> {
     F64(Dense<'a, f64>),
     F32(Dense<'a, f32>),
@@ -57,8 +56,7 @@ impl<'a> Data<'a> {
         indices: &[I],
         values: &'a [f64],
     ) -> Result<Self> {
-        let rows = SparseRows::from_csr(columns, offsets, indices, values)?;
-        Self(Storage::Sparse { rows, open: false }).checked()
+        Self::sparse(SparseRows::from_csr(columns, offsets, indices, values)?, false)
     }
 
     /// Compressed sparse columns: column `j` has the entries `offsets[j]..offsets[j + 1]`.
@@ -68,8 +66,7 @@ impl<'a> Data<'a> {
         indices: &[I],
         values: &[f64],
     ) -> Result<Self> {
-        let rows = SparseRows::from_csc(rows, offsets, indices, values)?;
-        Self(Storage::Sparse { rows, open: false }).checked()
+        Self::sparse(SparseRows::from_csc(rows, offsets, indices, values)?, false)
     }
 
     /// The caller's own objects, by number, for a [`Kernel::over_objects`](crate::Kernel::over_objects).
@@ -90,7 +87,11 @@ impl<'a> Data<'a> {
     /// them.
     #[doc(hidden)]
     pub fn open_ended(rows: SparseRows<'a>) -> Result<Self> {
-        Self(Storage::Sparse { rows, open: true }).checked()
+        Self::sparse(rows, true)
+    }
+
+    pub(crate) fn sparse(rows: SparseRows<'a>, open: bool) -> Result<Self> {
+        Self(Storage::Sparse { rows, open }).checked()
     }
 
     fn checked(self) -> Result<Self> {
@@ -232,41 +233,4 @@ pub fn check_shape(rows: usize, columns: usize) -> Result<()> {
         "{columns} columns are too many; the limit is {MAX_COLUMNS}"
     );
     Ok(())
-}
-
-/// Saves and restores a model's rows, for `#[serde(with)]`.
-pub mod saved {
-    use super::*;
-
-    /// [`Storage`], owned and not yet checked.
-    #[derive(Deserialize)]
-    enum Unchecked {
-        F64(Array2<f64>),
-        F32(Array2<f32>),
-        Sparse { rows: SparseRows<'static>, open: bool },
-        Objects(Vec<usize>),
-    }
-
-    pub fn serialize<S: serde::Serializer>(
-        data: &Data<'_>,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        data.0.serialize(serializer)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(
-        deserializer: D,
-    ) -> Result<Data<'static>, D::Error> {
-        use serde::de::Error;
-        let storage = match Unchecked::deserialize(deserializer)? {
-            Unchecked::F64(matrix) => Storage::F64(matrix.into()),
-            Unchecked::F32(matrix) => Storage::F32(matrix.into()),
-            Unchecked::Sparse { rows, open } if rows.is_consistent() => {
-                Storage::Sparse { rows, open }
-            }
-            Unchecked::Sparse { .. } => return Err(D::Error::custom("inconsistent sparse rows")),
-            Unchecked::Objects(numbers) => Storage::Objects(numbers),
-        };
-        Data(storage).checked().map_err(D::Error::custom)
-    }
 }

@@ -3,8 +3,6 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::options::{self, Scale};
@@ -12,7 +10,7 @@ use crate::base::settings::Settings;
 use crate::data::statistics::{Column, Slots, Statistics};
 
 /// `x ↦ (x − centre) · factor`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Affine {
     pub centre: f64,
     pub factor: f64,
@@ -28,7 +26,7 @@ impl Affine {
 }
 
 /// A map for each column.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Scaling {
     /// Every column is left as it is.
     #[default]
@@ -128,7 +126,7 @@ impl Scaling {
         if is_constant { 1.0 } else { 1.0 / total }
     }
 
-    /// Whether the invariants hold, which after deserialising is not known.
+    /// Whether the invariants hold, which after loading is not known.
     pub fn is_consistent(&self) -> bool {
         let Self::Columns(columns) = self else { return true };
         columns.is_sorted_by(|a, b| a.0 < b.0)

@@ -1,12 +1,10 @@
 //! How a model's training file was read, so that later files are read alike.
 
-use serde::{Deserialize, Serialize};
-
 use crate::base::error::ensure;
 use crate::base::limits::MAX_TABLE_COLUMNS;
 
 /// The meaning of a model's columns.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Schema {
     /// The rows came from memory.
     #[default]
@@ -26,7 +24,7 @@ pub enum Schema {
 }
 
 impl Schema {
-    /// Whether this could describe a model of `columns`, which after deserialising is not known.
+    /// Whether this could describe a model of `columns`, which after loading is not known.
     pub(crate) fn is_consistent(&self, columns: usize) -> bool {
         match self {
             Self::Unnamed => true,
@@ -45,7 +43,7 @@ impl Schema {
 }
 
 /// The columns of a training table.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct TableSchema {
     /// The number of the table's columns, used or not.
     pub width: usize,
@@ -60,7 +58,7 @@ pub struct TableSchema {
 }
 
 /// Where a table had a column.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Place {
     /// The name in the header; empty without one.
     pub name: String,
@@ -69,7 +67,7 @@ pub struct Place {
 }
 
 /// A table's column that a model learns from.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Feature {
     /// Where it was.
     pub place: Place,

@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use serde::{Deserialize, Serialize};
-
 use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::limits::MAX_COLUMNS;
@@ -12,7 +10,7 @@ use crate::base::memory;
 use crate::data::row::{Sorter, is_rising};
 
 /// Rows whose columns rise strictly and stay below `width`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct SparseRows<'a> {
     starts: Vec<usize>,
     columns: Cow<'a, [u32]>,
@@ -45,6 +43,23 @@ impl<'a> SparseRows<'a> {
         let rows = Self { starts, columns: columns.into(), values: values.into(), width };
         debug_assert!(rows.is_consistent());
         rows
+    }
+
+    /// Takes arrays if they keep the invariants.
+    pub(crate) fn checked(
+        width: usize,
+        starts: Vec<usize>,
+        columns: Vec<u32>,
+        values: Vec<f64>,
+    ) -> Result<Self> {
+        let rows = Self { starts, columns: columns.into(), values: values.into(), width };
+        ensure!(rows.is_consistent(), InvalidData, "the sparse rows' arrays disagree");
+        Ok(rows)
+    }
+
+    /// Where each row starts and the last ends, and all the rows' columns and values.
+    pub(crate) fn arrays(&self) -> (&[usize], &[u32], &[f64]) {
+        (&self.starts, &self.columns, &self.values)
     }
 
     /// Checks CSR arrays, and borrows the values unless rows have to be sorted.
@@ -157,8 +172,7 @@ impl<'a> SparseRows<'a> {
         (&self.columns[span.clone()], &self.values[span])
     }
 
-    /// Whether the invariants hold, which after deserialising is not known.
-    pub fn is_consistent(&self) -> bool {
+    fn is_consistent(&self) -> bool {
         let fits = |columns: &[u32]| {
             is_rising(columns) && columns.last().is_none_or(|&last| (last as usize) < self.width)
         };

@@ -1,15 +1,14 @@
 //! Classes as points among the projections: the head of kernel LDA.
 
 use ndarray::{Array1, Array2};
-use serde::{Deserialize, Serialize};
 
 /// Each class as a Gaussian of variance 1 about its mean projection.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Centroids {
     /// Classes × components.
-    means: Array2<f64>,
+    pub(super) means: Array2<f64>,
     /// For each class, `ln prior − ½‖mean‖²`.
-    biases: Vec<f64>,
+    pub(super) biases: Vec<f64>,
 }
 
 impl Centroids {

@@ -3,17 +3,15 @@
 use std::ops::Range;
 
 use ndarray::Array2;
-use serde::{Deserialize, Serialize};
 
 use crate::data::Data;
 
 /// The functions `f(x) = Σ_i B_i k(x_i, x) + b`.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Expansion {
     /// Each support vector's training row.
     pub indices: Vec<usize>,
     /// The x_i, unscaled. For a precomputed kernel they are objects, numbered by training row.
-    #[serde(with = "crate::data::matrix::saved")]
     pub vectors: Data<'static>,
     /// B, with a row for each support vector.
     pub coefficients: Array2<f64>,

@@ -1,47 +1,47 @@
-//! The model file. `docs/model-format.md` describes it.
+//! The model file's envelope, which is the same in every version of the format, so that any release
+//! can tell a later file from a damaged one. `docs/model-format.md` describes the whole.
 //!
 //! | Bytes | Content |
 //! |---|---|
 //! | 8 | [`MAGIC`] |
 //! | 4 | the format's version |
 //! | 8 | the length of the body |
-//! | … | [`Parts`], in postcard's encoding |
+//! | … | the body |
 //! | 4 | the CRC-32 of all that comes before |
 
 use std::fs::File;
-use std::io::{Cursor, Read, Write};
+use std::io::{Cursor, ErrorKind, Read, Write};
 use std::path::Path;
 
-use crate::base::error::{bail, ensure};
-use crate::base::limits::MAX_DENSITY_COLUMNS;
+use crate::base::error::{Error, Result, ensure};
 use crate::base::memory;
 use crate::base::output::OutputFile;
-use crate::base::settings::Settings;
-use crate::kernel::Family;
-use crate::kernel::input::Input;
-use crate::model::{Head, Model, Output, Parts, libsvm};
-use crate::{Error, Result};
+use crate::calibration::Calibrator;
+use crate::model::format::{self, Fault, Image};
+use crate::model::{Model, libsvm};
 
 /// The high byte and the line feed expose a transfer that treats the file as text.
 const MAGIC: &[u8; 8] = b"\x89MERCER\n";
-const VERSION: u32 = 1;
 const HEADER: usize = 20;
 const CHECKSUM: usize = 4;
+
+/// A calibrator that is saved alone has these bytes, a byte for the version, its body and a CRC-32.
+const CALIBRATOR_MAGIC: &[u8; 7] = b"\x89MERCAL";
 
 impl Model {
     /// The bytes of the model's file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let failed = |cause| Error::InvalidModel(format!("the model cannot be saved: {cause}"));
-        let length =
-            postcard::serialize_with_flavor(self.parts(), postcard::ser_flavors::Size::default())
-                .map_err(failed)?;
-        let mut bytes = memory::with_capacity(HEADER + length + CHECKSUM)?;
-        bytes.extend(
-            MAGIC.iter().chain(&VERSION.to_le_bytes()).chain(&(length as u64).to_le_bytes()),
-        );
-        let mut bytes = postcard::to_extend(self.parts(), bytes).map_err(failed)?;
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        Ok(bytes)
+        self.image()?.into_bytes()
+    }
+
+    /// The model's file, measured but not yet written.
+    pub(crate) fn image(&self) -> Result<Image<'_>> {
+        let mut image =
+            Image::new(&[&MAGIC[..], &u32::from(format::VERSION).to_le_bytes(), &[0; 8]]);
+        format::write::model(self.parts(), &mut image)?;
+        let body = (image.size() - HEADER - CHECKSUM) as u64;
+        image.header[HEADER - 8..].copy_from_slice(&body.to_le_bytes());
+        Ok(image)
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) wrote, in this or any earlier release.
@@ -58,23 +58,10 @@ impl Model {
             InvalidModel,
             "the model is damaged: it is longer than its stated {stated} bytes"
         );
-        let (content, checksum) = bytes.split_at(bytes.len() - CHECKSUM);
-        ensure!(
-            crc32fast::hash(content).to_le_bytes() == checksum,
-            InvalidModel,
-            "the model is damaged: its checksum does not match"
-        );
-        let version = u32::from_le_bytes(field(bytes, MAGIC.len()));
-        ensure!(
-            version == VERSION,
-            InvalidModel,
-            "the model has format version {version}, but this release reads up to {VERSION}; upgrade Mercer"
-        );
-        let damaged = |cause: &dyn std::error::Error| {
-            Error::InvalidModel(format!("the model is damaged: {cause}"))
-        };
-        let parts = postcard::from_bytes(&content[HEADER..]).map_err(|cause| damaged(&cause))?;
-        Self::from_parts(parts).map_err(|cause| damaged(&cause))
+        let parts = checked(bytes).and_then(|content| {
+            format::model(u32::from_le_bytes(field(content, MAGIC.len())), content, HEADER)
+        });
+        parts.and_then(|parts| Ok(Self::from_parts(parts)?)).map_err(|fault| fault.about("model"))
     }
 
     /// Saves the model. If that fails, an earlier file of that name stays whole.
@@ -101,8 +88,38 @@ impl Model {
             return libsvm::open(path, Cursor::new(bytes).chain(file));
         }
         let stated = stated_length(&bytes).map_err(named)?;
-        file.take(stated).read_to_end(&mut bytes).map_err(Error::io(path))?;
+        // The header may overstate the length. A pipe has none, and its buffer grows as it is read.
+        let known = file.metadata().map_or(0, |metadata| metadata.len().min(stated));
+        memory::reserve(&mut bytes, known as usize)?;
+        file.take(stated).read_to_end(&mut bytes).map_err(|cause| match cause.kind() {
+            ErrorKind::OutOfMemory => Error::OutOfMemory { bytes: stated as usize },
+            _ => Error::io(path)(cause),
+        })?;
         Self::from_bytes(&bytes).map_err(named)
+    }
+}
+
+impl Calibrator {
+    /// The calibrator in a form that [`from_bytes`](Self::from_bytes) reads back exactly.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut image = Image::new(&[CALIBRATOR_MAGIC, &[format::VERSION]]);
+        format::write::calibrator(self, &mut image)?;
+        image.into_bytes()
+    }
+
+    /// Reads what [`to_bytes`](Self::to_bytes) wrote, in this or any earlier release.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        const HEADER: usize = CALIBRATOR_MAGIC.len() + 1;
+        ensure!(
+            bytes.starts_with(CALIBRATOR_MAGIC),
+            InvalidModel,
+            "this is not a Mercer calibrator"
+        );
+        let content = checked(bytes).ok().filter(|content| content.len() >= HEADER);
+        let content = content.ok_or(Fault::Damaged("it is cut short or fails its checksum".into()));
+        content
+            .and_then(|content| format::calibrator(content[HEADER - 1].into(), content, HEADER))
+            .map_err(|fault| fault.about("calibrator"))
     }
 }
 
@@ -118,99 +135,14 @@ fn stated_length(bytes: &[u8]) -> Result<u64> {
     Ok(u64::from_le_bytes(field(bytes, HEADER - 8)).saturating_add((HEADER + CHECKSUM) as u64))
 }
 
-fn field<const N: usize>(bytes: &[u8], start: usize) -> [u8; N] {
-    std::array::from_fn(|i| bytes[start + i])
+/// What comes before the checksum, if that matches.
+fn checked(bytes: &[u8]) -> Result<&[u8], Fault> {
+    match bytes.split_last_chunk::<CHECKSUM>() {
+        Some((content, sum)) if crc32fast::hash(content).to_le_bytes() == *sum => Ok(content),
+        _ => Err(Fault::Damaged("its checksum does not match".into())),
+    }
 }
 
-impl Parts {
-    /// Checks all that prediction relies on. A checksum shows only that a file is as it was written.
-    pub(super) fn check(&self) -> Result<()> {
-        let Self { expansion, classes, shape, report, .. } = self;
-        let finite = expansion
-            .coefficients
-            .iter()
-            .chain(&expansion.offsets)
-            .chain(&classes.labels)
-            .all(|x| x.is_finite());
-        ensure!(
-            finite && report.is_finite(),
-            Numerical,
-            "the solution overflows; scale the data, as with --scale range, lower C, or check that the kernel is valid"
-        );
-        let input = Input::of(&self.kernel)?;
-        let (count, functions) = (classes.len(), expansion.offsets.len());
-        let vectors = &expansion.vectors;
-        let checks = [
-            (
-                "support vectors",
-                expansion.is_consistent() && expansion.indices.iter().all(|&row| row < shape.rows),
-            ),
-            (
-                "columns",
-                match input {
-                    Input::Features => !vectors.is_objects() && vectors.columns() == shape.columns,
-                    Input::Objects => vectors.is_objects(),
-                    Input::KernelValues => {
-                        vectors.is_objects()
-                            && (0..vectors.rows()).all(|row| vectors.row(row).id < shape.columns)
-                    }
-                },
-            ),
-            (
-                "kernel",
-                self.kernel
-                    .resolve(&Settings::default(), f64::NAN)
-                    .is_ok_and(|resolved| resolved.to_string() == self.kernel.to_string()),
-            ),
-            ("scaling", self.scaling.is_consistent()),
-            ("schema", self.schema.is_consistent(shape.columns)),
-            ("class names", classes.names.as_ref().is_none_or(|names| names.len() == count)),
-            (
-                "classes",
-                match (&self.head, &expansion.class_starts) {
-                    (Head::Votes { .. }, Some(starts)) => starts.len() == count + 1,
-                    (Head::RankedVotes(ranks), Some(starts)) => {
-                        starts.len() == count + 1 && ranks.len() == count
-                    }
-                    (Head::Argmax, None) => functions == count,
-                    (Head::Identity | Head::Novelty, None) => functions == 1 && count == 0,
-                    (Head::Projection, None) => count == 0,
-                    (Head::Nearest(centroids), None) => centroids.suits(count, functions),
-                    (Head::Density { log_factor }, None) => {
-                        (functions, count) == (1, 0)
-                            && log_factor.exp().is_finite()
-                            && log_factor.is_finite()
-                            && shape.columns <= MAX_DENSITY_COLUMNS
-                            && matches!(self.kernel.as_builtin(), Some((Family::Rbf, _)))
-                    }
-                    _ => false,
-                },
-            ),
-            (
-                "calibration",
-                self.calibration.as_ref().is_none_or(|with| {
-                    let given = if with.calibrator.is_pairwise() {
-                        Output::PairScores
-                    } else {
-                        Output::Scores
-                    };
-                    with.calibrator.is_consistent(count)
-                        && self.width(given).is_ok_and(|width| width == with.calibrator.width())
-                        && with.class_weights.len() == count
-                }),
-            ),
-            (
-                "report",
-                report
-                    .problems
-                    .iter()
-                    .flat_map(|problem| &problem.rows)
-                    .all(|&(row, _)| row < shape.rows),
-            ),
-        ];
-        match checks.iter().find(|(_, holds)| !holds) {
-            Some((part, _)) => bail!(InvalidModel, "its {part} and its other parts disagree"),
-            None => Ok(()),
-        }
-    }
+fn field<const N: usize>(bytes: &[u8], start: usize) -> [u8; N] {
+    std::array::from_fn(|i| bytes[start + i])
 }

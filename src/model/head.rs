@@ -3,8 +3,6 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-
 use crate::base::error::{bail, ensure, suggest};
 use crate::calibration::Calibrator;
 use crate::model::{Centroids, Parts, pairs};
@@ -64,7 +62,7 @@ impl fmt::Display for Output {
 }
 
 /// What a model makes of its functions' values.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Head {
     /// One function for each pair of classes, which votes.
     Votes {
@@ -99,7 +97,7 @@ impl Head {
 }
 
 /// How a model's scores become probabilities, and those a label.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Calibrated {
     /// From scores to probabilities.
     pub calibrator: Calibrator,

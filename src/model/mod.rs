@@ -4,8 +4,10 @@
 //! [`Head`]. So one predictor and one file format serve them all.
 
 mod centroids;
+mod check;
 mod expansion;
 mod file;
+mod format;
 mod head;
 pub mod libsvm;
 mod linear;
@@ -19,7 +21,6 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use ndarray::{Array2, ArrayView2};
-use serde::{Deserialize, Serialize};
 
 pub use centroids::Centroids;
 pub use expansion::{Expansion, pairs};
@@ -49,8 +50,8 @@ struct Shared {
     is_exact: bool,
 }
 
-/// All that a model is. The order and types of the fields are the file format.
-#[derive(Clone, Serialize, Deserialize)]
+/// All that a model is.
+#[derive(Clone)]
 pub struct Parts {
     /// The machine, and the options that it was given.
     pub settings: Settings,
@@ -75,7 +76,7 @@ pub struct Parts {
 }
 
 /// The shape of the training data.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Shape {
     /// Counting those of weight 0.
     pub rows: usize,

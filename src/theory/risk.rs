@@ -137,7 +137,7 @@ impl<'a> Evidence<'a> {
         if self.training_error > 0.0 || Input::of(self.model.kernel())? != Input::Features {
             return Ok(None);
         }
-        let bits = 8 * self.model.to_bytes()?.len();
+        let bits = 8 * self.model.image()?.size();
         let prior = format!("The model's prior weight is 2^−{bits}, from the bits in its file.");
         Ok(Some(
             self.qualified(

@@ -2,6 +2,7 @@
 #![cfg(feature = "cli")]
 
 mod commands;
+mod format;
 mod links;
 mod methods;
 mod mutations;

@@ -1,7 +1,7 @@
 //! A short, seeded run of each fuzz target, on damaged copies of its seeds.
 
 #[path = "../../fuzz/src/targets/mod.rs"]
-mod targets;
+pub mod targets;
 
 use std::panic::catch_unwind;
 

@@ -3,11 +3,17 @@
 //! With `RECORD=1`, a model that `tests/saved` lacks is added. None is ever written again.
 
 use std::fs;
+use std::path::PathBuf;
 
-use mercer::Machine;
+use mercer::{Calibrator, Machine, Model};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::shell::{Ran, Shell, assert_close, is_recording, project};
+
+/// How the files of each format end, oldest first.
+const FORMATS: [&str; 2] = ["model", "2.model"];
 
 /// Beside each machine's defaults, the other branches of the format: a name, the data, and options.
 const VARIANTS: &[(&str, &str, &str)] = &[
@@ -25,6 +31,9 @@ const VARIANTS: &[(&str, &str, &str)] = &[
     ),
 ];
 
+/// Branches that `mercer train` does not reach: dense rows from memory, and a model of LIBSVM's.
+const FROM_THE_LIBRARY: [&str; 3] = ["dense-f32", "dense-f64", "ranked-votes"];
+
 const TABLE: &str = "x,hue,label\n0,red,a\n1,red,a\n-1,red,b\n2,blue,b\n3,red,b\n5,blue,c\n";
 
 /// The files to train on and to score.
@@ -38,39 +47,91 @@ fn data(shell: &Shell, name: &str) -> [&'static str; 2] {
     ["train"; 2]
 }
 
-fn check(shell: &Shell, name: &str, [train, test]: [&str; 2], options: &str) {
-    let saved = |suffix| project(&format!("tests/saved/{name}.{suffix}"));
-    let is_new = is_recording() && !saved("model").exists();
-    if is_new {
-        shell.run(&format!("mercer train {train} -o m {options}"));
-        fs::copy(shell.path("m"), saved("model")).unwrap();
+fn saved(name: &str, suffix: &str) -> PathBuf {
+    project(&format!("tests/saved/{name}.{suffix}"))
+}
+
+/// Checks a model in each format that it was saved in, and gives the number of its files.
+fn check(shell: &Shell, name: &str, [train, test]: [&str; 2], options: &str) -> usize {
+    let files = FORMATS.map(|suffix| saved(name, suffix));
+    let [.., newest] = &files;
+    if is_recording() && !newest.exists() {
+        match files.iter().find(|file| file.exists()) {
+            Some(older) => Model::load(older).unwrap().save(newest).unwrap(),
+            None => {
+                _ = shell.run(&format!("mercer train {train} -o '{}' {options}", newest.display()))
+            }
+        }
     }
     let hint = "a new machine needs a saved model: run `RECORD=1 cargo test`";
-    fs::copy(saved("model"), shell.path("m")).expect(hint);
+    let whole = Model::load(newest).expect(hint).to_bytes().unwrap();
 
     let output = if options.contains("--calibration") { "probabilities" } else { "scores" };
     let skip = if options.contains("--missing") { "--missing skip" } else { "" };
     let predict = format!("mercer predict m {test} --output {output} {skip} | grep -v NA");
-    let (scores, report) = (shell.run(&predict), shell.run("mercer inspect m --json"));
-    if is_new {
-        fs::write(saved("scores"), &scores.out).unwrap();
-        fs::write(saved("json"), &report.out).unwrap();
+    let then = |suffix, now: &Ran| {
+        if is_recording() && !saved(name, suffix).exists() {
+            fs::write(saved(name, suffix), &now.out).unwrap();
+        }
+        Ran { out: fs::read_to_string(saved(name, suffix)).unwrap(), ..Ran::default() }
+    };
+    let files = Vec::from_iter(files.iter().filter(|file| file.exists()));
+    for file in &files {
+        assert!(
+            Model::load(file).unwrap().to_bytes().unwrap() == whole,
+            "{file:?} has other parts"
+        );
+        fs::copy(file, shell.path("m")).unwrap();
+        let (scores, report) = (shell.run(&predict), shell.run("mercer inspect m --json"));
+        // Another processor may choose another precision, within a quarter of the fit's tolerance.
+        assert_close(&scores.numbers(), &then("scores", &scores).numbers(), 5e-4);
+        let (now, Value::Object(then)) = (report.json(), then("json", &report).json()) else {
+            panic!("{name}")
+        };
+        then.iter().for_each(|(key, value)| assert_eq!(&now[key], value, "{file:?}: {key}"));
     }
-    let then = |suffix| Ran { out: fs::read_to_string(saved(suffix)).unwrap(), ..Ran::default() };
-    // Another processor may choose another precision, within a quarter of the fit's tolerance.
-    assert_close(&scores.numbers(), &then("scores").numbers(), 5e-4);
-    let (now, Value::Object(then)) = (report.json(), then("json").json()) else { panic!("{name}") };
-    then.iter().for_each(|(key, value)| assert_eq!(&now[key], value, "{name}: {key}"));
+    files.len()
 }
 
 #[test]
 fn every_machine_and_every_part_of_the_format() {
-    let shell = Shell::new();
+    let (shell, mut checked) = (Shell::new(), 0);
     shell.run("awk 'NR % 2' iris.train > few");
     for machine in Machine::all() {
-        check(&shell, machine.name(), data(&shell, "iris"), &format!("--machine {machine}"));
+        checked +=
+            check(&shell, machine.name(), data(&shell, "iris"), &format!("--machine {machine}"));
     }
     for (name, rows, options) in VARIANTS {
-        check(&shell, name, data(&shell, rows), options);
+        checked += check(&shell, name, data(&shell, rows), options);
     }
+    for name in FROM_THE_LIBRARY {
+        checked += check(&shell, name, data(&shell, "iris"), "");
+    }
+    let files = fs::read_dir(project("tests/saved")).unwrap().map(|file| file.unwrap().path());
+    assert_eq!(checked, files.filter(|file| file.extension().unwrap() == "model").count());
+}
+
+/// What the first release gave to serde, which a program may have stored, is still written and read.
+fn assert_keeps_serde_form<T: Serialize + DeserializeOwned>(value: &T, name: &str) {
+    let json =
+        |value: &T| serde_json::from_slice::<Value>(&serde_json::to_vec(value).unwrap()).unwrap();
+    let then = fs::read(saved(name, "json")).unwrap();
+    serde_json::from_slice::<T>(&then).expect(name);
+    let (now, Value::Object(then)) = (json(value), serde_json::from_slice(&then).unwrap()) else {
+        panic!("{name}")
+    };
+    then.iter().for_each(|(key, value)| assert_eq!(&now[key], value, "{name}: {key}"));
+}
+
+#[test]
+fn a_calibrator_that_was_saved_alone() {
+    for suffix in ["calibrator", "2.calibrator"] {
+        let bytes = fs::read(saved("alone", suffix)).unwrap();
+        assert_keeps_serde_form(&Calibrator::from_bytes(&bytes).unwrap(), "alone");
+    }
+}
+
+#[test]
+fn a_report_that_was_serialised() {
+    assert_keeps_serde_form(Model::load(saved("table", "model")).unwrap().report(), "table.report");
 }

@@ -4,7 +4,7 @@
 
 mod kernel;
 mod libsvm_model;
-mod model;
+pub mod model;
 mod ranges;
 mod sparse;
 mod table;

@@ -1,6 +1,7 @@
 //! Any model of Mercer's that loads can be used.
 //!
-//! The input is a file's body. It gets a true length and checksum, so damage reaches the decoder.
+//! The input is a byte for the format's version, and then a body whose sections, if it has any, are
+//! unframed. It gets true lengths and a true checksum, so damage reaches the decoders.
 
 use mercer::internal::files::{TableBatches, TableFile, TableOptions};
 use mercer::internal::libsvm::LibsvmModel;
@@ -12,16 +13,31 @@ use super::{Target, read_file};
 
 pub const TARGET: Target = Target { name: "model", read, seeds, words: WORDS };
 
-/// Small and large counts, then the `f64`s 1, the largest and NaN.
+/// Small and large counts and the `f64`s 1, the largest and NaN, as postcard and arrays have them. Then
+/// MessagePack's nil, true, empty list, longest list, largest number and NaN.
 #[rustfmt::skip]
 const WORDS: &[&[u8]] = &[
     b"\0", b"\x01", b"\x02", b"\x03", b"\xff\xff\xff\xff\x07", b"\xff\xff\xff\xff\x0f",
     b"\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01", b"\0\0\0\0\0\0\xf0\x3f",
     b"\xff\xff\xff\xff\xff\xff\xef\x7f", b"\0\0\0\0\0\0\xf8\x7f",
+    b"\xc0", b"\xc3", b"\x90", b"\xdd\xff\xff\xff\xff", b"\xcf\xff\xff\xff\xff\xff\xff\xff\xff",
+    b"\xcb\x7f\xf8\0\0\0\0\0\0",
 ];
 
-/// The magic number and the format's version.
-const START: &[u8] = b"\x89MERCER\n\x01\0\0\0";
+/// In the input, each section is this, its 16 bytes of tag and flag, and its content.
+pub const SECTION: &[u8] = b"\xc1SEC";
+
+/// Files of format 1, which can no longer be written.
+const FORMAT_1: &[&[u8]] = &[
+    include_bytes!("../../../tests/saved/density.model"),
+    include_bytes!("../../../tests/saved/fallback.model"),
+    include_bytes!("../../../tests/saved/isotonic.model"),
+    include_bytes!("../../../tests/saved/kernel-lda.model"),
+    include_bytes!("../../../tests/saved/precomputed.model"),
+    include_bytes!("../../../tests/saved/table.model"),
+    include_bytes!("../../../tests/saved/temperature.model"),
+];
+
 const TABLE: &[u8] = b"x,hue,label\n0,red,a\n1,red,a\n2,blue,b\n3,red,b\n5,blue,c\n6,blue,c\n";
 
 fn seeds() -> Vec<Vec<u8>> {
@@ -53,14 +69,47 @@ fn seeds() -> Vec<Vec<u8>> {
         [("kernel", "precomputed"), ("calibration", "platt"), ("threshold", "0.3"), folds];
     models.push(fit(Machine::CSvc, Examples::labelled(&gram, &two), &options));
 
-    let files = models.iter().map(|model| model.to_bytes().unwrap());
-    files.map(|file| file[START.len() + 8..file.len() - 4].to_vec()).collect()
+    let inputs = models.iter().map(|model| unseal(&model.to_bytes().unwrap()));
+    inputs.chain(FORMAT_1.iter().map(|file| unseal(file))).collect()
 }
 
-fn read(body: &[u8]) -> Result<()> {
-    let mut file = [START, &(body.len() as u64).to_le_bytes(), body].concat();
+/// The input that stands for `file`.
+pub fn unseal(file: &[u8]) -> Vec<u8> {
+    let (mut input, body) = (vec![file[8]], &file[20..file.len() - 4]);
+    if input == [1] {
+        return [&input, body].concat();
+    }
+    let mut rest = &body[4..];
+    while let Some((frame, after)) = rest.split_at_checked(24) {
+        let len = u64::from_le_bytes(frame[16..].try_into().unwrap()) as usize;
+        input.extend([SECTION, &frame[..16], &after[..len]].concat());
+        rest = &after[len.next_multiple_of(8)..];
+    }
+    input
+}
+
+/// The file that `input` stands for.
+pub fn seal(input: &[u8]) -> Vec<u8> {
+    let (&version, mut rest) = input.split_first().unwrap_or((&0, &[]));
+    let mut body = if version == 1 { std::mem::take(&mut rest).to_vec() } else { vec![0; 4] };
+    while let Some((tag, after)) =
+        rest.strip_prefix(SECTION).and_then(|rest| rest.split_at_checked(16))
+    {
+        let len = after.windows(SECTION.len()).position(|at| at == SECTION).unwrap_or(after.len());
+        let padding = &[0; 8][..len.next_multiple_of(8) - len];
+        body.extend([tag, &(len as u64).to_le_bytes(), &after[..len], padding].concat());
+        rest = &after[len..];
+    }
+    // What is left is not framed, so that false frames are tried too.
+    body.extend(rest);
+    let header = [&b"\x89MERCER\n"[..], &[version, 0, 0, 0], &(body.len() as u64).to_le_bytes()];
+    let mut file = [header.concat(), body].concat();
     file.extend(crc32fast::hash(&file).to_le_bytes());
-    exercise(&Model::from_bytes(&file)?);
+    file
+}
+
+fn read(input: &[u8]) -> Result<()> {
+    exercise(&Model::from_bytes(&seal(input))?);
     Ok(())
 }
 

@@ -1,0 +1,101 @@
+//! Whether a model's parts fit together.
+
+use crate::base::error::{Result, bail, ensure};
+use crate::base::limits::MAX_DENSITY_COLUMNS;
+use crate::base::settings::Settings;
+use crate::kernel::Family;
+use crate::kernel::input::Input;
+use crate::model::{Head, Output, Parts};
+
+impl Parts {
+    /// Checks all that prediction relies on. A checksum shows only that a file is as it was written.
+    pub(super) fn check(&self) -> Result<()> {
+        let Self { expansion, classes, shape, report, .. } = self;
+        let finite = expansion
+            .coefficients
+            .iter()
+            .chain(&expansion.offsets)
+            .chain(&classes.labels)
+            .all(|x| x.is_finite());
+        ensure!(
+            finite && report.is_finite(),
+            Numerical,
+            "the solution overflows; scale the data, as with --scale range, lower C, or check that the kernel is valid"
+        );
+        let input = Input::of(&self.kernel)?;
+        let (count, functions) = (classes.len(), expansion.offsets.len());
+        let vectors = &expansion.vectors;
+        let checks = [
+            (
+                "support vectors",
+                expansion.is_consistent() && expansion.indices.iter().all(|&row| row < shape.rows),
+            ),
+            (
+                "columns",
+                match input {
+                    Input::Features => !vectors.is_objects() && vectors.columns() == shape.columns,
+                    Input::Objects => vectors.is_objects(),
+                    Input::KernelValues => {
+                        vectors.is_objects()
+                            && (0..vectors.rows()).all(|row| vectors.row(row).id < shape.columns)
+                    }
+                },
+            ),
+            (
+                "kernel",
+                self.kernel
+                    .resolve(&Settings::default(), f64::NAN)
+                    .is_ok_and(|resolved| resolved.to_string() == self.kernel.to_string()),
+            ),
+            ("scaling", self.scaling.is_consistent()),
+            ("schema", self.schema.is_consistent(shape.columns)),
+            ("class names", classes.names.as_ref().is_none_or(|names| names.len() == count)),
+            (
+                "classes",
+                match (&self.head, &expansion.class_starts) {
+                    (Head::Votes { .. }, Some(starts)) => starts.len() == count + 1,
+                    (Head::RankedVotes(ranks), Some(starts)) => {
+                        starts.len() == count + 1 && ranks.len() == count
+                    }
+                    (Head::Argmax, None) => functions == count,
+                    (Head::Identity | Head::Novelty, None) => functions == 1 && count == 0,
+                    (Head::Projection, None) => count == 0,
+                    (Head::Nearest(centroids), None) => centroids.suits(count, functions),
+                    (Head::Density { log_factor }, None) => {
+                        (functions, count) == (1, 0)
+                            && log_factor.exp().is_finite()
+                            && log_factor.is_finite()
+                            && shape.columns <= MAX_DENSITY_COLUMNS
+                            && matches!(self.kernel.as_builtin(), Some((Family::Rbf, _)))
+                    }
+                    _ => false,
+                },
+            ),
+            (
+                "calibration",
+                self.calibration.as_ref().is_none_or(|with| {
+                    let given = if with.calibrator.is_pairwise() {
+                        Output::PairScores
+                    } else {
+                        Output::Scores
+                    };
+                    with.calibrator.is_consistent(count)
+                        && self.width(given).is_ok_and(|width| width == with.calibrator.width())
+                        && with.class_weights.len() == count
+                }),
+            ),
+            (
+                "report",
+                report
+                    .problems
+                    .iter()
+                    .flat_map(|problem| &problem.rows)
+                    .all(|&(row, _)| row < shape.rows),
+            ),
+        ];
+        match checks.iter().find(|(_, holds)| !holds) {
+            Some((part, _)) => bail!(InvalidModel, "its {part} and its other parts disagree"),
+            None => Ok(()),
+        }
+    }
+}

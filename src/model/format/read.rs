@@ -1,0 +1,201 @@
+//! From format 2 to a model's parts.
+
+use crate::base::error::Result;
+use crate::base::memory;
+use crate::calibration::{
+    Calibrator, Curve, Fallback, Plateau, ScoreMap, Sigmoid, Softmax, Staircase,
+};
+use crate::data::Data;
+use crate::data::classes::Classes;
+use crate::data::scaling::{Affine, Scaling};
+use crate::data::schema::{Feature, Place, Schema, TableSchema};
+use crate::data::sparse::SparseRows;
+use crate::model::format::decoded::{self, Decoded, damaged, matrix};
+use crate::model::format::sections::Sections;
+use crate::model::format::wire::*;
+use crate::model::{
+    Calibrated, Centroids, Expansion, Head, Parts, ProblemReport, Report, RowReport, Shape,
+};
+
+pub fn model(file: &Sections<'_>) -> Decoded<Parts> {
+    let saved: SavedModel<'_> = file.record("model")?;
+    Ok(Parts {
+        settings: decoded::settings(saved.machine, &saved.options.0?)?,
+        kernel: decoded::kernel(&saved.kernel)?,
+        scaling: scaling(file, ["scaled-columns", "scaling"])?,
+        schema: schema(file.record("schema")?)?,
+        shape: Shape { rows: saved.rows, columns: saved.columns, open_ended: saved.open_ended },
+        classes: Classes {
+            labels: saved.labels.0?,
+            names: saved.class_names.map(List::owned).transpose()?,
+        },
+        expansion: expansion(file)?,
+        head: head(saved.head)?,
+        calibration: match saved.decision {
+            Some(SavedDecision { class_weights, threshold }) => Some(Calibrated {
+                calibrator: calibrator(file)?,
+                class_weights: class_weights.0?,
+                threshold,
+            }),
+            None => None,
+        },
+        report: if file.has("report") { report(file)? } else { Report::default() },
+    })
+}
+
+fn head(saved: SavedHead) -> Decoded<Head> {
+    Ok(match saved {
+        SavedHead::Votes { as_libsvm } => Head::Votes { as_libsvm },
+        SavedHead::RankedVotes { ranks } => Head::RankedVotes(ranks.0?),
+        SavedHead::Argmax => Head::Argmax,
+        SavedHead::Identity => Head::Identity,
+        SavedHead::Novelty => Head::Novelty,
+        SavedHead::Projection => Head::Projection,
+        SavedHead::Nearest { components, means, biases } => {
+            let biases = biases.0?;
+            Head::Nearest(Centroids { means: matrix(biases.len(), components, means.0?)?, biases })
+        }
+        SavedHead::Density { log_factor } => Head::Density { log_factor },
+    })
+}
+
+fn schema(saved: SavedSchema<'_>) -> Result<Schema> {
+    let feature = |SavedColumn { name, position, levels }| {
+        Ok(Feature {
+            place: Place { name: memory::string(name)?, position },
+            levels: levels.owned()?,
+        })
+    };
+    Ok(match saved {
+        SavedSchema::Memory => Schema::Unnamed,
+        SavedSchema::Sparse { first_index } => Schema::Sparse { first_index },
+        SavedSchema::Precomputed { serials } => Schema::Gram { serials: serials.0? },
+        SavedSchema::Table { width, features, label, na_values, skipped_rows } => {
+            Schema::Table(TableSchema {
+                width,
+                features: features.convert(feature)?,
+                label: label.map(feature).transpose()?.map(|label| label.place),
+                na_values: na_values.owned()?,
+                skipped: skipped_rows.0?,
+            })
+        }
+    })
+}
+
+fn scaling(file: &Sections<'_>, [columns, maps]: [&str; 2]) -> Decoded<Scaling> {
+    if !file.has(columns) && !file.has(maps) {
+        return Ok(Scaling::None);
+    }
+    let columns = file.array(columns, u32::from_le_bytes)?;
+    let maps = matrix(columns.len(), 2, file.floats(maps)?)?;
+    let maps = maps.outer_iter().map(|map| Affine { centre: map[0], factor: map[1] });
+    Ok(Scaling::Columns(memory::collect(columns.into_iter().zip(maps))?))
+}
+
+fn expansion(file: &Sections<'_>) -> Decoded<Expansion> {
+    let saved: SavedExpansion = file.record("expansion")?;
+    let indices = file.indices("support-rows")?;
+    let rows = indices.len();
+    let vectors = match saved.vectors {
+        SavedVectors::F64 { columns } => {
+            Data::dense(matrix(rows, columns, file.floats("vectors")?)?)
+        }
+        SavedVectors::F32 { columns } => {
+            Data::dense_f32(matrix(rows, columns, file.array("vectors", f32::from_le_bytes)?)?)
+        }
+        SavedVectors::Sparse { columns, open_ended } => {
+            let starts = file.indices("vector-starts")?;
+            let used = file.array("vector-columns", u32::from_le_bytes)?;
+            Data::sparse(
+                SparseRows::checked(columns, starts, used, file.floats("vectors")?)?,
+                open_ended,
+            )
+        }
+        SavedVectors::Objects => Data::objects(file.indices("vectors")?),
+    };
+    Ok(Expansion {
+        indices,
+        vectors: vectors?,
+        coefficients: matrix(rows, saved.coefficient_columns, file.floats("coefficients")?)?,
+        offsets: file.floats("offsets")?,
+        class_starts: saved.class_starts.map(|starts| starts.0).transpose()?,
+    })
+}
+
+pub fn calibrator(file: &Sections<'_>) -> Decoded<Calibrator> {
+    let saved: SavedCalibrator<'_> = file.record("calibrator")?;
+    Ok(Calibrator {
+        classes: saved.classes,
+        width: saved.scores,
+        map: match saved.map {
+            SavedMap::Classes(curves) => ScoreMap::Classes(curves.convert(curve)?),
+            SavedMap::Pairs(curves) => ScoreMap::Pairs(curves.convert(curve)?),
+            SavedMap::Temperature(temperature) => ScoreMap::Softmax(Softmax { temperature }),
+        },
+        fallback: match saved.fallback {
+            Some(SavedFallback { margins, class_weights }) => {
+                Some(Fallback { margins: margins.0?, class_weights: class_weights.0? })
+            }
+            None => None,
+        },
+        warnings: saved.warnings.owned()?,
+    })
+}
+
+fn curve(saved: SavedCurve) -> Result<Curve> {
+    Ok(match saved {
+        SavedCurve::Flat(prior) => Curve::Flat(prior),
+        SavedCurve::Sigmoid([centre, spread, slope, intercept]) => {
+            Curve::Sigmoid(Sigmoid { centre, spread, slope, intercept })
+        }
+        SavedCurve::Staircase(steps) => Curve::Staircase(Staircase(
+            steps.convert(|[from, to, height]| Ok(Plateau { from, to, height }))?,
+        )),
+    })
+}
+
+fn report(file: &Sections<'_>) -> Decoded<Report> {
+    let saved: SavedReport<'_> = file.record("report")?;
+    let (rows, statuses) =
+        (file.indices("report-rows")?, file.array("report-statuses", u8::from_le_bytes)?);
+    let (alphas, slacks) = (file.floats("report-alphas")?, file.floats("report-slacks")?);
+    let timings =
+        file.has("timings").then(|| file.record::<SavedTimings>("timings")).transpose()?;
+    let problems = saved.problems.0?;
+    let count = problems.iter().fold(0, |count: usize, problem| count.saturating_add(problem.rows));
+    if [rows.len(), statuses.len(), alphas.len(), slacks.len()] != [count; 4] {
+        return Err(damaged("its report's arrays differ in length"));
+    }
+    let mut rows = (0..count).map(|at| -> Decoded<_> {
+        let status = decoded::row_status(statuses[at].into())?;
+        Ok((rows[at], RowReport { alpha: alphas[at], slack: slacks[at], status }))
+    });
+    let problem = |saved: SavedProblem| -> Decoded<_> {
+        Ok(ProblemReport {
+            iterations: saved.iterations,
+            primal_objective: saved.primal_objective,
+            dual_objective: saved.dual_objective,
+            margin: saved.margin,
+            support_vectors: saved.support_vectors,
+            bounded: saved.bounded,
+            rho_or_epsilon: saved.rho_or_epsilon,
+            rows: memory::try_collect(rows.by_ref().take(saved.rows))?,
+        })
+    };
+    Ok(Report {
+        converged: saved.converged,
+        kkt_violation: saved.kkt_violation,
+        primal_objective: saved.primal_objective,
+        dual_objective: saved.dual_objective,
+        support_vectors: saved.support_vectors,
+        iterations: saved.iterations,
+        fit_seconds: timings.map_or(0.0, |timings| timings.fit_seconds),
+        warnings: saved.warnings.owned()?,
+        tied_share: saved.tied_share,
+        eigenvalues: saved.eigenvalues.0?,
+        explained_variance: saved.explained_variance.0?,
+        mistakes: saved.mistakes.0?,
+        bandwidth: saved.bandwidth,
+        problems: memory::try_collect(problems.into_iter().map(problem))?,
+    })
+}

@@ -1,0 +1,199 @@
+//! From a model's parts to format 2.
+
+use crate::base::error::Result;
+use crate::calibration::{
+    Calibrator, Curve, Fallback, Plateau, ScoreMap, Sigmoid, Softmax, Staircase,
+};
+use crate::data::classes::Classes;
+use crate::data::matrix::Storage;
+use crate::data::scaling::Scaling;
+use crate::data::schema::{Feature, Place, Schema, TableSchema};
+use crate::model::format::sections::Image;
+use crate::model::format::wire::*;
+use crate::model::{Calibrated, Centroids, Expansion, Head, Parts, ProblemReport, Report, Shape};
+
+pub fn model<'a>(parts: &'a Parts, image: &mut Image<'a>) -> Result<()> {
+    let Parts { settings, kernel, shape, classes, calibration, .. } = parts;
+    let (&Shape { rows, columns, open_ended }, Classes { labels, names }) = (shape, classes);
+    let decision =
+        calibration.as_ref().map(|Calibrated { calibrator: _, class_weights, threshold }| {
+            List::copied(class_weights)
+                .map(|class_weights| SavedDecision { class_weights, threshold: *threshold })
+        });
+    let model = SavedModel {
+        machine: settings.machine().name(),
+        options: List::of(settings.chosen(), Ok)?,
+        kernel: kernel.to_string().into(),
+        rows,
+        columns,
+        open_ended,
+        labels: List::copied(labels)?,
+        class_names: names.as_deref().map(List::borrowed).transpose()?,
+        head: head(&parts.head)?,
+        decision: decision.transpose()?,
+    };
+    image.record("model", model)?;
+    image.record("schema", schema(&parts.schema)?)?;
+    scaling(&parts.scaling, ["scaled-columns", "scaling"], image);
+    expansion(&parts.expansion, image)?;
+    calibration.iter().try_for_each(|with| calibrator(&with.calibrator, image))?;
+    report(&parts.report, image)
+}
+
+fn head(head: &Head) -> Result<SavedHead> {
+    Ok(match *head {
+        Head::Votes { as_libsvm } => SavedHead::Votes { as_libsvm },
+        Head::RankedVotes(ref ranks) => SavedHead::RankedVotes { ranks: List::copied(ranks)? },
+        Head::Argmax => SavedHead::Argmax,
+        Head::Identity => SavedHead::Identity,
+        Head::Novelty => SavedHead::Novelty,
+        Head::Projection => SavedHead::Projection,
+        Head::Nearest(Centroids { ref means, ref biases }) => SavedHead::Nearest {
+            components: means.ncols(),
+            means: List::copied(means)?,
+            biases: List::copied(biases)?,
+        },
+        Head::Density { log_factor } => SavedHead::Density { log_factor },
+    })
+}
+
+fn schema(schema: &Schema) -> Result<SavedSchema<'_>> {
+    fn column<'a>(
+        Place { name, position }: &'a Place,
+        levels: &'a [String],
+    ) -> Result<SavedColumn<'a>> {
+        Ok(SavedColumn { name, position: *position, levels: List::borrowed(levels)? })
+    }
+    Ok(match schema {
+        Schema::Unnamed => SavedSchema::Memory,
+        &Schema::Sparse { first_index } => SavedSchema::Sparse { first_index },
+        Schema::Gram { serials } => SavedSchema::Precomputed { serials: List::copied(serials)? },
+        Schema::Table(TableSchema { width, features, label, na_values, skipped }) => {
+            SavedSchema::Table {
+                width: *width,
+                features: List::of(features, |Feature { place, levels }| column(place, levels))?,
+                label: label.as_ref().map(|place| column(place, &[])).transpose()?,
+                na_values: List::borrowed(na_values)?,
+                skipped_rows: List::copied(skipped)?,
+            }
+        }
+    })
+}
+
+fn scaling<'a>(scaling: &'a Scaling, [columns, maps]: [&'static str; 2], image: &mut Image<'a>) {
+    let Scaling::Columns(kept) = scaling else { return };
+    image.array(columns, kept.len(), kept.iter().map(|(column, _)| column.to_le_bytes()));
+    let numbers = kept.iter().flat_map(|(_, map)| [map.centre, map.factor]);
+    image.array(maps, 2 * kept.len(), numbers.map(f64::to_le_bytes));
+}
+
+fn expansion<'a>(expansion: &'a Expansion, image: &mut Image<'a>) -> Result<()> {
+    let Expansion { indices, vectors, coefficients, offsets, class_starts } = expansion;
+    image.floats("offsets", offsets.iter());
+    image.indices("support-rows", indices);
+    image.floats("coefficients", coefficients.iter());
+    let columns = vectors.columns();
+    let vectors = match &vectors.0 {
+        Storage::F64(matrix) => {
+            image.floats("vectors", matrix.iter());
+            SavedVectors::F64 { columns }
+        }
+        Storage::F32(matrix) => {
+            image.array("vectors", matrix.len(), matrix.iter().map(|value| value.to_le_bytes()));
+            SavedVectors::F32 { columns }
+        }
+        Storage::Sparse { rows, open } => {
+            let (starts, used, values) = rows.arrays();
+            image.floats("vectors", values.iter());
+            image.indices("vector-starts", starts);
+            image.array(
+                "vector-columns",
+                used.len(),
+                used.iter().map(|column| column.to_le_bytes()),
+            );
+            SavedVectors::Sparse { columns, open_ended: *open }
+        }
+        Storage::Objects(numbers) => {
+            image.indices("vectors", numbers);
+            SavedVectors::Objects
+        }
+    };
+    let class_starts = class_starts.as_ref().map(List::copied).transpose()?;
+    image.record(
+        "expansion",
+        SavedExpansion { vectors, coefficient_columns: coefficients.ncols(), class_starts },
+    )
+}
+
+pub fn calibrator<'a>(calibrator: &'a Calibrator, image: &mut Image<'a>) -> Result<()> {
+    let Calibrator { classes, width, map, fallback, warnings } = calibrator;
+    let map = match map {
+        ScoreMap::Classes(curves) => SavedMap::Classes(List::of(curves, curve)?),
+        ScoreMap::Pairs(curves) => SavedMap::Pairs(List::of(curves, curve)?),
+        &ScoreMap::Softmax(Softmax { temperature }) => SavedMap::Temperature(temperature),
+    };
+    let fallback = match fallback {
+        Some(Fallback { margins, class_weights }) => Some(SavedFallback {
+            margins: List::copied(margins)?,
+            class_weights: List::copied(class_weights)?,
+        }),
+        None => None,
+    };
+    let warnings = List::borrowed(warnings)?;
+    image.record(
+        "calibrator",
+        SavedCalibrator { classes: *classes, scores: *width, map, fallback, warnings },
+    )
+}
+
+fn curve(curve: &Curve) -> Result<SavedCurve> {
+    Ok(match *curve {
+        Curve::Flat(prior) => SavedCurve::Flat(prior),
+        Curve::Sigmoid(Sigmoid { centre, spread, slope, intercept }) => {
+            SavedCurve::Sigmoid([centre, spread, slope, intercept])
+        }
+        Curve::Staircase(Staircase(ref steps)) => {
+            SavedCurve::Staircase(List::of(steps, |&Plateau { from, to, height }| {
+                Ok([from, to, height])
+            })?)
+        }
+    })
+}
+
+fn report<'a>(report: &'a Report, image: &mut Image<'a>) -> Result<()> {
+    let problem = |problem: &ProblemReport| {
+        Ok(SavedProblem {
+            iterations: problem.iterations,
+            primal_objective: problem.primal_objective,
+            dual_objective: problem.dual_objective,
+            margin: problem.margin,
+            support_vectors: problem.support_vectors,
+            bounded: problem.bounded,
+            rho_or_epsilon: problem.rho_or_epsilon,
+            rows: problem.rows.len(),
+        })
+    };
+    let saved = SavedReport {
+        converged: report.converged,
+        kkt_violation: report.kkt_violation,
+        primal_objective: report.primal_objective,
+        dual_objective: report.dual_objective,
+        support_vectors: report.support_vectors,
+        iterations: report.iterations,
+        warnings: List::borrowed(&report.warnings)?,
+        tied_share: report.tied_share,
+        eigenvalues: List::copied(&report.eigenvalues)?,
+        explained_variance: List::copied(&report.explained_variance)?,
+        mistakes: List::copied(&report.mistakes)?,
+        bandwidth: report.bandwidth,
+        problems: List::of(&report.problems, problem)?,
+    };
+    image.record("report", saved)?;
+    let count = report.problems.iter().map(|problem| problem.rows.len()).sum();
+    let rows = || report.problems.iter().flat_map(|problem| &problem.rows);
+    image.array("report-rows", count, rows().map(|&(row, _)| (row as u64).to_le_bytes()));
+    image.array("report-alphas", count, rows().map(|(_, row)| row.alpha.to_le_bytes()));
+    image.array("report-slacks", count, rows().map(|(_, row)| row.slack.to_le_bytes()));
+    image.array("report-statuses", count, rows().map(|(_, row)| [row.status as u8]));
+    image.record("timings", SavedTimings { fit_seconds: report.fit_seconds })
+}
