@@ -156,7 +156,8 @@ encode <- function(variables, design, row_names) {
 }
 
 positions_of <- function(needed, present) {
-  positions <- match(needed, present)
+  # A model's file has its names as enc2utf8() gives them, which in the C locale is with escapes.
+  positions <- match(enc2utf8(needed), enc2utf8(as.character(present)))
   # read.csv() alters the names that a model from the command line has.
   if (anyNA(positions) && !anyDuplicated(make.names(needed))) positions <- match(make.names(needed), make.names(present))
   if (anyNA(positions)) fail("the new data has no column ", quoted(needed[is.na(positions)]))

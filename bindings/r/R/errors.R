@@ -1,8 +1,22 @@
-# Errors, warnings, and checks of arguments. The C glue raises the library's errors through `fail`.
+# Errors, warnings, and checks of arguments. The C glue raises the library's errors through `relay_error`.
 
 fail <- function(...) stop(errorCondition(paste0(...), class = "mercer_error"))
 
 warn <- function(...) warning(warningCondition(paste0(...), class = "mercer_warning"))
+
+relay_error <- function(message) fail(with_r_names(message))
+
+# One of the library's messages, with its options named as svm()'s arguments. A class or a file may have
+# an option's name too, so `C` changes only after the words that lead up to the option.
+with_r_names <- function(message) {
+  if (!validUTF8(message)) return(message)
+  for (option in grep("-", .Call(C_option_names, NULL), value = TRUE)) {
+    alone <- paste0("(?<![\\w/.-])", option, "(?![\\w/-]|\\.\\w)")
+    message <- gsub(alone, argument_names(option), message, perl = TRUE)
+  }
+  if (startsWith(message, "unknown option")) return(gsub("\\bC\\b", "cost", chartr("-", ".", message)))
+  gsub("(^|\\b(?:lower|raise|option|degree or|classifier's) `?)C(?=[ ,;`]|$)", "\\1cost", message, perl = TRUE)
+}
 
 quoted <- function(names, most = 5) {
   shown <- paste0("`", utils::head(names, most), "`", collapse = ", ")
@@ -40,8 +54,8 @@ check_function <- function(value, name = deparse(substitute(value))) {
   value
 }
 
-check_model <- function(model) {
-  if (!inherits(model, "mercer_svm")) fail("`model` must come from mercer's svm() or read_svm()")
+check_model <- function(model, name = "model") {
+  if (!inherits(model, "mercer_svm")) fail("`", name, "` must come from mercer's svm() or read_svm()")
 }
 
 # For a method that has `...` only because its generic does.

@@ -32,7 +32,10 @@ read_examples <- function(frame, caller, options) {
   incomplete <- Reduce(`|`, lapply(by_row, is.na), incomplete_rows(examples$x, is_gram))[rows]
   examples$na.action <- omission(incomplete, names[rows], frame$na.action)
   if (any(incomplete)) rows <- rows[!incomplete]
-  if (!length(rows)) fail("there are no rows to train on")
+  if (!length(rows)) fail("there are no rows to train on", if (any(incomplete)) ", as each has a missing value")
+  if (mean(incomplete) > 0.5) {
+    warn("`na.action` dropped ", sum(incomplete), " of the ", length(incomplete), " rows, which have missing values")
+  }
 
   examples$x <- take_rows(examples$x, rows)
   if (is_gram && !identical(rows, seq_len(total))) examples$x <- examples$x[, rows, drop = FALSE]

@@ -9,9 +9,12 @@ print.mercer_svm <- function(x, ...) {
   parameters <- vapply(Filter(length, parameters), format, "")
   cat("Parameters:", sprintf("%11s:  %s", names(parameters), parameters), "", sep = "\n")
   cat("Number of Support Vectors: ", x$tot.nSV, "\n")
+  print_dropped(x$na.action)
   for (message in x$report$warnings) cat(strwrap(paste("Warning:", message), exdent = 2), sep = "\n")
   invisible(x)
 }
+
+print_dropped <- function(na.action) if (length(na.action)) cat("(", stats::naprint(na.action), ")\n", sep = "")
 
 summary.mercer_svm <- function(object, ...) {
   refuse_dots(...)
@@ -76,7 +79,8 @@ model_report <- function(handle) {
     report[[field]] <- .Call(C_model_series, handle, field)
   }
   options <- matrix(part(handle, "options"), 2)
-  c(report, list(warnings = part(handle, "warnings"), options = stats::setNames(options[2, ], options[1, ])))
+  warnings <- vapply(part(handle, "warnings"), with_r_names, "", USE.NAMES = FALSE)
+  c(report, list(warnings = warnings, options = stats::setNames(options[2, ], options[1, ])))
 }
 
 problem_report <- function(model) {

@@ -35,8 +35,8 @@ new_model <- function(handle, y.scale = NULL) {
   model <- list(
     call = NULL, type = type_of(machine), kernel = .Call(C_kernel_expression, part(handle, "kernel")),
     cost = number("C"), degree = number("degree"), gamma = number("gamma"), coef0 = number("coef0"),
-    nu = number("nu"), epsilon = number("epsilon"), scaled = NULL, x.scale = NULL, y.scale = y.scale,
-    nclasses = length(classes),
+    nu = number("nu"), epsilon = number("epsilon"), sparse = FALSE, scaled = NULL, x.scale = NULL,
+    y.scale = y.scale, nclasses = length(classes),
     levels = if (length(class_names)) class_names else if (length(classes)) class_texts(classes),
     labels = if (length(classes)) seq_along(classes),
     tot.nSV = length(index), nSV = if (length(counts)) as.integer(counts), SV = NULL, index = index,
@@ -90,7 +90,7 @@ with_support <- function(model, vectors) {
   } else if (is.matrix(vectors)) {
     model$scaled <- logical(ncol(vectors))
   }
-  model["SV"] <- list(vectors)
+  model[c("SV", "sparse")] <- list(vectors, is_sparse(vectors))
   model
 }
 

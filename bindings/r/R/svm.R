@@ -13,7 +13,7 @@ svm <- function(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degre
     "tolerance", "epsilon", "shrinking", "probability", "threads"
   ))
   fitted <- check_flag(fitted)
-  if (!is.null(start) && !inherits(start, "mercer_svm")) fail("`start` must come from mercer's svm() or read_svm()")
+  if (!is.null(start)) check_model(start, "start")
   problem <- pose(read_examples(environment(), parent.frame(), options), options)
   validation <- NULL
   if (check_count(cross, 0) > 0 || problem$has_sigma) {
@@ -60,6 +60,7 @@ pose <- function(examples, options, open = character()) {
   if ("gamma" %in% takes && takes_gamma(kernel) && lacks("gamma", "sigma")) options$gamma <- 1 / NCOL(examples$x)
   is_voting <- "vote-ties" %in% takes && !identical(options$multiclass, "one-vs-all")
   if (is_voting && lacks("vote-ties")) options[["vote-ties"]] <- "first"
+  if ("boundary" %in% takes && lacks("boundary")) options$boundary <- "exact"
   if (probability && task != "regression" && lacks("calibration")) options$calibration <- "platt"
   if (!is.null(options[["class-weight"]]) && task == "classification") {
     options[["class-weight"]] <- class_weight_texts(options[["class-weight"]], examples)
@@ -118,6 +119,11 @@ observer <- function(progress, cancels = function() FALSE) {
     if (!is.null(progress)) progress(as.list(figures))
     cancels()
   }
+}
+
+fit_posed <- function(problem, fitted, progress, params = problem_params(problem)) {
+  train <- function(params, data, labels) .Call(C_model_fit, params, data, labels, observer(progress))
+  fit(problem, params, fitted, train, progress)
 }
 
 # The model whose handle `train(params, data, labels)` gives.

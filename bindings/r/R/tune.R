@@ -13,19 +13,38 @@ tune.svm <- function(x, y = NULL, data = NULL, degree = NULL, gamma = NULL, coef
     class.weights = if (is.list(class.weights)) class.weights, epsilon = epsilon
   )
   grid <- as_grid(c(Filter(Negate(is.null), grid), ranges), options)
-  problem <- seeded(pose_search(read_examples(environment(), parent.frame(), options), options, grid))
-  if (!any(c("type", "kernel") %in% names(grid))) grid <- without_idle_options(grid, problem$machine, problem$kernel)
+  examples <- read_examples(environment(), parent.frame(), options)
+  tune <- if (is_novelty(options[["type"]] %||% grid[["type"]][[1]], examples$y)) tune_novelty else tune_labelled
+  result <- tune(examples, options, grid, metric, folds, tunecontrol$best.model, fitted, progress)
+  if (tunecontrol$best.model) result$best.model$call <- formula_call(match.call(), !missing(x) && inherits(x, "formula"))
+  if (!tunecontrol$performances) result$performances <- NULL
+  result
+}
 
+tune_labelled <- function(examples, options, grid, metric, folds, refits, fitted, progress) {
+  problem <- seeded(pose_search(examples, options, grid))
+  if (!any(c("type", "kernel") %in% names(grid))) grid <- without_idle_options(grid, problem$machine, problem$kernel)
   axes <- Map(new_axis, names(grid), grid, list(problem))
   tuning <- run_search(problem, axes, metric, folds, progress)
   on.exit(release(tuning))
-  result <- read_tuning(tuning, axes, problem)
-  if (tunecontrol$best.model) {
-    result$best.model <- refit(tuning, axes, problem, fitted, progress)
-    result$best.model$call <- formula_call(match.call(), !missing(x) && inherits(x, "formula"))
-  }
-  if (!tunecontrol$performances) result$performances <- NULL
+  result <- read_tuning(tuning, axes, problem, fold_numbers(problem, folds))
+  if (refits) result$best.model <- refit(tuning, axes, problem, fitted, progress)
   result
+}
+
+# A script that attaches both packages reached e1071's function by this name, so that gets what we refuse.
+best.svm <- function(x, tunecontrol = tune.control(), ...) {
+  tunecontrol$best.model <- TRUE
+  is_interrupted <- FALSE
+  search <- tryCatch(
+    withCallingHandlers(tune.svm(x, ..., tunecontrol = tunecontrol), interrupt = function(i) is_interrupted <<- TRUE),
+    mercer_error = function(refusal) if (is_interrupted || !"e1071" %in% .packages()) stop(refusal) else refusal
+  )
+  is_refused <- inherits(search, "mercer_error")
+  if (is_refused) message("e1071's best.svm() takes this call, which mercer refuses: ", conditionMessage(search))
+  model <- if (is_refused) e1071::best.svm(x, tunecontrol, ...) else search$best.model
+  model$call <- formula_call(match.call(), !is_refused && !missing(x) && inherits(x, "formula"))
+  model
 }
 
 # It has all of e1071's settings, so that it serves e1071's tune() too when both packages are attached.
@@ -140,9 +159,9 @@ trial_table <- function(chosen, axes, problem) {
   data.frame(stats::setNames(columns, argument_names(names)))
 }
 
-read_tuning <- function(tuning, axes, problem) {
+read_tuning <- function(tuning, axes, problem, fold) {
   get <- function(name, field, trial = NULL) .Call(C_tuning_part, tuning, name, trial, field)
-  for (message in get("describe", "warnings")) warn(message)
+  for (message in get("describe", "warnings")) warn(with_r_names(message))
   trials <- seq_len(get("report", "trials")) - 1
   by_trial <- function(field) vapply(trials, function(trial) get("trial_report", field, trial), 0)
   by_fold <- lapply(trials, function(trial) get("trial_fold_scores", NULL, trial))
@@ -155,11 +174,18 @@ read_tuning <- function(tuning, axes, problem) {
   )
   if (any(by_trial("complete") == 0)) performances$complete <- by_trial("complete") == 1
   best <- get("report", "best") + 1
+  is_complete <- get("report", "complete") == 1
+  new_tuning(performances, names(parameters), best, metric, is_complete, get("describe", "note"), fold, problem$examples)
+}
+
+# `options` name the first columns of `performances`, and `fold` has each training row's.
+new_tuning <- function(performances, options, best, metric, is_complete, note, fold, examples) {
+  train.ind <- lapply(sort(unique(fold)), function(held_out) examples$rows[which(fold != held_out)])
   result <- list(
-    best.parameters = parameters[best, , drop = FALSE], best.performance = performances$error[best],
-    method = "svm", nparcomb = length(trials), sampling = paste0(length(by_fold[[best]]), "-fold cross validation"),
-    metric = metric, complete = get("report", "complete") == 1, note = get("describe", "note"),
-    performances = performances, best.model = NULL
+    best.parameters = performances[best, seq_along(options), drop = FALSE], best.performance = performances$error[best],
+    method = "svm", nparcomb = nrow(performances), train.ind = train.ind,
+    sampling = paste0(length(train.ind), "-fold cross validation"), metric = metric, complete = is_complete,
+    note = note, na.action = examples$na.action, performances = performances, best.model = NULL
   )
   structure(result, class = "mercer_tune")
 }
@@ -174,9 +200,7 @@ refit <- function(tuning, axes, problem, fitted, progress) {
   if ("kernel" %in% names(axes)) {
     problem$kernel <- kernel_of(axes$kernel$values[[axis_positions(axes$kernel, chosen[["kernel"]])]])
   }
-  params <- .Call(C_tuning_part, tuning, "trial_params", best, NULL)
-  train <- function(params, data, labels) .Call(C_model_fit, params, data, labels, observer(progress))
-  fit(after_folds(problem), params, fitted, train, progress)
+  fit_posed(after_folds(problem), fitted, progress, .Call(C_tuning_part, tuning, "trial_params", best, NULL))
 }
 
 print.mercer_tune <- function(x, ...) {
@@ -184,6 +208,7 @@ print.mercer_tune <- function(x, ...) {
   print(x$best.parameters, row.names = FALSE)
   cat("\nBest performance: ", format(x$best.performance), " (", error_name(x$metric), ")\n", sep = "")
   cat(strwrap(paste0("Note: ", x$note, ".")), sep = "\n")
+  print_dropped(x$na.action)
   invisible(x)
 }
 

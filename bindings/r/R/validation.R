@@ -3,8 +3,9 @@
 cross_validate <- function(x, y = NULL, data = NULL, ..., folds = 5, formula = NULL, weights = NULL,
                            groups = NULL, subset = NULL, na.action = na.omit, progress = NULL) {
   options <- given_options(environment())
-  problem <- pose(read_examples(environment(), parent.frame(), options), options)
-  validate(seeded(problem), folds, progress)
+  examples <- read_examples(environment(), parent.frame(), options)
+  if (is_novelty(options[["type"]], examples$y)) examples <- with_truth(examples)
+  validate(seeded(pose(examples, options)), folds, progress)
 }
 
 # The number of folds, or else each training row's fold, as the glue takes them.
@@ -14,6 +15,22 @@ fold_plan <- function(folds, examples) {
     fail("`folds` must be their number, or give a fold for each of the ", examples$total, " rows")
   }
   as.integer(as.factor(folds[examples$rows]))
+}
+
+# Each training row's fold, or NA if it has no weight. The library draws folds from the labels, groups and
+# seed alone, but tells them only after a cross-validation, so this runs one that has nothing to learn.
+fold_numbers <- function(problem, folds) {
+  examples <- fold_examples(problem$examples)
+  examples$x <- matrix(0, length(examples$rows))
+  params <- .Call(C_params_new, if (is.factor(examples$y)) "c-svc" else "epsilon-svr")
+  options <- list(kernel = "linear", "max-iterations" = 1, seed = problem$options[["seed"]])
+  if (is.factor(examples$y)) options$multiclass <- "one-vs-all"
+  for (name in names(options)) set_option(params, name, options[[name]])
+  data <- view_examples(examples)
+  on.exit(release(data, params))
+  handle <- .Call(C_validation_run, params, data, examples$labels %||% c(examples$x), fold_plan(folds, examples), NULL)
+  on.exit(release(handle), add = TRUE)
+  .Call(C_validation_part, handle, "folds", NULL)
 }
 
 # Of two classes, metrics such as F1 take the second as positive, so that must be the second level.
@@ -29,6 +46,7 @@ after_folds <- function(problem) {
 }
 
 validate <- function(problem, folds, progress) {
+  if (problem$machine == "one-class") return(validate_novelty(problem, folds, progress))
   examples <- fold_examples(problem$examples)
   params <- problem_params(problem)
   data <- view_examples(examples)
@@ -36,7 +54,7 @@ validate <- function(problem, folds, progress) {
   handle <- .Call(C_validation_run, params, data, examples$labels, fold_plan(folds, examples), observer(progress))
   on.exit(release(handle), add = TRUE)
   get <- function(name, which = NULL) .Call(C_validation_part, handle, name, which)
-  for (message in get("warnings")) warn(message)
+  for (message in get("warnings")) warn(with_r_names(message))
 
   metrics <- get("metrics")
   validation <- list(
@@ -60,13 +78,14 @@ validate <- function(problem, folds, progress) {
     validation$confusion <- as.table(confusion[sorted, sorted])
   }
   names(validation$predicted) <- examples$names
+  validation$na.action <- examples$na.action
   structure(validation, class = "mercer_validation")
 }
 
 # The model with e1071's fields for `cross`.
 with_validation <- function(model, validation, examples) {
   model$validation <- validation
-  if (is.factor(examples$y)) {
+  if (!is.numeric(examples$y)) {
     model$accuracies <- 100 * validation$by.fold[, "accuracy"]
     model$tot.accuracy <- 100 * validation$metrics[["accuracy"]]
   } else {
@@ -82,5 +101,6 @@ with_validation <- function(model, validation, examples) {
 print.mercer_validation <- function(x, ...) {
   cat(nrow(x$by.fold), "-fold cross-validation", if (!x$converged) ", in which a fit did NOT converge", ":\n", sep = "")
   print(rbind("all rows" = x$metrics, "sd of folds" = apply(x$by.fold, 2, stats::sd)), digits = 4)
+  print_dropped(x$na.action)
   invisible(x)
 }

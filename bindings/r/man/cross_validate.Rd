@@ -17,6 +17,10 @@ cross_validate(x, y = NULL, data = NULL, \dots, folds = 5, formula = NULL,
   \item{folds}{a number of folds, which are stratified and keep groups whole, and which \code{\link{set.seed}}
     fixes. Or your own fold for each row.}
 }
+\details{
+  Novelty detection is scored by its accuracy. A response, if there is one, takes no part in the fits: it is \code{TRUE}
+  for the rows that should be accepted and \code{FALSE} for the others. Without one, every row should be accepted.
+}
 \value{
   A list.
   \item{metrics}{each of \code{\link{svm_metrics}()} that suits the machine, over all the rows. Of two classes, the
@@ -25,6 +29,7 @@ cross_validate(x, y = NULL, data = NULL, \dots, folds = 5, formula = NULL,
   \item{predicted, scores, probabilities}{the held-out predictions.}
   \item{confusion}{a classifier's table of true and predicted classes.}
   \item{folds}{each training row's fold.}
+  \item{na.action}{the rows that were dropped for their missing values, if any.}
   \item{converged}{whether every fit did.}
 }
 \examples{

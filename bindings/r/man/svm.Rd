@@ -5,7 +5,7 @@
 \title{Fit a Support Vector Machine}
 \description{
   Fits a classifier, a regression or a novelty detector. The arguments are those of \code{svm} in the
-  package \pkg{e1071}, and so is the optimum.
+  package \pkg{e1071}, and so is the optimum, except where Details says otherwise.
 }
 \usage{
 svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
@@ -54,7 +54,8 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
   \item{weights}{a weight for each row, which counts as so many copies of it.}
   \item{groups}{a group for each row, such as a patient. A group's rows always share a fold.}
   \item{subset}{the rows to train on. Like \code{weights} and \code{groups}, it may name columns of \code{data}.}
-  \item{na.action}{\code{\link{na.omit}}, \code{\link{na.exclude}} or \code{\link{na.fail}}.}
+  \item{na.action}{\code{\link{na.omit}}, \code{\link{na.exclude}} or \code{\link{na.fail}}. Printing the
+    result says how many rows were dropped, and dropping more than half gives a warning.}
   \item{schedule}{two numbers, \code{c(factor, beta)}, that set a classifier's \code{cost} to
     \code{factor * n^beta / (2 * n)} for \code{n} rows. It warns if consistency needs another \code{beta}.}
   \item{start}{an earlier model of the same \code{type} and classes, whose training rows come first among
@@ -72,11 +73,16 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
   Classes are taken in the order in which they first appear, and a tied vote goes to the earliest. With the
   option \code{threshold}, which speaks of the second class, they are in the order of their levels.
 
+  Three cases give another model than \pkg{e1071}'s. \code{class.weights} count in \code{"nu-classification"}
+  too. The columns of an interaction of factors go unscaled, as other factors' do. A dense matrix from
+  \pkg{Matrix} is scaled, as other dense matrices are.
+
   A model can be saved with \code{\link{saveRDS}} or sent to a \pkg{parallel} worker. Ctrl-C ends a fit.
 }
 \value{
   A list of class \code{"mercer_svm"}, with these among its fields.
   \item{SV}{the support vectors: scaled if dense, and \code{NULL} for a precomputed kernel.}
+  \item{sparse}{whether \code{SV} is a sparse matrix.}
   \item{index}{their rows in the data as it was given, before \code{subset} and \code{na.action}.}
   \item{coefs, rho}{each decision value is the sum of \code{coefs} times the kernel, less \code{rho}. One-vs-one
     has a column of \code{coefs} for each class but the support vector's own.}
@@ -84,7 +90,8 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
   \item{levels, labels}{the response's levels, and the model's classes as positions among them.}
   \item{fitted, decision.values, residuals}{the predictions for the training rows.}
   \item{scaled, x.scale, y.scale}{which columns were scaled, their centres and scales, and the response's.}
-  \item{accuracies, tot.accuracy}{with \code{cross}, a classifier's percentage right in each fold and in all.}
+  \item{accuracies, tot.accuracy}{with \code{cross}, a classifier's percentage right in each fold and in all.
+    For novelty detection, that is the percentage of held-out rows that are accepted.}
   \item{MSE, tot.MSE, scorrcoeff}{with \code{cross}, a regression's mean squared errors and squared correlation.}
   \item{validation}{with \code{cross}, all that \code{\link{cross_validate}} gives.}
   \item{sigma}{the scale of a regression's held-out errors as a Laplace distribution, in the units of its decision

@@ -1,5 +1,6 @@
 \name{tune.svm}
 \alias{tune.svm}
+\alias{best.svm}
 \alias{tune.control}
 \alias{print.mercer_tune}
 \alias{summary.mercer_tune}
@@ -18,6 +19,8 @@ tune.svm(x, y = NULL, data = NULL, degree = NULL, gamma = NULL, coef0 = NULL,
          groups = NULL, subset = NULL, na.action = na.omit, fitted = TRUE,
          progress = NULL)
 
+best.svm(x, tunecontrol = tune.control(), \dots)
+
 tune.control(random = FALSE, nrepeat = 1, repeat.aggregate = mean,
              sampling = c("cross", "fix", "bootstrap"), sampling.aggregate = mean,
              sampling.dispersion = stats::sd, cross = 10, fix = 2 / 3, nboot = 10,
@@ -28,7 +31,8 @@ tune.control(random = FALSE, nrepeat = 1, repeat.aggregate = mean,
   \item{x, y, data, formula, weights, groups, subset, na.action, fitted, progress}{as in \code{\link{svm}}.}
   \item{degree, gamma, coef0, cost, nu, epsilon}{the grid's values.}
   \item{class.weights}{as in \code{svm}, or a list of values for the grid, each for one class or \code{"balanced"}.}
-  \item{\dots}{arguments of \code{svm} that stay fixed. \code{max.seconds} is the budget of the whole search.}
+  \item{\dots}{arguments of \code{svm} that stay fixed. \code{max.seconds} is the budget of the whole search.
+    For \code{best.svm}, any arguments of \code{tune.svm}.}
   \item{ranges}{a named list with the grid's values of any other arguments, such as \code{type} and \code{kernel}.}
   \item{metric}{one of \code{\link{svm_metrics}()}. By default \code{"accuracy"}, or \code{"mse"} for regression.}
   \item{folds}{as in \code{\link{cross_validate}}.}
@@ -38,7 +42,15 @@ tune.control(random = FALSE, nrepeat = 1, repeat.aggregate = mean,
   \item{random, nrepeat, repeat.aggregate, sampling, sampling.aggregate, sampling.dispersion, fix, nboot, boot.size,
     error.fun}{settings for \code{e1071::tune(svm, ...)}. \code{tune.svm} refuses any but their defaults.}
 }
-\details{Ctrl-C ends the search with a warning, and keeps the best so far.}
+\details{
+  Ctrl-C ends the search with a warning, and keeps the best so far.
+
+  Novelty detection is scored as in \code{\link{cross_validate}}, at the grid's points only. There, \code{max.seconds}
+  limits each fit, and Ctrl-C keeps nothing.
+
+  \code{best.svm} gives only the best model. If \pkg{e1071} is attached, a call that \code{tune.svm} refuses goes to
+  that package's \code{best.svm}, with a message.
+}
 \value{
   A list.
   \item{best.parameters}{a data frame of one row, whose columns are arguments of \code{svm}.}
@@ -47,6 +59,8 @@ tune.control(random = FALSE, nrepeat = 1, repeat.aggregate = mean,
   \item{best.model}{the model.}
   \item{performances}{each point's options, \code{error}, and \code{dispersion} over the folds. An option of no use to a
     point is \code{NA}. If some points were not scored on every fold, \code{complete} says which were.}
+  \item{train.ind}{for each fold, the rows that were trained on.}
+  \item{na.action}{the rows that were dropped for their missing values, if any.}
   \item{complete}{\code{FALSE} if Ctrl-C or the budget ended the search.}
 }
 \seealso{\code{\link{plot.mercer_tune}}}

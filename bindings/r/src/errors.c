@@ -40,7 +40,7 @@ void check(mercer_status status) {
     char copy[2048];
     snprintf(copy, sizeof copy, "%s", mercer_last_error());
     SEXP message = PROTECT(r_texts(copy, strlen(copy) + 1));
-    SEXP call = PROTECT(Rf_lang2(Rf_install("fail"), message));
+    SEXP call = PROTECT(Rf_lang2(Rf_install("relay_error"), message));
     Rf_eval(call, R_FindNamespace(PROTECT(Rf_mkString("mercer"))));
     UNPROTECT(3);
 }

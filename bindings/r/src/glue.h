@@ -42,6 +42,8 @@ void *address(kind of, SEXP handle);
 // values.c
 
 const char *text(SEXP string);
+// A file's name is in the locale's encoding, where other text is in UTF-8.
+const char *native_path(SEXP string);
 const char *const *texts(SEXP strings);
 bool is(const char *text, const char *other);
 mercer_output output_named(const char *name);

@@ -50,13 +50,14 @@ SEXP model_evaluate(SEXP handle, SEXP data, SEXP names, SEXP threads, SEXP progr
 
 SEXP model_save(SEXP handle, SEXP path, SEXP format) {
     const mercer_model *model = address(MODEL, handle);
-    check((is(text(format), "libsvm") ? mercer_model_save_libsvm : mercer_model_save)(model, text(path)));
+    const char *name = native_path(path);
+    check((is(text(format), "libsvm") ? mercer_model_save_libsvm : mercer_model_save)(model, name));
     return R_NilValue;
 }
 
 SEXP model_load(SEXP path) {
     mercer_model *model;
-    check(mercer_model_load(text(path), &model));
+    check(mercer_model_load(native_path(path), &model));
     return adopt(MODEL, model, R_NilValue);
 }
 

@@ -4,10 +4,14 @@
 
 #include <limits.h>
 
-const char *text(SEXP string) {
-    if (!Rf_isString(string) || XLENGTH(string) != 1) Rf_error("expected one string");
-    return Rf_translateCharUTF8(STRING_ELT(string, 0));
+static SEXP only_string(SEXP strings) {
+    if (!Rf_isString(strings) || XLENGTH(strings) != 1) Rf_error("expected one string");
+    return STRING_ELT(strings, 0);
 }
+
+const char *text(SEXP string) { return Rf_translateCharUTF8(only_string(string)); }
+
+const char *native_path(SEXP string) { return Rf_translateChar(only_string(string)); }
 
 bool is(const char *text, const char *other) { return strcmp(text, other) == 0; }
 

@@ -99,7 +99,7 @@ test_that("the fields that scripts read are e1071's", {
   classifiers <- expect_twins(svm(Species ~ ., table, cost = 3), table)
   regressions <- expect_twins(svm(Sepal.Length ~ ., table, cost = 3), table)
   for (models in list(classifiers, regressions)) {
-    for (field in c("index", "tot.nSV", "scaled", "x.scale", "y.scale", "cost", "gamma", "SV", "coefs")) {
+    for (field in c("index", "tot.nSV", "scaled", "x.scale", "y.scale", "cost", "gamma", "sparse", "SV", "coefs")) {
       expect_equal(models$ours[[field]], models$theirs[[field]], tolerance = 1e-4, info = field)
     }
   }
@@ -128,6 +128,7 @@ test_that("sparse matrices go unscaled, as in e1071", {
   loadNamespace("SparseM")
   sparse <- Matrix::Matrix(unname(flowers * (flowers > 2)), sparse = TRUE)
   models <- expect_twins(svm(sparse, species), sparse)
+  expect_true(models$ours$sparse)
   dense <- as.matrix(sparse)
   for (form in list(SparseM::as.matrix.csr(dense), slam::as.simple_triplet_matrix(dense), as(sparse, "RsparseMatrix"))) {
     expect_near(values_of(svm(form, species, tolerance = 1e-7), form), values_of(models$ours, sparse))
@@ -160,4 +161,87 @@ test_that("probabilities of a plain model are a warning, as in e1071", {
   model <- svm(Species ~ ., iris)
   expect_warning(found <- predict(model, iris, probability = TRUE), "probability = TRUE")
   expect_identical(found, fitted(model))
+})
+
+test_that("where the model is not e1071's, it is what the guide says", {
+  same_values <- function(ours, theirs) expect_near(unname(ours$decision.values), unname(theirs$decision.values), 1e-3)
+  two <- droplevels(iris[51:150, ])
+  weights <- c(versicolor = 1, virginica = 2)
+  nu_svm <- function(svm, ...) svm(Species ~ ., type = "nu-classification", scale = FALSE, tolerance = 1e-7, ...)
+  copied <- nu_svm(e1071::svm, data = two[c(1:100, 51:100), ])
+  expect_near(nu_svm(svm, data = two, class.weights = weights)$decision.values, copied$decision.values[1:100, , drop = FALSE], 1e-3)
+
+  expect_refusal(svm(two[1:2], two$Species, type = "nu-classification", nu = 0.3, kernel = "linear"), "no margin.*raise nu")
+
+  columns <- model.matrix(~ 0 + wool * tension, warpbreaks)
+  same_values(svm(breaks ~ wool * tension, warpbreaks, tolerance = 1e-7), e1071::svm(columns, warpbreaks$breaks, FALSE, tolerance = 1e-7))
+
+  dense <- Matrix::Matrix(flowers, sparse = FALSE)
+  same_values(svm(dense, species, tolerance = 1e-7), e1071::svm(flowers, species, tolerance = 1e-7))
+})
+
+test_that("the terms of a formula serve model.frame(), model.matrix() and update()", {
+  table <- transform(mixed_table(), site = factor(site))
+  names(table)[1] <- "sepal length"
+  table$Petal.Width[3] <- NA
+  for (formula in c(Species ~ ., log(Petal.Length) ~ poly(Sepal.Width, 2) + soil:potted + Petal.Width)) {
+    ours <- svm(formula, table, subset = -1)
+    theirs <- e1071::svm(formula, table, subset = -1)
+    expect_identical(labels(terms(ours)), labels(terms(theirs)))
+    rows_of <- function(model) model.matrix(delete.response(terms(model)), table[4:9, ])
+    expect_equal(rows_of(ours), rows_of(theirs))
+    frame <- model.frame(ours)
+    expect_identical(rownames(frame), rownames(table)[-c(1, 3)])
+    expect_equal(frame, model.frame(theirs)[names(frame)], ignore_attr = TRUE)
+  }
+  expect_identical(deparse(formula(svm(~ . - Species, iris[-(1:2)]))), "~Petal.Length + Petal.Width")
+  fewer <- update(svm(Species ~ ., table), . ~ . - soil)
+  expect_identical(fewer$decision.values, svm(Species ~ . - soil, table)$decision.values)
+  expect_identical(nrow(model.frame(fewer, data = table[4:9, ])), 6L)
+  expect_refusal(terms(svm(flowers, species)), "not fitted to a formula")
+})
+
+test_that("write.svm() writes what e1071's does, and passes e1071's models on", {
+  files_of <- function(write, model) {
+    withr::local_dir(withr::local_tempdir())
+    write(model)
+    words <- lapply(stats::setNames(nm = dir()), function(file) scan(file, "", quiet = TRUE))
+    list(model = read_svm("Rdata.svm"), words = words)
+  }
+  y <- factor(species, rev(levels(species)))
+  x <- unname(flowers[!duplicated(flowers), ])
+  y <- y[!duplicated(flowers)]
+  loadNamespace("SparseM")
+  for (arguments in list(
+    list(x, y), list(x, y, kernel = "polynomial", degree = 2, coef0 = 1, scale = c(TRUE, FALSE, TRUE, TRUE)),
+    list(x[, -1], x[, 1]), list(x[, -1], x[, 1], type = "nu-regression", kernel = "linear", scale = FALSE), list(x, nu = 0.2),
+    list(Matrix::Matrix(x * (x > 2), sparse = TRUE), y, type = "nu-classification")
+  )) {
+    peer <- do.call(e1071::svm, c(arguments, tolerance = 1e-7))
+    theirs <- files_of(e1071::write.svm, peer)
+    ours <- files_of(write.svm, do.call(svm, c(arguments, tolerance = 1e-7)))
+    expect_equal(lapply(ours$words[-2], as.double), lapply(theirs$words[-2], as.double))
+    new <- scale(x)[, seq_len(ncol(peer$SV))]
+    expect_near(values_of(ours$model, new), values_of(theirs$model, new), 2e-3)
+    expect_identical(ours$model$levels, theirs$model$levels)
+    expect_identical(files_of(write.svm, peer)$words, theirs$words)
+  }
+  expect_warning(files_of(write.svm, svm(x, y, probability = TRUE)), "not its probabilities")
+  expect_refusal(files_of(write.svm, svm(x, y, type = "crammer-singer")), "the machine crammer-singer")
+  expect_refusal(files_of(write.svm, svm(x, y, multiclass = "one-vs-all")), "one-vs-all")
+  expect_refusal(files_of(write.svm, svm(x, y, kernel = "rbf + linear")), "the kernel")
+})
+
+test_that("best.svm() gives the best model, and passes what it refuses to an attached e1071", {
+  best <- withr::with_seed(1, best.svm(Species ~ ., data = iris, cost = c(0.01, 1)))
+  expect_s3_class(best, "mercer_svm")
+  expect_identical(best$cost, 1)
+  expect_identical(update(best, cost = 3)$cost, 3)
+
+  split_once <- function() best.svm(flowers, y = species, cost = 1:2, tunecontrol = tune.control(sampling = "fix"))
+  expect_refusal(split_once(), "`sampling`")
+  withr::local_package("e1071", pos = length(search()), warn.conflicts = FALSE)
+  expect_message(theirs <- split_once(), "e1071's best.svm.*`sampling`")
+  expect_s3_class(theirs, "svm")
+  expect_false("tune" %in% getNamespaceExports("mercer"))
 })

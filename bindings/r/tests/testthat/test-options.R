@@ -55,7 +55,7 @@ test_that("no argument is silently ignored", {
 })
 
 test_that("bad input is an error that names the cause", {
-  expect_refusal(svm(flowers, species, cost = -1), "C is `-1`")
+  expect_refusal(svm(flowers, species, cost = -1), "^cost is `-1`")
   expect_refusal(svm(flowers, species, cost = 1:2), "`cost` must be one")
   expect_refusal(svm(flowers, species, gamma = NA), "gamma")
   expect_refusal(svm(flowers, species, scale = c(TRUE, FALSE)), "2 values.*4 columns")
@@ -107,7 +107,7 @@ test_that("a weight counts as copies of its row", {
 })
 
 test_that("a fit that stops early warns, and reports progress", {
-  expect_warning(model <- svm(flowers, species, max.iterations = 1), "max-iterations", class = "mercer_warning")
+  expect_warning(model <- svm(flowers, species, max.iterations = 1), "max\\.iterations", class = "mercer_warning")
   expect_false(model$report$converged)
 
   set.seed(1)
@@ -130,4 +130,13 @@ test_that("the reports describe a known optimum", {
 
 test_that("the package and the library have one version", {
   expect_identical(.Call(C_library_version), format(packageVersion("mercer")))
+})
+
+test_that("messages name svm()'s arguments, and leave the user's own names alone", {
+  expect_refusal(svm(flowers, species, cachesize = -1), "^cachesize is")
+  expect_refusal(svm(flowers, species, my.wish = 1), "`my.wish`: choose from kernel, cost, .*class.weights.*max.seconds")
+  expect_refusal(svm(flowers, flowers[, 1], vote.ties = "first"), "no option `vote.ties`")
+  expect_warning(cross_validate(flowers, species, max.iterations = 1), "at max\\.iterations.*lower cost")
+  expect_refusal(svm(flowers, gl(3, 50, labels = c("A", "B", "C")), class.weights = c(c = 2)), "^class.weights .*`C`")
+  expect_refusal(read_svm("max-seconds.model"), "max-seconds\\.model")
 })

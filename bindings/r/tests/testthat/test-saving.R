@@ -97,3 +97,16 @@ test_that("a model's file finds its columns by name", {
   expect_equal(c(predict(loaded, spaced)), c(fitted(model)))
   expect_refusal(predict(loaded, iris[1:4]), "no column `sepal length`")
 })
+
+test_that("in the C locale, a path is its bytes and columns are still found", {
+  found <- in_new_process({
+    Sys.setlocale("LC_ALL", "C")
+    name <- rawToChar(as.raw(c(0x6a, 0xc3, 0xa9)))
+    file <- file.path(tempdir(), name)
+    table <- stats::setNames(iris[1:2], c(name, "other"))
+    model <- svm(table, iris$Species)
+    write_svm(model, file)
+    c(file.exists(file), all(predict(read_svm(file), table[2:1]) == fitted(model)))
+  })
+  expect_identical(found, c(TRUE, TRUE))
+})

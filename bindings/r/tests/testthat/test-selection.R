@@ -46,7 +46,7 @@ test_that("folds follow set.seed(), groups, or the user's own choice", {
 
   expect_refusal(svm(flowers, species, cross = 1), "2 or more")
   expect_refusal(svm(flowers, species, cross = 151), "151 folds")
-  expect_refusal(svm(flowers, cross = 3), "labels")
+  expect_refusal(svm(flowers, type = "kernel-pca", cross = 3), "labels")
   expect_refusal(cross_validate(flowers, species, folds = 1:3), "150 rows")
 })
 
@@ -116,7 +116,7 @@ test_that("tune.svm() honours a control or refuses it", {
     expect_refusal(tune.svm(flowers, species, tunecontrol = control(sampling = "fix")), "`sampling`")
   }
   expect_equal(tune.control(sampling = "boot"), e1071::tune.control(sampling = "boot"))
-  expect_refusal(tune.svm(flowers, species, cost = c(1, -1)), "C is `-1`")
+  expect_refusal(tune.svm(flowers, species, cost = c(1, -1)), "cost is `-1`")
   expect_refusal(tune.svm(flowers, species, cost = 1, ranges = list(C = 2)), "twice")
   expect_refusal(tune.svm(flowers, species, cost = 1, metric = "acuracy"), "accuracy")
   expect_true("accuracy" %in% svm_metrics())
@@ -141,4 +141,50 @@ test_that("Ctrl-C ends a search, and keeps the best so far if there is one", {
     tune.svm(matrix(rnorm(6000), 3000), gl(2, 1500), gamma = 10, cost = 1e8, progress = interrupt_from(0))
   }
   expect_s3_class(tryCatch(endless(), interrupt = identity), "interrupt")
+})
+
+test_that("novelty detection is cross-validated and tuned as in e1071", {
+  accepted <- function(folds, ...) held_out(~., data.frame(flowers), folds, ...)
+  set.seed(1)
+  model <- svm(flowers, nu = 0.1, cross = 5, tolerance = 1e-7)
+  folds <- model$validation$folds
+  expected <- accepted(folds, nu = 0.1)
+  expect_identical(unname(model$validation$predicted), expected)
+  expect_equal(model$accuracies, 100 * as.vector(tapply(expected, folds, mean)))
+  expect_equal(model$tot.accuracy, 100 * mean(expected))
+  expect_output(print(summary(model)), "5-fold")
+  expect_true(all(tapply(cross_validate(flowers, groups = rep(1:30, 5))$folds, rep(1:30, 5), var) == 0))
+
+  for (truth in list(rep(TRUE, 150), flowers[, 2] < 3.6)) {
+    search <- tune.svm(flowers, truth, type = "one-classification", nu = c(0.5, 0.1), gamma = 1:2 / 8, folds = folds, tolerance = 1e-7)
+    points <- search$performances
+    errors <- mapply(function(nu, gamma) mean(accepted(folds, nu = nu, gamma = gamma) != truth), points$nu, points$gamma)
+    expect_equal(points$error, errors)
+    expect_identical(search$best.performance, min(points$error))
+    expect_identical(search$best.model[c("gamma", "nu")], as.list(search$best.parameters))
+  }
+  expect_match(tune.svm(~., data = iris[1:4], folds = 2)$note, "accepts every row")
+  expect_refusal(tune.svm(flowers, species, type = "one", nu = 0.1), "TRUE for an ordinary row")
+  expect_refusal(tune.svm(flowers, nu = 0.1, metric = "auc"), "only the metric")
+})
+
+test_that("`train.ind` has the rows that each of a search's folds trained on", {
+  set.seed(1)
+  for (formula in c(Species ~ Sepal.Width, Petal.Width ~ Sepal.Width)) {
+    search <- tune.svm(formula, data = iris, cost = 2, scale = FALSE, subset = 41:150, folds = 3, tolerance = 1e-7)
+    folds <- rep(NA, 150)
+    for (fold in 1:3) folds[setdiff(41:150, search$train.ind[[fold]])] <- fold
+    again <- tune.svm(formula, data = iris, cost = 2, scale = FALSE, subset = 41:150, folds = folds, tolerance = 1e-7)
+    expect_equal(again$performances, search$performances)
+    expect_identical(again$train.ind, search$train.ind)
+  }
+})
+
+test_that("rows that were dropped for missing values are counted", {
+  holed <- replace(iris, cbind(1:7 * 20, 1), NA)
+  results <- list(svm(Species ~ ., holed), cross_validate(Species ~ ., holed), tune.svm(Species ~ ., data = holed, cost = 1))
+  for (result in results) expect_output(print(result), "7 observations deleted")
+  holed[-(1:20 * 7), 2] <- NA
+  expect_warning(cross_validate(Species ~ ., holed), "dropped 131 of the 150 rows")
+  expect_refusal(svm(Species ~ ., holed, subset = 1:6), "each has a missing value")
 })
