@@ -11,10 +11,16 @@ Mercer's, give [`fit`](@ref) the option `calibration` instead.
 `y` in order. Two classes need just one row, or a vector, which is positive for the second.
 `probabilities(calibrator, scores)` applies the map.
 """
-struct Calibrator{T}
+mutable struct Calibrator{T} <: Owner
     handle::Handle
-    classes::Vector{T}
+    const bytes::Vector{UInt8}
+    const classes::Vector{T}
 end
+
+rebuilt(calibrator::Calibrator) = calibrator_from_bytes(calibrator.bytes)
+
+calibrator_from_bytes(bytes::Vector{UInt8}) =
+    @create calibrator mercer_calibrator_from_bytes(bytes::Ptr{UInt8}, length(bytes)::Csize_t)
 
 function Calibrator(scores::AbstractVecOrMat, y::AbstractVector; method::Name=:platt,
         classes::AbstractVector=first(in_order(y, "labels")), weights=nothing)
@@ -27,7 +33,8 @@ function Calibrator(scores::AbstractVecOrMat, y::AbstractVector; method::Name=:p
     count == length(classes) || throw(DimensionMismatch(
         "the scores are for $count classes, but `classes` lists $(length(classes))"))
     warn(@strings mercer_calibrator_warnings(handle::Ptr{Handle}))
-    return Calibrator(handle, collect(classes))
+    bytes = @vector UInt8 mercer_calibrator_to_bytes(handle::Ptr{Handle})
+    return Calibrator(handle, bytes, collect(classes))
 end
 
 score_matrix(scores::AbstractMatrix) = floats(scores, "scores")
@@ -45,7 +52,7 @@ classes(calibrator::Calibrator) = copy(calibrator.classes)
 function probabilities(calibrator::Calibrator, scores::AbstractVecOrMat)
     values = score_matrix(scores)
     result = Matrix{Float64}(undef, length(calibrator.classes), size(values, 2))
-    @call mercer_calibrator_probabilities(calibrator.handle::Ptr{Handle}, values::Ptr{Cdouble},
+    @call mercer_calibrator_probabilities(calibrator::Ptr{Handle}, values::Ptr{Cdouble},
         size(values, 2)::Csize_t, size(values, 1)::Csize_t, result::Ptr{Cdouble},
         length(result)::Csize_t)
     return result

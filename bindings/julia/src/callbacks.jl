@@ -74,7 +74,34 @@ end
 
 # The user's function gets copies, which it may keep: the library's memory is gone after the callback.
 borrowed(pointer::Ptr, size...) = unsafe_wrap(Array, pointer, Int.(size))
-vectors(pointer::Ptr, features, count) = map(copy, eachcol(borrowed(pointer, features, count)))
+vectors(f, pointer::Ptr, features, count) =
+    map(x -> argument_for(f, copy(x)), eachcol(borrowed(pointer, features, count)))
+
+# A kernel `f` that takes samples whose elements are `T`s. It gets the library's Float64s instead for a
+# pair that has other values, as new data may.
+struct WithElementType{T,F}
+    f::F
+end
+
+# A sample, and the same as a vector of `T` if that holds its values exactly.
+struct Converted{T}
+    floats::Vector{Float64}
+    own::Union{Vector{T},Nothing}
+end
+
+holds(T::Type{<:AbstractFloat}, value::Float64) = T(value) == value
+# A larger integer may have been rounded on its way here.
+holds(T::Type{<:Integer}, value::Float64) =
+    isinteger(value) && abs(value) < maxintfloat() && typemin(T) <= value <= typemax(T)
+
+argument_for(f, x::Vector{Float64}) = x
+argument_for(::WithElementType{T}, x::Vector{Float64}) where {T} =
+    Converted{T}(x, all(value -> holds(T, value), x) ? Vector{T}(x) : nothing)
+
+function (kernel::WithElementType)(x::Converted, z::Converted)
+    a, b = x.own, z.own
+    return isnothing(a) || isnothing(b) ? kernel.f(x.floats, z.floats) : kernel.f(a, b)
+end
 
 # The loop is compiled for the user's function, so that only a block costs a dynamic dispatch.
 function fill_pairs!(out::Matrix{Float64}, f::F, left::Vector, right::Vector) where {F}
@@ -85,8 +112,8 @@ end
 
 function on_samples(box::Boxed, left, nleft, right, nright, features, out)
     guarded() do _
-        fill_pairs!(borrowed(out, nright, nleft), box.f, vectors(left, features, nleft),
-            vectors(right, features, nright))
+        fill_pairs!(borrowed(out, nright, nleft), box.f, vectors(box.f, left, features, nleft),
+            vectors(box.f, right, features, nright))
     end
 end
 

@@ -6,12 +6,14 @@
 A fitted machine that predicts values of type `T`. It owns its data and never changes, so tasks may
 share it. See [`predict`](@ref), [`Mercer.report`](@ref) and [`Mercer.save`](@ref).
 """
-struct Model{T}
+mutable struct Model{T} <: Owner
     handle::Handle
-    classes::Classes{T}
+    # The model's file.
+    const bytes::Vector{UInt8}
+    const classes::Classes{T}
     # The kernel if it has callbacks, and the objects that are support vectors, by number.
-    kernel::Union{KernelFunction,Nothing}
-    objects::Dict{Int,Any}
+    const kernel::Union{KernelFunction,Nothing}
+    const objects::Dict{Int,Any}
 end
 
 function Model(handle::Handle, classes::Classes, kernel, objects::Objects)
@@ -19,18 +21,25 @@ function Model(handle::Handle, classes::Classes, kernel, objects::Objects)
     kernel = isnothing(kernel) || !kernel.has_callbacks ? nothing : kernel
     numbers = isnothing(kernel) || isempty(objects.given) ? Int[] : support_numbers(handle)
     support = Dict{Int,Any}(number => objects[number] for number in numbers)
-    return Model(keeping(handle, kernel), only_labels(classes, labels), kernel, support)
+    return Model(keeping(handle, kernel), to_bytes(handle), only_labels(classes, labels), kernel, support)
 end
 
-Base.unsafe_convert(type::Type{Ptr{Handle}}, model::Model) = Base.unsafe_convert(type, model.handle)
-Base.broadcastable(model::Model) = Ref(model)
+rebuilt(model::Model) = with_kernel(from_bytes(model.bytes), model.kernel)
+
+to_bytes(model) = @vector UInt8 mercer_model_to_bytes(model::Ptr{Handle})
+from_bytes(bytes::Vector{UInt8}) =
+    @create model mercer_model_from_bytes(bytes::Ptr{UInt8}, length(bytes)::Csize_t)
+
+with_kernel(handle::Handle, ::Nothing) = handle
+with_kernel(handle::Handle, kernel::KernelFunction) =
+    keeping(@create(model, mercer_model_with_kernel(handle::Ptr{Handle}, kernel::Ptr{Handle})), kernel)
 
 support_numbers(model) = @vector Int mercer_model_support_objects(model::Ptr{Handle})
 warnings(model) = @strings mercer_model_warnings(model::Ptr{Handle})
 
 function warn(messages::Vector{String})
     for message in messages
-        @warn message
+        @warn with_julia_names(message)
     end
 end
 
@@ -40,7 +49,7 @@ function check_vector(@nospecialize(X::Samples), @nospecialize(kernel))
 end
 
 set_start(params::Handle, @nospecialize(start::Model)) =
-    @call mercer_params_set_start(params::Ptr{Handle}, (start.handle)::Ptr{Handle})
+    @call mercer_params_set_start(params::Ptr{Handle}, live_handle(start)::Ptr{Handle})
 set_start(::Handle, @nospecialize(start)) =
     throw(ArgumentError("start is a $(typeof(start)) but must be a model that `fit` gave"))
 

@@ -6,12 +6,12 @@
 A kernel, as the functions in [`Kernel`](@ref) make it. It never changes. `+` and `*` combine it with
 another kernel, or with a number that is not negative.
 """
-struct KernelFunction
+mutable struct KernelFunction <: Owner
     handle::Handle
-    has_callbacks::Bool
-    # `make(arguments...)` gave the handle, and gives it again after serialization.
-    make::Function
-    arguments::Vector{Any}
+    const has_callbacks::Bool
+    # `make(arguments...)` gave the handle. Saved kernels know `make` by its name, which must stay.
+    const make::Function
+    const arguments::Vector{Any}
 
     function KernelFunction(make::Function, @nospecialize(arguments...))
         calls_back(part) = part isa Boxed || part isa KernelFunction && part.has_callbacks
@@ -20,9 +20,7 @@ struct KernelFunction
     end
 end
 
-Base.unsafe_convert(type::Type{Ptr{Handle}}, kernel::KernelFunction) =
-    Base.unsafe_convert(type, kernel.handle)
-Base.broadcastable(kernel::KernelFunction) = Ref(kernel)
+rebuilt(kernel::KernelFunction) = KernelFunction(kernel.make, kernel.arguments...).handle
 
 expression(kernel) = only(@strings mercer_kernel_expression(kernel::Ptr{Handle}))
 Base.print(io::IO, kernel::KernelFunction) = print(io, expression(kernel))

@@ -66,7 +66,7 @@ const CANCELLED = Int32(findfirst(==(:cancelled), STATUSES))
 function check(status::Int32)
     status == OK && return
     message = unsafe_string(@library mercer_last_error()::Cstring)
-    throw(MercerError(get(STATUSES, status, :unknown), message))
+    throw(MercerError(get(STATUSES, status, :unknown), with_julia_names(message)))
 end
 
 """
@@ -81,9 +81,14 @@ mutable struct Handle
     pointer::Ptr{Cvoid}
     const free::Ptr{Cvoid}
     const roots::Vector{Any}
+    const library::typeof(LIBRARY)
 
-    Handle(pointer, free) = finalizer(release, new(pointer, free, []))
+    Handle(pointer, free) = finalizer(release, new(pointer, free, [], LIBRARY))
 end
+
+# JLD2 and BSON copy a struct field by field. The copy's pointer is null or dangling, and its `library`
+# is a copy too. Precompilation keeps `library`, but nulls the pointer.
+is_live(handle::Handle) = handle.library === LIBRARY && handle.pointer != C_NULL
 
 function release(handle::Handle)
     pointer, handle.pointer = handle.pointer, C_NULL
@@ -96,6 +101,18 @@ Base.unsafe_convert(::Type{Ptr{Handle}}, handle::Handle) = Ptr{Handle}(handle.po
 
 # A second Handle would outlive the object, and what is shared never changes.
 Base.deepcopy_internal(handle::Handle, ::IdDict) = handle
+
+# What a user may keep and save: a mutable struct with a `handle`, and with all that `rebuilt` needs to
+# make another. Tasks that race to do so each keep the one that they made alive for their own call.
+abstract type Owner end
+
+function live_handle(owner::Owner)
+    handle = owner.handle
+    return is_live(handle) ? handle : (owner.handle = rebuilt(owner))
+end
+
+Base.cconvert(::Type{Ptr{Handle}}, owner::Owner) = live_handle(owner)
+Base.broadcastable(owner::Owner) = Ref(owner)
 
 # Each macro below takes a call as `@ccall` does, less the result type and the trailing arguments
 # that receive the output. It throws a MercerError if the call fails.

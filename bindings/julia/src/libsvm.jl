@@ -25,6 +25,10 @@ const KERNEL_KEYWORDS = Dict(
     Kernel.RadialBasis => (:gamma,),
     Kernel.Sigmoid => (:gamma, :coef0))
 
+# The keywords that stand for options of other names, as a refusal begins with those.
+const KEYWORD_NAMES = (r"^C\b" => "cost", r"^cache_mb" => "cachesize", r"^class_weight" => "weights",
+    r"^threads" => "nt")
+
 # The number of support vectors `l`, and in each class `nSV`; their labels, samples and positions.
 struct SupportVectors
     l::Int32
@@ -38,7 +42,7 @@ end
     Mercer.SVM
 
 What [`svmtrain`](@ref) returns. It has LIBSVM.jl's fields `SVMtype`, `kernel`, `weights`, `nfeatures`,
-`nclasses`, `labels`, `SVs` (with `l`, `nSV`, `y`, `X` and `indices`), `coefs`, `rho` and the
+`ntrain`, `nclasses`, `labels`, `SVs` (with `l`, `nSV`, `y`, `X` and `indices`), `coefs`, `rho` and the
 parameters. Its field `model` is the [`Mercer.Model`](@ref) within.
 """
 struct SVM{T}
@@ -64,6 +68,11 @@ struct SVM{T}
     probability::Bool
 end
 
+# A serialized SVM has exactly the fields above, so any other must be computed.
+Base.getproperty(svm::SVM, name::Symbol) =
+    name === :ntrain ? nsamples(getfield(svm, :model)) : getfield(svm, name)
+Base.propertynames(::SVM) = (fieldnames(SVM)..., :ntrain)
+
 save(path_or_io::Union{AbstractString,IO}, svm::SVM) = save(path_or_io, svm.model)
 save_libsvm(path::AbstractString, svm::SVM) = save_libsvm(path, svm.model)
 
@@ -80,6 +89,7 @@ Train an SVM as LIBSVM.jl does, on a matrix with a sample in each column. Withou
 - `svmtype=SVC`: or `NuSVC`, `OneClassSVM`, `EpsilonSVR` or `NuSVR`.
 - `kernel=Kernel.RadialBasis`: or `Kernel.Linear`, `Kernel.Polynomial`, `Kernel.Sigmoid`,
   `Kernel.Precomputed`, a callable that takes two samples, or any other [`Kernel`](@ref).
+  A callable gets vectors of the element type of `X` if it accepts them, and of `Float64` otherwise.
 - `degree=3`, `gamma=1 / size(X, 1)`, `coef0=0`: the kernel's parameters. With a kernel that
   LIBSVM.jl lacks, `gamma` defaults as in [`fit`](@ref), and its field is then `NaN`.
 - `cost=1`, `nu=0.5`, `epsilon=0.1`: the machine's.
@@ -108,8 +118,9 @@ function svmtrain(X::AbstractMatrix, y::AbstractVector=[]; svmtype::Type=SVC,
     machine, machine_keywords = SVM_TYPES[svmtype]
     meaningful = (machine_keywords..., get(KERNEL_KEYWORDS, kernel, ())...)
 
-    options = Dict{Symbol,Any}(:machine => machine, :kernel => kernel, :tolerance => tolerance,
-        :shrinking => shrinking, :cache_mb => cachesize, :threads => threads_for(nt))
+    options = Dict{Symbol,Any}(:machine => machine, :tolerance => tolerance, :shrinking => shrinking,
+        :kernel => is_native || kernel isa Kernel.KERNEL ? kernel : with_element_type(kernel, X),
+        :cache_mb => cachesize, :threads => threads_for(nt))
     for (keyword, value, default, option) in Any[
         (:degree, degree, 3, :degree => degree), (:gamma, gamma, usual_gamma, :gamma => gamma),
         (:coef0, coef0, 0, :coef0 => coef0), (:cost, cost, 1, :C => cost), (:nu, nu, 0.5, :nu => nu),
@@ -125,9 +136,16 @@ function svmtrain(X::AbstractMatrix, y::AbstractVector=[]; svmtype::Type=SVC,
     end
     classifies = svmtype in (SVC, NuSVC)
     classifies && (options[:vote_ties] = :first)
+    # An earlier library has no other rule, and so no such option.
+    :boundary in Mercer.options(machine) && (options[:boundary] = :exact)
 
     targets = svmtype == OneClassSVM ? nothing : y
-    model = solve(Problem(X, targets, options; encode=encode_as_they_appear), nothing)
+    model = try
+        solve(Problem(X, targets, options; encode=encode_as_they_appear), nothing)
+    catch cause
+        cause isa MercerError && cause.status == :invalid_option || rethrow()
+        rethrow(MercerError(cause.status, replace(cause.message, KEYWORD_NAMES...)))
+    end
     verbose && println(repr(MIME"text/plain"(), model))
 
     indices = support_indices(model)
@@ -139,6 +157,17 @@ function svmtrain(X::AbstractMatrix, y::AbstractVector=[]; svmtype::Type=SVC,
         labels, vectors, sign * coefficients(model), -sign * offsets(model), Int32(degree),
         Float64.((gamma, coef0, cost, nu, epsilon, tolerance, cachesize))..., shrinking,
         probability && classifies)
+end
+
+# A signature does not show all that `f` accepts, as it may pass its samples on, so `f` is tried on one.
+function with_element_type(f, X::AbstractMatrix{T}) where {T}
+    T <: Union{Bool,Base.BitInteger,Float16,Float32} && isconcretetype(T) && !isempty(X) || return f
+    try
+        f(Vector{T}(X[:, begin]), Vector{T}(X[:, begin]))
+    catch cause
+        cause isa Union{MethodError,TypeError,InexactError,DomainError} ? (return f) : rethrow()
+    end
+    return Kernel.over_samples(WithElementType{T,typeof(f)}(f))
 end
 
 threads_for(nt::Integer) = nt == 0 ? nothing : nt < 0 ? Sys.CPU_THREADS : Int(nt)

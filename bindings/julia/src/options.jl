@@ -51,6 +51,15 @@ function option_value(option::Name, texts::Vector{String})
     return text
 end
 
+# The library's message, with options and machines spelled as keywords and symbols are.
+function with_julia_names(message::String)
+    startswith(message, "unknown option") && return replace(message, '-' => '_')
+    return replace(message, r"(?<![\w/.-])[a-z][a-z0-9]*(-[a-z]+)+(?![\w/-]|\.\w)" => function (word)
+        name = julia_name(String(word))
+        return name in options() || name in machines() ? String(name) : word
+    end)
+end
+
 function params_handle(machine::String, kernel::Union{KernelFunction,Nothing},
         @nospecialize(classes::Classes), options::Dict{Symbol,Any})
     params = @create params mercer_params_new(machine::Cstring)

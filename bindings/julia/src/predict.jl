@@ -17,7 +17,7 @@ Base.@nospecializeinfer function evaluate(@nospecialize(model::Model), @nospecia
     isnothing(threads) || threads >= 1 ||
         throw(ArgumentError("threads is $threads but must be at least 1"))
     check_vector(X, model.kernel)
-    handle, objects, most::Int = model.handle, new_objects(model, X), something(threads, 0)
+    handle, objects, most::Int = live_handle(model), new_objects(model, X), something(threads, 0)
     each = sum(output -> width(handle, output), outputs)
     values = Vector{Float64}(undef, each * count_samples(X)::Int)
     data::Handle = data_handle(X, objects.first)
@@ -100,20 +100,22 @@ outputs take it in place of a model, with one sample: a vector, or an object.
 
 With a built-in kernel and a contiguous vector of floats, `predict` allocates nothing.
 """
-struct Predictor{T}
+mutable struct Predictor{T} <: Owner
     handle::Handle
-    model::Model{T}
-    label::Vector{Float64}
+    const model::Model{T}
+    const label::Vector{Float64}
 end
 
 function Predictor(model::Model)
+    scored = live_handle(model)
     handle = serving(new_objects(model, [])) do
-        @create predictor mercer_predictor_new(model::Ptr{Handle})
+        @create predictor mercer_predictor_new(scored::Ptr{Handle})
     end
-    return Predictor(keeping(handle, model), model, [0.0])
+    return Predictor(keeping(handle, scored), model, [0.0])
 end
 
-Base.broadcastable(predictor::Predictor) = Ref(predictor)
+rebuilt(predictor::Predictor) = Predictor(predictor.model).handle
+
 Base.show(io::IO, predictor::Predictor) = print(io, "Predictor(", predictor.model, ")")
 # A predictor has scratch memory, which a copy must not share.
 Base.deepcopy_internal(predictor::Predictor, ::IdDict) = Predictor(predictor.model)
@@ -130,7 +132,8 @@ log_densities(predictor::Predictor, x) = only(evaluate(predictor, x, LOG_DENSITI
 evaluate(predictor::Predictor, x, output::Output) =
     evaluate!(Vector{Float64}(undef, width(predictor.model, output)), predictor, x, output)
 
-function evaluate!(values::Vector{Float64}, (; handle, model)::Predictor, x, output::Output)
+function evaluate!(values::Vector{Float64}, predictor::Predictor, x, output::Output)
+    handle, model = live_handle(predictor), predictor.model
     if isnothing(model.kernel)
         score!(values, handle, x, output)
     elseif isempty(model.objects)

@@ -6,8 +6,8 @@
 Write the model in Mercer's own format, which C, C++, R and the command line read too. If writing to a
 path fails, an earlier file there stays whole.
 
-The format holds classes as numbers or text, and no callables or objects. `Serialization.serialize`
-keeps all of those.
+The format holds classes as numbers or text, and no callables or objects. `Serialization`, JLD2 and
+BSON keep those too.
 """
 save(path::AbstractString, model::Model) = @call mercer_model_save(model::Ptr{Handle}, path::Cstring)
 save(io::IO, model::Model) = (write(io, to_bytes(model)); nothing)
@@ -20,10 +20,6 @@ class, so fit with `vote_ties=:first` for exactly the same labels.
 """
 save_libsvm(path::AbstractString, model::Model) =
     @call mercer_model_save_libsvm(model::Ptr{Handle}, path::Cstring)
-
-to_bytes(model::Model) = @vector UInt8 mercer_model_to_bytes(model::Ptr{Handle})
-from_bytes(bytes::Vector{UInt8}) =
-    @create model mercer_model_from_bytes(bytes::Ptr{UInt8}, length(bytes)::Csize_t)
 
 """
     Mercer.load(path_or_io; kernel, objects) -> Model
@@ -54,29 +50,21 @@ function loaded(handle::Handle; kernel=nothing, objects::Union{AbstractVector,No
     return Model(with_kernel(handle, kernel), classes, kernel, Objects(objects))
 end
 
-with_kernel(handle::Handle, ::Nothing) = handle
-with_kernel(handle::Handle, kernel::KernelFunction) =
-    keeping(@create(model, mercer_model_with_kernel(handle::Ptr{Handle}, kernel::Ptr{Handle})), kernel)
-
-# What is serialized in place of a handle, and how it becomes one again.
+# What is serialized for each owner, and how it becomes one again. Saved files depend on these parts, and
+# on the fields of the plain structs among them and around them, such as `Classes` and `SVM`.
 
 parts(kernel::KernelFunction) = (kernel.make, kernel.arguments)
 restore(::Type{KernelFunction}, make, arguments) = KernelFunction(make, arguments...)
 
-parts(model::Model) = (to_bytes(model), model.classes, model.kernel, model.objects)
+parts(model::Model) = (model.bytes, model.classes, model.kernel, model.objects)
 restore(type::Type{<:Model}, bytes, classes, kernel, objects) =
-    type(with_kernel(from_bytes(bytes), kernel), classes, kernel, objects)
+    type(with_kernel(from_bytes(bytes), kernel), bytes, classes, kernel, objects)
 
 parts(predictor::Predictor) = (predictor.model,)
 restore(::Type{<:Predictor}, model) = Predictor(model)
 
-parts((; handle, classes)::Calibrator) =
-    (@vector(UInt8, mercer_calibrator_to_bytes(handle::Ptr{Handle})), classes)
-restore(type::Type{<:Calibrator}, bytes, classes) = type(
-    @create(calibrator, mercer_calibrator_from_bytes(bytes::Ptr{UInt8}, length(bytes)::Csize_t)),
-    classes)
-
-const Owner = Union{KernelFunction,Model,Predictor,Calibrator}
+parts(calibrator::Calibrator) = (calibrator.bytes, calibrator.classes)
+restore(type::Type{<:Calibrator}, bytes, classes) = type(calibrator_from_bytes(bytes), bytes, classes)
 
 function Serialization.serialize(serializer::AbstractSerializer, owner::Owner)
     Serialization.serialize_type(serializer, typeof(owner))

@@ -27,7 +27,8 @@ end
         predict(model, layout)
         @test @allocated(predict(model, layout)) < sizeof(wide) / 20
     end
-    @test @allocated(fit(wide, y)) < sizeof(wide) / 20
+    # A model keeps its file's bytes, which hold the support vectors.
+    @test @allocated(fit(wide, y)) < sizeof(model.bytes) + sizeof(wide) / 20
 end
 
 struct Unordered

@@ -97,3 +97,34 @@ end
     @test scores(Mercer.load(file), X5_new) == scores(svm.model, X5_new)
     @test_throws "class_weight" fit(X5, y5; weights=Dict(y5[1] => 2))
 end
+
+typed_gaussian(x::Vector{Float64}, z::Vector{Float64}) = gaussian(x, z)
+matching_gaussian(x::Vector{T}, z::Vector{T}) where {T} = gaussian(x, z)
+
+@testset "a callable gets the element type of X if it accepts that" begin
+    values(X, X_new; kernel) = last(svmpredict(round_trip(svmtrain(X, y; kernel, tolerance)), X_new))
+    ids, K = collect((1:120)'), pairwise(gaussian, X, X)
+    @test agree(values(ids, ids; kernel=(a, b) -> K[a[1], b[1]]), values(X, X; kernel=gaussian))
+    bits = X .> 0
+    @test agree(values(bits, bits; kernel=(a, b) -> count(a .& b)), values(bits, bits; kernel=Kernel.Linear))
+    singles = Float32.(X)
+    @test size(values(singles, singles; kernel=(a::Vector{Float32}, b::Vector{Float32}) -> gaussian(a, b))) == (3, 120)
+
+    # The new data has fractions, so its pairs come as floats whatever the training data's type.
+    whole = round.(Int, X)
+    expected = values(Float64.(whole), X_new; kernel=gaussian)
+    for kernel in Any[gaussian, typed_gaussian, (a, b) -> typed_gaussian(a, b), matching_gaussian]
+        @test agree(values(whole, X_new; kernel), expected)
+    end
+    seen = Set{Type}()
+    svmtrain(typemax(Int) .- abs.(whole), y; kernel=(a, b) -> (push!(seen, eltype(a)); 1.0))
+    @test Float64 in seen
+end
+
+@testset "where svmtrain is not LIBSVM.jl's" begin
+    @test svmtrain(X, y).ntrain == 120
+    @test_logs (:warn, r"probability has no effect") svmtrain(X; probability=true)
+    @test_throws DimensionMismatch svmtrain(X, y[1:3]; kernel=Kernel.Precomputed)
+    @test_throws "a weight above 0" svmtrain(X, y; weights=Dict(1 => 0.0))
+    @test_throws "NaN" svmpredict(svmtrain(X, y), fill(NaN, 3, 1))
+end

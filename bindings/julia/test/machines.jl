@@ -55,7 +55,7 @@ end
     @test_throws "must be a number, a symbol or a string" fit(X, y; C=[0.1, 1])
     @test_throws "unknown machine" fit(X, y; machine=:svc)
     @test_throws "threads is 0" predict(fit(X, y), X; threads=0)
-    stopped = @test_logs (:warn, r"max-iterations") fit(X, y; max_iterations=2)
+    stopped = @test_logs (:warn, r"max_iterations") fit(X, y; max_iterations=2)
     @test !Mercer.report(stopped).converged
     @test Mercer.version() == pkgversion(Mercer)
 end
@@ -107,4 +107,13 @@ end
     allocated(predictor, x) = @allocated predict(predictor, x)
     allocated(predictor, sample)
     @test allocated(predictor, sample) == 0
+end
+
+@testset "messages spell names as Julia does" begin
+    @test_throws "cache_mb is `-1`" fit(X, y; cache_mb=-1)
+    @test_throws r"nu_svr has no option `vote_ties`; it is for c_svc" fit(X, targets; machine=:nu_svr, vote_ties=:first)
+    @test_throws r"`my_wish`: choose from .*max_seconds" fit(X, y; my_wish=1)
+    @test_throws "absent/max-seconds.model" Mercer.load("absent/max-seconds.model")
+    @test_throws r"^MercerError: cost is" svmtrain(X, y; cost=-1)
+    @test_throws r"^MercerError: cachesize is" svmtrain(X, y; cachesize=-1)
 end
