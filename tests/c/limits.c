@@ -92,20 +92,35 @@ static void expression(const char *repeated) {
     free(text);
 }
 
-// All of this problem's kernel values would take 1.6 GB.
-static void a_fit_without_its_cache(void) {
-    problem p = make_problem(20000, 2, 2);
-    mercer_model *modest = fit(PARAMS("c-svc", "cache-mb", "100"), p.data, p.y), *greedy;
-    mercer_params *params = PARAMS("c-svc", "cache-mb", "4096");
-    mercer_status status = mercer_fit(params, p.data, p.y, p.rows, &greedy);
-    if (status != MERCER_ERROR_OUT_OF_MEMORY) {
-        OK(status);
-        CHECK(fabs(reported(greedy, "dual_objective") / reported(modest, "dual_objective") - 1) <
-              1e-4);
+static int32_t counted_block(void *user, const double *left, size_t m, const double *right,
+                             size_t n, size_t columns, double *out) {
+    *(size_t *)user += m * n;
+    for (size_t at = 0; at < m * n; at++) {
+        out[at] = rbf(left + at / n * columns, right + at % n * columns, columns);
     }
-    mercer_model_free(greedy);
-    mercer_model_free(modest);
-    mercer_params_free(params);
+    return 0;
+}
+
+// Fits with a callback, whose values are worth caching, and gives the number that were asked for.
+static size_t values_computed(problem p, const char *cache_mb, double *objective) {
+    size_t count = 0;
+    mercer_kernel *kernel;
+    mercer_params *params = PARAMS("c-svc", "C", "10", "cache-mb", cache_mb);
+    OK(mercer_kernel_over_rows(counted_block, &count, NULL, 0, &kernel));
+    OK(mercer_params_set_kernel(params, kernel));
+    mercer_kernel_free(kernel);
+    mercer_model *model = fit(params, p.data, p.y);
+    *objective = reported(model, "dual_objective");
+    mercer_model_free(model);
+    return count;
+}
+
+// All of this problem's kernel values would take 1.6 GB, so the cache has to settle for less.
+static void a_fit_without_the_cache_that_it_asks_for(void) {
+    problem p = make_problem(20000, 8, 2);
+    double uncached, greedy;
+    CHECK(values_computed(p, "4096", &greedy) < 0.8 * values_computed(p, "0", &uncached));
+    CHECK(fabs(greedy / uncached - 1) < 1e-4);
     free_problem(p);
 }
 
@@ -121,5 +136,5 @@ int main(void) {
     expression("(");
     expression("normalized(");
     expression("rbf+");
-    a_fit_without_its_cache();
+    a_fit_without_the_cache_that_it_asks_for();
 }

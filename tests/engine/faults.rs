@@ -1,6 +1,6 @@
 //! Numbers on which other SVM libraries go wrong.
 
-use mercer::{Data, Error, Machine};
+use mercer::{Data, Machine};
 use ndarray::{Array2, array};
 
 use crate::support::*;
@@ -174,14 +174,11 @@ fn a_cycle_of_votes_goes_to_the_largest_score() {
 #[test]
 fn nu_svc_does_not_ignore_class_weights() {
     let set = Set::blobs(60, 2, 2, 4);
-    match set.try_fit("nu-svc tolerance=1e-7 class-weight=1=1.5") {
-        Ok(model) => drop(kkt::verify(
-            &model,
-            &set,
-            &formulas::rbf_gram(formulas::default_gamma(&set.x, &set.weights), &set.x),
-        )),
-        Err(error) => assert!(matches!(error, Error::InvalidOption(_)), "{error}"),
-    }
+    let spec = "nu-svc gamma=0.5 tolerance=1e-7";
+    let model = set.fit(&format!("{spec} class-weight=1=1.5"));
+    kkt::verify(&model, &set, &formulas::rbf_gram(0.5, &set.x));
+    let changes = set.scores(&model) - set.scores(&set.fit(spec));
+    assert!(changes.iter().any(|change| change.abs() > 0.1), "{changes}");
 }
 
 #[test]
