@@ -1,6 +1,7 @@
 /* LIBSVM's C interface, as Mercer implements it. docs/libsvm.md lists the differences.
  *
  * No function aborts. One that fails prints the cause on standard error, and returns NULL, NaN or -1.
+ * But svm_train returns a model whenever svm_check_parameter would pass, with a warning if need be.
  */
 
 #ifndef _LIBSVM_H

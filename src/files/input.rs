@@ -41,7 +41,8 @@ pub struct Input {
 
 impl Input {
     /// Opens `path`, or standard input for `-`. A name that ends in `.gz`, `.bz2` or `.xz` is
-    /// decompressed. Text is UTF-8 unless a byte-order mark or `encoding` says otherwise.
+    /// decompressed, if the file starts as such a file must. Text is UTF-8 unless a byte-order mark or
+    /// `encoding` says otherwise.
     pub fn open(path: &Path, encoding: Option<&str>) -> Result<Self> {
         if path == Path::new("-") {
             return Self::new(Path::new("standard input"), io::stdin(), encoding);
@@ -60,9 +61,14 @@ impl Input {
         encoding: Option<&str>,
     ) -> Result<Self> {
         let stored = Arc::default();
-        let source = Counted(source, Arc::clone(&stored));
+        let mut source = Counted(source, Arc::clone(&stored));
+        // LIBSVM's programs write plain text under any name.
+        let mut magic = Vec::new();
+        source.by_ref().take(2).read_to_end(&mut magic).map_err(Error::io(path))?;
         let suffix = path.extension().unwrap_or_default().to_ascii_lowercase();
-        let bytes: Box<dyn Read + Send> = match suffix.to_str() {
+        let is_compressed = matches!(&magic[..], b"\x1f\x8b" | b"BZ" | b"\xfd7");
+        let source = io::Cursor::new(magic).chain(source);
+        let bytes: Box<dyn Read + Send> = match suffix.to_str().filter(|_| is_compressed) {
             Some("gz") => Box::new(flate2::read::MultiGzDecoder::new(source)),
             Some("bz2") => Box::new(bzip2::read::MultiBzDecoder::new(source)),
             Some("xz") => Box::new(liblzma::read::XzDecoder::new_multi_decoder(source)),

@@ -113,6 +113,21 @@ pub fn whole(token: &[u8]) -> Option<f64> {
     fast_float2::parse(token).ok()
 }
 
+/// The number that is all of `token`, as C's `%a` writes it: `-0x1.8p3` is −12.
+pub fn hexadecimal(token: &[u8]) -> Option<f64> {
+    let text = str::from_utf8(token).ok().filter(|text| text.len() <= 64)?;
+    let sign = if text.starts_with('-') { -1.0 } else { 1.0 };
+    let text = text.strip_prefix(['+', '-']).unwrap_or(text).to_ascii_lowercase();
+    let text = text.strip_prefix("0x")?;
+    let (digits, exponent) = text.split_once('p').unwrap_or((text, "0"));
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let digits = Some([whole, fraction].concat()).filter(|digits| !digits.starts_with('+'))?;
+    let mantissa = u128::from_str_radix(&digits, 16).ok()? as f64;
+    let exponent = i32::from(exponent.parse::<i16>().ok()?) - 4 * fraction.len() as i32;
+    // The whole power can be out of range where the product is not.
+    Some(sign * mantissa * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2))
+}
+
 /// The finite number that is all of `token`.
 pub fn finite(token: &str) -> Option<f64> {
     whole(token.as_bytes()).filter(|number| number.is_finite())

@@ -19,6 +19,8 @@ pub enum Labels {
     Required,
     /// One label, or nothing, which reads as NaN.
     Optional,
+    /// One label, which may be NaN or infinite, as nothing is learnt from it.
+    Any,
     /// This many numbers, as before a support vector in LIBSVM's model file.
     Coefficients(usize),
 }
@@ -86,10 +88,16 @@ impl ParsedBlock {
                 continue;
             }
             let token = cursor.clone().token();
+            if let Some(label) = real(token).filter(|y| y.is_finite() || labels == Labels::Any) {
+                self.labels.push(label);
+                cursor.at += token.len();
+                cursor.skip_blanks();
+                continue;
+            }
             let is_absent = token.is_empty() || is_pair(token);
             match labels {
                 Labels::Optional if is_absent => self.labels.push(f64::NAN),
-                Labels::Required if is_absent => {
+                Labels::Required | Labels::Any if is_absent => {
                     return Err(format!("there is no label before {}", quoted(token)));
                 }
                 Labels::Coefficients(_) if is_absent => {
@@ -257,7 +265,7 @@ impl<'a> Cursor<'a> {
                 ));
             }
         };
-        match number::whole(value) {
+        match real(value) {
             Some(value) if value.is_finite() => Ok(Some((index, value))),
             Some(_) => refuse("has a value that is not a finite number"),
             None if number::with_decimal_comma(value).is_some() && !value.ends_with(b",") => {
@@ -266,6 +274,21 @@ impl<'a> Cursor<'a> {
             None => malformed(),
         }
     }
+}
+
+/// The number that is all of `token`, in any form that C's `strtod` reads.
+fn real(token: &[u8]) -> Option<f64> {
+    number::whole(token).or_else(|| number::hexadecimal(token))
+}
+
+/// The bytes that `text` has up to the end of so many `rows`, which are counted down.
+pub fn length_of_rows(text: &[u8], rows: &mut usize) -> usize {
+    let mut cursor = Cursor { text, at: 0 };
+    while *rows > 0 && cursor.at < text.len() {
+        *rows -= usize::from(cursor.finds_row());
+        cursor.at = cursor.line_end() + 1;
+    }
+    cursor.at
 }
 
 fn is_blank(byte: u8) -> bool {

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use super::builder::{DataBuilder, SparseBuilder};
 use super::input::Input;
-use super::pairs::{Labels, ParsedBlock, Syntax};
+use super::pairs::{Labels, ParsedBlock, Syntax, length_of_rows};
 use crate::base::error::ensure;
 use crate::base::limits::{MAX_COLUMNS, MAX_ROWS};
 use crate::base::memory::append;
@@ -53,12 +53,26 @@ pub struct SparseReader {
     share: RowShare,
     /// The rows read so far.
     pub(super) rows: usize,
+    may_be_empty: bool,
+    /// How many more rows to read, if not all.
+    wanted: Option<usize>,
 }
 
 impl SparseReader {
     /// A reader that asks for a label on each row, and uses every core.
     pub fn new(input: Input) -> Self {
-        Self { input, syntax: Syntax::default(), threads: None, share: RowShare::ALL, rows: 0 }
+        let (syntax, share) = (Syntax::default(), RowShare::ALL);
+        Self { input, syntax, threads: None, share, rows: 0, may_be_empty: false, wanted: None }
+    }
+
+    /// Accepts a file that has no rows.
+    pub fn allow_empty(self) -> Self {
+        Self { may_be_empty: true, ..self }
+    }
+
+    /// Stops after so many `rows`, whatever follows them.
+    pub fn at_most(self, rows: usize) -> Self {
+        Self { wanted: Some(rows), ..self }
     }
 
     /// Says what stands before a row's pairs.
@@ -132,9 +146,7 @@ impl SparseReader {
             })?;
         }
         self.rows = before + rows;
-        // A model may have no support vectors.
-        let may_be_empty = matches!(self.syntax.labels, Labels::Coefficients(_));
-        ensure!(self.rows > 0 || may_be_empty, InvalidData, "{path}: the file has no rows");
+        ensure!(self.rows > 0 || self.may_be_empty, InvalidData, "{path}: the file has no rows");
         Ok(())
     }
 
@@ -149,8 +161,8 @@ impl SparseReader {
         let bytes = self.input.size().map_or(BATCH_BYTES, |size| size as usize);
         let work = bytes.saturating_mul(WORK_A_BYTE);
         let first_line = self.input.line();
-        let source =
-            BlockSource { input: &mut self.input, amount, first_line, blocks: 0, bytes: 0 };
+        let (input, wanted) = (&mut self.input, self.wanted.as_mut());
+        let source = BlockSource { input, wanted, amount, first_line, blocks: 0, bytes: 0 };
         let source = Mutex::new(Some(source));
         let sink = Mutex::new(OrderedSink { take, next: 0, early: BTreeMap::new() });
         let shift = |_: Pool<'_>, (text, block): &mut (Vec<u8>, ParsedBlock), _| {
@@ -179,6 +191,7 @@ pub(super) enum Amount {
 
 struct BlockSource<'a> {
     input: &'a mut Input,
+    wanted: Option<&'a mut usize>,
     amount: Amount,
     first_line: u64,
     blocks: usize,
@@ -194,6 +207,9 @@ impl BlockSource<'_> {
             return None;
         }
         let read = self.input.read_block(text);
+        if let Some(wanted) = &mut self.wanted {
+            text.truncate(length_of_rows(text, wanted));
+        }
         if read.is_ok() && text.is_empty() {
             return None;
         }

@@ -1,5 +1,6 @@
 //! Where messages go: progress to one hook for the whole process, and warnings to standard error.
 
+use std::collections::BTreeMap;
 use std::ffi::{CString, c_char};
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -41,4 +42,30 @@ pub fn complain(line: impl Display) {
 
 pub fn warn(warning: impl Display) {
     complain(format_args!("WARNING: {warning}"));
+}
+
+/// The warnings of one fit, with the first case of each kind. A line for every pair of classes could
+/// fill a pipe that the client never reads, as `grid.py` does not.
+#[derive(Default)]
+pub struct Warnings(BTreeMap<&'static str, (String, usize)>);
+
+impl Warnings {
+    pub fn add(&mut self, kind: &'static str, case: impl ToString) {
+        self.0.entry(kind).or_insert_with(|| (case.to_string(), 0)).1 += 1;
+    }
+
+    pub fn extend(&mut self, others: Self) {
+        for (kind, (case, count)) in others.0 {
+            self.0.entry(kind).or_insert((case, 0)).1 += count;
+        }
+    }
+
+    pub fn print(&self) {
+        for (kind, (case, count)) in &self.0 {
+            match count {
+                1 => warn(format_args!("{kind}: {case}")),
+                _ => warn(format_args!("{kind}: {case} (the first of {count} such pairs)")),
+            }
+        }
+    }
 }

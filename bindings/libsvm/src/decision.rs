@@ -1,7 +1,7 @@
 //! From a row's decision values to its label and its probabilities.
 
-use mercer::Machine;
-use mercer::internal::pairs;
+use mercer::internal::{memory, pairs};
+use mercer::{Machine, Result};
 
 /// A pair's probability stays this far from 0 and 1.
 const LEAST_PROBABILITY: f64 = 1e-7;
@@ -48,7 +48,7 @@ impl Decider<'_> {
 
     /// Writes the probabilities and returns the label that has the largest. A model without them
     /// gives its plain [`label`](Self::label).
-    pub fn most_probable(&self, values: &[f64], probabilities: &mut [f64]) -> f64 {
+    pub fn most_probable(&self, values: &[f64], probabilities: &mut [f64]) -> Result<f64> {
         if let (Machine::OneClass, Some(marks)) = (self.machine, self.marks) {
             let normal = match marks.iter().position(|&mark| values[0] < mark) {
                 Some(0) => 0.001,
@@ -58,7 +58,7 @@ impl Decider<'_> {
             probabilities.copy_from_slice(&[normal, 1.0 - normal]);
         }
         let (true, Some((a, b))) = (self.machine.is_classifier(), self.sigmoids) else {
-            return self.label(values);
+            return Ok(self.label(values));
         };
         let firsts = values.iter().zip(a).zip(b).map(|((value, a), b)| {
             (1.0 / (1.0 + (a * value + b).exp())).clamp(LEAST_PROBABILITY, 1.0 - LEAST_PROBABILITY)
@@ -66,9 +66,9 @@ impl Decider<'_> {
         match probabilities {
             [only] => *only = 1.0,
             [first, second] => firsts.for_each(|p| (*first, *second) = (p, 1.0 - p)),
-            _ => couple(firsts, probabilities),
+            _ => couple(firsts, probabilities)?,
         }
-        self.labels[first_largest(probabilities)].into()
+        Ok(self.labels[first_largest(probabilities)].into())
     }
 }
 
@@ -80,9 +80,9 @@ fn first_largest<T: PartialOrd>(values: &[T]) -> usize {
 /// first class: minimises `pᵀQp` over `Σ p = 1`, a coordinate at a time.
 ///
 /// The engine solves this exactly. LIBSVM stops early, and its users' figures must not move.
-fn couple(firsts: impl Iterator<Item = f64>, shares: &mut [f64]) {
+fn couple(firsts: impl Iterator<Item = f64>, shares: &mut [f64]) -> Result<()> {
     let classes = shares.len();
-    let mut matrix = vec![0.0; classes * classes];
+    let mut matrix = memory::filled(0.0, classes * classes)?;
     for ((first, second), of_first) in pairs(classes).zip(firsts) {
         let of_second = 1.0 - of_first;
         matrix[first * classes + first] += of_second * of_second;
@@ -98,7 +98,7 @@ fn couple(firsts: impl Iterator<Item = f64>, shares: &mut [f64]) {
         slopes.iter_mut().zip(rows()).for_each(|(slope, row)| *slope = dot(row, shares));
         let level = dot(shares, &slopes);
         if slopes.iter().all(|slope| (slope - level).abs() < 0.005 / classes as f64) {
-            return;
+            break;
         }
         for (class, row) in rows().enumerate() {
             let step = (dot(shares, &slopes) - slopes[class]) / row[class];
@@ -109,4 +109,5 @@ fn couple(firsts: impl Iterator<Item = f64>, shares: &mut [f64]) {
             }
         }
     }
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! Cross-validation, with the folds that LIBSVM would draw from `rand()`.
 
-use mercer::{Error, Result};
+use mercer::Result;
+use mercer::internal::memory;
 
 use crate::classes::Classes;
 use crate::console;
@@ -27,17 +28,19 @@ impl Folds {
         Self { groups, count }
     }
 
-    /// The rows that are held out of `fold`.
-    pub fn held_out(&self, fold: usize) -> Vec<usize> {
-        let start = |rows: &[usize], fold: usize| fold * rows.len() / self.count;
-        let shares = self.groups.iter().map(|rows| &rows[start(rows, fold)..start(rows, fold + 1)]);
-        shares.flatten().copied().collect()
+    /// The rows that `fold` trains on, and those that are held out of it.
+    pub fn split(&self, fold: usize) -> Result<(Vec<usize>, Vec<usize>)> {
+        let others = (0..self.count).filter(|&other| other != fold);
+        let training = memory::collect(others.flat_map(|other| self.rows(other)))?;
+        Ok((training, memory::collect(self.rows(fold))?))
     }
 
-    /// The rows that `fold` trains on.
-    pub fn training(&self, fold: usize) -> Vec<usize> {
-        let others = (0..self.count).filter(|&other| other != fold);
-        others.flat_map(|other| self.held_out(other)).collect()
+    fn rows(&self, fold: usize) -> impl Iterator<Item = usize> {
+        let start = |rows: &[usize], fold: usize| fold * rows.len() / self.count;
+        self.groups
+            .iter()
+            .flat_map(move |rows| &rows[start(rows, fold)..start(rows, fold + 1)])
+            .copied()
     }
 }
 
@@ -52,30 +55,32 @@ pub fn cross_validate(problem: &Problem, given: &Parameters, count: usize) -> Re
     let classes = classifies.then(|| Classes::of(&problem.labels)).transpose()?;
     let groups = match classes {
         Some(classes) if count < len => classes.members,
-        _ => vec![(0..len).collect()],
+        _ => vec![memory::collect(0..len)?],
     };
     let folds = Folds::draw(groups, count.min(len));
-    let mut predictions = vec![0.0; len];
+    let mut predictions = memory::filled(0.0, len)?;
     for fold in 0..folds.count {
-        let (training, held_out) = (folds.training(fold), folds.held_out(fold));
+        let (training, held_out) = folds.split(fold)?;
+        // A single row leaves its fold nothing to train on, and so its prediction stays 0.
         if training.is_empty() {
-            return Err(Error::InvalidData("a fold is left with no rows to train on".to_owned()));
+            continue;
         }
         let part = problem.part(&training)?;
-        let parameters = match classifies {
-            true => given.for_part(&Classes::of(&part.labels)?),
-            false => given.clone(),
-        };
-        let fit = train::train(&part, &parameters)?;
-        let (decider, mut rows) = (fit.decider(), held_out.iter());
-        let mut probabilities = vec![0.0; fit.labels.len()];
-        fit.for_each_row(&problem.rows_for(&held_out, &training)?, given.threads, |values| {
-            let row = *rows.next().expect("there are values for each row");
-            predictions[row] = match classifies {
-                true => decider.most_probable(values, &mut probabilities),
-                false => decider.label(values),
-            };
-        })?;
+        let predictor = train::train_regardless(&part, given)?.predictor(&part)?;
+        let (decider, mut rows) = (predictor.decider(), held_out.iter());
+        let mut probabilities = vec![0.0; predictor.labels.len()];
+        predictor.for_each_row(
+            &problem.rows_for(&held_out, &training)?,
+            given.threads,
+            |values| {
+                let row = *rows.next().expect("there are values for each row");
+                predictions[row] = match classifies {
+                    true => decider.most_probable(values, &mut probabilities)?,
+                    false => decider.label(values),
+                };
+                Ok(())
+            },
+        )?;
     }
     Ok(predictions)
 }

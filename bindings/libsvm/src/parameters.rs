@@ -1,13 +1,17 @@
 //! What LIBSVM is told about a fit, its checks, and the same options for the engine.
 
 use std::ffi::CStr;
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use mercer::internal::libsvm::{Formula, KERNELS, MACHINES};
+use mercer::internal::libsvm::{Formula, KERNELS, MACHINES, MAX_DEGREE};
 use mercer::internal::limits::MAX_THREADS;
 use mercer::{Error, Machine, Params, Result};
 
 use crate::classes::Classes;
+
+/// The costs that go to the engine as they are. Others are as good as 0 or infinite.
+pub const USUAL_COSTS: RangeInclusive<f64> = 1e-100..=1e100;
 
 /// From `svm_set_num_threads`; 0 leaves it to the engine.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
@@ -95,7 +99,6 @@ impl Unchecked {
         let machine = machine(self.svm_type)?;
         let kernel = formula(self.kernel_type, self.degree, self.gamma, self.coef0)?;
         let has_tube = machine == Machine::EpsilonSvr;
-        let is_usable = |&(_, weight): &(i32, f64)| weight > 0.0 && weight.is_finite();
         first_of([
             (cache_size <= 0.0, c"cache_size <= 0"),
             (eps <= 0.0, c"eps <= 0"),
@@ -104,20 +107,26 @@ impl Unchecked {
             (has_tube && p < 0.0, c"p < 0"),
             (!matches!(shrinking, 0 | 1), c"shrinking != 0 and shrinking != 1"),
             (!matches!(probability, 0 | 1), c"probability != 0 and probability != 1"),
-            (!cache_size.is_finite(), c"cache_size is not a finite number"),
             (!eps.is_finite(), c"eps is not a finite number"),
-            (has_cost(machine) && !cost.is_finite(), c"C is not a finite number"),
-            (has_tube && !p.is_finite(), c"p is not a finite number"),
-            (kernel.kernel().is_err(), c"degree of polynomial kernel > 1000"),
+            (has_cost(machine) && cost.is_nan(), c"C is not a number"),
             (
-                machine == Machine::CSvc && !weights.iter().all(is_usable),
-                c"a class weight is not a finite number above 0",
+                machine == Machine::NuSvr && cost.is_infinite(),
+                c"C of nu-SVR is not a finite number",
+            ),
+            (has_tube && !p.is_finite(), c"p is not a finite number"),
+            (
+                kernel.kind.has_degree() && kernel.degree > MAX_DEGREE,
+                c"degree of polynomial kernel > 100000",
+            ),
+            (
+                machine == Machine::CSvc && !weights.iter().all(|&(_, weight)| weight >= 0.0),
+                c"a class weight is negative or not a number",
             ),
         ])?;
         Ok(Parameters {
             machine,
             kernel,
-            cache_mb: cache_size,
+            cache_mb: cache_size.min(f64::MAX),
             tolerance: eps,
             cost,
             weights,
@@ -136,13 +145,35 @@ impl Parameters {
         first_of([(self.machine == Machine::NuSvc && is_too_large, c"specified nu is infeasible")])
     }
 
-    /// These parameters for a fit on some of the rows, whose `classes` may allow only a smaller nu.
-    pub fn for_part(&self, classes: &Classes) -> Self {
-        Self { nu: self.nu.min(classes.largest_nu()), ..self.clone() }
+    /// The bound on the variables of each class in `labels`, or on all if there are no classes.
+    pub fn costs(&self, labels: &[i32]) -> Vec<f64> {
+        match labels {
+            [] => vec![self.cost],
+            _ => labels.iter().map(|&label| self.cost * self.weight(label)).collect(),
+        }
+    }
+
+    /// Whether the engine takes the costs as they are. In nu-SVR no other cost could stand in.
+    pub fn has_usual_costs(&self, labels: &[i32]) -> bool {
+        !matches!(self.machine, Machine::CSvc | Machine::EpsilonSvr)
+            || self.costs(labels).iter().all(|cost| USUAL_COSTS.contains(cost))
+    }
+
+    /// These parameters with usual costs, of which none is above `cap`.
+    pub fn capped(&self, labels: &[i32], cap: f64) -> Self {
+        // An infinite C times a weight of 0 is NaN, which `max` takes for the least.
+        let usual = |cost: f64| cost.max(*USUAL_COSTS.start()).min(cap);
+        let weights =
+            labels.iter().copied().zip(self.costs(labels).into_iter().map(usual)).collect();
+        Self {
+            cost: if labels.is_empty() { usual(self.cost) } else { 1.0 },
+            weights,
+            ..self.clone()
+        }
     }
 
     /// The factor of the cost for the class with this `label`.
-    pub fn weight(&self, label: i32) -> f64 {
+    fn weight(&self, label: i32) -> f64 {
         let given = self.weights.iter().filter(|weight| weight.0 == label);
         if self.machine == Machine::CSvc { given.map(|weight| weight.1).product() } else { 1.0 }
     }

@@ -1,36 +1,38 @@
 //! Training for probabilities: a sigmoid for each pair of classes, the size of a regression's
 //! errors, or the spread of one-class values.
 
-use mercer::Result;
 use mercer::internal::libsvm::{DENSITY_MARKS, Digits, Probability};
-use mercer::internal::{Pool, pairs, platt_line};
+use mercer::internal::{Pool, memory, pairs, platt_line};
+use mercer::{Machine, Result};
 
 use crate::classes::Classes;
-use crate::console;
+use crate::fit::{Fit, finite_mean};
 use crate::folds::{Folds, cross_validate};
 use crate::parameters::Parameters;
 use crate::problem::Problem;
-use crate::train::{Fit, Messages};
+use crate::summary::SolverSummary;
+use crate::{console, remedies};
 
 const FOLDS: usize = 5;
+
+/// What a pair's folds came to. One that trains on a single class solves nothing.
+pub type FoldSummaries = [Option<SolverSummary>; FOLDS];
 
 /// The A of a pair whose held-out values say nothing. It keeps the probabilities near the classes'
 /// shares, yet lets the decision value choose between classes of one size.
 const GENTLE_SLOPE: f64 = -0.05;
 
-/// Each pair's sigmoid, and the messages of the fits that it took.
+/// Each pair's sigmoid, and the summaries of the fits that it took.
 pub fn sigmoids(
     problem: &Problem,
     classes: &Classes,
     given: &Parameters,
-) -> Result<(Probability, Vec<Messages>)> {
-    let rows = |(first, second): (usize, usize)| {
-        [&classes.members[first][..], &classes.members[second][..]].concat()
-    };
+) -> Result<(Probability, Vec<FoldSummaries>)> {
     // Every draw comes before any fit, so that threads cannot change their order.
-    let tasks: Vec<_> = pairs(classes.labels.len())
-        .map(|pair| (pair, Folds::draw(vec![rows(pair)], FOLDS)))
-        .collect();
+    let tasks = memory::try_collect(pairs(classes.labels.len()).map(|(first, second)| {
+        let groups = memory::collect([classes.rows_of([first, second])?])?;
+        Ok(((first, second), Folds::draw(groups, FOLDS)))
+    }))?;
     // Threads take whole pairs if there are several, and else share each fit.
     let work =
         if tasks.len() > 1 { (problem.len() * tasks.len()).saturating_mul(1 << 16) } else { 0 };
@@ -41,10 +43,9 @@ pub fn sigmoids(
             Parameters { threads, cache_mb: given.cache_mb / sharers as f64, ..given.clone() };
         pool.map(tasks.iter(), work, |_, (), ((first, second), folds)| {
             let labels = [classes.labels[*first], classes.labels[*second]];
-            let (values, is_first, messages) = held_out_values(problem, labels, folds, &each)?;
-            let count = |class: &usize| classes.members[*class].len() as f64 + 1.0;
+            let (values, is_first, summaries) = held_out_values(problem, labels, folds, &each)?;
             let fitted = platt_line(values, is_first)?.map(|line| line.map(|number| -number));
-            Ok((fitted, (count(second) / count(first)).ln(), messages))
+            Ok((fitted, summaries))
         })
     })?;
     let silent = fitted.iter().filter(|pair| pair.0.is_none()).count();
@@ -54,10 +55,35 @@ pub fn sigmoids(
             fitted.len()
         ));
     }
-    let sigmoids = fitted.iter().map(|&(line, prior, _)| line.unwrap_or([GENTLE_SLOPE, prior]));
-    let (a, b) = sigmoids.map(<(f64, f64)>::from).unzip();
-    let probability = Probability { a: Some(a), b: Some(b), marks: None };
-    Ok((probability, fitted.into_iter().map(|pair| pair.2).collect()))
+    let probability = of_lines(classes, fitted.iter().map(|pair| pair.0))?;
+    Ok((probability, memory::collect(fitted.iter().map(|pair| pair.1))?))
+}
+
+/// Each pair's A and B, where it has them, and else a gentle slope about its classes' shares.
+fn of_lines(
+    classes: &Classes,
+    lines: impl Iterator<Item = Option<[f64; 2]>>,
+) -> Result<Probability> {
+    let count = |class: usize| classes.members[class].len() as f64 + 1.0;
+    let (mut a, mut b) = (Vec::new(), Vec::new());
+    for ((first, second), line) in pairs(classes.labels.len()).zip(lines) {
+        let line = line.unwrap_or([GENTLE_SLOPE, (count(second) / count(first)).ln()]);
+        memory::push(&mut a, line[0])?;
+        memory::push(&mut b, line[1])?;
+    }
+    Ok(Probability { a: Some(a), b: Some(b), marks: None })
+}
+
+/// What a constant `fit` to these `targets` knows. Clients that asked for the arrays read them unchecked.
+pub fn of_constant(targets: &[f64], classes: Option<&Classes>, fit: &Fit) -> Result<Probability> {
+    match classes {
+        Some(classes) => of_lines(classes, std::iter::repeat(None)),
+        None if fit.model.machine == Machine::OneClass => Ok(Probability::default()),
+        None => {
+            let errors = targets.iter().map(|target| (target + fit.model.rho[0]).abs());
+            Ok(Probability { a: Some(vec![finite_mean(errors)]), ..Probability::default() })
+        }
+    }
 }
 
 /// The held-out decision values of the rows of two classes, and whether each is of the first.
@@ -66,39 +92,41 @@ fn held_out_values(
     labels: [i32; 2],
     folds: &Folds,
     given: &Parameters,
-) -> Result<(Vec<f64>, Vec<bool>, Messages)> {
-    let is_of_first = |row: usize| problem.labels[row] as i32 == labels[0];
-    let (mut values, mut is_first, mut messages) = (Vec::new(), Vec::new(), Messages::default());
-    for fold in 0..FOLDS {
-        let (training, held_out) = (folds.training(fold), folds.held_out(fold));
-        is_first.extend(held_out.iter().map(|&row| is_of_first(row)));
-        let (first, second): (Vec<usize>, Vec<usize>) =
-            (0..training.len()).partition(|&at| is_of_first(training[at]));
+) -> Result<(Vec<f64>, Vec<bool>, FoldSummaries)> {
+    let is_of = |class: usize, row: usize| problem.labels[row] as i32 == labels[class];
+    let (mut values, mut is_first, mut summaries) = (Vec::new(), Vec::new(), [None; FOLDS]);
+    for (fold, summary) in summaries.iter_mut().enumerate() {
+        let (training, held_out) = folds.split(fold)?;
+        memory::reserve(&mut values, held_out.len())?;
+        memory::reserve(&mut is_first, held_out.len())?;
+        is_first.extend(held_out.iter().map(|&row| is_of(0, row)));
+        let members =
+            |class| memory::collect((0..training.len()).filter(|&at| is_of(class, training[at])));
+        let (first, second) = (members(0)?, members(1)?);
         if first.is_empty() || second.is_empty() {
             values
                 .resize(is_first.len(), f64::from(second.is_empty()) - f64::from(first.is_empty()));
             continue;
         }
         let classes = Classes { labels: labels.to_vec(), members: vec![first, second] };
-        let parameters = given.for_part(&classes);
-        let fit = Fit::solve(&problem.part(&training)?, Some(&classes), &parameters, || {})?;
-        messages.extend(fit.messages(&parameters, Some(&classes)).into_iter().flatten());
-        fit.for_each_row(&problem.rows_for(&held_out, &training)?, given.threads, |value| {
-            values.push(value[0])
-        })?;
+        let part = problem.part(&training)?;
+        let fit = remedies::fit(&part, Some(&classes), given, &|| {})?;
+        *summary = fit.summaries.first().copied();
+        let rows = problem.rows_for(&held_out, &training)?;
+        fit.predictor(&part)?
+            .for_each_row(&rows, given.threads, |value| memory::append(&mut values, value))?;
     }
-    Ok((values, is_first, messages))
+    Ok((values, is_first, summaries))
 }
 
 /// The scale of a Laplace distribution of a regression's held-out errors, without the outliers.
 pub fn error_scale(problem: &Problem, given: &Parameters) -> Result<Probability> {
     let plain = Parameters { probability: false, ..given.clone() };
-    let predictions = cross_validate(problem, &plain, FOLDS)?;
-    let mut errors: Vec<f64> = predictions
-        .iter()
+    let mut errors = cross_validate(problem, &plain, FOLDS)?;
+    errors
+        .iter_mut()
         .zip(&problem.labels)
-        .map(|(guess, truth)| (truth - guess).abs())
-        .collect();
+        .for_each(|(guess, truth)| *guess = (truth - *guess).abs());
     let mean = |errors: &[f64]| errors.iter().sum::<f64>() / errors.len() as f64;
     let five_deviations = 5.0 * std::f64::consts::SQRT_2 * mean(&errors);
     errors.retain(|&error| error <= five_deviations);
@@ -114,9 +142,10 @@ pub const LAPLACE_NOTE: &str = "Prob. model for test data: target value = predic
 /// The midpoints of the fifths of a one-class model's negative training values, and of the others.
 pub fn density_marks(problem: &Problem, fit: &Fit, given: &Parameters) -> Result<Probability> {
     const HALF: usize = DENSITY_MARKS / 2;
-    let mut values = Vec::with_capacity(problem.len());
-    fit.for_each_row(&problem.data, given.threads, |value| values.push(value[0]))?;
-    values.sort_by(f64::total_cmp);
+    let mut values = memory::with_capacity(problem.len())?;
+    fit.predictor(problem)?
+        .for_each_row(&problem.data, given.threads, |value| memory::append(&mut values, value))?;
+    values.sort_unstable_by(f64::total_cmp);
     let below = values.partition_point(|&value| value < 0.0);
     let above = values.len() - below;
     if below.min(above) < HALF {

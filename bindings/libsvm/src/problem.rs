@@ -21,12 +21,22 @@ impl Problem {
     pub fn part(&self, rows: &[usize]) -> Result<Self> {
         let schema = match &self.schema {
             Schema::Gram { serials } => {
-                Schema::Gram { serials: rows.iter().map(|&row| serials[row]).collect() }
+                Schema::Gram { serials: memory::collect(rows.iter().map(|&row| serials[row]))? }
             }
             other => other.clone(),
         };
-        let labels = rows.iter().map(|&row| self.labels[row]).collect();
+        let labels = memory::collect(rows.iter().map(|&row| self.labels[row]))?;
         Ok(Self { data: self.rows_for(rows, rows)?, labels, schema })
+    }
+
+    /// The same labels, with the symmetric part of a precomputed kernel.
+    pub fn symmetric(&self) -> Result<Self> {
+        let mut matrix = memory::zeros(self.len(), self.len())?;
+        for ((i, j), value) in matrix.indexed_iter_mut() {
+            *value = self.data.row(i).get(j).midpoint(self.data.row(j).get(i));
+        }
+        let labels = memory::copied(&self.labels)?;
+        Ok(Self { data: Data::dense(matrix)?, labels, schema: Schema::Unnamed })
     }
 
     /// These `rows`, as a model of the [`part`](Self::part) with the `training` rows takes them.

@@ -105,6 +105,25 @@ def test_e1071():
     assert bound("svm_train", "trace") == {OLD}
 
 
+def test_e1071_completes_whatever_libsvm_does():
+    scores = []
+    for env in ({}, {"LD_PRELOAD": OLD}):
+        done = run("Rscript", CLIENTS / "grid.R", env=env)
+        lines = (line.split("\t") for line in read("out").splitlines())
+        scores.append({name: float(score) for name, score in lines if score != "NA"})
+    expected, found = scores
+    assert "no margin" in done.stderr and "nu is infeasible" in done.stderr
+    assert len(expected) > 300
+    assert not expected.keys() - found.keys()
+    for name, error in expected.items():
+        if "nu-classification" in name:
+            # Without a margin, LIBSVM's error is a matter of luck, and often far higher.
+            assert found[name] < error + 0.1, name
+        elif not re.search("one-classification|sigmoid|probability", name):
+            # Those depend on scores of about 0, on local optima, and on another generator.
+            assert found[name] == pytest.approx(error, abs=0.015), name
+
+
 def test_grid_py():
     expected = run(GRID, "/usr/bin/svm-train train").stdout.splitlines()[-1]
     assert run(GRID, INSTALLED / "bin/svm-train", "train").stdout.splitlines()[-1] == expected
@@ -134,13 +153,32 @@ def test_the_launcher_tells_layouts_of_one_name_apart():
         assert set(re.findall(r"\S*(?:libsvm\.so|clib\.)\S*", maps)) == {str(expected)}
 
 
+WEIGHTS_FORK = """int libsvm_version = 320; class QMatrix;
+struct Solver { struct SolutionInfo; void Solve(SOLVE); }; void Solver::Solve(SOLVE) {}
+""".replace(
+    "SOLVE",
+    "int, const QMatrix&, const double*, const signed char*, double*, const double*, double, "
+    "SolutionInfo*, int",
+)
+DENSE_FORK = """int libsvm_version = 320; struct svm_node; struct svm_parameter;
+struct Kernel { Kernel(int, svm_node*, const svm_parameter&); };
+Kernel::Kernel(int, svm_node*, const svm_parameter&) {}
+"""
+
+
 @pytest.mark.parametrize(
     ("source", "cause"),
-    [("int libsvm_version = 312;", "its version is 312"), ("", "no libsvm_version")],
+    [
+        ("int libsvm_version = 316;", "its version is 316"),
+        ("", "no libsvm_version"),
+        (WEIGHTS_FORK, "instance weights"),
+        (DENSE_FORK, "dense rows"),
+    ],
+    ids=["old", "unnumbered", "weights", "dense"],
 )
 def test_the_launcher_never_guesses(source, cause):
-    write("fake.c", source + "void svm_train(void) {}")
-    run("cc -shared -fPIC fake.c -o libsvm.so.3")
+    write("fake.cpp", source + 'extern "C" void svm_train() {}')
+    run("c++ -shared -fPIC fake.cpp -o libsvm.so.3")
     done = run(LAUNCHER, "/usr/bin/svm-train train", env={"LD_LIBRARY_PATH": "."}, status=1)
     assert cause in done.stderr
     assert not Path("train.model").exists()

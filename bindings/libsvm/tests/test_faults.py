@@ -64,7 +64,6 @@ def test_memory_follows_the_values_and_not_the_indices():
         ("1 1:nan", "not a finite number"),
         ("1 1:inf", "not a finite number"),
         ("1 1:1e999", "not a finite number"),
-        ("nan 1:1", "not a finite number"),
         ("1 1:3 2:. 3:5", "malformed pair"),
         ("1 1: 2:1", "malformed pair"),
         ("1 -4:1", "negative"),
@@ -89,7 +88,6 @@ def test_bad_rows(row, cause):
     [
         (b"1 1:1\n2 1:3 2:", "malformed pair"),
         (b"M\xe4r 1:1\n", "--encoding"),
-        (b"", "no rows"),
         (None, "no rows"),
     ],
 )
@@ -109,14 +107,16 @@ def test_a_file_that_is_cut_or_is_not_text(content, cause):
     [
         ("data out", "", "no rows"),
         (". out", CLEAN, "no rows"),
+        ("data out", "nan 1:1|2 1:1", "not a finite number"),
         ("data out", "0.2 1:1|0.7 1:2", "would merge"),
         ("data out", "3e9 1:1|4e9 1:2", "would merge"),
         ("data out", "|".join(f"{label} 1:1" for label in range(47_000)), "the limit"),
         ("-t 4 data out", "1 0:1 1:1|2 0:2 1:1", "1 x 1, but the training matrix is 2 x 2"),
         ("-s 1 data out", "1 1:1|2 1:1", "no margin"),
-        ("-c 1,5 data out", CLEAN, "-c is `1,5` but must be a finite number above 0"),
+        ("-c 1,5 data out", CLEAN, "-c is `1,5` but must be a number above 0"),
         ("-g abc data out", CLEAN, "-g is `abc`"),
         ("-c nan data out", CLEAN, "-c is `nan`"),
+        ("-s 4 -c inf data out", CLEAN, "not a finite number"),
         ("-e nan data out", CLEAN, "-e is `nan`"),
         ("-w1 -1 data out", CLEAN, "-w1 is `-1`"),
         ("-wx 1 data out", CLEAN, "a class's label"),
@@ -168,7 +168,8 @@ def test_a_model_cut_anywhere():
 
 
 @pytest.mark.parametrize(
-    "text", ["", "junk", "x", "x|1 -1", "x|-1 1|1 2", "x|-1 1|1 0 nan", "y|0 1|x"]
+    "text",
+    ["", "junk", "x", "x|1 -1", "x|-1 1|1 2", "x|-1 1|1 0 nan", "y|0 1|x", "x|0 1|1 0 1|1 0 2"],
 )
 def test_a_garbled_range_file(text):
     write("data", CLEAN)

@@ -139,25 +139,12 @@ def test_a_row_scores_the_same_whatever_its_size_and_order(version, shift, last)
     assert_allclose(ours.outputs(model, [row[::-1] for row in tests]), expected, atol=1e-8)
 
 
-@pytest.mark.parametrize(
-    ("labels", "row", "options", "cause"),
-    [
-        ([1, 2], [(1, float("nan"))], "", "not a finite number"),
-        ([1, 2], [(2, 1), (2, 3)], "", "repeats the index 2"),
-        ([1, 2], [(-4, 1)], "", "negative index"),
-        ([0.2, 0.7], [(1, 2)], "", "would merge"),
-        ([3e9, 4e9], [(1, 2)], "", "would merge"),
-        ([1, 2], [(0, 2), (1, 1)], "-t 4", "too short"),
-        ([1, 2], [(1, 2)], "-c 0", "C <= 0"),
-        ([1, 2], [(1, 1)], "-s 1", "no margin"),
-    ],
-)
-def test_a_failure_prints_its_cause(version, labels, row, options, cause, capfd):
-    library, given = Library(OURS[version]), problem(labels, [[(1, 1)], row])
-    assert not library.train(given, options)
-    assert cause in capfd.readouterr().err
+def test_a_failure_prints_its_cause(version, capfd):
+    library, given = Library(OURS[version]), problem([1, 2], [[(1, 1)], [(1, 2)]])
+    assert not library.train(given, "-c 0")
+    assert "C <= 0" in capfd.readouterr().err
     assert np.isnan(library.cross_validate(given, "-c 0", 2)).all()
-    assert np.isnan(library.svm_predict(None, nodes(row)))
+    assert np.isnan(library.svm_predict(None, nodes([])))
 
 
 def test_the_library_exports_the_header_and_nothing_else(version):

@@ -18,7 +18,7 @@ fn read(bytes: &[u8]) -> Result<()> {
     ranges.write(&mut written).unwrap();
     assert_eq!(read_file(&written, Ranges::read).unwrap(), ranges);
 
-    for &span @ Span(least, most) in ranges.features.values() {
+    for &(_, span @ Span(least, most)) in &ranges.features {
         let map = |value| span.map(value, ranges.limits);
         assert_eq!(Span(map(least), map(most)), ranges.limits);
         assert!(map(least.midpoint(most)).is_finite());

@@ -17,6 +17,8 @@ impl Digits {
     pub const SHORT: Self = Self::Rounded(6);
     /// `%.17g`
     pub const FULL: Self = Self::Rounded(17);
+    /// The most bytes that a number takes, with an index before it and a space after.
+    pub const LONGEST_PAIR: usize = "4294967295:-1.2345678901234567e-308 ".len();
 
     /// `number` as text.
     pub fn text(self, number: f64) -> String {

@@ -12,7 +12,7 @@ use crate::data::schema::Schema;
 use crate::data::sparse::SparseRows;
 use crate::kernel::{Family, Parameters};
 use crate::model::{Head, Parts};
-use crate::{Error, Machine, Model, Result};
+use crate::{Error, Machine, Model, Result, Row};
 
 impl Model {
     /// Saves the model in LIBSVM's format, which [`load`](Self::load) reads too.
@@ -37,16 +37,10 @@ impl LibsvmModel {
             return cannot_hold("scaling; scale the files with svm-scale, and train without it");
         }
         let (labels, probability) = (labels(parts)?, probability(parts)?);
-        let sign = if machine.is_classifier() { -1.0 } else { 1.0 };
         let mut exported = Self {
-            machine,
-            kernel,
-            labels,
-            counts: model.support_counts().unwrap_or_default(),
-            rho: model.offsets().iter().map(|offset| -sign * offset + 0.0).collect(),
             probability,
-            coefficients: &model.coefficients() * sign,
             vectors: vectors(parts, kernel.kind)?,
+            ..Self::without_vectors(model, machine, kernel, labels)?
         };
         let mut order: Vec<usize> = (0..exported.labels.len()).collect();
         match &parts.head {
@@ -63,8 +57,31 @@ impl LibsvmModel {
         exported.reordered(&order).map(Self::with_signed_zeros)
     }
 
+    /// The coefficients and offsets of `model`, with LIBSVM's signs, and `labels` for its classes.
+    pub fn without_vectors(
+        model: &Model,
+        machine: Machine,
+        kernel: Formula,
+        labels: Vec<i32>,
+    ) -> Result<Self> {
+        let sign = if machine.is_classifier() { -1.0 } else { 1.0 };
+        let given = model.coefficients();
+        let mut coefficients = memory::zeros(given.nrows(), given.ncols())?;
+        coefficients.zip_mut_with(&given, |to, coefficient| *to = sign * coefficient);
+        Ok(Self {
+            machine,
+            kernel,
+            labels,
+            counts: model.support_counts().unwrap_or_default(),
+            rho: memory::collect(model.offsets().iter().map(|offset| -sign * offset + 0.0))?,
+            probability: Probability::default(),
+            coefficients,
+            vectors: SparseRows::new(0),
+        })
+    }
+
     /// In LIBSVM's files, a pair's second class has −0 where it has no coefficient.
-    fn with_signed_zeros(mut self) -> Self {
+    pub fn with_signed_zeros(mut self) -> Self {
         let mut rows = self.coefficients.outer_iter_mut();
         for (class, &count) in self.counts.iter().enumerate() {
             for mut row in rows.by_ref().take(count) {
@@ -134,23 +151,37 @@ fn probability(parts: &Parts) -> Result<Probability> {
     let Some(lines) = calibrated.calibrator.pair_lines() else {
         return cannot_hold("this calibration; it has only a platt sigmoid for every pair");
     };
-    let (a, b) = lines.into_iter().map(|[slope, intercept]| (-slope, intercept)).unzip();
+    let a = memory::collect(lines.iter().map(|[slope, _]| -slope))?;
+    let b = memory::collect(lines.iter().map(|&[_, intercept]| intercept))?;
     Ok(Probability { a: Some(a), b: Some(b), marks: None })
 }
 
 fn vectors(parts: &Parts, kind: KernelType) -> Result<SparseRows<'static>> {
-    let first_index = match &parts.schema {
-        Schema::Sparse { first_index } => *first_index as usize,
-        Schema::Table(table) if table.features.iter().any(|column| !column.levels.is_empty()) => {
-            return cannot_hold("the levels of a table's text columns");
-        }
-        _ => 1,
-    };
+    if let Schema::Table(table) = &parts.schema
+        && table.features.iter().any(|column| !column.levels.is_empty())
+    {
+        return cannot_hold("the levels of a table's text columns");
+    }
     let given = &parts.expansion.vectors;
+    let vectors =
+        support_vectors((0..given.rows()).map(|row| given.row(row)), &parts.schema, kind)?;
+    if vectors.width() > i32::MAX as usize + 1 {
+        return cannot_hold(format!("an index above {}", i32::MAX));
+    }
+    Ok(vectors)
+}
+
+/// Training `rows` of this `schema`, as the [vectors](LibsvmModel::vectors) of a kernel of this `kind`.
+pub fn support_vectors<'a>(
+    rows: impl Iterator<Item = Row<'a>>,
+    schema: &Schema,
+    kind: KernelType,
+) -> Result<SparseRows<'static>> {
+    let first_index = if let Schema::Sparse { first_index } = schema { *first_index } else { 1 };
     let (mut vectors, mut indices, mut values) = (SparseRows::new(0), Vec::new(), Vec::new());
-    for row in (0..given.rows()).map(|row| given.row(row)) {
+    for row in rows {
         if kind == KernelType::Precomputed {
-            let serial = match &parts.schema {
+            let serial = match schema {
                 Schema::Gram { serials } => serials.get(row.id).map(|&serial| serial as usize),
                 _ => None,
             };
@@ -163,14 +194,11 @@ fn vectors(parts: &Parts, kind: KernelType) -> Result<SparseRows<'static>> {
         memory::reserve(&mut values, row.entries())?;
         row.for_each(|column, value| {
             if value != 0.0 {
-                indices.push((column + first_index) as u32);
+                indices.push(column as u32 + first_index);
                 values.push(value);
             }
         });
         vectors.push(&indices, &values)?;
-    }
-    if vectors.width() > i32::MAX as usize + 1 {
-        return cannot_hold(format!("an index above {}", i32::MAX));
     }
     Ok(vectors)
 }

@@ -1,7 +1,5 @@
 //! From LIBSVM's model to ours.
 
-use ndarray::Array2;
-
 use super::{KernelType, LibsvmModel, Probability};
 use crate::base::memory;
 use crate::base::settings::Settings;
@@ -24,18 +22,21 @@ impl LibsvmModel {
         let Self { machine, kernel, labels, counts, rho, probability, coefficients, .. } = sorted;
 
         let sign = if machine.is_classifier() { -1.0 } else { 1.0 };
+        // An infinite offset only fixes a function's sign, and sums of this one do not overflow.
+        let finite =
+            |rho: f64| if rho.is_finite() { rho } else { rho.signum() * f64::from(f32::MAX) };
         let mut expansion = Expansion {
             indices,
             vectors,
             coefficients: coefficients.mapv_into(|coefficient| sign * coefficient + 0.0),
-            offsets: rho.iter().map(|rho| -sign * rho).collect(),
+            offsets: memory::collect(rho.iter().map(|&rho| -sign * finite(rho)))?,
             class_starts: None,
         };
         let head = match labels.len() {
             0 if machine == Machine::OneClass => Head::Novelty,
             0 => Head::Identity,
             1 => {
-                expansion.coefficients = Array2::zeros((shape.rows, 1));
+                expansion.coefficients = memory::zeros(shape.rows, 1)?;
                 expansion.offsets = vec![0.0];
                 Head::Argmax
             }
@@ -65,7 +66,7 @@ impl LibsvmModel {
     fn rows(&self) -> Result<(Data<'static>, Vec<usize>, Schema, Shape)> {
         let len = self.vectors.len();
         if self.kernel.kind == KernelType::Precomputed {
-            let rows: Vec<usize> = self.serials().map(|serial| serial as usize - 1).collect();
+            let rows = memory::collect(self.serials().map(|serial| serial as usize - 1))?;
             let columns = rows.iter().max().map_or(0, |last| last + 1);
             let shape = Shape { rows: columns, columns, open_ended: true };
             return Ok((Data::objects(rows.iter().copied())?, rows, Schema::Unnamed, shape));
@@ -80,7 +81,12 @@ impl LibsvmModel {
             vectors.push(&columns, values)?;
         }
         let shape = Shape { rows: len, columns: vectors.width(), open_ended: true };
-        Ok((Data::open_ended(vectors)?, (0..len).collect(), Schema::Sparse { first_index }, shape))
+        Ok((
+            Data::open_ended(vectors)?,
+            memory::collect(0..len)?,
+            Schema::Sparse { first_index },
+            shape,
+        ))
     }
 }
 

@@ -16,9 +16,11 @@ use std::path::Path;
 use ndarray::Array2;
 
 pub use digits::Digits;
+pub use export::support_vectors;
 #[cfg(feature = "files")]
 pub use ranges::{Ranges, Span};
 
+use crate::base::error::ensure;
 use crate::base::memory;
 use crate::data::sparse::SparseRows;
 use crate::model::pairs;
@@ -44,6 +46,12 @@ pub const KERNELS: [(KernelType, &str); 5] = [
 
 /// The marks by which a one-class model turns a score into a probability.
 pub const DENSITY_MARKS: usize = 10;
+
+/// The highest degree of one polynomial kernel of ours. A higher one is a product of several.
+const LARGEST_FACTOR: u32 = 1_000;
+
+/// The highest degree of a [`Formula`].
+pub const MAX_DEGREE: u32 = 100 * LARGEST_FACTOR;
 
 /// The words that can start a line of the header.
 const KEYS: [&str; 13] = [
@@ -74,7 +82,7 @@ pub struct LibsvmModel {
     pub labels: Vec<i32>,
     /// Each class's support vectors.
     pub counts: Vec<usize>,
-    /// One for each pair of classes, or else just one.
+    /// One for each pair of classes, or else just one. It is infinite where LIBSVM found no bound on it.
     pub rho: Vec<f64>,
     /// What training for probabilities added.
     pub probability: Probability,
@@ -140,11 +148,20 @@ impl Formula {
     pub fn kernel(self) -> Result<Kernel> {
         match self.kind {
             KernelType::Linear => Ok(Kernel::linear()),
-            KernelType::Polynomial => Kernel::polynomial(self.gamma, self.degree, self.coef0),
+            KernelType::Polynomial => self.polynomial(),
             KernelType::Rbf => Kernel::rbf(self.gamma),
             KernelType::Sigmoid => Kernel::sigmoid(self.gamma, self.coef0),
             KernelType::Precomputed => Ok(Kernel::precomputed()),
         }
+    }
+
+    fn polynomial(self) -> Result<Kernel> {
+        let Self { degree, gamma, coef0, .. } = self;
+        ensure!(degree <= MAX_DEGREE, Limit, "the degree {degree} is above {MAX_DEGREE}");
+        let power = |degree| Kernel::polynomial(gamma, degree, coef0);
+        let more = degree.saturating_sub(1) / LARGEST_FACTOR;
+        let first = power(degree - more * LARGEST_FACTOR)?;
+        (0..more).try_fold(first, |product, _| product.times(&power(LARGEST_FACTOR)?))
     }
 }
 
@@ -194,7 +211,7 @@ impl LibsvmModel {
             return Ok(self);
         }
         let classes = order.len();
-        let mut rows = Vec::new();
+        let mut rows = memory::with_capacity(self.vectors.len())?;
         let mut coefficients = memory::zeros(self.vectors.len(), classes - 1)?;
         for &own in order {
             let start: usize = self.counts[..own].iter().sum();
@@ -209,22 +226,24 @@ impl LibsvmModel {
                 rows.push(row);
             }
         }
-        let by_pair = |values: Vec<f64>, sign_if_swapped: f64| -> Vec<f64> {
+        let by_pair = |values: Vec<f64>, sign_if_swapped: f64| {
             let value = |(first, second): (usize, usize)| {
                 let (low, high) = (first.min(second), first.max(second));
                 let was = values[low * (2 * classes - low - 1) / 2 + high - low - 1];
                 if first < second { was } else { sign_if_swapped * was }
             };
-            pairs(classes).map(|(first, second)| value((order[first], order[second]))).collect()
+            memory::collect(
+                pairs(classes).map(|(first, second)| value((order[first], order[second]))),
+            )
         };
         let Probability { a, b, marks } = self.probability;
         Ok(Self {
             labels: order.iter().map(|&class| self.labels[class]).collect(),
             counts: order.iter().map(|&class| self.counts[class]).collect(),
-            rho: by_pair(self.rho, -1.0),
+            rho: by_pair(self.rho, -1.0)?,
             probability: Probability {
-                a: a.map(|a| by_pair(a, 1.0)),
-                b: b.map(|b| by_pair(b, -1.0)),
+                a: a.map(|a| by_pair(a, 1.0)).transpose()?,
+                b: b.map(|b| by_pair(b, -1.0)).transpose()?,
                 marks,
             },
             coefficients,

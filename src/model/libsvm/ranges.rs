@@ -1,13 +1,11 @@
 //! What `svm-scale` maps values from and to, and the file that keeps it.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::Path;
 
 use super::Digits;
-use crate::base::output::OutputFile;
+use crate::Result;
+use crate::base::memory;
 use crate::files::{Input, fault, finite, quoted};
-use crate::{Error, Result};
 
 /// A least value and a largest.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,16 +45,15 @@ pub struct Ranges {
     pub labels: Option<(Span, Span)>,
     /// The limits for features.
     pub limits: Span,
-    /// By index, the features that are not constant.
-    pub features: BTreeMap<u32, Span>,
+    /// By rising index, the features that are not constant.
+    pub features: Vec<(u32, Span)>,
 }
 
 impl Ranges {
-    /// Saves the ranges. If that fails, an earlier file of that name stays whole.
-    pub fn save(&self, path: &Path) -> Result<()> {
-        let mut file = OutputFile::create(path)?;
-        self.write(&mut file).map_err(Error::io(path))?;
-        file.commit()
+    /// The span of the feature with this `index`.
+    pub fn of(&self, index: u32) -> Option<Span> {
+        let place = self.features.binary_search_by_key(&index, |feature| feature.0);
+        place.ok().map(|place| self.features[place].1)
     }
 
     /// Writes the range file, from which every number reads back exactly.
@@ -66,7 +63,7 @@ impl Ranges {
             writeln!(out, "y\n{}\n{}", line(limits), line(span))?;
         }
         writeln!(out, "x\n{}", line(self.limits))?;
-        self.features.iter().try_for_each(|(index, &span)| writeln!(out, "{index} {}", line(span)))
+        self.features.iter().try_for_each(|&(index, span)| writeln!(out, "{index} {}", line(span)))
     }
 
     /// Reads a range file.
@@ -82,13 +79,20 @@ impl Ranges {
             lines.expect("`x`", |words| (words == ["x"]).then_some(()))?;
         }
         let limits = lines.expect("the lower and upper limits", limits)?;
-        let mut features = BTreeMap::new();
-        let mut feature = |words: &[&str]| {
-            let earlier = features.insert(words[0].parse().ok()?, span(&words[1..])?);
-            earlier.is_none().then_some(())
-        };
-        while lines.next("a new index, its least value and its largest", &mut feature)?.is_some() {}
-        features.retain(|_, span| span.is_wide());
+        let mut found: Vec<(u32, Span, u64)> = Vec::new();
+        let feature = |words: &[&str]| Some((words[0].parse().ok()?, span(&words[1..])?));
+        while let Some((index, span)) =
+            lines.next("an index, its least value and its largest", feature)?
+        {
+            memory::push(&mut found, (index, span, lines.0.line() - 1))?;
+        }
+        found.sort_unstable_by_key(|&(index, _, line)| (index, line));
+        if let Some(&[_, (index, _, line)]) = found.windows(2).find(|two| two[0].0 == two[1].0) {
+            let cause = format!("the range file has the index {index} twice");
+            return Err(fault(lines.0.path(), line, cause));
+        }
+        let features = found.into_iter().map(|(index, span, _)| (index, span));
+        let features = memory::collect(features.filter(|(_, span)| span.is_wide()))?;
         Ok(Self { labels, limits, features })
     }
 }
@@ -110,7 +114,7 @@ impl Lines {
     ) -> Result<Option<T>> {
         while let Some(line) = self.0.read_line()? {
             let line = line.split('#').next().unwrap_or_default();
-            let words: Vec<&str> = line.split_whitespace().collect();
+            let words = memory::collect(line.split_whitespace())?;
             if !words.is_empty() {
                 let (parsed, line) = (parse(&words), quoted(line.as_bytes()));
                 let cause = format!("the range file has {line} in place of {expected}");

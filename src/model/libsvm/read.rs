@@ -10,7 +10,8 @@ use super::{
     DENSITY_MARKS, Formula, KERNELS, KEYS, KernelType, LibsvmModel, MACHINES, Probability,
     functions,
 };
-use crate::base::limits::{MAX_LINE_BYTES, MAX_PAIRWISE_CLASSES, MAX_ROWS};
+use crate::base::limits::{MAX_CLASSES, MAX_LINE_BYTES, MAX_ROWS};
+use crate::base::memory;
 use crate::files::{Input, Labels, SparseBatch, SparseReader, fault, finite, quoted};
 use crate::{Error, Result};
 
@@ -30,12 +31,14 @@ impl LibsvmModel {
         let header = Header::read(&mut input)?;
         let (machine, kernel) = (header.choice("svm_type", MACHINES)?, header.kernel()?);
         let classifies = machine.is_classifier();
-        let allowed = if classifies { 1..=MAX_PAIRWISE_CLASSES as i64 } else { 2..=2 };
+        let allowed = if classifies { 1..=MAX_CLASSES as i64 } else { 2..=2 };
         let classes = header.integers("nr_class", 1, allowed)?[0] as usize;
         let sizes = 0..=MAX_ROWS as i64;
         let total = header.integers("total_sv", 1, sizes.clone())?[0];
         let pairs = functions(machine, classes);
-        let rho = header.reals("rho", pairs)?;
+        // LIBSVM writes `inf` for a class of weight 0, and for one-class with a nu of 1.
+        let offset = |token: &str| token.parse().ok().filter(|rho: &f64| !rho.is_nan());
+        let rho = header.values("rho", pairs, "a finite number or inf", offset)?;
 
         let (mut labels, mut counts) = (Vec::new(), Vec::new());
         if classifies {
@@ -61,16 +64,20 @@ impl LibsvmModel {
             marks: optional(has_marks, "prob_density_marks", DENSITY_MARKS).transpose()?,
         };
 
-        let mut reader = SparseReader::new(input).labels(Labels::Coefficients(classes - 1));
+        // LIBSVM stops after the last support vector, and some trainers put their notes there.
+        let last_of_header = input.line() - 1;
+        let reader = SparseReader::new(input).labels(Labels::Coefficients(classes - 1));
+        let mut reader = reader.allow_empty().at_most(total as usize);
         let body = reader.read_sparse()?;
         let found = body.rows.len();
         if found as i64 != total {
             let cause = format!("is {total}, but the file has {found} support vectors");
             return Err(header.fault("total_sv", cause));
         }
-        if reader.input().lacks_final_newline() {
+        let last = body.lines.last().copied().unwrap_or(last_of_header);
+        if reader.input().lacks_final_newline() && last == reader.input().line() - 1 {
             let cause = "the model is cut short: its last line has no end";
-            return Err(fault(&header.path, reader.input().line() - 1, cause));
+            return Err(fault(&header.path, last, cause));
         }
         if kernel.kind == KernelType::Precomputed {
             check_serials(&header, &body)?;
@@ -128,7 +135,9 @@ impl Header {
                 Some(key) if header.has(key) => {
                     return Err(fault(&header.path, number, format!("{key} comes twice")));
                 }
-                Some(key) => header.lines.push(Line { number, key, values: values.to_owned() }),
+                Some(key) => {
+                    header.lines.push(Line { number, key, values: memory::string(values)? })
+                }
                 None if line.is_empty() => {}
                 None if line == "SV" => return Ok(header),
                 None => {
@@ -171,7 +180,7 @@ impl Header {
             self.fault(key, format!("has {}, which is not {expected}", quoted(token.as_bytes())))
         };
         let tokens = line.values.split_whitespace();
-        tokens.map(|token| parse(token).ok_or_else(|| refuse(token))).collect()
+        memory::try_collect(tokens.map(|token| parse(token).ok_or_else(|| refuse(token))))
     }
 
     fn reals(&self, key: &str, count: usize) -> Result<Vec<f64>> {

@@ -3,7 +3,7 @@
 //! The loader shows it each file that it is about to try. If that is LIBSVM, it answers with our
 //! library of the same struct layout. The file's name does not tell the layout, as `libsvm.so.3` has
 //! been both; its `libsvm_version` does. A wrong layout would give wrong labels silently, so a version
-//! that is not known ends the program.
+//! that is not known ends the program, and so does a fork.
 
 use std::env;
 use std::ffi::{CStr, CString, OsStr, c_char, c_uint};
@@ -19,6 +19,14 @@ const OWN_NAME: &str = "libsvm-audit.so";
 
 /// How the names of files that are LIBSVM and nothing else start. The last is PyPI's.
 const NAMES: [&str; 3] = ["libsvm.", "libsvm-", "clib."];
+
+/// Forks that keep LIBSVM's version numbers with other structs. Only their C++ signatures tell them apart.
+const FORKS: [(&str, &str); 2] = [
+    // `Solver::Solve` takes a cost for each row.
+    ("_ZN6Solver5SolveEiRK7QMatrixPKdPKaPdS4_dPNS_12SolutionInfoEi", "instance weights"),
+    // `Kernel::Kernel` takes each row as one node.
+    ("_ZN6KernelC2EiP8svm_nodeRK13svm_parameter", "dense rows"),
+];
 
 /// Accepts the first version of the interface, which is all that this needs.
 #[unsafe(no_mangle)]
@@ -62,13 +70,17 @@ fn substitute(path: &Path) -> Result<Option<CString>, String> {
     if exported(&library, "svm_train").is_none() {
         return Ok(None);
     }
+    if let Some((_, feature)) = FORKS.iter().find(|fork| exported(&library, fork.0).is_some()) {
+        return Err(format!("it is the fork of LIBSVM with {feature}, whose structs differ"));
+    }
     let version = exported(&library, "libsvm_version").and_then(|bytes| bytes.try_into().ok());
     let folder = match version.map(i32::from_ne_bytes) {
-        Some(313..=325) => "libsvm-3.24",
+        // Before 3.17, decision values had the other sign if the label −1 came before +1.
+        Some(317..=325) => "libsvm-3.24",
         Some(330..=337) => "libsvm-3.37",
         Some(version) => {
             return Err(format!(
-                "its version is {version}, and the struct layout is known only for 313 to 325 and 330 to 337"
+                "its version is {version}, and Mercer matches only 317 to 325 and 330 to 337"
             ));
         }
         None => return Err("it has no libsvm_version to tell its struct layout".to_owned()),

@@ -1,5 +1,6 @@
 //! The bodies of the exported functions. None aborts or unwinds: a failure prints its cause on
-//! standard error, and gives NULL, NaN or −1.
+//! standard error, and gives NULL, NaN or −1. But no client checks what `svm_train` gives, so that is a
+//! model whenever its parameters are valid.
 
 use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
@@ -15,10 +16,16 @@ use mercer::internal::libsvm::LibsvmModel;
 use mercer::{Error, Machine, Result};
 
 use super::model::{Vectors, release};
-use super::{Hook, Marks, Model, Node, Parameter, Problem, array, give, missing, optional, rows};
+use super::{
+    Hook, Marks, Model, Node, Parameter, Problem, array, give, give_nans, missing, optional, rows,
+};
 use crate::classes::Classes;
+use crate::fit::Fit;
 use crate::parameters::{self, Parameters, Refusal, Unchecked, refused};
-use crate::{console, folds};
+use crate::{console, folds, output, train};
+
+/// Stands in for a tolerance of 0, with which LIBSVM solves as far as rounding lets it.
+const FINEST_TOLERANCE: f64 = 1e-10;
 
 /// Runs the `body` of the function `name`, or else says why it gives `failure`.
 fn guard<T>(name: &str, failure: T, body: impl FnOnce() -> Result<T>) -> T {
@@ -26,13 +33,16 @@ fn guard<T>(name: &str, failure: T, body: impl FnOnce() -> Result<T>) -> T {
     // would report in the host as a possible leak.
     static FIRST_CALLER: OnceLock<Thread> = OnceLock::new();
     FIRST_CALLER.get_or_init(thread::current);
-    let cause = match panic::catch_unwind(AssertUnwindSafe(body)) {
-        Ok(Ok(value)) => return value,
-        Ok(Err(error)) => error.to_string(),
-        Err(_) => "this is a bug in Mercer".to_owned(),
-    };
-    console::complain(format_args!("ERROR: {name}: {cause}"));
-    failure
+    caught(body).unwrap_or_else(|cause| {
+        console::complain(format_args!("ERROR: {name}: {cause}"));
+        failure
+    })
+}
+
+/// Runs `body`, with a panic as an error.
+fn caught<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    let bug = |_| Err(Error::Unsupported("this is a bug in Mercer".to_owned()));
+    panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(bug)
 }
 
 fn required<'a, T>(name: &str, given: Option<&'a T>) -> Result<&'a T> {
@@ -51,7 +61,8 @@ unsafe fn for_training<M: Marks>(param: &Parameter) -> Result<Parameters> {
     let given = unsafe { param.read() }?;
     let is_possible = M::EXIST || parameters::machine(given.svm_type) != Ok(Machine::OneClass);
     let lenient = Unchecked {
-        cache_size: given.cache_size.clamp(f64::MIN_POSITIVE, f64::MAX),
+        cache_size: given.cache_size.max(f64::MIN_POSITIVE),
+        eps: if given.eps == 0.0 { FINEST_TOLERANCE } else { given.eps },
         shrinking: (given.shrinking != 0).into(),
         probability: (given.probability != 0 && is_possible).into(),
         ..given
@@ -63,14 +74,21 @@ pub unsafe fn train<M: Marks>(prob: Option<&Problem>, param: Option<&Parameter>)
     guard("svm_train", null_mut(), || {
         let (prob, param) = (required("the problem", prob)?, required("the parameters", param)?);
         // SAFETY: both are valid.
-        let (parameters, problem, rows) = unsafe {
-            let parameters = for_training::<M>(param)?;
-            let problem = prob.read(&parameters)?;
-            (parameters, problem, array("x", prob.x, prob.len())?)
+        let (given, rows) = unsafe { (for_training::<M>(param)?, array("x", prob.x, prob.len())?) };
+        let create = |fit: Fit| {
+            Model::create(&fit.model, *param, Vectors::Borrowed { rows, chosen: &fit.support })
         };
-        let fit = crate::train::train(&problem, &parameters)?;
-        let (file, chosen) = fit.into_file(problem.schema, &parameters)?;
-        Model::create(&file, *param, Vectors::Borrowed { rows, chosen: &chosen })
+        let attempt = |parameters: &Parameters, share| {
+            // SAFETY: the problem is valid.
+            let (problem, kept) = unsafe { prob.read(parameters, share) }?;
+            let mut fit = train::train_regardless(&problem, parameters)?;
+            fit.support.iter_mut().for_each(|row| *row = kept[*row]);
+            create(fit)
+        };
+        caught(|| train::within_memory(&given, prob.len(), attempt)).or_else(|cause| {
+            // SAFETY: the problem is valid.
+            create(train::give_up(unsafe { prob.labels(given.machine) }?, &given, &cause)?)
+        })
     })
 }
 
@@ -80,22 +98,26 @@ pub unsafe fn cross_validation<M: Marks>(
     nr_fold: c_int,
     target: *mut f64,
 ) {
-    let predictions = guard("svm_cross_validation", None, || {
+    // SAFETY: `target` has room for each row.
+    unsafe { give_nans(prob.map_or(0, Problem::len), target) }
+    guard("svm_cross_validation", (), || {
         let (prob, param) = (required("the problem", prob)?, required("the parameters", param)?);
         if nr_fold < 2 {
             return Err(Error::InvalidOption(format!(
                 "nr_fold is {nr_fold} but must be 2 or more"
             )));
         }
-        // SAFETY: both are valid.
+        // SAFETY: both are valid, and `target` has room for each row.
         unsafe {
             let parameters = for_training::<M>(param)?;
-            folds::cross_validate(&prob.read(&parameters)?, &parameters, nr_fold as usize).map(Some)
+            let (problem, kept) = prob.read(&parameters, 1.0)?;
+            let predictions = folds::cross_validate(&problem, &parameters, nr_fold as usize)?;
+            for (row, guess) in kept.into_iter().zip(predictions).filter(|_| !target.is_null()) {
+                target.add(row).write(guess);
+            }
         }
-    });
-    let failed = || vec![f64::NAN; prob.map_or(0, Problem::len)];
-    // SAFETY: `target` has room for each row.
-    unsafe { give(&predictions.unwrap_or_else(failed), target) }
+        Ok(())
+    })
 }
 
 pub unsafe fn check_parameter<M: Marks>(
@@ -125,7 +147,8 @@ pub unsafe fn check_parameter<M: Marks>(
 pub unsafe fn save_model<M: Marks>(name: *const c_char, model: Option<&Model<M>>) -> c_int {
     guard("svm_save_model", -1, || {
         // SAFETY: both are valid.
-        unsafe { required("the model", model)?.to_file()?.save(path(name)?) }.map(|()| 0)
+        let (file, path) = unsafe { (required("the model", model)?.to_file()?, path(name)?) };
+        output::save(path, |out| file.write(out)).map(|()| 0)
     })
 }
 
@@ -149,7 +172,7 @@ pub unsafe fn predict_values<M: Marks>(
     guard("svm_predict", f64::NAN, || unsafe {
         let view = required("the model", model)?.view()?;
         let values = rows::row(x).and_then(|row| view.decision_values(row));
-        let values = values.inspect_err(|_| give(&vec![f64::NAN; view.rho.len()], dec_values))?;
+        let values = values.inspect_err(|_| give_nans(view.rho.len(), dec_values))?;
         give(&values, dec_values);
         Ok(view.decider().label(&values))
     })
@@ -167,7 +190,7 @@ pub unsafe fn predict_probability<M: Marks>(
         let decider = model.decider(&view);
         let mut probabilities = vec![f64::NAN; decider.width()];
         let values = rows::row(x).and_then(|row| view.decision_values(row));
-        let label = values.map(|values| decider.most_probable(&values, &mut probabilities));
+        let label = values.and_then(|values| decider.most_probable(&values, &mut probabilities));
         give(&probabilities, prob_estimates);
         label
     })

@@ -12,6 +12,7 @@
 mod export;
 pub mod functions;
 mod model;
+mod problem;
 mod rows;
 mod score;
 
@@ -20,6 +21,7 @@ use std::ptr::null_mut;
 use std::slice;
 
 use mercer::internal::libsvm::Formula;
+use mercer::internal::memory;
 use mercer::{Error, Machine, Result};
 
 pub use crate::console::Hook;
@@ -31,6 +33,10 @@ use crate::parameters::{self, Unchecked, refused};
 pub struct Node {
     index: c_int,
     value: f64,
+}
+
+impl Node {
+    const END: Self = Self { index: -1, value: 0.0 };
 }
 
 /// `svm_problem`
@@ -140,7 +146,7 @@ impl Parameter {
             cache_size,
             eps,
             cost,
-            weights: labels.iter().copied().zip(weights.iter().copied()).collect(),
+            weights: memory::collect(labels.iter().copied().zip(weights.iter().copied()))?,
             nu,
             p,
             shrinking,
@@ -181,5 +187,13 @@ unsafe fn give<T: Copy>(items: &[T], out: *mut T) {
     if !out.is_null() && !items.is_empty() {
         // SAFETY: the caller has room for them.
         unsafe { out.copy_from(items.as_ptr(), items.len()) }
+    }
+}
+
+/// Marks the `len` numbers of the caller's buffer as unknown, unless that is NULL.
+unsafe fn give_nans(len: usize, out: *mut f64) {
+    if !out.is_null() {
+        // SAFETY: the caller has room for them.
+        (0..len).for_each(|at| unsafe { out.add(at).write(f64::NAN) });
     }
 }

@@ -72,7 +72,7 @@ impl<M: Marks> Model<M> {
         param: Parameter,
         vectors: Vectors<'_>,
     ) -> Result<*mut Self> {
-        let (nr_class, l) = (file.nr_class() as c_int, file.vectors.len() as c_int);
+        let (nr_class, l) = (file.nr_class() as c_int, file.coefficients.nrows() as c_int);
         let mut model = Self { param, nr_class, l, ..Self::default() };
         let place = model.fill(file, vectors).and_then(|()| block::<Self>([], 1));
         // SAFETY: the arrays so far are from `malloc`, and `place` has room for a model.
@@ -130,7 +130,7 @@ impl<M: Marks> Model<M> {
             // SAFETY: `sv` has a place for each row, and the block one for each entry and each end.
             unsafe {
                 self.sv.add(row).write(next);
-                for node in nodes.chain([Node { index: -1, value: 0.0 }]) {
+                for node in nodes.chain([Node::END]) {
                     next.write(node);
                     next = next.add(1);
                 }
@@ -179,7 +179,7 @@ impl<M: Marks> Model<M> {
                 labels: array("label", self.label, classes)?,
                 counts: array("nSV", self.n_sv, classes)?,
                 rho: array("rho", self.rho, functions(machine, classes))?,
-                coefficients: rows.collect::<Result<_>>()?,
+                coefficients: memory::try_collect(rows)?,
                 vectors: array("SV", self.sv, len)?,
             }
         };
@@ -223,17 +223,22 @@ impl<M: Marks> Model<M> {
             KernelType::Precomputed => {
                 nodes.iter().try_for_each(|row| vectors.push(&[0], &[rows::serial(row)?.into()]))?
             }
-            _ => vectors = rows::sparse(nodes, 0)?,
+            _ => {
+                let cause = "a support vector has a negative or repeated index";
+                vectors =
+                    rows::sparse(nodes, 0)?.ok_or_else(|| Error::InvalidModel(cause.to_owned()))?;
+            }
         }
         let (a, b) = decider.sigmoids.unzip();
-        let [a, b, marks] = [a.or(scale), b, decider.marks].map(|array| array.map(<[_]>::to_vec));
+        let [a, b, marks] =
+            [a.or(scale), b, decider.marks].map(|array| array.map(memory::copied).transpose());
         Ok(LibsvmModel {
             machine,
             kernel,
             labels: labels.to_vec(),
             counts,
-            rho: rho.to_vec(),
-            probability: Probability { a, b, marks },
+            rho: memory::copied(rho)?,
+            probability: Probability { a: a?, b: b?, marks: marks? },
             coefficients,
             vectors,
         })

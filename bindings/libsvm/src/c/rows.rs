@@ -2,13 +2,10 @@
 
 use std::slice;
 
-use mercer::internal::libsvm::KernelType;
-use mercer::internal::{Schema, Sorter, SparseRows, memory};
-use mercer::{Data, Error, Machine, Result};
+use mercer::internal::{SparseRows, memory};
+use mercer::{Error, Result};
 
-use super::{Node, Problem, array, missing};
-use crate::parameters::Parameters;
-use crate::problem;
+use super::{Node, missing};
 
 /// A row, without the node that ends it.
 pub unsafe fn row<'a>(first: *const Node) -> Result<&'a [Node]> {
@@ -24,35 +21,61 @@ pub unsafe fn row<'a>(first: *const Node) -> Result<&'a [Node]> {
 
 pub unsafe fn rows<'a>(firsts: &[*mut Node]) -> Result<Vec<&'a [Node]>> {
     // SAFETY: each is a row.
-    firsts.iter().map(|&first| unsafe { row(first) }).collect()
+    memory::try_collect(firsts.iter().map(|&first| unsafe { row(first) }))
 }
 
-/// `rows` in order of index, with `first_index` as column 0.
-pub fn sparse(rows: &[&[Node]], first_index: u32) -> Result<SparseRows<'static>> {
+/// `rows` in order of index, with `first_index` as column 0; unless one has a negative or repeated index.
+pub fn sparse(rows: &[&[Node]], first_index: u32) -> Result<Option<SparseRows<'static>>> {
     let entries = rows.iter().map(|nodes| nodes.len()).sum();
     let (mut columns, mut values) =
         (memory::with_capacity(entries)?, memory::with_capacity(entries)?);
-    let (mut starts, mut width, mut sorter) = (vec![0], 0, Sorter::default());
-    for (row, nodes) in rows.iter().enumerate() {
-        if let Some(Node { index, .. }) = nodes.iter().find(|node| node.index < 0) {
-            let cause = format!("row {row} (counting from 0) has the negative index {index}");
-            return Err(Error::InvalidData(cause));
+    let (mut starts, mut width, mut sorted) =
+        (memory::with_capacity(rows.len() + 1)?, 0, Vec::new());
+    let is_rising = |nodes: &[Node]| {
+        nodes.first().is_none_or(|node| node.index >= 0)
+            && nodes.is_sorted_by(|a, b| a.index < b.index)
+    };
+    starts.push(0);
+    for mut nodes in rows.iter().copied() {
+        if !is_rising(nodes) {
+            sorted.clear();
+            memory::append(&mut sorted, nodes)?;
+            sorted.sort_unstable_by_key(|node| node.index);
+            nodes = &sorted;
+            if !is_rising(nodes) {
+                return Ok(None);
+            }
         }
-        let start = columns.len();
-        columns.extend(nodes.iter().map(|node| node.index as u32));
+        columns.extend(nodes.iter().map(|node| node.index as u32 - first_index));
         values.extend(nodes.iter().map(|node| node.value));
-        let (columns, values) = (&mut columns[start..], &mut values[start..]);
-        if !columns.is_sorted_by(|a, b| a < b) {
-            let given = (columns.to_vec(), values.to_vec());
-            let sorted = sorter.sort(row, &given.0, &given.1)?;
-            columns.copy_from_slice(sorted.0);
-            values.copy_from_slice(sorted.1);
-        }
-        columns.iter_mut().for_each(|index| *index -= first_index);
         width = width.max(columns.last().map_or(0, |&last| last as usize + 1));
-        starts.push(start + nodes.len());
+        starts.push(columns.len());
     }
-    Ok(SparseRows::from_parts(width, starts, columns, values))
+    Ok(Some(SparseRows::from_parts(width, starts, columns, values)))
+}
+
+/// Copies of `rows` whose indices rise from 1, each with the node that ends it.
+///
+/// LIBSVM walks along two rows together. So a negative index is a feature like any other, and so is
+/// the second or any later use of an index within a row.
+pub fn renumbered(rows: &[&[Node]]) -> Result<Vec<Vec<Node>>> {
+    let keyed = memory::try_collect(rows.iter().map(|nodes| {
+        let mut row =
+            memory::collect((0..).zip(*nodes).map(|(at, node)| ([node.index, at], node.value)))?;
+        row.sort_unstable_by_key(|&(key, _)| key);
+        for uses in row.chunk_by_mut(|one, other| one.0[0] == other.0[0]) {
+            (0..).zip(uses).for_each(|(earlier, (key, _))| key[1] = earlier);
+        }
+        Ok(row)
+    }))?;
+    let mut keys = memory::collect(keyed.iter().flatten().map(|&(key, _)| key))?;
+    keys.sort_unstable();
+    keys.dedup();
+    let node =
+        |&(key, value)| Node { index: keys.partition_point(|&other| other <= key) as i32, value };
+    memory::try_collect(
+        keyed.iter().map(|row| memory::collect(row.iter().map(node).chain([Node::END]))),
+    )
 }
 
 /// The serial number that a row of a precomputed kernel starts with.
@@ -70,38 +93,4 @@ pub fn kernel_value(nodes: &[Node], serial: u32) -> Result<f64> {
             nodes.len().saturating_sub(1)
         ))
     })
-}
-
-impl Problem {
-    pub(super) fn len(&self) -> usize {
-        self.l.max(0) as usize
-    }
-
-    pub(super) unsafe fn read(&self, parameters: &Parameters) -> Result<problem::Problem> {
-        // SAFETY: there are `l` rows, and as many labels unless the machine is one-class.
-        let (rows, labels) = unsafe {
-            let labels = match parameters.machine {
-                Machine::OneClass => vec![1.0; self.len()],
-                _ => array("y", self.y, self.len())?.to_vec(),
-            };
-            (rows(array("x", self.x, self.len())?)?, labels)
-        };
-        if parameters.kernel.kind != KernelType::Precomputed {
-            let first_index = u32::from(rows.iter().copied().flatten().all(|node| node.index != 0));
-            let data = Data::open_ended(sparse(&rows, first_index)?)?;
-            return Ok(problem::Problem { data, labels, schema: Schema::Sparse { first_index } });
-        }
-        let serials = rows.iter().map(|nodes| serial(nodes)).collect::<Result<Vec<u32>>>()?;
-        let mut matrix = memory::zeros(rows.len(), rows.len())?;
-        for (mut values, nodes) in matrix.outer_iter_mut().zip(rows) {
-            for (value, &serial) in values.iter_mut().zip(&serials) {
-                *value = kernel_value(nodes, serial)?;
-            }
-        }
-        Ok(problem::Problem {
-            data: Data::dense(matrix)?,
-            labels,
-            schema: Schema::Gram { serials },
-        })
-    }
 }

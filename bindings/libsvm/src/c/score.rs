@@ -5,15 +5,16 @@
 
 use std::f64::consts::LOG2_E;
 
+use mercer::Result;
 use mercer::internal::libsvm::{Formula, KernelType};
 use mercer::internal::simd::{self, Vector};
 use mercer::internal::{memory, pairs};
-use mercer::{Error, Result};
 use ndarray::aview1;
 use pulp::{Simd, WithSimd};
 
 use super::model::View;
 use super::{Node, missing, rows};
+use crate::console;
 
 /// Up to this `γ‖x‖²`, expanding a distance costs the kernel's value less than 1e-10 of itself.
 const LARGEST_EXPANDED_SIZE: f64 = 1e5;
@@ -31,7 +32,7 @@ impl View<'_> {
         let dot = |column: usize, span: std::ops::Range<usize>| {
             aview1(&self.coefficients[column][span.clone()]).dot(&aview1(&kernel[span]))
         };
-        let mut values: Vec<f64> = self.rho.iter().map(|rho| -rho).collect();
+        let mut values = memory::collect(self.rho.iter().map(|rho| -rho))?;
         if self.machine.is_classifier() {
             let mut starts = vec![0];
             self.counts.iter().for_each(|&n| starts.push(starts[starts.len() - 1] + n as usize));
@@ -42,10 +43,11 @@ impl View<'_> {
         } else {
             values[0] += dot(0, 0..kernel.len());
         }
-        match values.iter().all(|value| value.is_finite()) {
-            true => Ok(values),
-            false => Err(Error::Numerical("a decision value is not a finite number".to_owned())),
+        // Clients use a label without checking it, so one is chosen even then, as in LIBSVM.
+        if values.iter().any(|value| value.is_nan()) {
+            console::warn("a decision value is not a number, so the prediction means nothing");
         }
+        Ok(values)
     }
 }
 
@@ -53,15 +55,20 @@ unsafe fn kernel_values(kernel: Formula, vectors: &[*mut Node], row: &[Node]) ->
     if kernel.kind == KernelType::Precomputed {
         // SAFETY: a support vector has at least the node that ends it.
         let serials = vectors.iter().map(|&vector| rows::serial(&[unsafe { *vector }]));
-        return serials.map(|serial| rows::kernel_value(row, serial?)).collect();
+        return memory::try_collect(serials.map(|serial| rows::kernel_value(row, serial?)));
     }
-    let sorted = rows::sparse(&[row], 0)?;
+    let Some(sorted) = rows::sparse(&[row], 0)? else {
+        // SAFETY: each of `vectors` is a row, and so is each of the copies.
+        unsafe {
+            let mut all = rows::rows(vectors)?;
+            memory::push(&mut all, row)?;
+            let mut copies = rows::renumbered(&all)?;
+            let firsts = memory::collect(copies.iter_mut().map(Vec::as_mut_ptr))?;
+            let (vectors, row) = firsts.split_at(vectors.len());
+            return kernel_values(kernel, vectors, rows::row(row[0])?);
+        }
+    };
     let (indices, values) = sorted.row(0);
-    if let Some(Node { index, value }) = row.iter().find(|node| !node.value.is_finite()) {
-        return Err(Error::InvalidData(format!(
-            "the row has {index}:{value}, not a finite number"
-        )));
-    }
     // Clearing a table that is far larger than the model would cost more than it saves. One that is too
     // short for the support vectors costs them a mispredicted branch.
     let is_affordable = sorted.width() <= 4096 + 256 * vectors.len();
@@ -71,7 +78,7 @@ unsafe fn kernel_values(kernel: Formula, vectors: &[*mut Node], row: &[Node]) ->
         doubles[index as usize] = 2.0 * value;
     }
     // SAFETY: each of `vectors` is a row.
-    Ok(unsafe { Query { kernel, indices, values, doubles: &doubles }.against(vectors) })
+    unsafe { Query { kernel, indices, values, doubles: &doubles }.against(vectors) }
 }
 
 /// The row to score, by rising index.
@@ -85,17 +92,20 @@ struct Query<'a> {
 
 impl Query<'_> {
     /// The kernel's value with each of `vectors`.
-    unsafe fn against(&self, vectors: &[*mut Node]) -> Vec<f64> {
+    unsafe fn against(&self, vectors: &[*mut Node]) -> Result<Vec<f64>> {
         let Formula { kind, degree, gamma, coef0 } = self.kernel;
         let norm: f64 = self.values.iter().map(|x| x * x).sum();
-        let mut values = Vec::with_capacity(simd::padded(vectors.len()));
+        let mut values = memory::with_capacity(simd::padded(vectors.len()))?;
         let vectors = vectors.iter().map(|&vector| vector.cast_const());
         // SAFETY: each of `vectors` is a row.
         unsafe {
             match kind {
                 KernelType::Rbf if gamma * norm <= LARGEST_EXPANDED_SIZE => values
                     .extend(vectors.map(|vector| norm + self.sum(vector, |z, two| z * (z - two)))),
-                KernelType::Rbf => values.extend(vectors.map(|vector| self.distance(vector))),
+                KernelType::Rbf => {
+                    let mut rest = memory::filled(0.0, self.values.len())?;
+                    values.extend(vectors.map(|vector| self.distance(vector, &mut rest)));
+                }
                 _ => values.extend(vectors.map(|vector| self.sum(vector, |z, two| z * two) / 2.0)),
             }
         }
@@ -110,11 +120,12 @@ impl Query<'_> {
             }
             KernelType::Linear | KernelType::Precomputed => {}
         }
-        values
+        Ok(values)
     }
 
     /// The squared distance to `vector` as a sum of squares, or enough of it to make the kernel 0.
-    unsafe fn distance(&self, vector: *const Node) -> f64 {
+    /// `rest` is room for the row's values.
+    unsafe fn distance(&self, vector: *const Node, rest: &mut [f64]) -> f64 {
         // SAFETY: `vector` is a row.
         let (shared, nodes) = unsafe {
             (
@@ -127,7 +138,7 @@ impl Query<'_> {
         if covers_all || -self.kernel.gamma * shared < UNDERFLOW {
             return shared;
         }
-        let mut rest = self.values.to_vec();
+        rest.copy_from_slice(self.values);
         let places = nodes.iter().flat_map(|node| self.indices.binary_search(&(node.index as u32)));
         places.for_each(|at| rest[at] = 0.0);
         shared + rest.iter().map(|x| x * x).sum::<f64>()
@@ -172,7 +183,7 @@ impl Query<'_> {
 #[cold]
 fn seldom() {}
 
-/// Turns squared distances into the kernel's `values`, unless one is NaN.
+/// Turns squared distances into the kernel's `values`. If one is NaN, all are.
 struct Gaussian<'a> {
     gamma: f64,
     values: &'a mut Vec<f64>,
@@ -185,7 +196,7 @@ impl WithSimd for Gaussian<'_> {
     fn with_simd<S: Simd>(self, simd: S) {
         let (Self { gamma, values }, lanes) = (self, Vector::<S, f64>::LANES);
         if values.iter().fold(false, |found, value| found | value.is_nan()) {
-            return;
+            return values.fill(f64::NAN);
         }
         let len = values.len();
         values.resize(simd::padded(len), 0.0);

@@ -128,6 +128,11 @@ impl Arguments {
         self.value(option, expected, finite)
     }
 
+    /// A number that may be infinite.
+    fn unbounded(&mut self, option: &str, expected: &str) -> Outcome<f64> {
+        self.value(option, expected, |text| text.parse().ok().filter(|value: &f64| !value.is_nan()))
+    }
+
     /// The rest: at least `least` files, and at most `most`.
     fn files(self, least: usize, most: usize) -> Outcome<Vec<PathBuf>> {
         let words: Vec<OsString> = self.0.collect();

@@ -1,16 +1,16 @@
 //! `svm-scale`
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use mercer::Error;
-use mercer::internal::SparseRows;
-use mercer::internal::files::{SparseBatch, SparseReader, fault};
+use mercer::internal::files::{Labels, SparseBatch, SparseReader, fault};
 use mercer::internal::libsvm::{Digits, Ranges, Span};
+use mercer::internal::{SparseRows, memory};
+use mercer::{Error, Result};
 
 use super::{Arguments, Failure, Outcome, open, print};
-use crate::console;
+use crate::{console, output};
 
 const USAGE: &str = "\
 Usage: svm-scale [options] data_filename
@@ -51,22 +51,27 @@ fn run(mut arguments: Arguments) -> Outcome {
     }
     let path = &arguments.files(1, 1)?[0];
     let unreadable = |error: Error| Failure { code: 255, ..error.into() };
-    let data =
-        SparseReader::new(open("can't open file", path)?).read_sparse().map_err(unreadable)?;
+    let reader = SparseReader::new(open("can't open file", path)?);
+    let data = reader.labels(Labels::Any).allow_empty().read_sparse().map_err(unreadable)?;
 
-    let label_span = data.labels.iter().fold(EMPTY, |span, &label| span.including(label));
+    let label_span = data
+        .labels
+        .iter()
+        .filter(|label| label.is_finite())
+        .fold(EMPTY, |span, &label| span.including(label));
     let labels = label_limits.map(|limits| (limits, label_span));
-    let mut ranges = Ranges { labels, limits, features: feature_spans(&data.rows) };
+    let mut ranges = Ranges { labels, limits, features: feature_spans(&data.rows)? };
     if (0..data.rows.len()).any(|row| data.rows.row(row).0.first() == Some(&0)) {
         console::warn("minimal feature index is 0, but indices should start from 1");
     }
     if let Some(restore) = restore {
         let saved = Ranges::read(open("can't open file", &restore)?).map_err(unreadable)?;
-        ranges = restored(saved, ranges, path, &restore);
+        ranges = restored(saved, ranges, path, &restore)?;
     }
     check(&data, &ranges, path)?;
     save.map_or(Ok(()), |save| {
-        ranges.save(&save).map_err(Failure::about("can't open file", &save))
+        output::save(&save, |out| ranges.write(out))
+            .map_err(Failure::about("can't open file", &save))
     })?;
     let (before, after) = (data.rows.entries(), write(&data, &ranges)?);
     if after > before {
@@ -78,13 +83,14 @@ fn run(mut arguments: Arguments) -> Outcome {
     Ok(())
 }
 
-const EMPTY: Span = Span(f64::INFINITY, f64::NEG_INFINITY);
+const EMPTY: Span = Span(f64::MAX, f64::MIN);
 
 /// The features that are not constant, where a value that is absent is 0.
-fn feature_spans(rows: &SparseRows<'_>) -> BTreeMap<u32, Span> {
+fn feature_spans(rows: &SparseRows<'_>) -> Result<Vec<(u32, Span)>> {
     let mut seen = HashMap::new();
     for (indices, values) in (0..rows.len()).map(|row| rows.row(row)) {
         for (&index, &value) in indices.iter().zip(values) {
+            memory::reserve_entry(&mut seen)?;
             let (span, count) = seen.entry(index).or_insert((EMPTY, 0));
             (*span, *count) = (span.including(value), *count + 1);
         }
@@ -92,40 +98,47 @@ fn feature_spans(rows: &SparseRows<'_>) -> BTreeMap<u32, Span> {
     let spans = seen.into_iter().map(|(index, (span, count))| {
         (index, if count < rows.len() { span.including(0.0) } else { span })
     });
-    spans.filter(|(_, span)| span.is_wide()).collect()
+    let mut spans = memory::collect(spans.filter(|(_, span)| span.is_wide()))?;
+    spans.sort_unstable_by_key(|&(index, _)| index);
+    Ok(spans)
 }
 
 /// The `saved` ranges, with the data's `own` where LIBSVM would not have saved any.
-fn restored(mut saved: Ranges, own: Ranges, data: &Path, file: &Path) -> Ranges {
+fn restored(mut saved: Ranges, own: Ranges, data: &Path, file: &Path) -> Result<Ranges> {
     let (data, file) = (data.display(), file.display());
     for (index, span) in own.features {
         match index {
-            _ if saved.features.contains_key(&index) => {}
+            _ if saved.of(index).is_some() => {}
             0 => {
                 console::warn(format_args!("{file} lacks index 0, so its range in {data} is used"));
-                saved.features.insert(index, span);
+                memory::reserve(&mut saved.features, 1)?;
+                saved.features.insert(0, (index, span));
             }
             _ => console::warn(format_args!(
                 "feature index {index} appeared in file {data} was not seen in the scaling factor file {file}. The feature is scaled to 0."
             )),
         }
     }
-    Ranges { labels: saved.labels.or(own.labels), ..saved }
+    Ok(Ranges { labels: saved.labels.or(own.labels), ..saved })
 }
 
+/// A label that is not finite stays as it is.
 fn scaled_label(label: f64, ranges: &Ranges) -> f64 {
-    ranges.labels.map_or(label, |(limits, span)| span.map(label, limits))
+    ranges
+        .labels
+        .filter(|_| label.is_finite())
+        .map_or(label, |(limits, span)| span.map(label, limits))
 }
 
 /// Refuses, before anything is written, a value so far outside its range that it has no image.
 fn check(data: &SparseBatch, ranges: &Ranges, path: &Path) -> Outcome {
-    let overflows = |index: &u32, value: f64| {
-        ranges.features.get(index).is_some_and(|span| !span.map(value, ranges.limits).is_finite())
+    let overflows = |index: u32, value: f64| {
+        ranges.of(index).is_some_and(|span| !span.map(value, ranges.limits).is_finite())
     };
     let is_lost = |&row: &usize| {
         let (indices, values) = data.rows.row(row);
-        !scaled_label(data.labels[row], ranges).is_finite()
-            || indices.iter().zip(values).any(|(index, &value)| overflows(index, value))
+        scaled_label(data.labels[row], ranges).is_finite() != data.labels[row].is_finite()
+            || indices.iter().zip(values).any(|(&index, &value)| overflows(index, value))
     };
     (0..data.rows.len()).find(is_lost).map_or(Ok(()), |row| {
         let cause = "a value is too far outside its saved range to be scaled";
@@ -136,29 +149,36 @@ fn check(data: &SparseBatch, ranges: &Ranges, path: &Path) -> Outcome {
 /// Prints the scaled rows, and counts their pairs.
 fn write(data: &SparseBatch, ranges: &Ranges) -> Outcome<usize> {
     let pair = |index: u32, value: f64, text: &mut Vec<u8>| {
-        let scaled = ranges.features.get(&index).map_or(0.0, |span| span.map(value, ranges.limits));
+        let scaled = ranges.of(index).map_or(0.0, |span| span.map(value, ranges.limits));
         if scaled != 0.0 {
             Digits::SHORT.push_pair(index, scaled, text);
         }
     };
-    // What stands for an absent value, where that is anything.
-    let mut fillers: Vec<_> = ranges.features.keys().map(|&index| (index, Vec::new())).collect();
-    fillers.iter_mut().for_each(|(index, text)| pair(*index, 0.0, text));
-    fillers.retain(|(_, text)| !text.is_empty());
+    // What stands for an absent value, where that is anything, and where it lies in `absent`.
+    let (mut absent, mut fillers) = (Vec::new(), Vec::new());
+    for &(index, _) in &ranges.features {
+        let start = absent.len();
+        memory::reserve(&mut absent, Digits::LONGEST_PAIR)?;
+        pair(index, 0.0, &mut absent);
+        if absent.len() > start {
+            memory::push(&mut fillers, (index, start..absent.len()))?;
+        }
+    }
 
     let (mut text, mut pairs) = (Vec::new(), 0);
     for (row, &label) in data.labels.iter().enumerate() {
+        let ((indices, values), mut fillers) = (data.rows.row(row), fillers.iter().peekable());
+        memory::reserve(&mut text, absent.len() + (1 + indices.len()) * Digits::LONGEST_PAIR)?;
         Digits::FULL.push(scaled_label(label, ranges), &mut text);
         text.push(b' ');
-        let ((indices, values), mut fillers) = (data.rows.row(row), fillers.iter().peekable());
         for (&index, &value) in indices.iter().zip(values) {
             while let Some((_, filler)) = fillers.next_if(|filler| filler.0 < index) {
-                text.extend(filler);
+                text.extend(&absent[filler.clone()]);
             }
             fillers.next_if(|filler| filler.0 == index);
             pair(index, value, &mut text);
         }
-        fillers.for_each(|(_, filler)| text.extend(filler));
+        fillers.for_each(|(_, filler)| text.extend(&absent[filler.clone()]));
         text.push(b'\n');
         if text.len() >= 1 << 16 || row + 1 == data.labels.len() {
             pairs += text.iter().filter(|&&byte| byte == b':').count();

@@ -4,17 +4,17 @@ use std::ffi::c_char;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use mercer::Error;
 use mercer::internal::Schema;
-use mercer::internal::files::{GramFile, SparseFile, SparseReader, finite};
+use mercer::internal::files::{GramFile, Labels, SparseFile, SparseReader};
 use mercer::internal::libsvm::{KERNELS, KernelType, MACHINES};
+use mercer::{Error, Machine};
 
 use super::tally::Tally;
 use super::{Arguments, Failure, Outcome, is_standard_output, open, print, whole};
-use crate::classes::Classes;
+use crate::classes::{Classes, check_labels};
 use crate::parameters::{Parameters, Unchecked, refused};
 use crate::problem::Problem;
-use crate::{console, folds, train};
+use crate::{console, folds, output, train};
 
 const USAGE: &str = "\
 Usage: svm-train [options] training_set_file [model_file]
@@ -28,7 +28,7 @@ options:
 -d DEGREE   default 3
 -g GAMMA    default 1 / the largest index
 -r COEF0    default 0
--c COST     C of types 0, 3 and 4 (default 1)
+-c COST     C of types 0, 3 and 4 (default 1); inf is a hard margin
 -n NU       nu of types 1, 2 and 4 (default 0.5)
 -p EPSILON  errors up to this size cost type 3 nothing (default 0.1)
 -m MB       memory for kernel values (default 100)
@@ -67,6 +67,7 @@ fn run(mut arguments: Arguments) -> Outcome {
     let problem = read(&files[0], &mut parameters)?;
     if parameters.machine.is_classifier() {
         let named = |cause| Error::InvalidData(format!("{}: {cause}", files[0].display()));
+        check_labels(&problem.labels).map_err(named)?;
         parameters.check_nu(&Classes::of(&problem.labels).map_err(named)?).map_err(refused)?;
     }
     if let Some(folds) = folds {
@@ -77,19 +78,22 @@ fn run(mut arguments: Arguments) -> Outcome {
         name.push(".model");
         PathBuf::from(name)
     });
-    let (model, _) = train::train(&problem, &parameters)?.into_file(problem.schema, &parameters)?;
+    let mut fit = train::train(&problem, &parameters)?;
+    fit.failure.take().map_or(Ok(()), Err)?;
+    let model = fit.into_file(&problem)?;
+    drop(problem);
     let saved = match is_standard_output(&path) {
         true => model
             .write(&mut std::io::stdout())
             .map_err(|source| Error::Io { path: path.clone(), source }),
-        false => model.save(&path),
+        false => output::save(&path, |out| model.write(out)),
     };
     saved.map_err(Failure::about("can't save model to file", &path))
 }
 
 /// The parameters, and the number of folds if there is one.
 fn options(arguments: &mut Arguments) -> Outcome<(Unchecked, Option<usize>)> {
-    const POSITIVE: &str = "a finite number above 0";
+    const POSITIVE: &str = "a number above 0";
     const NOT_NEGATIVE: &str = "a finite number, 0 or more";
     extern "C" fn silence(_: *const c_char) {}
     let code = |names: [&'static str; 5]| {
@@ -104,11 +108,11 @@ fn options(arguments: &mut Arguments) -> Outcome<(Unchecked, Option<usize>)> {
             'd' => given.degree = arguments.value(&name, "a whole number, 0 or more", whole)?,
             'g' => given.gamma = arguments.real(&name, NOT_NEGATIVE)?,
             'r' => given.coef0 = arguments.real(&name, "a finite number")?,
-            'c' => given.cost = arguments.real(&name, POSITIVE)?,
+            'c' => given.cost = arguments.unbounded(&name, POSITIVE)?,
             'n' => given.nu = arguments.real(&name, "a number above 0 and at most 1")?,
             'p' => given.p = arguments.real(&name, NOT_NEGATIVE)?,
-            'm' => given.cache_size = arguments.real(&name, POSITIVE)?,
-            'e' => given.eps = arguments.real(&name, POSITIVE)?,
+            'm' => given.cache_size = arguments.unbounded(&name, POSITIVE)?,
+            'e' => given.eps = arguments.real(&name, "a finite number above 0")?,
             'h' => given.shrinking = arguments.value(&name, "0 or 1", whole)?,
             'b' => given.probability = arguments.value(&name, "0 or 1", whole)?,
             'q' => console::set_hook(Some(silence)),
@@ -121,8 +125,8 @@ fn options(arguments: &mut Arguments) -> Outcome<(Unchecked, Option<usize>)> {
                     let cause = format!("ERROR: {name} must end in a class's label, as in -w1");
                     return Err(Failure::new(cause));
                 };
-                let positive = |text: &str| finite(text).filter(|&weight| weight > 0.0);
-                given.weights.push((label, arguments.value(&name, POSITIVE, positive)?));
+                let weight = |text: &str| text.parse().ok().filter(|&weight: &f64| weight >= 0.0);
+                given.weights.push((label, arguments.value(&name, "a number, 0 or more", weight)?));
             }
             _ => return Err(Failure::usage(format!("Unknown option: -{letter}"))),
         }
@@ -132,7 +136,9 @@ fn options(arguments: &mut Arguments) -> Outcome<(Unchecked, Option<usize>)> {
 
 /// Reads the training file, from which a gamma of 0 takes its value.
 fn read(path: &Path, parameters: &mut Parameters) -> Outcome<Problem> {
-    let reader = SparseReader::new(open("can't open input file", path)?);
+    let labels =
+        if parameters.machine == Machine::OneClass { Labels::Any } else { Labels::Required };
+    let reader = SparseReader::new(open("can't open input file", path)?).labels(labels);
     if parameters.kernel.kind == KernelType::Precomputed {
         let GramFile { data, labels, serials } = reader.read_gram().map_err(Failure::of_rows)?;
         return Ok(Problem { data, labels, schema: Schema::Gram { serials } });
