@@ -3,6 +3,9 @@
 //! A line of a record is `subject: fact; fact`. With `RECORD=1` these tests add what is new, and never
 //! take anything out.
 
+mod cpp;
+mod rust;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
@@ -194,15 +197,6 @@ fn json_keys() {
         surface.add(line.split(' ').next().unwrap(), keys("", &object));
     }
     surface.keeps("json");
-}
-
-#[test]
-fn rust_exports() {
-    let mut surface = Surface::default();
-    for [names] in matches(r"(?m)^pub use [\w:]+::\{?([^;}]+)", &read("src/lib.rs")) {
-        surface.add("mercer", names.split(','));
-    }
-    surface.keeps("rust");
 }
 
 /// `text` up to the bracket that closes it, less what is in further brackets.
