@@ -53,7 +53,7 @@ typedef int32_t mercer_status;
 // Rows, labels or weights are malformed, or do not fit together.
 #define MERCER_ERROR_INVALID_DATA 3
 
-// A saved model is damaged, or is not a model.
+// A saved model is damaged, is from a later release, or is not a model.
 #define MERCER_ERROR_INVALID_MODEL 4
 
 // The model cannot give what was asked of it.

@@ -13,7 +13,7 @@ pub enum Error {
     /// Rows, labels or weights are malformed, or do not fit together.
     #[error("{0}")]
     InvalidData(String),
-    /// A saved model is damaged, or is not a model.
+    /// A saved model is damaged, is from a later release, or is not a model.
     #[error("{0}")]
     InvalidModel(String),
     /// The model cannot give what was asked of it.

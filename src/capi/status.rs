@@ -18,7 +18,7 @@ pub const MERCER_ERROR_INVALID_ARGUMENT: mercer_status = 1;
 pub const MERCER_ERROR_INVALID_OPTION: mercer_status = 2;
 /// Rows, labels or weights are malformed, or do not fit together.
 pub const MERCER_ERROR_INVALID_DATA: mercer_status = 3;
-/// A saved model is damaged, or is not a model.
+/// A saved model is damaged, is from a later release, or is not a model.
 pub const MERCER_ERROR_INVALID_MODEL: mercer_status = 4;
 /// The model cannot give what was asked of it.
 pub const MERCER_ERROR_UNSUPPORTED: mercer_status = 5;

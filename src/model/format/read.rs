@@ -27,7 +27,7 @@ pub fn model(file: &Sections<'_>) -> Decoded<Parts> {
         shape: Shape { rows: saved.rows, columns: saved.columns, open_ended: saved.open_ended },
         classes: Classes {
             labels: saved.labels.0?,
-            names: saved.class_names.map(List::owned).transpose()?,
+            names: saved.class_names.map(Items::owned).transpose()?,
         },
         expansion: expansion(file)?,
         head: head(saved.head)?,

@@ -46,10 +46,10 @@ pub struct Image<'a> {
 struct Pending<'a> {
     tag: &'static str,
     len: usize,
-    fill: Fill<'a>,
+    fill: Encoder<'a>,
 }
 
-type Fill<'a> = Box<dyn FnOnce(&mut [u8]) -> Result<()> + 'a>;
+type Encoder<'a> = Box<dyn FnOnce(&mut [u8]) -> Result<()> + 'a>;
 
 impl<'a> Image<'a> {
     pub fn new(header: &[&[u8]]) -> Self {
@@ -61,7 +61,7 @@ impl<'a> Image<'a> {
             rmp_serde::encode::write_named(&mut out, &record)
                 .map_err(|cause| Error::InvalidModel(format!("cannot save `{tag}`: {cause}")))
         };
-        let mut counter = Counter(0);
+        let mut counter = ByteCount(0);
         encode(&mut counter)?;
         let fill = Box::new(move |mut out: &mut [u8]| encode(&mut out));
         self.sections.push(Pending { tag, len: counter.0, fill });
@@ -125,9 +125,9 @@ impl<'a> Image<'a> {
 }
 
 /// Counts the bytes that are written to it.
-struct Counter(usize);
+struct ByteCount(usize);
 
-impl Write for Counter {
+impl Write for ByteCount {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0 += bytes.len();
         Ok(bytes.len())

@@ -1,7 +1,7 @@
 //! Format 2's records. The names of these fields and variants are in files, and so stay for good. A new
 //! field must be an `Option` or have a default, as earlier files lack it.
 //!
-//! A record borrows its text and keeps its items in a [`List`], so decoding one cannot abort for want
+//! A record borrows its text and keeps its lists as [`Items`], so decoding one cannot abort for want
 //! of memory.
 
 use std::borrow::Cow;
@@ -17,14 +17,14 @@ use crate::base::memory;
 #[derive(Serialize, Deserialize)]
 pub struct SavedModel<'a> {
     pub machine: &'a str,
-    pub options: List<(&'a str, &'a str)>,
+    pub options: Items<(&'a str, &'a str)>,
     #[serde(borrow)]
     pub kernel: Cow<'a, str>,
     pub rows: usize,
     pub columns: usize,
     pub open_ended: bool,
-    pub labels: List<f64>,
-    pub class_names: Option<List<&'a str>>,
+    pub labels: Items<f64>,
+    pub class_names: Option<Items<&'a str>>,
     pub head: SavedHead,
     /// Present if the model is calibrated.
     pub decision: Option<SavedDecision>,
@@ -34,18 +34,18 @@ pub struct SavedModel<'a> {
 #[serde(rename_all = "kebab-case")]
 pub enum SavedHead {
     Votes { as_libsvm: bool },
-    RankedVotes { ranks: List<usize> },
+    RankedVotes { ranks: Items<usize> },
     Argmax,
     Identity,
     Novelty,
     Projection,
-    Nearest { components: usize, means: List<f64>, biases: List<f64> },
+    Nearest { components: usize, means: Items<f64>, biases: Items<f64> },
     Density { log_factor: f64 },
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct SavedDecision {
-    pub class_weights: List<f64>,
+    pub class_weights: Items<f64>,
     pub threshold: Option<f64>,
 }
 
@@ -57,14 +57,14 @@ pub enum SavedSchema<'a> {
         first_index: u32,
     },
     Precomputed {
-        serials: List<u32>,
+        serials: Items<u32>,
     },
     Table {
         width: usize,
-        features: List<SavedColumn<'a>>,
+        features: Items<SavedColumn<'a>>,
         label: Option<SavedColumn<'a>>,
-        na_values: List<&'a str>,
-        skipped_rows: List<usize>,
+        na_values: Items<&'a str>,
+        skipped_rows: Items<usize>,
     },
 }
 
@@ -72,14 +72,14 @@ pub enum SavedSchema<'a> {
 pub struct SavedColumn<'a> {
     pub name: &'a str,
     pub position: usize,
-    pub levels: List<&'a str>,
+    pub levels: Items<&'a str>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct SavedExpansion {
     pub vectors: SavedVectors,
     pub coefficient_columns: usize,
-    pub class_starts: Option<List<usize>>,
+    pub class_starts: Option<Items<usize>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -98,14 +98,14 @@ pub struct SavedCalibrator<'a> {
     pub map: SavedMap,
     pub fallback: Option<SavedFallback>,
     #[serde(borrow)]
-    pub warnings: List<&'a str>,
+    pub warnings: Items<&'a str>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SavedMap {
-    Classes(List<SavedCurve>),
-    Pairs(List<SavedCurve>),
+    Classes(Items<SavedCurve>),
+    Pairs(Items<SavedCurve>),
     Temperature(f64),
 }
 
@@ -116,13 +116,13 @@ pub enum SavedCurve {
     /// The centre, spread, slope and intercept.
     Sigmoid([f64; 4]),
     /// Each step's start, end and height.
-    Staircase(List<[f64; 3]>),
+    Staircase(Items<[f64; 3]>),
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct SavedFallback {
-    pub margins: List<Option<f64>>,
-    pub class_weights: List<f64>,
+    pub margins: Items<Option<f64>>,
+    pub class_weights: Items<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -134,13 +134,13 @@ pub struct SavedReport<'a> {
     pub support_vectors: usize,
     pub iterations: u64,
     #[serde(borrow)]
-    pub warnings: List<&'a str>,
+    pub warnings: Items<&'a str>,
     pub tied_share: Option<f64>,
-    pub eigenvalues: List<f64>,
-    pub explained_variance: List<f64>,
-    pub mistakes: List<u64>,
+    pub eigenvalues: Items<f64>,
+    pub explained_variance: Items<f64>,
+    pub mistakes: Items<u64>,
     pub bandwidth: Option<f64>,
-    pub problems: List<SavedProblem>,
+    pub problems: Items<SavedProblem>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -163,9 +163,9 @@ pub struct SavedTimings {
 }
 
 /// A sequence, or the failure to find memory for it, which serde's own errors cannot carry.
-pub struct List<T>(pub Result<Vec<T>>);
+pub struct Items<T>(pub Result<Vec<T>>);
 
-impl<T> List<T> {
+impl<T> Items<T> {
     /// What `convert` makes of each of `items`.
     pub fn of<U>(
         items: impl IntoIterator<Item = U>,
@@ -186,7 +186,7 @@ impl<T> List<T> {
     }
 }
 
-impl<'a> List<&'a str> {
+impl<'a> Items<&'a str> {
     pub fn borrowed(texts: &'a [String]) -> Result<Self> {
         Self::of(texts, |text| Ok(text))
     }
@@ -196,33 +196,33 @@ impl<'a> List<&'a str> {
     }
 }
 
-impl<T: Serialize> Serialize for List<T> {
+impl<T: Serialize> Serialize for Items<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.0.as_ref().map_err(ser::Error::custom)?.serialize(serializer)
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Items<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(ListVisitor(PhantomData))
+        deserializer.deserialize_seq(ItemsVisitor(PhantomData))
     }
 }
 
-struct ListVisitor<T>(PhantomData<T>);
+struct ItemsVisitor<T>(PhantomData<T>);
 
-impl<'de, T: Deserialize<'de>> Visitor<'de> for ListVisitor<T> {
-    type Value = List<T>;
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ItemsVisitor<T> {
+    type Value = Items<T>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a list")
     }
 
     /// The list grows with the items that are there, whatever count the file states.
-    fn visit_seq<A: SeqAccess<'de>>(self, mut sequence: A) -> Result<List<T>, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut sequence: A) -> Result<Items<T>, A::Error> {
         let mut list = Ok(Vec::new());
         while let Some(item) = sequence.next_element()? {
             list = list.and_then(|mut items| memory::push(&mut items, item).map(|()| items));
         }
-        Ok(List(list))
+        Ok(Items(list))
     }
 }

@@ -17,18 +17,18 @@ pub fn model<'a>(parts: &'a Parts, image: &mut Image<'a>) -> Result<()> {
     let (&Shape { rows, columns, open_ended }, Classes { labels, names }) = (shape, classes);
     let decision =
         calibration.as_ref().map(|Calibrated { calibrator: _, class_weights, threshold }| {
-            List::copied(class_weights)
+            Items::copied(class_weights)
                 .map(|class_weights| SavedDecision { class_weights, threshold: *threshold })
         });
     let model = SavedModel {
         machine: settings.machine().name(),
-        options: List::of(settings.chosen(), Ok)?,
+        options: Items::of(settings.chosen(), Ok)?,
         kernel: kernel.to_string().into(),
         rows,
         columns,
         open_ended,
-        labels: List::copied(labels)?,
-        class_names: names.as_deref().map(List::borrowed).transpose()?,
+        labels: Items::copied(labels)?,
+        class_names: names.as_deref().map(Items::borrowed).transpose()?,
         head: head(&parts.head)?,
         decision: decision.transpose()?,
     };
@@ -43,15 +43,15 @@ pub fn model<'a>(parts: &'a Parts, image: &mut Image<'a>) -> Result<()> {
 fn head(head: &Head) -> Result<SavedHead> {
     Ok(match *head {
         Head::Votes { as_libsvm } => SavedHead::Votes { as_libsvm },
-        Head::RankedVotes(ref ranks) => SavedHead::RankedVotes { ranks: List::copied(ranks)? },
+        Head::RankedVotes(ref ranks) => SavedHead::RankedVotes { ranks: Items::copied(ranks)? },
         Head::Argmax => SavedHead::Argmax,
         Head::Identity => SavedHead::Identity,
         Head::Novelty => SavedHead::Novelty,
         Head::Projection => SavedHead::Projection,
         Head::Nearest(Centroids { ref means, ref biases }) => SavedHead::Nearest {
             components: means.ncols(),
-            means: List::copied(means)?,
-            biases: List::copied(biases)?,
+            means: Items::copied(means)?,
+            biases: Items::copied(biases)?,
         },
         Head::Density { log_factor } => SavedHead::Density { log_factor },
     })
@@ -62,19 +62,19 @@ fn schema(schema: &Schema) -> Result<SavedSchema<'_>> {
         Place { name, position }: &'a Place,
         levels: &'a [String],
     ) -> Result<SavedColumn<'a>> {
-        Ok(SavedColumn { name, position: *position, levels: List::borrowed(levels)? })
+        Ok(SavedColumn { name, position: *position, levels: Items::borrowed(levels)? })
     }
     Ok(match schema {
         Schema::Unnamed => SavedSchema::Memory,
         &Schema::Sparse { first_index } => SavedSchema::Sparse { first_index },
-        Schema::Gram { serials } => SavedSchema::Precomputed { serials: List::copied(serials)? },
+        Schema::Gram { serials } => SavedSchema::Precomputed { serials: Items::copied(serials)? },
         Schema::Table(TableSchema { width, features, label, na_values, skipped }) => {
             SavedSchema::Table {
                 width: *width,
-                features: List::of(features, |Feature { place, levels }| column(place, levels))?,
+                features: Items::of(features, |Feature { place, levels }| column(place, levels))?,
                 label: label.as_ref().map(|place| column(place, &[])).transpose()?,
-                na_values: List::borrowed(na_values)?,
-                skipped_rows: List::copied(skipped)?,
+                na_values: Items::borrowed(na_values)?,
+                skipped_rows: Items::copied(skipped)?,
             }
         }
     })
@@ -118,7 +118,7 @@ fn expansion<'a>(expansion: &'a Expansion, image: &mut Image<'a>) -> Result<()> 
             SavedVectors::Objects
         }
     };
-    let class_starts = class_starts.as_ref().map(List::copied).transpose()?;
+    let class_starts = class_starts.as_ref().map(Items::copied).transpose()?;
     image.record(
         "expansion",
         SavedExpansion { vectors, coefficient_columns: coefficients.ncols(), class_starts },
@@ -128,18 +128,18 @@ fn expansion<'a>(expansion: &'a Expansion, image: &mut Image<'a>) -> Result<()> 
 pub fn calibrator<'a>(calibrator: &'a Calibrator, image: &mut Image<'a>) -> Result<()> {
     let Calibrator { classes, width, map, fallback, warnings } = calibrator;
     let map = match map {
-        ScoreMap::Classes(curves) => SavedMap::Classes(List::of(curves, curve)?),
-        ScoreMap::Pairs(curves) => SavedMap::Pairs(List::of(curves, curve)?),
+        ScoreMap::Classes(curves) => SavedMap::Classes(Items::of(curves, curve)?),
+        ScoreMap::Pairs(curves) => SavedMap::Pairs(Items::of(curves, curve)?),
         &ScoreMap::Softmax(Softmax { temperature }) => SavedMap::Temperature(temperature),
     };
     let fallback = match fallback {
         Some(Fallback { margins, class_weights }) => Some(SavedFallback {
-            margins: List::copied(margins)?,
-            class_weights: List::copied(class_weights)?,
+            margins: Items::copied(margins)?,
+            class_weights: Items::copied(class_weights)?,
         }),
         None => None,
     };
-    let warnings = List::borrowed(warnings)?;
+    let warnings = Items::borrowed(warnings)?;
     image.record(
         "calibrator",
         SavedCalibrator { classes: *classes, scores: *width, map, fallback, warnings },
@@ -153,7 +153,7 @@ fn curve(curve: &Curve) -> Result<SavedCurve> {
             SavedCurve::Sigmoid([centre, spread, slope, intercept])
         }
         Curve::Staircase(Staircase(ref steps)) => {
-            SavedCurve::Staircase(List::of(steps, |&Plateau { from, to, height }| {
+            SavedCurve::Staircase(Items::of(steps, |&Plateau { from, to, height }| {
                 Ok([from, to, height])
             })?)
         }
@@ -180,13 +180,13 @@ fn report<'a>(report: &'a Report, image: &mut Image<'a>) -> Result<()> {
         dual_objective: report.dual_objective,
         support_vectors: report.support_vectors,
         iterations: report.iterations,
-        warnings: List::borrowed(&report.warnings)?,
+        warnings: Items::borrowed(&report.warnings)?,
         tied_share: report.tied_share,
-        eigenvalues: List::copied(&report.eigenvalues)?,
-        explained_variance: List::copied(&report.explained_variance)?,
-        mistakes: List::copied(&report.mistakes)?,
+        eigenvalues: Items::copied(&report.eigenvalues)?,
+        explained_variance: Items::copied(&report.explained_variance)?,
+        mistakes: Items::copied(&report.mistakes)?,
         bandwidth: report.bandwidth,
-        problems: List::of(&report.problems, problem)?,
+        problems: Items::of(&report.problems, problem)?,
     };
     image.record("report", saved)?;
     let count = report.problems.iter().map(|problem| problem.rows.len()).sum();
