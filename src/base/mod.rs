@@ -1,6 +1,7 @@
 //! What every other layer stands on: errors, options, limits, memory, SIMD, threads and ranks.
 
 pub mod checkpoint;
+mod descriptors;
 pub mod error;
 pub mod kind;
 pub mod limits;
