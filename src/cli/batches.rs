@@ -85,8 +85,10 @@ impl Batches {
                 "{path} is in LIBSVM's format, but the model has text columns and needs a table"
             )));
         }
-        let reader =
-            SparseReader::new(input).labels(Labels::Optional).threads(flags::threads(arguments)?);
+        let reader = SparseReader::new(input)
+            .with_costs()
+            .labels(Labels::Optional)
+            .threads(flags::threads(arguments)?);
         let trained_index =
             if let Schema::Sparse { first_index } = schema { *first_index } else { 1 };
         let source = match schema {

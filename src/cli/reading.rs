@@ -67,6 +67,7 @@ impl DataFile {
         }
         let options = table_options(arguments)?;
         let mut input = Input::open(path, flags::text(arguments, "encoding"))?;
+        input.check_is_text()?;
         let is_table = match flags::text(arguments, "format") {
             Some(format) => format == "table",
             None => files::is_table(&mut input)?,

@@ -3,11 +3,14 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use crate::base::memory;
 use crate::base::options;
 use crate::data::statistics::Statistics;
 use crate::internal::Schema;
-use crate::internal::files::RowShare;
-use crate::internal::files::{Input, Labels, SparseReader, TableFile, TableOptions, fault, quoted};
+use crate::internal::files::{
+    Input, Labels, RowShare, SparseReader, TableFile, TableOptions, fault, multiply_weights,
+    quoted, text_or_advice,
+};
 use crate::{Data, Error, Examples, Machine, Params, Result};
 use clap::{Arg, ArgMatches, value_parser};
 
@@ -80,10 +83,11 @@ impl TrainingSet {
         }
         let encoding = flags::text(arguments, "encoding");
         if let Some(path) = flags::optional_path(arguments, "weights") {
-            set.weights = Some(set.read_column(Input::open(path, encoding)?, |line| {
+            let given = set.read_column(Input::open(path, encoding)?, |line| {
                 let weight = line.parse().ok().filter(|&w: &f64| w.is_finite() && w >= 0.0);
                 weight.ok_or("is not a weight: a finite number, 0 or more")
-            })?);
+            })?;
+            multiply_weights(&mut set.weights, Some(given));
         }
         if let Some(path) = flags::optional_path(arguments, "groups") {
             let mut numbers = HashMap::new();
@@ -120,13 +124,16 @@ impl TrainingSet {
         };
         let is_supervised = machine.is_some_and(Machine::is_supervised);
         let labels = if is_supervised { Labels::Required } else { Labels::Optional };
-        let reader = SparseReader::new(input).labels(labels).threads(flags::threads(arguments)?);
-        let (data, labels, schema) = if is_gram {
+        let reader = SparseReader::new(input)
+            .with_costs()
+            .labels(labels)
+            .threads(flags::threads(arguments)?);
+        let (data, labels, weights, schema) = if is_gram {
             let file = reader.read_gram()?;
-            (file.data, file.labels, Schema::Gram { serials: file.serials })
+            (file.data, file.labels, file.weights, Schema::Gram { serials: file.serials })
         } else {
             let file = reader.share(share).read_all(1)?;
-            (file.data, file.labels, Schema::Sparse { first_index: file.first_index })
+            (file.data, file.labels, file.weights, Schema::Sparse { first_index: file.first_index })
         };
         let rows = labels.len();
         let labels = Some(labels).filter(|_| is_supervised || machine.is_none());
@@ -136,7 +143,7 @@ impl TrainingSet {
             share,
             labels,
             class_names: None,
-            weights: None,
+            weights,
             groups: None,
             schema,
             skipped: 0,
@@ -185,8 +192,10 @@ impl TrainingSet {
         let skipped =
             if let Schema::Table(table) = &self.schema { &table.skipped[..] } else { &[] };
         let (path, rows) = (input.path().to_owned(), self.rows + skipped.len());
-        let (mut values, mut found) = (Vec::with_capacity(self.rows), 0);
-        while let (number, Some(line)) = (input.line(), input.read_line()?.map(str::trim)) {
+        let (mut values, mut found) = (memory::with_capacity(self.rows)?, 0);
+        while let (number, Some(line)) =
+            (input.line(), input.read_line_as(text_or_advice)?.map(str::trim))
+        {
             if line.is_empty() || line.starts_with("# ") {
                 continue;
             }

@@ -9,6 +9,7 @@ use super::builder::dense;
 use super::input::fault;
 use super::pairs::ParsedBlock;
 use super::sparse::{Amount, SparseReader};
+use super::weights::RowWeights;
 use crate::base::memory::{self, append};
 use crate::{Data, Result};
 
@@ -19,6 +20,8 @@ pub struct GramFile {
     pub data: Data<'static>,
     /// A label for each row.
     pub labels: Vec<f64>,
+    /// Each row's `cost:`, or else 1, if any row has one.
+    pub weights: Option<Vec<f64>>,
     /// The training rows' serial numbers, which count from 1.
     pub serials: Vec<u32>,
 }
@@ -30,15 +33,16 @@ impl SparseReader {
         let (mut values, mut labels, mut serials) = (Vec::new(), Vec::new(), Vec::new());
         // The line and length of each row that is shorter than all before it.
         let mut shortest: Vec<(u64, usize)> = Vec::new();
-        let mut starts = Vec::new();
+        let (mut starts, mut weights) = (Vec::new(), RowWeights::default());
         self.read_blocks(Amount::All, |block| {
+            block.add_costs(&mut weights, labels.len())?;
             for row in rows(block, &path) {
                 let GramRow { line, serial, kernel } = row?;
                 let serial = serial.filter(|serial| serial.fract() == 0.0 && *serial >= 1.0);
                 let cause = "a precomputed row must start with 0:serial, a whole number from 1 up";
                 append(&mut serials, &[serial.ok_or_else(|| fault(&path, line, cause))? as u32])?;
                 if shortest.last().is_none_or(|&(_, len)| kernel.len() < len) {
-                    shortest.push((line, kernel.len()));
+                    memory::push(&mut shortest, (line, kernel.len()))?;
                 }
                 append(&mut starts, &[values.len()])?;
                 append(&mut values, kernel)?;
@@ -65,7 +69,12 @@ impl SparseReader {
             }
             values.truncate(rows * rows);
         }
-        Ok(GramFile { data: dense(rows, rows, values)?, labels, serials })
+        Ok(GramFile {
+            data: dense(rows, rows, values)?,
+            labels,
+            weights: weights.finish(rows)?,
+            serials,
+        })
     }
 
     /// Reads the next test rows and their labels, for the training rows with these `serials`.

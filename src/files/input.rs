@@ -11,6 +11,7 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr_iter, memrchr};
 
+use super::gzip::Gzip;
 use crate::base::error::{bail, ensure};
 use crate::base::limits::{FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_LINE_BYTES};
 use crate::base::memory;
@@ -69,15 +70,17 @@ impl Input {
         let is_compressed = matches!(&magic[..], b"\x1f\x8b" | b"BZ" | b"\xfd7");
         let source = io::Cursor::new(magic).chain(source);
         let bytes: Box<dyn Read + Send> = match suffix.to_str().filter(|_| is_compressed) {
-            Some("gz") => Box::new(flate2::read::MultiGzDecoder::new(source)),
+            Some("gz") => Box::new(Gzip::new(source)),
             Some("bz2") => Box::new(bzip2::read::MultiBzDecoder::new(source)),
             Some("xz") => Box::new(liblzma::read::XzDecoder::new_multi_decoder(source)),
             _ => Box::new(source),
         };
-        // UTF-8 passes through unchecked, so that `text` can refuse what a decoder would replace.
+        // UTF-8 passes through unchecked, so that `text` can refuse what a decoder would replace. With
+        // an encoding it must not pass, or that encoding's decoder would be kept in spite of a UTF-8 mark.
         let text = DecodeReaderBytesBuilder::new()
             .encoding(encoding.map(find_encoding).transpose()?)
-            .utf8_passthru(true)
+            .utf8_passthru(encoding.is_none())
+            .bom_override(true)
             .strip_bom(true)
             .build(bytes);
         Ok(Self {
@@ -116,6 +119,18 @@ impl Input {
         self.lacks_final_newline
     }
 
+    /// Fails if either of the next two lines has a zero byte, as those of UTF-16 and of binary files do.
+    /// Every later error would be about something else.
+    pub fn check_is_text(&mut self) -> Result<()> {
+        let first = self.line;
+        let mut lines = (first..).zip(self.peek()?.split(|&byte| byte == b'\n')).take(2);
+        match lines.find(|(_, line)| line.contains(&0)).map(|(at, line)| (at, text_or_advice(line)))
+        {
+            Some((line, Err(cause))) => Err(fault(&self.path, line, cause)),
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn size(&self) -> Option<u64> {
         self.size
     }
@@ -136,6 +151,14 @@ impl Input {
 
     /// The next line, without its end.
     pub fn read_line(&mut self) -> Result<Option<&str>> {
+        self.read_line_as(text)
+    }
+
+    /// As [`read_line`](Self::read_line), with another check that the line is text.
+    pub fn read_line_as(
+        &mut self,
+        text: fn(&[u8]) -> Result<&str, String>,
+    ) -> Result<Option<&str>> {
         let Some(len) = memchr(b'\n', self.peek()?) else { return Ok(None) };
         self.consume(len + 1);
         let line = &self.ahead[self.taken - len - 1..][..len];
@@ -164,7 +187,8 @@ impl Input {
     fn fill(&mut self) -> Result<()> {
         self.ahead.clear();
         self.taken = 0;
-        self.ahead.append(&mut self.partial);
+        memory::append(&mut self.ahead, &self.partial)?;
+        self.partial.clear();
         while !self.ended {
             let start = self.ahead.len();
             memory::reserve(&mut self.ahead, BLOCK_BYTES + 1)?;
@@ -176,7 +200,8 @@ impl Input {
             let fresh = &self.ahead[start..];
             self.check_limits(start + memchr(b'\n', fresh).unwrap_or(fresh.len()))?;
             if let Some(last) = memrchr(b'\n', fresh).filter(|_| !self.ended) {
-                self.partial.extend(self.ahead.drain(start + last + 1..));
+                memory::append(&mut self.partial, &self.ahead[start + last + 1..])?;
+                self.ahead.truncate(start + last + 1);
                 return Ok(());
             }
         }
@@ -256,10 +281,22 @@ pub fn fault(path: &Path, line: u64, cause: impl Display) -> Error {
 pub fn text(bytes: &[u8]) -> Result<&str, String> {
     let text = str::from_utf8(bytes).ok().filter(|text| !text.contains(['\0', '\u{fffd}']));
     text.ok_or_else(|| {
-        format!(
-            "{} is not UTF-8 text; name the file's encoding with mercer's --encoding, such as windows-1252 (a compressed file's name must end in .gz, .bz2 or .xz)",
+        let shown = quoted(bytes);
+        format!("{shown} is not UTF-8 text (a compressed file's name must end in .gz, .bz2 or .xz)")
+    })
+}
+
+/// As [`text`], for a file that the command line reads, which can be told an encoding.
+pub fn text_or_advice(bytes: &[u8]) -> Result<&str, String> {
+    text(bytes).map_err(|_| match bytes.contains(&0) {
+        true => format!(
+            "{} has zero bytes, so it is not UTF-8 text; if the file is UTF-16 with no byte-order mark, give --encoding utf-16le for Windows' byte order, or else --encoding utf-16be (a compressed file's name must end in .gz, .bz2 or .xz)",
             quoted(bytes)
-        )
+        ),
+        false => format!(
+            "{} is not text in the encoding that was assumed, which by default is UTF-8; name the file's own with --encoding, such as windows-1252 if it was saved on Windows in a Western language",
+            quoted(bytes)
+        ),
     })
 }
 

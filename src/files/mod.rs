@@ -2,28 +2,34 @@
 
 mod builder;
 mod gram;
+mod gzip;
 mod input;
 mod number;
 mod pairs;
 mod share;
 mod sparse;
 mod table;
+mod weights;
 
 pub use gram::GramFile;
-pub use input::{Input, fault, quoted};
+pub use input::{Input, fault, quoted, text_or_advice};
 pub use number::finite;
 pub use pairs::Labels;
 pub use share::RowShare;
 pub use sparse::{SparseBatch, SparseFile, SparseReader};
 pub use table::{TableBatch, TableBatches, TableFile, TableOptions, UnseenLevel, loose};
+pub use weights::multiply_weights;
 
 use crate::Result;
 
-/// Whether `input` is a table, and not in LIBSVM's format. Its first lines tell, or else its name.
+/// Whether `input` is a table, perhaps in ARFF, and not in LIBSVM's format. Its first lines tell, or else its name.
 pub fn is_table(input: &mut Input) -> Result<bool> {
+    if table::is_arff(input)? {
+        return Ok(true);
+    }
     let name = input.path().to_string_lossy().to_lowercase();
     let is_named_so = name.rsplit('.').take(2).any(|suffix| ["csv", "tsv"].contains(&suffix));
     let mut lines = input.peek()?.split(|&byte| byte == b'\n');
-    let verdict = lines.find_map(|line| pairs::is_sparse_row(line).map(|is_sparse| !is_sparse));
-    Ok(verdict.unwrap_or(is_named_so))
+    let by_content = lines.find_map(|line| pairs::is_sparse_row(line).map(|is_sparse| !is_sparse));
+    Ok(by_content.unwrap_or(is_named_so))
 }

@@ -6,6 +6,7 @@ use memchr::{memchr, memchr_iter};
 
 use super::input::{fault, quoted, text};
 use super::number;
+use super::weights::{RowWeights, parse_weight};
 use crate::Result;
 use crate::base::limits::MAX_COLUMNS;
 use crate::base::memory;
@@ -34,6 +35,8 @@ pub struct ParsedBlock {
     pub ends: Vec<usize>,
     pub indices: Vec<u32>,
     pub values: Vec<f64>,
+    /// The rows that have a `cost:`, and its value.
+    costs: Vec<(usize, f64)>,
 }
 
 impl ParsedBlock {
@@ -44,6 +47,11 @@ impl ParsedBlock {
         spans.map(|span| (&self.indices[span.clone()], &self.values[span]))
     }
 
+    /// Adds these rows' costs to the `weights` of a file in which so many rows come `before` them.
+    pub fn add_costs(&self, weights: &mut RowWeights, before: usize) -> Result<()> {
+        self.costs.iter().try_for_each(|&(row, cost)| weights.set(before + row, cost))
+    }
+
     /// Replaces these rows with those of `text`: whole lines, the first of which is `first_line`.
     pub fn parse(&mut self, text: &[u8], path: &Path, first_line: u64, of: Syntax) -> Result<()> {
         let [lines, pairs] = [b'\n', b':'].map(|byte| memchr_iter(byte, text).count());
@@ -51,6 +59,7 @@ impl ParsedBlock {
         make_room(&mut self.labels, labels)?;
         make_room(&mut self.lines, lines)?;
         make_room(&mut self.ends, lines)?;
+        make_room(&mut self.costs, if of.has_costs { lines } else { 0 })?;
         // Writing into place is quicker than pushing, which keeps its count in memory.
         make_places(&mut self.indices, pairs)?;
         make_places(&mut self.values, pairs)?;
@@ -120,7 +129,13 @@ impl ParsedBlock {
                 self.ends.push(start + len);
                 return sort(&mut indices[..len], &mut values[..len]);
             }
-            if let Some(pair) = cursor.any_pair(syntax)? {
+            if syntax.has_costs && cursor.text[cursor.at..].starts_with(COST) {
+                let row = self.ends.len();
+                if self.costs.last().is_some_and(|cost| cost.0 == row) {
+                    return Err("the row has more than one `cost:`".to_owned());
+                }
+                self.costs.push((row, parse_weight(&cursor.token()[COST.len()..])?));
+            } else if let Some(pair) = cursor.any_pair(syntax)? {
                 (indices[len], values[len]) = pair;
                 len += 1;
             }
@@ -155,7 +170,11 @@ pub struct Syntax {
     pub labels: Labels,
     /// Whether a row may have `0:?`, which LIBSVM's manual writes for a test row's serial number.
     pub unknown_serial: bool,
+    /// Whether a row may have SVMlight's `cost:`, which LIBSVM refuses.
+    pub has_costs: bool,
 }
+
+const COST: &[u8] = b"cost:";
 
 const TABLE_HINT: &str = "; the file seems to be a table, and `mercer train` reads those";
 
@@ -306,7 +325,8 @@ fn is_integer(token: &[u8]) -> bool {
 
 /// Whether `token` starts as a pair does.
 fn is_pair(token: &[u8]) -> bool {
-    memchr(b':', token).is_some_and(|at| is_integer(&token[..at]) || &token[..at] == b"qid")
+    let index = memchr(b':', token).map(|at| &token[..at]);
+    index.is_some_and(|index| is_integer(index) || matches!(index, b"qid" | b"cost"))
 }
 
 fn bad_label(token: &[u8]) -> String {

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use super::builder::{DataBuilder, SparseBuilder};
 use super::input::Input;
 use super::pairs::{Labels, ParsedBlock, Syntax, length_of_rows};
+use super::weights::RowWeights;
 use crate::base::error::ensure;
 use crate::base::limits::{MAX_COLUMNS, MAX_ROWS};
 use crate::base::memory::append;
@@ -28,6 +29,8 @@ pub struct SparseFile {
     pub data: Data<'static>,
     /// What stands before each row's pairs; see [`Labels`].
     pub labels: Vec<f64>,
+    /// Each row's `cost:`, or else 1, if any row has one.
+    pub weights: Option<Vec<f64>>,
     /// The index that became column 0.
     pub first_index: u32,
 }
@@ -80,6 +83,11 @@ impl SparseReader {
         Self { syntax: Syntax { labels, ..self.syntax }, ..self }
     }
 
+    /// Allows SVMlight's `cost:`, which is a row's weight in training.
+    pub fn with_costs(self) -> Self {
+        Self { syntax: Syntax { has_costs: true, ..self.syntax }, ..self }
+    }
+
     /// Caps the threads.
     pub fn threads(self, threads: Option<usize>) -> Self {
         Self { threads, ..self }
@@ -99,11 +107,19 @@ impl SparseReader {
     /// then that is column 0.
     pub fn read_all(mut self, first_index: u32) -> Result<SparseFile> {
         let (mut builder, mut labels) = (DataBuilder::new(first_index, self.share), Vec::new());
+        let mut weights = RowWeights::default();
         self.read_blocks(Amount::All, |block| {
+            block.add_costs(&mut weights, labels.len())?;
             append(&mut labels, &block.labels)?;
             builder.push(block)
         })?;
-        Ok(SparseFile { first_index: builder.first_index(), data: builder.finish()?, labels })
+        let weights = weights.finish(labels.len())?;
+        Ok(SparseFile {
+            weights,
+            first_index: builder.first_index(),
+            data: builder.finish()?,
+            labels,
+        })
     }
 
     /// Reads every row and keeps them sparse, with each index as its column.

@@ -160,7 +160,7 @@ fn spaces(params: &Params, split: &Split<'_>, pool: Pool<'_>) -> Result<Vec<Sear
     ensure!(
         chooses_scale || !open.is_empty(),
         InvalidOption,
-        "there is nothing to tune, as every option that the search chooses is set; give a grid, or cross-validate"
+        "there is nothing to tune, as every option that the search chooses is set; leave one unset, or cross-validate to score these options"
     );
     refusal.filter(|_| spaces.is_empty()).map_or(Ok(spaces), Err)
 }

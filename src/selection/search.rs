@@ -215,7 +215,10 @@ impl Tuning {
                 .chain(sampled.into_iter().flat_map(|race| race.candidates));
             match (ending, candidates.filter_map(|candidate| candidate.failure).next()) {
                 (Some("max-seconds"), _) => {
-                    bail!(Limit, "max-seconds ran out before any point had a score; allow more")
+                    bail!(
+                        Limit,
+                        "max-seconds ran out before any point had a score; raise max-seconds"
+                    )
                 }
                 (Some(_), _) => return Err(Error::Cancelled),
                 (None, Some((_, error))) => return Err(error),

@@ -1,8 +1,10 @@
 //! The `mercer` program, and the file readers behind it.
 #![cfg(feature = "cli")]
 
+mod advice;
 mod commands;
 mod format;
+mod formats;
 mod links;
 mod methods;
 mod mutations;
@@ -11,6 +13,8 @@ mod options_page;
 mod process;
 mod reader;
 mod saved;
+#[cfg(target_os = "linux")]
+mod saving;
 mod shell;
 mod surface;
 mod tables;

@@ -119,7 +119,7 @@ fn refusals_name_the_file_line_token_and_cause() {
         (b"\n# nothing\n", "no rows"),
         (b"1 0.5 0.25\n", "`mercer train` reads those"),
         (b"1,0.5,0.25\n", "`mercer train` reads those"),
-        (b"M\xe4r 1:1\n", "--encoding"),
+        (b"M\xe4r 1:1\n", "not UTF-8"),
     ] {
         let error = read(bytes).unwrap_err().to_string();
         assert!(error.starts_with("rows.txt") && error.contains(cause), "{error}");

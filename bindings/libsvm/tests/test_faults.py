@@ -87,7 +87,7 @@ def test_bad_rows(row, cause):
     ("content", "cause"),
     [
         (b"1 1:1\n2 1:3 2:", "malformed pair"),
-        (b"M\xe4r 1:1\n", "--encoding"),
+        (b"M\xe4r 1:1\n", "not UTF-8"),
         (None, "no rows"),
     ],
 )

@@ -15,6 +15,7 @@ pub const TARGET: Target = Target { name: "table", read, seeds, words: WORDS };
 const WORDS: &[&[u8]] = &[
     b"\n", b"\r", b" ", b"\t", b",", b";", b"|", b"\"", b"#", b".", b"-", b"%", b"0", b"1", b"e",
     b"NA", b"inf", b"label", b"sep=", b"\xef\xbb\xbf", b"\xc2\xa0", b"\xe2\x88\x92", b"e\xcc\x81",
+    b"{", b"}", b"'", b"?", b"\\", b" string", b"@attribute z real\n",
 ];
 
 fn seeds() -> Vec<Vec<u8>> {
@@ -26,6 +27,9 @@ fn seeds() -> Vec<Vec<u8>> {
          5;123456789,5;red;p\n6;7;red;q\n7;1e3;\"red\";p\n8;-0,5;red;q\n9;2;red;p\n",
         "\x04x,y,z,label\n1.5,a,2,0\n-3,\"b,c\",4e-2,1\n7,d,0.12345678901234567,0\n8,e,9,1\n",
         "\x35w,g,x,label\n1,a,3,p\n2,b,-9,q\n1,b,4,q\n",
+        "\x04@relation r\n@attribute x real\n@attribute h {b,'a c'}\n@attribute y {p,q}\n@data\n\
+         1,b,p\n?,b,q % note\n2,'a c',q,{2}\n{0 3,2 q}\n~x,h\n1,b\n",
+        "\x04@attribute x real\n@attribute h {b,a}\n@attribute y {0,1}\n@data\n{}\n{0 2,1 a,2 1}\n",
     ])
 }
 

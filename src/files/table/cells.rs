@@ -1,10 +1,13 @@
 //! What a cell holds: a number, a word, or nothing.
 
-use crate::files::input::{quoted, text};
+use crate::files::input::{quoted, text_or_advice};
 use crate::files::number;
 
 /// How R, pandas, databases, Excel and the UCI repository write a missing value.
 const MISSING: [&str; 7] = ["NA", "NaN", "<NA>", "NULL", "N/A", "#N/A", "?"];
+
+/// What to do about a cell that is not a usable number.
+pub const AS_MISSING: &str = "if it means that the value is missing, give it to --na-value, and --missing skip leaves out such rows";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell {
@@ -92,10 +95,7 @@ impl Cells {
         match plain.or_else(|| spelled(cell, self.decimal.unwrap_or(b'.'))) {
             Some(value) if self.na_numbers.contains(&value) => Ok(Cell::Missing),
             Some(value) if value.is_finite() => Ok(Cell::Number(value)),
-            Some(_) => Err(format!(
-                "{} is not a finite number; --na-value makes it a missing value",
-                quoted(cell)
-            )),
+            Some(_) => Err(format!("{} is not a finite number; {AS_MISSING}", quoted(cell))),
             None => refuse_dressed_number(cell).map(|()| Cell::Word),
         }
     }
@@ -105,7 +105,9 @@ impl Cells {
         match (spelled(cell, b'.'), spelled(cell, b',')) {
             (Some(one), Some(other)) if one != other && !cell.contains(&self.customary) => {
                 let (cell, small, large) = (quoted(cell), one.min(other), one.max(other));
-                Err(format!("{cell} may be {small} or {large}; give --decimal point or comma"))
+                Err(format!(
+                    "{cell} may be {small} or {large}; give --decimal point or --decimal comma"
+                ))
             }
             (Some(one), Some(other)) => Ok((one != other).then_some(self.customary)),
             _ => Ok(only_mark(cell)),
@@ -151,7 +153,7 @@ fn spelled(cell: &[u8], decimal: u8) -> Option<f64> {
 
 /// Fails on `12%` and the like, which as levels would silently lose their order.
 fn refuse_dressed_number(cell: &[u8]) -> Result<(), String> {
-    let word = text(cell)?;
+    let word = text_or_advice(cell)?;
     let bare =
         word.trim_matches(|letter: char| letter.is_whitespace() || "%$€£¥()-".contains(letter));
     let is_finite = |mark| spelled(bare.as_bytes(), mark).is_some_and(f64::is_finite);
@@ -159,9 +161,9 @@ fn refuse_dressed_number(cell: &[u8]) -> Result<(), String> {
         return Ok(());
     }
     let cause = if bare == word.trim_start_matches('-') {
-        "has another decimal mark than the table's other numbers; --decimal sets the mark"
+        "has another decimal mark than the table's other numbers; write them all with one mark, or if the others' only sets thousands apart, give --decimal"
     } else {
         "is not a plain number; save it without its format"
     };
-    Err(format!("{} {cause}, and --categorical reads a column as text", quoted(cell)))
+    Err(format!("{} {cause}", quoted(cell)))
 }

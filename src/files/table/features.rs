@@ -1,5 +1,6 @@
 //! From a table's cells to a model's columns.
 
+use crate::base::memory;
 use crate::data::schema::Feature;
 use crate::data::sparse::SparseRows;
 use crate::files::builder;
@@ -8,27 +9,100 @@ use crate::{Data, Result};
 /// Stands for a level that has no column.
 pub const NO_LEVEL: f64 = -1.0;
 
-/// Rows from `cells`, which hold a number or a level's position for each of the `features`.
-pub fn encode(cells: Vec<f64>, features: &[Feature]) -> Result<Data<'static>> {
-    let rows = cells.len() / features.len();
-    if features.iter().all(|feature| feature.levels.is_empty()) {
-        return builder::dense(rows, features.len(), cells);
+/// Rows that have a number or a level's position for each feature.
+pub struct FeatureCells {
+    width: usize,
+    values: Vec<f64>,
+    /// Where the values belong, if numbers that are 0 are left out.
+    sparse: Option<CellPositions>,
+}
+
+struct CellPositions {
+    /// By feature.
+    is_text: Vec<bool>,
+    /// Each value's feature, and where each row's values end.
+    features: Vec<u32>,
+    ends: Vec<usize>,
+}
+
+impl FeatureCells {
+    /// No rows yet, of features that each may be text. If `is_sparse`, memory follows the non-zeros.
+    pub fn new(is_text: impl ExactSizeIterator<Item = bool>, is_sparse: bool) -> Result<Self> {
+        let (width, is_text) = (is_text.len(), memory::collect(is_text)?);
+        let sparse = CellPositions { is_text, features: Vec::new(), ends: Vec::new() };
+        Ok(Self { width, values: Vec::new(), sparse: is_sparse.then_some(sparse) })
     }
-    let mut sparse = SparseRows::new(features.iter().map(Feature::columns).sum());
-    let (mut columns, mut values) = (Vec::new(), Vec::new());
-    for row in cells.chunks_exact(features.len()) {
-        columns.clear();
-        values.clear();
-        let mut first = 0;
-        for (feature, &cell) in features.iter().zip(row) {
-            let is_text = !feature.levels.is_empty();
-            if !(is_text && cell == NO_LEVEL) {
-                columns.push(if is_text { first + cell as u32 } else { first });
-                values.push(if is_text { 1.0 } else { cell });
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.values[..])
+    }
+
+    /// Adds a row, whose features come first in `values`.
+    #[inline]
+    pub fn push(&mut self, values: &[f64]) -> Result<()> {
+        let row = &values[..self.width];
+        let Some(sparse) = &mut self.sparse else { return memory::append(&mut self.values, row) };
+        for (feature, (&value, &is_text)) in (0..).zip(row.iter().zip(&sparse.is_text)) {
+            if value != 0.0 || is_text {
+                memory::push(&mut sparse.features, feature)?;
+                memory::push(&mut self.values, value)?;
             }
-            first += feature.columns() as u32;
         }
-        sparse.push(&columns, &values)?;
+        memory::push(&mut sparse.ends, self.values.len())
     }
-    Data::open_ended(sparse)
+
+    /// One feature's values, unless the rows are sparse.
+    pub fn column(&self, feature: usize) -> Option<impl Iterator<Item = &f64> + Clone> {
+        self.sparse.is_none().then(|| self.values.iter().skip(feature).step_by(self.width))
+    }
+
+    /// Moves each feature's levels to their new `positions`, of which a number has none.
+    pub fn renumber(&mut self, positions: &[Vec<f64>]) {
+        let renumber = |(value, new): (&mut f64, &Vec<f64>)| {
+            if !new.is_empty() {
+                *value = new[*value as usize];
+            }
+        };
+        let values = self.values.iter_mut();
+        match &self.sparse {
+            Some(sparse) => values
+                .zip(sparse.features.iter().map(|&at| &positions[at as usize]))
+                .for_each(renumber),
+            None if positions.iter().all(Vec::is_empty) => {}
+            None => values.zip(positions.iter().cycle()).for_each(renumber),
+        }
+    }
+
+    /// The rows, with a column for each level of a text feature.
+    pub fn encode(self, features: &[Feature]) -> Result<Data<'static>> {
+        let rows = self.sparse.as_ref().map_or(self.values.len() / self.width, |at| at.ends.len());
+        if self.sparse.is_none() && features.iter().all(|feature| feature.levels.is_empty()) {
+            return builder::dense(rows, self.width, self.values);
+        }
+        let (mut firsts, mut width) = (memory::with_capacity(self.width)?, 0);
+        for feature in features {
+            firsts.push(width as u32);
+            width += feature.columns();
+        }
+        let (mut encoded, mut start) = (SparseRows::new(width), 0);
+        let (mut columns, mut values) =
+            (memory::with_capacity(self.width)?, memory::with_capacity(self.width)?);
+        for row in 0..rows {
+            columns.clear();
+            values.clear();
+            let end = self.sparse.as_ref().map_or(start + self.width, |sparse| sparse.ends[row]);
+            for (at, &cell) in (start..).zip(&self.values[start..end]) {
+                let feature =
+                    self.sparse.as_ref().map_or(at - start, |sparse| sparse.features[at] as usize);
+                let is_text = !features[feature].levels.is_empty();
+                if !(is_text && cell == NO_LEVEL) {
+                    columns.push(firsts[feature] + if is_text { cell as u32 } else { 0 });
+                    values.push(if is_text { 1.0 } else { cell });
+                }
+            }
+            encoded.push(&columns, &values)?;
+            start = end;
+        }
+        Data::open_ended(encoded)
+    }
 }

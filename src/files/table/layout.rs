@@ -8,7 +8,7 @@ use super::options::TableOptions;
 use super::records::{Record, Records};
 use super::words::loose;
 use crate::base::error::ensure;
-use crate::files::input::{fault, text};
+use crate::files::input::{fault, text_or_advice};
 use crate::{Error, Result};
 
 /// The earlier wins a tie: commas are the likeliest to stand inside cells.
@@ -63,7 +63,7 @@ impl TableLayout {
             path.display()
         );
         let (start, has_header) = sample.find_start(options, expected).map_err(|record| {
-            let cause = "this line may be a header or a row; say which with --header yes or no";
+            let cause = "this line may be a header or a row; give --header yes if it names the columns, or else --header no";
             fault(path, record.line, cause)
         })?;
         let header = has_header.then(|| sample.records[start].clone());
@@ -92,6 +92,30 @@ impl TableLayout {
             header,
             first_line: if start > 0 { sample.records[start].line } else { first_line },
         })
+    }
+
+    /// That of a file which declares its columns' `names`. No delimiter splits its rows.
+    pub fn declared(names: Vec<String>) -> Self {
+        Self {
+            delimiter: 0,
+            decimal: Some(b'.'),
+            records_above: 0,
+            width: names.len(),
+            least_cells: names.len(),
+            names,
+            blank: Vec::new(),
+            has_row_names: false,
+            header: None,
+            first_line: 1,
+        }
+    }
+
+    /// The flags that read the same rows, but take no names from the header.
+    pub fn flags_to_skip_header(&self) -> Option<String> {
+        let header = self.header.as_ref()?;
+        let breaks = header.cells().flatten().filter(|&&byte| byte == b'\n').count() as u64;
+        let row_names = if self.has_row_names { " --ignore 1" } else { "" };
+        Some(format!("--header no --skip-lines {}{row_names}", header.line + breaks))
     }
 
     /// Whether a record below the header is a row, and not a comment or the header again.
@@ -124,7 +148,8 @@ fn is_comment(record: &Record) -> bool {
 }
 
 fn names(header: &Record, path: &Path) -> Result<Vec<String>> {
-    let names = header.cells().take(header.reach()).map(|cell| text(cell).map(str::to_owned));
+    let names =
+        header.cells().take(header.reach()).map(|cell| text_or_advice(cell).map(str::to_owned));
     let mut names: Vec<String> =
         names.collect::<Result<_, _>>().map_err(|cause| fault(path, header.line, cause))?;
     // NumPy writes its header as a comment.

@@ -1,8 +1,9 @@
-//! Tables, as spreadsheets, R and pandas save them.
+//! Tables, as spreadsheets, R, pandas and Weka save them.
 //!
 //! The first lines settle the [`layout`]. Whatever could be read in two ways is an error that names
 //! the option that decides, and no row is left out unless an option asks for that.
 
+mod arff;
 mod cells;
 mod features;
 mod layout;
@@ -14,6 +15,7 @@ mod records;
 mod training;
 mod words;
 
+pub use arff::is_arff;
 pub use options::{TableOptions, UnseenLevel};
 pub use prediction::{TableBatch, TableBatches};
 pub use training::TableFile;

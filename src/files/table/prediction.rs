@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::cells::Cell;
-use super::features::{NO_LEVEL, encode};
+use super::cells::{AS_MISSING, Cell};
+use super::features::{FeatureCells, NO_LEVEL};
 use super::options::{TableOptions, UnseenLevel};
 use super::plain_row::{CellUse, PlainRow};
 use super::reader::Table;
@@ -148,30 +148,29 @@ impl TableBatches {
 
     /// Reads the next rows, if there are any.
     pub fn read_batch(&mut self) -> Result<Option<TableBatch>> {
-        let (mut cells, mut labels, mut skipped, mut kept) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut labels, mut skipped, mut kept) = (Vec::new(), Vec::new(), Vec::new());
+        let is_text = self.features.iter().map(|feature| !feature.levels.is_empty());
+        let mut cells = FeatureCells::new(is_text, self.table.is_sparse())?;
         let end = self.table.records.bytes_read() + BATCH_BYTES as u64;
         let (mut rows, width) = (0, self.features.len());
-        let mut values = vec![f64::NAN; width + 1];
+        let mut values = memory::filled(f64::NAN, width + 1)?;
         while rows < BATCH_LINES as usize
             && self.table.records.bytes_read() < end
-            && cells.len() * size_of::<f64>() < BATCH_BYTES
+            && cells.bytes() < BATCH_BYTES
         {
-            memory::reserve(&mut cells, width)?;
-            if self.read_plain(&mut values)? {
-                cells.extend_from_slice(&values[..width]);
-                labels.push(values[width]);
-            } else if !self.table.advance()? {
+            let is_plain = self.read_plain(&mut values)?;
+            if !is_plain && !self.table.advance()? {
                 break;
-            } else if self.table.has_every_cell()? && self.read_features(&mut cells)? {
-                labels.push(self.read_label()?);
+            }
+            if is_plain || self.read_row(&mut values)? {
+                cells.push(&values)?;
+                memory::push(&mut labels, values[width])?;
             } else {
-                cells.truncate(labels.len() * width);
-                skipped.push(rows);
+                memory::push(&mut skipped, rows)?;
             }
             memory::reserve(&mut kept, self.keep.len())?;
             for &at in &self.keep {
-                kept.push(self.table.text(at)?.to_owned());
+                kept.push(memory::string(self.table.text(at)?)?);
             }
             rows += 1;
         }
@@ -180,12 +179,15 @@ impl TableBatches {
         if rows == 0 {
             return Ok(None);
         }
-        Ok(Some(TableBatch { data: encode(cells, &self.features)?, labels, skipped, kept }))
+        Ok(Some(TableBatch { data: cells.encode(&self.features)?, labels, skipped, kept }))
     }
 
-    /// Appends the current row's features, and tells whether they were all there.
-    fn read_features(&mut self, cells: &mut Vec<f64>) -> Result<bool> {
-        for index in 0..self.features.len() {
+    /// Writes the current row's `values`, and tells whether its features were all there.
+    fn read_row(&mut self, values: &mut [f64]) -> Result<bool> {
+        if !self.table.has_every_cell()? {
+            return Ok(false);
+        }
+        for (index, to) in values[..self.features.len()].iter_mut().enumerate() {
             let at = self.columns[index];
             let value = match &self.features[index].levels[..] {
                 [] => self.read_number(at)?,
@@ -201,10 +203,11 @@ impl TableBatches {
                 }
             };
             match value {
-                Some(value) => cells.push(value),
-                None => return self.table.allow_missing(at, "").map(|()| false),
+                Some(value) => *to = value,
+                None => return self.table.allow_missing(at, String::new).map(|()| false),
             }
         }
+        values[self.features.len()] = self.read_label()?;
         Ok(true)
     }
 
@@ -217,10 +220,9 @@ impl TableBatches {
         let cause = match self.table.cells.read(cell) {
             Ok(Cell::Number(value)) => return Ok(Some(value)),
             Ok(Cell::Missing) => return Ok(None),
-            Ok(Cell::Word) => format!(
-                "{} is a word where the model has numbers; --na-value makes it a missing value",
-                quoted(cell)
-            ),
+            Ok(Cell::Word) => {
+                format!("{} is a word where the model has numbers; {AS_MISSING}", quoted(cell))
+            }
             Err(cause) => cause,
         };
         Err(self.table.cell_fault(at, cause))
@@ -279,10 +281,13 @@ fn match_names(table: &Table, options: &TableOptions, schema: &TableSchema) -> R
             found if !is_feature => label = found,
             _ => bail!(
                 InvalidData,
-                "{}: the model needs a column named {}, and the header has none: {}; to go by position, give --header no --skip-lines 1",
+                "{}: the model needs a column named {}, and the header has none: {}{}",
                 table.path.display(),
                 quoted(place.name.as_bytes()),
-                table.suggest_column(&place.name).trim_end_matches('?')
+                table.suggest_column(&place.name).trim_end_matches('?'),
+                table.layout.flags_to_skip_header().map_or(String::new(), |flags| {
+                    format!("; if the columns are in the training table's order, give {flags}")
+                })
             ),
         }
     }
@@ -294,7 +299,7 @@ fn match_names(table: &Table, options: &TableOptions, schema: &TableSchema) -> R
 fn match_positions(table: &Table, options: &TableOptions, schema: &TableSchema) -> Result<Matched> {
     let (label, width) = (table.label(options.label.as_deref())?, table.layout.width);
     let ignored = table.columns("ignore", &options.ignore)?;
-    let others = table.other_columns(ignored.iter().copied().chain(label));
+    let others = table.other_columns(ignored.iter().copied().chain(label))?;
     let trained = schema.features.iter().map(|feature| feature.place.position);
     let trained_label = schema.label.as_ref().map(|place| place.position);
     let is_as_trained = width == schema.width
@@ -311,10 +316,15 @@ fn match_positions(table: &Table, options: &TableOptions, schema: &TableSchema) 
         }
         _ => bail!(
             InvalidData,
-            "{}: the table has {} columns for the model's {} features; name any others with --label and --ignore",
+            "{}: the table has {} columns for the model's {} features{}",
             table.path.display(),
             others.len(),
-            schema.features.len()
+            schema.features.len(),
+            if others.len() > schema.features.len() {
+                "; name the others with --label and --ignore"
+            } else {
+                ""
+            }
         ),
     }
 }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use memchr::memchr_iter;
 
+use super::arff::{Arff, is_arff};
 use super::cells::Cells;
 use super::layout::TableLayout;
 use super::options::TableOptions;
@@ -14,7 +15,7 @@ use super::records::{Record, Records};
 use super::words;
 use crate::base::error::{bail, ensure, suggest};
 use crate::base::memory;
-use crate::files::input::{Input, fault, quoted, text};
+use crate::files::input::{Input, fault, quoted, text_or_advice};
 use crate::{Error, Result};
 
 /// A column of one of these names holds the labels, unless an option names another.
@@ -28,6 +29,8 @@ pub struct Table {
     skip_missing: bool,
     pub records: Records<Replay>,
     pub row: Record,
+    /// The declarations, if the file is in ARFF.
+    pub arff: Option<Arff>,
 }
 
 impl Table {
@@ -38,6 +41,9 @@ impl Table {
             if !input.skip_line()? {
                 break;
             }
+        }
+        if is_arff(&mut input)? {
+            return Self::open_arff(input, options);
         }
         let first_line = input.line();
         let sample = read_sample(&mut input)?;
@@ -50,11 +56,49 @@ impl Table {
         for _ in 0..layout.records_above {
             records.read(&mut row)?;
         }
-        Ok(Self { path, layout, cells, skip_missing: options.skip_missing, records, row })
+        Ok(Self {
+            path,
+            layout,
+            cells,
+            skip_missing: options.skip_missing,
+            records,
+            row,
+            arff: None,
+        })
+    }
+
+    fn open_arff(input: Input, options: &TableOptions) -> Result<Self> {
+        let (path, first_line) = (input.path().to_owned(), input.line());
+        ensure!(
+            options.header.is_none() && options.delimiter.is_none() && options.decimal.is_none(),
+            InvalidOption,
+            "{} is in ARFF, which declares its layout; leave out --header, --delimiter and --decimal",
+            path.display()
+        );
+        let lines = Replay { sample: io::Cursor::default(), input };
+        let mut records = Records::new(lines, &path, first_line, b',');
+        let (arff, names) = Arff::open(&mut records)?;
+        Ok(Self {
+            path,
+            layout: TableLayout::declared(names),
+            cells: Cells::new(&options.na_values).with_marks(b',', Some(b'.')),
+            skip_missing: options.skip_missing,
+            records,
+            row: Record::default(),
+            arff: Some(arff),
+        })
+    }
+
+    /// Whether the rows leave out their zeros.
+    pub fn is_sparse(&self) -> bool {
+        self.arff.as_ref().is_some_and(|arff| arff.is_sparse)
     }
 
     /// Moves to the next row, if there is one.
     pub fn advance(&mut self) -> Result<bool> {
+        if let Some(arff) = &mut self.arff {
+            return arff.read(&mut self.records, &mut self.row);
+        }
         while self.records.read(&mut self.row)? {
             if self.layout.is_row(&self.row) {
                 return Ok(true);
@@ -70,13 +114,13 @@ impl Table {
         if let Some(at) = outside.find(|&at| !self.row.cell(at).is_empty()) {
             let (cell, width) = (quoted(self.row.cell(at)), layout.width);
             return Err(self.fault(format!(
-                "{cell} in column {} is outside the table, which has {width} columns; quote any cell that holds the delimiter, or give --delimiter",
+                "{cell} in column {} is outside the table, which has {width} columns; if a cell holds the delimiter, put it in quotes, and if another character separates the cells, give --delimiter",
                 at + 1
             )));
         }
         if len < layout.least_cells && !self.skip_missing {
             return Err(self.fault(format!(
-                "the row has {len} of the table's {} cells; --missing skip leaves out such rows",
+                "the row has {len} of the table's {} cells; if values are missing, --missing skip leaves out such rows, and if another character separates the cells, give --delimiter",
                 layout.width
             )));
         }
@@ -84,20 +128,22 @@ impl Table {
     }
 
     /// Fails unless a row that lacks a value in `column` may be skipped, and then offers `more` remedies.
-    pub fn allow_missing(&self, column: usize, more: &str) -> Result<()> {
+    pub fn allow_missing(&self, column: usize, more: impl FnOnce() -> String) -> Result<()> {
         if self.skip_missing {
             return Ok(());
         }
         let cause = match self.row.cell(column) {
+            [] if self.arff.is_some() => "the value is missing".to_owned(),
             [] => "the cell is empty".to_owned(),
             cell => format!("{} is a missing value", quoted(cell)),
         };
-        Err(self.cell_fault(column, format!("{cause}; --missing skip leaves out such rows{more}")))
+        Err(self
+            .cell_fault(column, format!("{cause}; --missing skip leaves out such rows{}", more())))
     }
 
     /// The row's cell in `column`, as it is written.
     pub fn text(&self, column: usize) -> Result<&str> {
-        text(self.row.cell(column)).map_err(|cause| self.cell_fault(column, cause))
+        text_or_advice(self.row.cell(column)).map_err(|cause| self.cell_fault(column, cause))
     }
 
     /// The row's cell in `column`, as a level or a class.
@@ -189,17 +235,18 @@ impl Table {
     }
 
     /// The columns that hold anything but row names, and are not among `taken`.
-    pub fn other_columns(&self, taken: impl IntoIterator<Item = usize>) -> Vec<usize> {
-        let mut is_free = vec![true; self.layout.width];
+    pub fn other_columns(&self, taken: impl IntoIterator<Item = usize>) -> Result<Vec<usize>> {
+        let mut is_free = memory::filled(true, self.layout.width)?;
         let unused =
             self.layout.blank.iter().copied().chain(self.layout.has_row_names.then_some(0));
         unused.chain(taken).for_each(|column| is_free[column] = false);
-        (0..is_free.len()).filter(|&column| is_free[column]).collect()
+        memory::collect((0..is_free.len()).filter(|&column| is_free[column]))
     }
 
     /// How the file was read, given what is known of its columns' `roles`.
     pub fn describe(&self, roles: &[String]) -> String {
-        let mut parts = self.layout.describe();
+        let mut parts =
+            if self.arff.is_some() { vec!["ARFF".to_owned()] } else { self.layout.describe() };
         parts.extend((self.cells.decimal() == Some(b',')).then(|| "decimal commas".to_owned()));
         [parts.join(", "), roles.join("; ")].join("; ").trim_end_matches("; ").to_owned()
     }

@@ -1,5 +1,6 @@
 //! The `csv` crate's records, with their padding trimmed, their lines counted and their size bounded.
 
+use std::fmt::Display;
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
@@ -21,6 +22,17 @@ pub struct Record {
 impl Record {
     pub fn len(&self) -> usize {
         self.fields.len()
+    }
+
+    /// Starts again with no cells, on this `line`.
+    pub fn restart(&mut self, line: u64) {
+        self.fields.clear();
+        self.line = line;
+    }
+
+    #[inline]
+    pub fn push(&mut self, field: &[u8]) {
+        self.fields.push_field(field);
     }
 
     /// A cell with its padding.
@@ -50,8 +62,9 @@ impl Record {
     }
 }
 
+/// A field without its padding.
 #[inline]
-fn trim(field: &[u8]) -> &[u8] {
+pub fn trim(field: &[u8]) -> &[u8] {
     const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
     if let [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] = field {
         return field;
@@ -96,6 +109,15 @@ impl<R: BufRead> Records<R> {
         &self.reader.get_ref().source
     }
 
+    /// The number of the next line.
+    pub fn next_line(&self) -> u64 {
+        self.lines_above + self.reader.position().line()
+    }
+
+    pub fn fault(&self, line: u64, cause: impl Display) -> Error {
+        fault(&self.path, line, cause)
+    }
+
     pub fn bytes_read(&self) -> u64 {
         self.reader.position().byte() + self.bytes_taken
     }
@@ -118,7 +140,7 @@ impl<R: BufRead> Records<R> {
     /// Reads the next record that has anything in it, if there is one.
     pub fn read(&mut self, record: &mut Record) -> Result<bool> {
         loop {
-            let line = self.lines_above + self.reader.position().line();
+            let line = self.next_line();
             let read = self.reader.read_byte_record(&mut record.fields);
             if !read.map_err(|error| self.explain(error, line))? {
                 return Ok(false);
@@ -126,7 +148,7 @@ impl<R: BufRead> Records<R> {
             let meter = self.reader.get_mut();
             (meter.bytes, meter.delimiters) = (0, 0);
             let (delimiter, is_unclosed) = (meter.delimiter, meter.ended);
-            let next_line = self.lines_above + self.reader.position().line();
+            let next_line = self.next_line();
             let breaks = match next_line - line {
                 1 if !is_unclosed => 0,
                 _ => memchr_iter(b'\n', record.fields.as_slice()).count() as u64,

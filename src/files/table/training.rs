@@ -2,18 +2,22 @@
 
 use std::collections::HashMap;
 
-use super::cells::Cell;
-use super::features::encode;
+use super::arff::Attribute;
+use super::cells::{AS_MISSING, Cell};
+use super::features::FeatureCells;
 use super::options::TableOptions;
 use super::plain_row::{CellUse, PlainRow};
 use super::reader::Table;
-use super::words::near_twins;
+use super::records::trim;
+use super::words::{composed, near_twins};
 use crate::base::error::{bail, ensure};
 use crate::base::limits::MAX_ROWS;
 use crate::base::memory;
+use crate::base::settings::exact_text;
 use crate::data::schema::{Feature, Place, TableSchema};
 use crate::files::input::{Input, quoted};
 use crate::files::share::RowShare;
+use crate::files::weights::{RowWeights, multiply_weights};
 use crate::{Data, Error, Machine, Result};
 
 /// A whole table's rows.
@@ -89,6 +93,39 @@ impl ColumnReader {
         Self { at, role, kind, levels: HashMap::new(), values: Vec::new() }
     }
 
+    /// Takes the kind of the column, and a feature's levels, from what an ARFF file declares.
+    fn declare(&mut self, table: &Table, attribute: &Attribute) -> Result<()> {
+        let is_declared_text = matches!(self.kind, ColumnKind::Declared);
+        let is_number = |value: &String| {
+            value.parse().is_ok_and(|x: f64| x.is_finite() && exact_text(x) == *value)
+        };
+        let is_text = is_declared_text
+            || match (attribute, self.role) {
+                // An indicator is one column, as in Weka, and so sparse rows stay sparse.
+                (Attribute::Nominal { values, .. }, Role::Feature) => values != &["0", "1"],
+                (Attribute::Nominal { values, .. }, Role::Label) => !values.iter().all(is_number),
+                (Attribute::Text, Role::Label) => true,
+                (Attribute::Text, Role::Feature) => bail!(
+                    InvalidData,
+                    "{}: {} holds strings or dates; leave it out with --ignore {2}, or if its values are a few categories, give --categorical {2}",
+                    table.path.display(),
+                    table.title(self.at),
+                    self.at + 1
+                ),
+                _ => false,
+            };
+        self.kind = if is_text { ColumnKind::Declared } else { ColumnKind::Numbers };
+        if let (true, Attribute::Nominal { values, .. }, Role::Feature) =
+            (is_text, attribute, self.role)
+        {
+            let cells = values.iter().map(|value| trim(value.as_bytes()));
+            for cell in cells.filter(|cell| !table.cells.is_declared_missing(cell)) {
+                self.add_level(&composed(&String::from_utf8_lossy(cell)))?;
+            }
+        }
+        Ok(())
+    }
+
     fn step((index, column): (usize, &Self)) -> (usize, CellUse) {
         let is_number = matches!(column.kind, ColumnKind::Numbers);
         (column.at, if is_number { CellUse::Number(index) } else { CellUse::Level(index) })
@@ -120,7 +157,10 @@ impl ColumnReader {
             };
             return Ok(if is_missing { Cell::Missing } else { Cell::Word });
         }
-        let read = table.cells.read(cell).map_err(|cause| table.cell_fault(self.at, cause))?;
+        let read = table
+            .cells
+            .read(cell)
+            .map_err(|cause| table.cell_fault(self.at, cause + &self.as_categories()))?;
         match (read, &self.kind) {
             (Cell::Number(weight), _) if self.role == Role::Weight && weight < 0.0 => {
                 return Err(table.cell_fault(self.at, format!("the weight {weight} is below 0")));
@@ -141,45 +181,58 @@ impl ColumnReader {
         Ok(read)
     }
 
+    /// The advice to read this column as text, if its role allows that.
+    fn as_categories(&self) -> String {
+        match self.role {
+            Role::Feature | Role::Label => {
+                format!(
+                    "; if it is one of the column's categories, give --categorical {}",
+                    self.at + 1
+                )
+            }
+            Role::Target => "; if it is a class, choose a classifier, such as c-svc".to_owned(),
+            Role::Weight | Role::Group => String::new(),
+        }
+    }
+
     fn stray_word(&self, table: &Table, line: u64, word: &[u8]) -> Error {
-        let remedy = match self.role {
-            Role::Feature | Role::Label => ", --categorical reads the column as text",
-            _ => "",
+        let (word, as_categories) = (quoted(word), self.as_categories());
+        let above = match table.arff {
+            None => {
+                "; if the line is above the rows, --header and --skip-lines say where they begin"
+            }
+            Some(_) => "",
         };
-        let cause = format!(
-            "{} is a word among numbers; --na-value makes it a missing value{remedy}, and --header and --skip-lines say where the rows begin",
-            quoted(word)
-        );
+        let cause = format!("{word} is a word among numbers; {AS_MISSING}{as_categories}{above}");
         table.fault_at(line, self.at, cause)
     }
 
     /// The number of the level that the current row has.
     fn level(&mut self, table: &Table) -> Result<f64> {
-        let word = &*table.word(self.at)?;
-        if let Some(&number) = self.levels.get(word) {
-            return Ok(number.into());
-        }
         if let ColumnKind::Undecided = self.kind {
             self.kind = ColumnKind::Words(table.row.line);
         }
+        self.add_level(&table.word(self.at)?)
+    }
+
+    fn add_level(&mut self, word: &str) -> Result<f64> {
+        if let Some(&number) = self.levels.get(word) {
+            return Ok(number.into());
+        }
         let number = self.levels.len() as u32;
-        let bytes = self.levels.len() * size_of::<(String, u32)>();
-        self.levels.try_reserve(1).map_err(|_| Error::OutOfMemory { bytes })?;
-        self.levels.insert(word.to_owned(), number);
+        memory::reserve_entry(&mut self.levels)?;
+        self.levels.insert(memory::string(word)?, number);
         Ok(number.into())
     }
 
-    /// The levels in byte order, so that the order of the rows does not matter. `values` are
-    /// renumbered to match.
-    fn sort_levels<'a>(&mut self, values: impl Iterator<Item = &'a mut f64>) -> Vec<String> {
-        let mut levels: Vec<(String, u32)> = self.levels.drain().collect();
-        if !levels.is_empty() {
-            levels.sort_unstable();
-            let mut rank = vec![0.0; levels.len()];
-            (0..levels.len()).for_each(|at| rank[levels[at].1 as usize] = at as f64);
-            values.for_each(|value| *value = rank[*value as usize]);
-        }
-        levels.into_iter().map(|(level, _)| level).collect()
+    /// The levels in byte order, so that the order of the rows does not matter, and the position among
+    /// them of each level's number.
+    fn sort_levels(&mut self) -> Result<(Vec<String>, Vec<f64>)> {
+        let mut levels = memory::collect(self.levels.drain())?;
+        levels.sort_unstable();
+        let mut positions = memory::filled(0.0, levels.len())?;
+        (0..levels.len()).for_each(|at| positions[levels[at].1 as usize] = at as f64);
+        Ok((memory::collect(levels.into_iter().map(|(level, _)| level))?, positions))
     }
 }
 
@@ -188,7 +241,9 @@ struct TableBuilder {
     columns: Vec<ColumnReader>,
     features: usize,
     label: Option<usize>,
-    cells: Vec<f64>,
+    cells: FeatureCells,
+    /// The weights that ARFF writes after a row.
+    row_weights: RowWeights,
     /// The rows that are complete.
     rows: usize,
 }
@@ -202,7 +257,10 @@ impl TableBuilder {
         let ignored = table.columns("ignore", &options.ignore)?;
         let texts = table.columns("categorical", &options.categorical)?;
         let (weight, group) = (find("weight", &options.weight)?, find("group", &options.group)?);
-        let label = table.label(options.label.as_deref())?;
+        // Weka's class is the last attribute.
+        let is_supervised = machine.is_some_and(Machine::is_supervised);
+        let last = (is_supervised && table.arff.is_some()).then(|| table.layout.width - 1);
+        let label = table.label(options.label.as_deref())?.or(last);
         let label_role = match machine {
             Some(machine) if machine.is_classifier() => Some(Role::Label),
             Some(machine) if machine.is_supervised() => Some(Role::Target),
@@ -210,10 +268,15 @@ impl TableBuilder {
             None => Some(Role::Label),
         };
         ensure!(
-            label.is_some() || !machine.is_some_and(Machine::is_supervised),
+            label.is_some() || !is_supervised,
             InvalidOption,
-            "{path}: say which column holds the labels with --label, by name or by number from 1 to {}",
-            table.layout.width
+            "{path}: say which column holds the labels with --label, by name or by number from 1 to {}{}",
+            table.layout.width,
+            if table.layout.width == 1 {
+                "; if the cells were not split, give --delimiter"
+            } else {
+                ""
+            }
         );
 
         let mut taken: Vec<usize> = [label, weight, group].into_iter().flatten().collect();
@@ -228,7 +291,7 @@ impl TableBuilder {
             );
         }
         taken.extend(ignored);
-        let features = table.other_columns(taken);
+        let features = table.other_columns(taken)?;
         ensure!(
             !features.is_empty(),
             InvalidData,
@@ -245,17 +308,28 @@ impl TableBuilder {
 
         let column =
             |at, role| ColumnReader::new(at, role, role == Role::Group || texts.contains(&at));
-        let mut columns: Vec<_> = features.iter().map(|&at| column(at, Role::Feature)).collect();
+        let mut columns = memory::collect(features.iter().map(|&at| column(at, Role::Feature)))?;
         let others =
             [label.zip(label_role), weight.zip(Some(Role::Weight)), group.zip(Some(Role::Group))];
-        columns.extend(others.into_iter().flatten().map(|(at, role)| column(at, role)));
-        Ok(Self { columns, features: features.len(), label, cells: Vec::new(), rows: 0 })
+        for (at, role) in others.into_iter().flatten() {
+            memory::push(&mut columns, column(at, role))?;
+        }
+        if let Some(arff) = &table.arff {
+            columns
+                .iter_mut()
+                .try_for_each(|column| column.declare(table, &arff.attributes[column.at]))?;
+        }
+        let is_text = |column: &ColumnReader| !matches!(column.kind, ColumnKind::Numbers);
+        let cells =
+            FeatureCells::new(columns[..features.len()].iter().map(is_text), table.is_sparse())?;
+        let row_weights = RowWeights::default();
+        Ok(Self { columns, features: features.len(), label, cells, row_weights, rows: 0 })
     }
 
     /// Reads every row, and returns the numbers of those that were skipped.
     fn read_rows(&mut self, table: &mut Table, share: RowShare) -> Result<Vec<usize>> {
         let (mut rows, mut skipped) = (0, Vec::new());
-        let (mut values, mut words) = (vec![0.0; self.columns.len()], Vec::new());
+        let (mut values, mut words) = (memory::filled(0.0, self.columns.len())?, Vec::new());
         let weight = self.columns.iter().position(|column| column.role == Role::Weight);
         let mut plain_row: Option<PlainRow> = None;
         loop {
@@ -275,14 +349,17 @@ impl TableBuilder {
             );
             if is_plain || self.read_cells(table, &mut values, &mut words)? {
                 // The first complete row settles what each column holds.
-                if self.cells.is_empty() {
+                if self.rows == 0 {
                     plain_row = PlainRow::new(
                         table,
                         self.columns.iter().enumerate().map(ColumnReader::step),
                     );
                 }
                 if share.has(self.rows) {
-                    memory::append(&mut self.cells, &values[..self.features])?;
+                    self.cells.push(&values)?;
+                }
+                if let Some(weight) = table.arff.as_ref().and_then(|arff| arff.weight) {
+                    self.row_weights.set(self.rows, weight)?;
                 }
                 self.rows += 1;
                 for (column, &value) in self.columns.iter_mut().zip(&values).skip(self.features) {
@@ -298,7 +375,7 @@ impl TableBuilder {
         ensure!(
             skipped.len() < rows,
             InvalidData,
-            "{path}: every row has a missing value; --ignore leaves out an empty column"
+            "{path}: every row has a missing value; if one column is empty throughout, leave it out with --ignore"
         );
         Ok(skipped)
     }
@@ -322,9 +399,19 @@ impl TableBuilder {
                 Cell::Number(value) => values[index] = value,
                 Cell::Word => words.push(index),
                 Cell::Missing => {
-                    return table
-                        .allow_missing(column.at, ", and --ignore a whole column")
-                        .map(|()| false);
+                    // `NA` may be Namibia.
+                    let may_be_level = !matches!(column.kind, ColumnKind::Numbers)
+                        && !table.cells.is_declared_missing(table.row.cell(column.at));
+                    let more = || {
+                        let as_level =
+                            if may_be_level { column.as_categories() } else { String::new() };
+                        let is_feature = column.role == Role::Feature;
+                        format!(
+                            "{}{as_level}",
+                            if is_feature { ", and --ignore a whole column" } else { "" }
+                        )
+                    };
+                    return table.allow_missing(column.at, more).map(|()| false);
                 }
             }
         }
@@ -345,28 +432,34 @@ impl TableBuilder {
         const FEW_LEVELS: usize = 20;
         let (rows, step) = (self.rows, options.share.step);
         let place = |at| Place { name: table.name(at).to_owned(), position: at };
-        let mut features = Vec::new();
+        let (mut features, mut positions) =
+            (memory::with_capacity(self.features)?, memory::with_capacity(self.features)?);
         let (mut roles, mut warnings) = (Vec::new(), Vec::new());
         for (index, column) in self.columns[..self.features].iter_mut().enumerate() {
-            let levels =
-                column.sort_levels(self.cells.iter_mut().skip(index).step_by(self.features));
+            let (levels, renumbered) = column.sort_levels()?;
+            positions.push(renumbered);
             if let ColumnKind::Words(line) = column.kind
                 && levels.len() > FEW_LEVELS.max(rows / 2)
             {
                 let cause = format!(
-                    "the column is text with {} different values in {rows} rows, such as {}; leave it out with --ignore, or keep it with --categorical",
+                    "the column is text with {} different values in {rows} rows, such as {}; if those are ids, give --ignore {2}, and if they are categories, give --categorical {2}",
                     levels.len(),
-                    quoted(levels[0].as_bytes())
+                    quoted(levels[0].as_bytes()),
+                    column.at + 1
                 );
                 return Err(table.fault_at(line, column.at, cause));
             }
-            let values = self.cells.iter().skip(index).step_by(self.features);
-            if levels.is_empty() && rows / step > FEW_LEVELS && counts_up(values) {
+            if levels.is_empty()
+                && rows / step > FEW_LEVELS
+                && self.cells.column(index).is_some_and(counts_up)
+            {
                 let title = table.title(column.at);
-                warnings
-                    .push(format!("{title} rises with every row; if it is an id, give --ignore"));
+                warnings.push(format!(
+                    "{title} rises with every row; if it is an id, give --ignore {}",
+                    column.at + 1
+                ));
             }
-            warnings.extend(doubt_levels(table, column.at, &levels));
+            warnings.extend(doubt_levels(table, column.at, &levels)?);
             features.push(Feature { place: place(column.at), levels });
         }
         roles.push(format!(
@@ -376,9 +469,10 @@ impl TableBuilder {
         ));
         roles.extend(describe_texts(table, &features));
 
+        self.cells.renumber(&positions);
         let mut file = TableFile {
             rows,
-            data: encode(self.cells, &features)?,
+            data: self.cells.encode(&features)?,
             labels: None,
             class_names: None,
             weights: None,
@@ -396,8 +490,11 @@ impl TableBuilder {
         roles.extend(self.label.map(|at| format!("labels in {}", table.title(at))));
         for mut column in self.columns.drain(self.features..) {
             let mut values = std::mem::take(&mut column.values);
-            let levels = column.sort_levels(values.iter_mut());
-            file.warnings.extend(doubt_levels(table, column.at, &levels));
+            let (levels, positions) = column.sort_levels()?;
+            if !levels.is_empty() {
+                values.iter_mut().for_each(|value| *value = positions[*value as usize]);
+            }
+            file.warnings.extend(doubt_levels(table, column.at, &levels)?);
             match column.role {
                 Role::Weight => {
                     roles.push(format!("weights in {}", table.title(column.at)));
@@ -405,7 +502,7 @@ impl TableBuilder {
                 }
                 Role::Group => {
                     roles.push(format!("{} groups in {}", levels.len(), table.title(column.at)));
-                    file.groups = Some(values.iter().map(|&level| level as i64).collect());
+                    file.groups = Some(memory::collect(values.iter().map(|&level| level as i64))?);
                 }
                 _ => {
                     file.class_names = Some(levels).filter(|levels| !levels.is_empty());
@@ -413,6 +510,9 @@ impl TableBuilder {
                 }
             }
         }
+        let row_weights = self.row_weights.finish(rows)?;
+        roles.extend(row_weights.is_some().then(|| "weights in braces".to_owned()));
+        multiply_weights(&mut file.weights, row_weights);
         file.description = table.describe(&roles);
         Ok(file)
     }
@@ -422,9 +522,10 @@ fn counts_up<'a>(mut values: impl Iterator<Item = &'a f64> + Clone) -> bool {
     values.clone().is_sorted_by(|a, b| a < b) && values.all(|value| value.fract() == 0.0)
 }
 
-fn doubt_levels(table: &Table, column: usize, levels: &[String]) -> Option<String> {
-    let [one, other] = near_twins(levels)?.map(|level| quoted(level.as_bytes()));
-    Some(format!("{} has both {one} and {other}, which are kept apart", table.title(column)))
+fn doubt_levels(table: &Table, column: usize, levels: &[String]) -> Result<Option<String>> {
+    let Some(twins) = near_twins(levels)? else { return Ok(None) };
+    let [one, other] = twins.map(|level| quoted(level.as_bytes()));
+    Ok(Some(format!("{} has both {one} and {other}, which are kept apart", table.title(column))))
 }
 
 fn describe_texts(table: &Table, features: &[Feature]) -> Option<String> {

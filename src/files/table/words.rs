@@ -5,6 +5,9 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
+use crate::Result;
+use crate::base::memory;
+
 /// One spelling for text that Unicode holds to be equal, as `é` is to `e` with an accent after it.
 pub fn composed(text: &str) -> Cow<'_, str> {
     if text.is_ascii() { text.into() } else { text.nfc().collect() }
@@ -17,7 +20,13 @@ pub fn loose(text: &str) -> String {
 }
 
 /// Two of `levels` that are probably meant as one.
-pub fn near_twins(levels: &[String]) -> Option<[&str; 2]> {
+pub fn near_twins(levels: &[String]) -> Result<Option<[&str; 2]>> {
     let mut seen = HashMap::new();
-    levels.iter().find_map(|level| Some([seen.insert(loose(level), level.as_str())?, level]))
+    for level in levels {
+        memory::reserve_entry(&mut seen)?;
+        if let Some(twin) = seen.insert(memory::string(&loose(level))?, level.as_str()) {
+            return Ok(Some([twin, level]));
+        }
+    }
+    Ok(None)
 }
