@@ -45,7 +45,9 @@ fn advice_about_a_table_gives_the_model_of_the_table_that_was_meant() {
         .map(|rows| format!("id,x,label\n{rows}"));
     let with_ids = [&words, &numbers].map(|table| [table, "give --ignore 1", "--ignore 1", &plain]);
     let fit = |table: &str, flags: &str| {
-        format!("mercer train {table} -o m {flags} && mercer inspect m --show coefficients")
+        format!(
+            r#"mercer train {table} -o m {flags} --gamma 0.3 --json | grep -o '"dual_obj[^,]*'"#
+        )
     };
     for [table, advice, flags, meant] in TABLES.iter().copied().chain(with_ids) {
         shell.write("t.csv", table);

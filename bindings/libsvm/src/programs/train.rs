@@ -140,10 +140,12 @@ fn read(path: &Path, parameters: &mut Parameters) -> Outcome<Problem> {
         if parameters.machine == Machine::OneClass { Labels::Any } else { Labels::Required };
     let reader = SparseReader::new(open("can't open input file", path)?).labels(labels);
     if parameters.kernel.kind == KernelType::Precomputed {
-        let GramFile { data, labels, serials, .. } = reader.read_gram().map_err(Failure::of_rows)?;
+        let GramFile { data, labels, serials, .. } =
+            reader.read_gram().map_err(Failure::of_rows)?;
         return Ok(Problem { data, labels, schema: Schema::Gram { serials } });
     }
-    let SparseFile { data, labels, first_index, .. } = reader.read_all(1).map_err(Failure::of_rows)?;
+    let SparseFile { data, labels, first_index, .. } =
+        reader.read_all(1).map_err(Failure::of_rows)?;
     let largest_index = (data.columns() + first_index as usize).saturating_sub(1);
     if parameters.kernel.gamma == 0.0 && largest_index > 0 {
         parameters.kernel.gamma = 1.0 / largest_index as f64;
