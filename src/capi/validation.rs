@@ -202,9 +202,10 @@ pub(super) unsafe fn read_folds(
 ) -> CallResult<Folds> {
     match (folds, fold_of.is_null()) {
         (_, true) => Ok(Folds::Count(folds)),
-        // SAFETY: the caller's promise.
         (0, false) => {
-            Ok(Folds::Given(memory::copied(unsafe { array("fold_of", fold_of, count) }?)?))
+            // SAFETY: the caller's promise.
+            let numbers = unsafe { array("fold_of", fold_of, count) }?;
+            Ok(Folds::Given(memory::copied(numbers)?))
         }
         _ => Err(Failure::argument(format!("`folds` is {folds}, but must be 0 with `fold_of`"))),
     }

@@ -71,7 +71,9 @@ impl TrainingSet {
             return flags::misuse("a precomputed kernel cannot be split among ranks");
         }
         let mut set = Self::read_with(path, arguments, Some(params.machine()), is_gram, share)?;
-        if let Schema::Table(table) = &set.schema {
+        if let Schema::Table(table) = &set.schema
+            && params.settings.is_set(options::UNSCALED)
+        {
             let (titles, spared) = (table.titles(), params.settings.get(options::UNSCALED));
             let spared = Vec::from_iter(spared.iter().filter_map(|&at| titles.get(at as usize)));
             if !spared.is_empty() {

@@ -1,4 +1,10 @@
 //! Dense symmetric matrices: their eigenvectors, and a Cholesky factor that threads share.
+//!
+//! The factor is not `faer`'s, as R users compile the library to install it. With the fewest features,
+//! faer 0.24 took 163 s of processor time to build, against 41 s for nalgebra. On one thread it factored
+//! 4,000 rows in 0.74 s, against 0.89 s here, and found the eigenvectors of 1,000 in 0.17 s, against 0.57 s.
+//! It also needs the whole square, cannot be cancelled, and leaves a buffer of twice the L3 cache on each
+//! thread that calls it.
 
 use std::ops::Range;
 
@@ -23,16 +29,22 @@ pub fn eigenpairs(matrix: ArrayView2<'_, f64>) -> Result<(Vec<f64>, Array2<f64>)
     let unit = matrix.fold(f64::MIN_POSITIVE, |largest, value| value.abs().max(largest));
     // nalgebra judges each entry against its neighbours, and so would chase rounding errors through a
     // null space. A shift leaves none.
-    let shifted = DMatrix::from_fn(len, len, |i, j| matrix[(i, j)] / unit + f64::from(i == j));
+    let mut shifted = DMatrix::from_vec(len, len, memory::filled(0.0, len * len)?);
+    matrix
+        .indexed_iter()
+        .for_each(|((i, j), value)| shifted[(i, j)] = value / unit + f64::from(i == j));
+    // nalgebra makes the eigenvectors itself and cannot report a refusal, so it gets room that was just ours.
+    drop(std::hint::black_box(memory::with_capacity::<f64>(len * len)?));
     let Some(eigen) = shifted.try_symmetric_eigen(f64::EPSILON, 100 * len) else {
         bail!(Numerical, "the dense eigensolver did not converge; check that the kernel is valid");
     };
     let mut order: Vec<usize> = (0..len).collect();
     order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
-    Ok((
-        order.iter().map(|&pair| (eigen.eigenvalues[pair] - 1.0) * unit).collect(),
-        Array2::from_shape_fn((len, len), |(pair, i)| eigen.eigenvectors[(i, order[pair])]),
-    ))
+    let mut vectors = memory::zeros(len, len)?;
+    vectors
+        .indexed_iter_mut()
+        .for_each(|((pair, i), to)| *to = eigen.eigenvectors[(i, order[pair])]);
+    Ok((order.iter().map(|&pair| (eigen.eigenvalues[pair] - 1.0) * unit).collect(), vectors))
 }
 
 /// Refuses numbers that were made from a kernel's values, if they have overflowed.
