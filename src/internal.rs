@@ -6,7 +6,6 @@ pub use crate::base::limits::MAX_GRID_POINTS;
 pub use crate::base::options::{OPTIONS, OptionSpec};
 pub use crate::base::output::OutputFile;
 pub use crate::base::profile::Profile;
-pub use crate::base::ranks::{Exchange, Ranks};
 pub use crate::base::settings::Settings;
 pub use crate::base::settings::exact_text;
 pub use crate::base::threads::{Pool, default_threads};
@@ -18,8 +17,9 @@ pub use crate::data::row::Sorter;
 pub use crate::data::scaling::Scaling;
 pub use crate::data::schema::{Schema, TableSchema};
 pub use crate::data::sparse::SparseRows;
-pub use crate::machine::fit_profiled;
-pub use crate::model::{Calibrated, Expansion, Head, Parts, Shape, libsvm, pairs};
+pub use crate::engine::{Effort, Expansion, Overrides, Policy, Rung, pairs};
+pub use crate::model::{Calibrated, Head, Parts, Shape, libsvm};
+pub use crate::ranks::{Exchange, Ranks};
 pub use crate::selection::{CurvePoint, LearningCurve};
 
 /// The readers of data files.

@@ -20,6 +20,7 @@ mod capi;
 #[cfg(feature = "cli")]
 mod cli;
 mod data;
+mod engine;
 #[cfg(feature = "files")]
 mod files;
 #[doc(hidden)]
@@ -27,6 +28,10 @@ pub mod internal;
 mod kernel;
 mod machine;
 mod model;
+#[cfg_attr(
+    not(feature = "cli"),
+    expect(dead_code, unused_imports, reason = "only the command line shares a fit")
+)]
 mod ranks;
 mod selection;
 mod solver;
@@ -40,8 +45,9 @@ pub use calibration::{Calibration, Calibrator};
 pub use data::examples::Examples;
 pub use data::sparse::SparseIndex;
 pub use data::{Data, Row};
+pub use engine::MercerCheck;
+pub use kernel::Kernel;
 pub use kernel::callback::Threading;
-pub use kernel::{Kernel, MercerCheck};
 pub use machine::Params;
 pub use model::{Model, Output, Predictor, ProblemReport, Report, RowReport, RowStatus};
 pub use selection::{Folds, Metric, Search, Trial, Tuning, Validation};

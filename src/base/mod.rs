@@ -1,4 +1,4 @@
-//! What every other layer stands on: errors, options, limits, memory, SIMD, threads and ranks.
+//! What every other layer stands on: errors, options, limits, memory, SIMD and threads.
 
 pub mod checkpoint;
 mod descriptors;
@@ -12,7 +12,6 @@ pub mod output;
 pub mod profile;
 pub mod progress;
 pub mod ranges;
-pub mod ranks;
 pub mod settings;
 #[allow(missing_docs, reason = "its operations are named as in arithmetic")]
 pub mod simd;

@@ -87,6 +87,14 @@ macro_rules! options {
 }
 
 choice! {
+    /// Where a one-class model puts the rows on its boundary.
+    Boundary {
+        Inside = "inside",
+        Exact = "exact",
+    }
+}
+
+choice! {
     /// How kernel PCA finds its eigenvectors.
     Eigensolver {
         Auto = "auto",
@@ -203,6 +211,13 @@ options! {
         default: Some("0.5"),
         applies_to: |machine| matches!(machine, NuSvc | NuSvr | OneClass),
         help: "At most this share of rows are errors, and at least this share are support vectors",
+    }
+    BOUNDARY: Boundary {
+        name: "boundary",
+        kind: Kind::Choice(Boundary::WORDS),
+        default: Some("inside"),
+        applies_to: |machine| machine == OneClass,
+        help: "Lower rho within the tolerance so that rows on the boundary are inside, or leave it as LIBSVM does",
     }
     EPSILON: f64 {
         name: "epsilon",

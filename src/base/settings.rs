@@ -4,7 +4,7 @@ use crate::base::error::{Result, bail, ensure};
 use crate::base::kind::{Kind, OptionValue, split_class_weight};
 use crate::base::machines::Machine;
 use crate::base::memory;
-use crate::base::options::{CLASS_WEIGHT, Key, OptionSpec};
+use crate::base::options::{CACHE_MB, CLASS_WEIGHT, Key, OptionSpec};
 
 /// Options are kept as text, the form in which they are typed, shown and saved. Rust prints the
 /// shortest digits that read back exactly, so nothing is lost.
@@ -81,6 +81,11 @@ impl Settings {
     pub fn class_weights(&self) -> impl Iterator<Item = (&str, f64)> {
         let chosen = self.chosen().filter(|&(name, _)| name == CLASS_WEIGHT.name);
         chosen.filter_map(|(_, value)| split_class_weight(value))
+    }
+
+    /// The option `cache-mb`, in bytes.
+    pub(crate) fn cache_bytes(&self) -> usize {
+        (self.get(CACHE_MB) * f64::from(1 << 20)) as usize
     }
 
     /// Whether `class-weight` was given `balanced`.

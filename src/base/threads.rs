@@ -6,11 +6,12 @@
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::base::memory;
 use crate::base::profile::Phase;
 use crate::base::progress::{Monitor, Observer};
 use crate::{Error, Result};
@@ -167,11 +168,11 @@ impl Pool<'_> {
         work: Work,
         task: impl Fn(Pool<'_>, &mut S, I) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let mut results: Vec<Option<R>> = (0..items.len()).map(|_| None).collect();
+        let mut results: Vec<Option<R>> = memory::collect((0..items.len()).map(|_| None))?;
         self.for_each(items.zip(&mut results), work, |pool, scratch, (item, result)| {
             task(pool, scratch, item).map(|value| *result = Some(value))
         })?;
-        Ok(results.into_iter().flatten().collect())
+        memory::collect(results.into_iter().map(|result| result.expect("every task has run")))
     }
 
     /// Runs `shift` here and on up to `wanted` idle workers, and waits for all of them.
@@ -249,4 +250,12 @@ fn with_workers<R>(workers: usize, job: impl FnOnce(&ThreadPool) -> R) -> Option
 /// Locks a mutex whose contents stay valid if a holder panics.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// What is in `slot`, made first if need be. Threads that race here make equal values, and one is kept.
+pub fn once<T>(slot: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match slot.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| slot.get_or_init(|| value)),
+    }
 }

@@ -243,7 +243,7 @@ impl mercer_data {
             weights: self.weights.as_deref(),
             groups: self.groups.as_deref(),
             class_names: self.class_names.as_deref(),
-            shared: None,
+            rows: self.data.rows(),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
-use crate::internal::files::{Input, Labels, SparseReader, TableBatches};
+use crate::internal::files::{Labels, SparseReader, TableBatches, TextFile};
 use crate::internal::{Schema, TableSchema, exact_text};
 use crate::{Data, Error, Model, Result};
 use clap::{Arg, ArgMatches};
@@ -102,7 +102,7 @@ impl Batches {
         Ok(Self { source, classes })
     }
 
-    pub fn input(&self) -> &Input {
+    pub fn input(&self) -> &TextFile {
         match &self.source {
             BatchReader::Sparse { reader, .. } | BatchReader::Gram { reader, .. } => reader.input(),
             BatchReader::Table(batches) => batches.input(),

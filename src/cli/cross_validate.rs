@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::base::options;
-use crate::internal::files::Input;
+use crate::internal::files::TextFile;
 use crate::internal::{Schema, exact_text};
 use crate::{Folds, Output, Result, Validation};
 use clap::{Arg, ArgMatches, Command, value_parser};
@@ -52,7 +52,7 @@ pub fn folds(arguments: &ArgMatches, set: &TrainingSet) -> Result<Folds> {
         let count = arguments.get_one::<u32>("folds");
         return Ok(count.map_or_else(Folds::default, |&count| Folds::Count(count as usize)));
     };
-    let input = Input::open(path, flags::text(arguments, "encoding"))?;
+    let input = TextFile::open(path, flags::text(arguments, "encoding"))?;
     set.read_column(input, |line| line.parse().or(Err("is not a whole number"))).map(Folds::Given)
 }
 

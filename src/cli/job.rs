@@ -10,10 +10,12 @@ use signal_hook::consts::SIGTERM;
 
 use crate::base::checkpoint::{Checkpoint, Fingerprint, digest};
 use crate::base::memory;
-use crate::base::ranks::Ranks;
+use crate::base::options;
 use crate::cli::console;
 use crate::cli::flags::{self, misuse};
+use crate::engine::Backend;
 use crate::files::RowShare;
+use crate::ranks::{Cluster, Ranks};
 use crate::selection::Scheduler;
 use crate::{Data, Error, Examples, Params, Result};
 
@@ -51,9 +53,19 @@ pub fn row_share() -> RowShare {
     RowShare { first: ranks().rank(), step: ranks().size() }
 }
 
-/// `examples`, whose data is this process's [`row_share`] of so many `rows`.
-pub fn shared(examples: Examples<'_>, rows: usize) -> Examples<'_> {
-    examples.shared(ranks(), rows)
+/// Runs `fit` with the backend that has the rows of `examples`, whose data is this process's
+/// [`row_share`]. Only the leader has a result.
+pub fn fit<R>(
+    params: &Params,
+    examples: Examples<'_>,
+    fit: impl FnOnce(&dyn Backend) -> Result<R>,
+) -> Result<Option<R>> {
+    if !is_shared() {
+        return fit(examples.data).map(Some);
+    }
+    let stop = params.checkpoint.as_ref().map(|checkpoint| checkpoint.stop_flag());
+    let cluster = Cluster::new(ranks(), examples, stop.unwrap_or_default())?;
+    cluster.run(params.machine(), params.settings.get(options::THREADS), || fit(&cluster))
 }
 
 /// Who runs a search's jobs.
@@ -101,7 +113,7 @@ pub fn checkpoint_flags() -> [Arg; 2] {
 /// From now on SIGTERM only tells it to stop.
 pub fn checkpoint(
     arguments: &ArgMatches,
-    examples: Examples<'_>,
+    (examples, share): (Examples<'_>, RowShare),
     params: &Params,
     others: impl Serialize,
 ) -> Result<Option<Arc<Checkpoint>>> {
@@ -119,7 +131,8 @@ pub fn checkpoint(
         |name: &str| ["threads", "cache-mb", "max-seconds", "max-iterations"].contains(&name);
     let chosen = Vec::from_iter(params.settings.chosen().filter(|option| !is_incidental(option.0)));
     let options = digest((env!("CARGO_PKG_VERSION"), params.machine().name(), chosen, others));
-    let fingerprint = Fingerprint { data: examples.digest()?, options };
+    let holders = if share == RowShare::ALL { Ranks::ALONE } else { ranks() };
+    let fingerprint = Fingerprint { data: holders.digest(examples)?, options };
     let checkpoint = ranks().open_checkpoint(path, fingerprint, seconds)?;
     if checkpoint.pieces() > 0 {
         console::say(format!("resuming from {}", path.display()));

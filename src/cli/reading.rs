@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::Result;
-use crate::internal::files::{self, Input, TableOptions, UnseenLevel};
+use crate::internal::files::{self, TableOptions, TextFile, UnseenLevel};
 use clap::{Arg, ArgAction, ArgMatches};
 
 use crate::cli::flags::{self, choice, misuse, valued};
@@ -54,8 +54,8 @@ pub fn is_gram(kernel: &str) -> bool {
 
 /// An open data file of either format.
 pub enum DataFile {
-    Sparse(Input),
-    Table(Input, Box<TableOptions>),
+    Sparse(TextFile),
+    Table(TextFile, Box<TableOptions>),
 }
 
 impl DataFile {
@@ -66,7 +66,7 @@ impl DataFile {
             );
         }
         let options = table_options(arguments)?;
-        let mut input = Input::open(path, flags::text(arguments, "encoding"))?;
+        let mut input = TextFile::open(path, flags::text(arguments, "encoding"))?;
         input.check_is_text()?;
         let is_table = match flags::text(arguments, "format") {
             Some(format) => format == "table",

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use crate::internal::{Profile, exact_text, fit_profiled};
+use crate::internal::{Profile, exact_text};
+use crate::machine::fit_profiled;
 use crate::{Model, Report, Result};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::{Value, json};
@@ -60,16 +61,17 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
 
     let schedule = arguments.get_one::<(f64, f64)>("schedule");
     let others = schedule.map(|(factor, beta)| (factor.to_bits(), beta.to_bits()));
-    params.checkpoint = job::checkpoint(arguments, set.examples(), &params, others)?;
+    params.checkpoint =
+        job::checkpoint(arguments, (set.examples(), job::row_share()), &params, others)?;
 
     let (started, bar) = (Instant::now(), Bar::start("fitting"));
-    let (model, profile) = match schedule {
-        Some(&(factor, beta)) => (
-            params.fit_scheduled(set.examples(), factor, beta, Some(&mut bar.observer()))?,
-            Profile::default(),
-        ),
-        None => fit_profiled(&params, set.examples(), &mut bar.observer())?,
-    };
+    let fitted = job::fit(&params, set.examples(), |backend| match schedule {
+        Some(&(factor, beta)) => params
+            .fit_scheduled_on((set.examples(), backend), factor, beta, Some(&mut bar.observer()))
+            .map(|model| (model, Profile::default())),
+        None => fit_profiled(&params, set.examples(), backend, &mut bar.observer()),
+    })?;
+    let Some((model, profile)) = fitted else { return Ok(()) };
     drop(bar);
     let seconds = started.elapsed().as_secs_f64();
     params.checkpoint.iter().try_for_each(|checkpoint| checkpoint.save())?;

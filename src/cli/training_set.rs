@@ -8,7 +8,7 @@ use crate::base::options;
 use crate::data::statistics::Statistics;
 use crate::internal::Schema;
 use crate::internal::files::{
-    Input, Labels, RowShare, SparseReader, TableFile, TableOptions, fault, multiply_weights,
+    Labels, RowShare, SparseReader, TableFile, TableOptions, TextFile, fault, multiply_weights,
     quoted, text_or_advice,
 };
 use crate::{Data, Error, Examples, Machine, Params, Result};
@@ -16,7 +16,6 @@ use clap::{Arg, ArgMatches, value_parser};
 
 use crate::cli::console::{self, count, listed, printable};
 use crate::cli::flags::{self, valued};
-use crate::cli::job;
 use crate::cli::reading::{self, DataFile, FILES, TABLES};
 
 /// The flags that [`TrainingSet::read`] honours.
@@ -43,7 +42,6 @@ pub struct TrainingSet {
     /// This rank's share of the rows, if they are split. The other fields are about all of them.
     pub data: Data<'static>,
     pub rows: usize,
-    share: RowShare,
     pub labels: Option<Vec<f64>>,
     pub class_names: Option<Vec<String>>,
     pub weights: Option<Vec<f64>>,
@@ -85,7 +83,7 @@ impl TrainingSet {
         }
         let encoding = flags::text(arguments, "encoding");
         if let Some(path) = flags::optional_path(arguments, "weights") {
-            let given = set.read_column(Input::open(path, encoding)?, |line| {
+            let given = set.read_column(TextFile::open(path, encoding)?, |line| {
                 let weight = line.parse().ok().filter(|&w: &f64| w.is_finite() && w >= 0.0);
                 weight.ok_or("is not a weight: a finite number, 0 or more")
             })?;
@@ -93,7 +91,7 @@ impl TrainingSet {
         }
         if let Some(path) = flags::optional_path(arguments, "groups") {
             let mut numbers = HashMap::new();
-            set.groups = Some(set.read_column(Input::open(path, encoding)?, |line| {
+            set.groups = Some(set.read_column(TextFile::open(path, encoding)?, |line| {
                 let next = numbers.len() as i64;
                 Ok(*numbers.entry(line.to_owned()).or_insert(next))
             })?);
@@ -142,7 +140,6 @@ impl TrainingSet {
         Ok(Self {
             data,
             rows,
-            share,
             labels,
             class_names: None,
             weights,
@@ -152,7 +149,11 @@ impl TrainingSet {
         })
     }
 
-    fn read_table(input: Input, options: &TableOptions, machine: Option<Machine>) -> Result<Self> {
+    fn read_table(
+        input: TextFile,
+        options: &TableOptions,
+        machine: Option<Machine>,
+    ) -> Result<Self> {
         let path = input.path().display().to_string();
         let TableFile {
             rows,
@@ -172,23 +173,13 @@ impl TrainingSet {
             console::say(format!("{path}: skipped {} with a missing value", count(skipped, "row")));
         }
         let schema = Schema::Table(schema);
-        Ok(Self {
-            data,
-            rows,
-            share: options.share,
-            labels,
-            class_names,
-            weights,
-            groups,
-            schema,
-            skipped,
-        })
+        Ok(Self { data, rows, labels, class_names, weights, groups, schema, skipped })
     }
 
     /// Reads a file with a line for each row of the data, skipped or not.
     pub fn read_column<T>(
         &self,
-        mut input: Input,
+        mut input: TextFile,
         mut parse: impl FnMut(&str) -> Result<T, &'static str>,
     ) -> Result<Vec<T>> {
         let skipped =
@@ -248,6 +239,6 @@ impl TrainingSet {
         if let Some(groups) = &self.groups {
             examples = examples.groups(groups);
         }
-        if self.share == RowShare::ALL { examples } else { job::shared(examples, self.rows) }
+        Examples { rows: self.rows, ..examples }
     }
 }

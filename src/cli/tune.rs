@@ -46,7 +46,8 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     // Unlike a fit, a point that met max-iterations is finished, so that limit is part of the search.
     let texts = ["metric", "max-iterations"].map(|name| flags::text(arguments, name));
     let what = ("tune", grid::axes(arguments)?, texts, format!("{folds:?}"));
-    let checkpoint = job::checkpoint(arguments, set.examples(), &first, what)?;
+    let checkpoint =
+        job::checkpoint(arguments, (set.examples(), crate::files::RowShare::ALL), &first, what)?;
     let (scheduler, checkpoint) = (job::scheduler(), checkpoint.as_deref());
 
     let (started, bar, interrupt) = (Instant::now(), Bar::start("tuning"), Interrupt::catch());

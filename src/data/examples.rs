@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::base::checkpoint::digest;
 use crate::base::error::{bail, ensure};
-use crate::base::ranks::Ranks;
+use crate::base::memory;
 use crate::data::Data;
 
 /// What a machine learns from: rows, and optionally a label, a weight and a group for each.
@@ -14,8 +14,8 @@ pub struct Examples<'a> {
     pub(crate) weights: Option<&'a [f64]>,
     pub(crate) groups: Option<&'a [i64]>,
     pub(crate) class_names: Option<&'a [String]>,
-    /// If `data` is only this rank's share: the ranks, and the number of all their rows.
-    pub(crate) shared: Option<(Ranks, usize)>,
+    /// How many there are. That is more than `data` has if some of the rows are held elsewhere.
+    pub(crate) rows: usize,
 }
 
 impl<'a> Examples<'a> {
@@ -26,7 +26,14 @@ impl<'a> Examples<'a> {
 
     /// Rows alone, for a machine such as `one-class`.
     pub fn unlabelled(data: &'a Data<'a>) -> Self {
-        Self { data, labels: None, weights: None, groups: None, class_names: None, shared: None }
+        Self {
+            data,
+            labels: None,
+            weights: None,
+            groups: None,
+            class_names: None,
+            rows: data.rows(),
+        }
     }
 
     /// A weight of w equals w copies of the row, and 0 equals leaving it out.
@@ -44,35 +51,13 @@ impl<'a> Examples<'a> {
         Self { class_names: Some(names), ..self }
     }
 
-    /// Says that the data is this rank's share of so many `rows`, which were dealt to `ranks` in turn.
-    /// Labels, weights and groups are those of all rows.
-    #[doc(hidden)]
-    pub fn shared(self, ranks: Ranks, rows: usize) -> Self {
-        Self { shared: Some((ranks, rows)), ..self }
-    }
-
-    /// The ranks among which the rows are split.
-    pub(crate) fn ranks(&self) -> Ranks {
-        self.shared.map_or(Ranks::ALONE, |(ranks, _)| ranks)
-    }
-
-    /// The number of examples, on all ranks.
     pub(crate) fn rows(&self) -> usize {
-        self.shared.map_or(self.data.rows(), |(_, rows)| rows)
+        self.rows
     }
 
     /// Checks that the parts fit together.
     pub(crate) fn check(&self) -> Result<()> {
-        let rows = self.rows();
-        if !self.ranks().is_alone() {
-            let seen =
-                self.ranks().gather((rows, self.data.columns(), self.digest_beside_rows()))?;
-            ensure!(
-                seen.iter().all(|own| *own == seen[0]),
-                InvalidData,
-                "the ranks have read different files"
-            );
-        }
+        let rows = self.rows;
         ensure!(rows > 0, InvalidData, "there are no rows");
         ensure!(
             self.groups.is_none_or(|groups| groups.len() == rows),
@@ -84,28 +69,21 @@ impl<'a> Examples<'a> {
         self.weights.map_or(Ok(()), |weights| check_weights(weights, rows))
     }
 
-    /// A number that tells these examples from others, in whichever form their rows are stored.
-    #[doc(hidden)]
-    pub fn digest(&self) -> Result<u64> {
-        let (ranks, mut entries, mut rows) = (self.ranks(), Vec::new(), 0u64);
-        for (place, row) in (0..self.rows()).filter(|&row| ranks.has(row)).enumerate() {
-            entries.clear();
-            self.data.row(place).for_each(|column, value| {
-                entries.extend((value != 0.0).then_some([column as u64, value.to_bits()]))
-            });
-            rows = rows.wrapping_add(digest((row, entries.as_flattened())));
-        }
-        Ok(digest((ranks.reduce(rows, u64::wrapping_add)?, self.digest_beside_rows())))
+    /// A number that tells the data's rows, which have these `numbers`, from others in any form of
+    /// storage. Those of several parts add up.
+    pub(crate) fn digest_of_rows(&self, numbers: impl Iterator<Item = usize>) -> u64 {
+        let of_row = |(place, row): (usize, usize)| digest((row, self.data.row(place).non_zero()));
+        numbers.enumerate().map(of_row).fold(0, u64::wrapping_add)
     }
 
-    fn digest_beside_rows(&self) -> u64 {
+    pub(crate) fn digest_beside_rows(&self) -> u64 {
         let bits = [self.labels, self.weights].map(|all| all.map(bytemuck::cast_slice::<_, u64>));
         digest((bits, self.groups, self.class_names))
     }
 
     /// Every row's weight.
-    pub(crate) fn all_weights(&self) -> Vec<f64> {
-        self.weights.map_or_else(|| vec![1.0; self.rows()], <[_]>::to_vec)
+    pub(crate) fn all_weights(&self) -> Result<Vec<f64>> {
+        self.weights.map_or_else(|| memory::filled(1.0, self.rows), memory::copied)
     }
 }
 
@@ -144,6 +122,6 @@ pub fn check_weights(weights: &[f64], rows: usize) -> Result<()> {
 }
 
 /// The rows that count.
-pub fn weighted_rows(weights: &[f64]) -> Vec<usize> {
-    (0..weights.len()).filter(|&row| weights[row] > 0.0).collect()
+pub fn weighted_rows(weights: &[f64]) -> Result<Vec<usize>> {
+    memory::collect((0..weights.len()).filter(|&row| weights[row] > 0.0))
 }

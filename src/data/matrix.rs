@@ -156,8 +156,8 @@ impl<'a> Data<'a> {
     }
 
     /// The given rows, in the given order.
-    pub(crate) fn pick(&self, rows: &[usize]) -> Vec<Row<'_>> {
-        rows.iter().map(|&row| self.row(row)).collect()
+    pub(crate) fn pick(&self, rows: &[usize]) -> Result<Vec<Row<'_>>> {
+        memory::collect(rows.iter().map(|&row| self.row(row)))
     }
 
     /// A copy of the given rows.
@@ -181,7 +181,7 @@ impl<'a> Data<'a> {
                 Storage::Sparse { rows: all.select(rows)?, open: *open }
             }
             Storage::Objects(numbers) => {
-                Storage::Objects(rows.iter().map(|&row| numbers[row]).collect())
+                Storage::Objects(memory::collect(rows.iter().map(|&row| numbers[row]))?)
             }
         }))
     }
@@ -202,7 +202,7 @@ impl<'a> Data<'a> {
                 }
                 _ => false,
             };
-            ensure!(is_added, InvalidData, "the ranks have read different files");
+            ensure!(is_added, InvalidData, "the rows are not all of one form");
         }
         Ok(())
     }

@@ -9,7 +9,6 @@ pub mod scaling;
 pub mod schema;
 pub mod sparse;
 pub mod statistics;
-pub mod store;
 
 pub use matrix::Data;
 pub use row::Row;

@@ -1,7 +1,9 @@
 //! Column scaling. It is never applied to the data: kernels fold it into their own arithmetic, so
 //! sparse rows stay sparse.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::base::error::{bail, ensure};
@@ -10,7 +12,7 @@ use crate::base::settings::Settings;
 use crate::data::statistics::{Column, Slots, Statistics};
 
 /// `x ↦ (x − centre) · factor`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Affine {
     pub centre: f64,
     pub factor: f64,
@@ -26,13 +28,15 @@ impl Affine {
 }
 
 /// A map for each column.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Scaling {
     /// Every column is left as it is.
     #[default]
     None,
     /// These columns, rising. Any other was constant in training, and maps to 0.
     Columns(Vec<(u32, Affine)>),
+    /// These columns, rising, are only moved. Any other is left as it is.
+    Shifted(Vec<(u32, Affine)>),
 }
 
 impl Scaling {
@@ -87,20 +91,62 @@ impl Scaling {
         Ok(Self::Columns(maps.into_iter().collect()))
     }
 
+    /// The columns that have a map of their own.
+    pub fn listed(&self) -> &[(u32, Affine)] {
+        match self {
+            Self::None => &[],
+            Self::Columns(columns) | Self::Shifted(columns) => columns,
+        }
+    }
+
+    /// Whether the other columns are left as they are, and not dropped.
+    pub fn keeps_others(&self) -> bool {
+        !matches!(self, Self::Columns(_))
+    }
+
     /// The map of one column.
     pub fn column(&self, column: usize) -> Affine {
+        let other = if self.keeps_others() { Affine::IDENTITY } else { Affine::DROPPED };
+        let found = self.listed().binary_search_by_key(&column, |&(column, _)| column as usize);
+        found.map_or(other, |at| self.listed()[at].1)
+    }
+
+    /// The means of the columns that this scaling leaves far from 0 for their spread. A product of such
+    /// rows spends its digits on what they have in common.
+    pub fn far_centres(&self, statistics: &Statistics) -> Vec<(u32, f64)> {
+        /// At this many standard deviations, a product loses two digits.
+        const FAR: f64 = 10.0;
+        let far = statistics.columns.iter().enumerate().filter_map(|(slot, summary)| {
+            let column = statistics.slots.column(slot);
+            let Affine { centre, factor } = self.column(column);
+            let is_far = (summary.mean - centre).abs() > FAR * summary.variance.sqrt();
+            (is_far && factor != 0.0 && summary.mean.is_finite())
+                .then_some((column as u32, summary.mean))
+        });
+        far.collect()
+    }
+
+    /// This scaling with other `centres` for some columns.
+    pub fn centred(&self, centres: &[(u32, f64)]) -> Self {
+        let mut maps: BTreeMap<u32, Affine> = self.listed().iter().copied().collect();
+        maps.extend(
+            centres.iter().map(|&(at, centre)| (at, Affine { centre, ..self.column(at as usize) })),
+        );
         match self {
-            Self::None => Affine::IDENTITY,
-            Self::Columns(columns) => columns
-                .binary_search_by_key(&column, |&(column, _)| column as usize)
-                .map_or(Affine::DROPPED, |at| columns[at].1),
+            Self::Columns(_) => Self::Columns(maps.into_iter().collect()),
+            Self::None | Self::Shifted(_) if maps.is_empty() => Self::None,
+            Self::None | Self::Shifted(_) => Self::Shifted(maps.into_iter().collect()),
         }
     }
 
     /// Slots for the columns that matter after scaling, given those that some rows `used`.
     pub fn slots(&self, used: &Slots) -> Slots {
         match (self, used) {
-            (Self::None, _) => used.clone(),
+            (Self::Shifted(moved), Slots::Used(used)) => {
+                let all = used.iter().copied().chain(moved.iter().map(|&(column, _)| column));
+                Slots::Used(BTreeSet::from_iter(all).into_iter().collect())
+            }
+            (Self::None | Self::Shifted(_), _) => used.clone(),
             (Self::Columns(kept), Slots::All(width)) if 2 * kept.len() > *width => used.clone(),
             (Self::Columns(kept), _) => {
                 Slots::Used(kept.iter().map(|&(column, _)| column).collect())
@@ -128,7 +174,7 @@ impl Scaling {
 
     /// Whether the invariants hold, which after loading is not known.
     pub fn is_consistent(&self) -> bool {
-        let Self::Columns(columns) = self else { return true };
+        let columns = self.listed();
         columns.is_sorted_by(|a, b| a.0 < b.0)
             && columns.iter().all(|(_, map)| map.centre.is_finite() && map.factor.is_finite())
     }

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::base::memory;
-use crate::base::ranks::Ranks;
 use crate::base::threads::Pool;
 use crate::data::{Data, Row};
 
@@ -67,9 +66,6 @@ pub struct Column {
 /// Every column of some rows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Statistics {
-    /// The ranks among which the rows are split.
-    #[serde(skip)]
-    pub ranks: Ranks,
     pub rows: usize,
     /// The rows' total weight.
     pub weight: f64,
@@ -90,14 +86,14 @@ impl Statistics {
         rows.iter().for_each(|&row| {
             summary.add(data.row(row), weights.map_or(1.0, |weights| weights[row]))
         });
-        Ok(summary.finish())
+        summary.finish()
     }
 
     /// The same in runs of rows, which threads share. The runs depend on the data alone.
     pub fn in_runs(
         data: &Data<'_>,
         rows: &[usize],
-        weights: &[f64],
+        weights: Option<&[f64]>,
         pool: Pool<'_>,
     ) -> Result<Self> {
         let slots = Slots::of(data, rows)?;
@@ -106,18 +102,16 @@ impl Statistics {
         let runs = rows.chunks(rows.len().div_ceil(runs).max(1));
         let parts = pool.map(runs, 100 * data.entries(), |_, (), rows| {
             let mut summary = Summary::new(slots.clone())?;
-            rows.iter().for_each(|&row| summary.add(data.row(row), weights[row]));
-            Ok(summary.finish())
+            rows.iter().for_each(|&row| {
+                summary.add(data.row(row), weights.map_or(1.0, |weights| weights[row]))
+            });
+            summary.finish()
         })?;
-        parts.into_iter().reduce(Self::pool).map_or_else(|| Self::of(data, rows, None), Ok)
+        parts.into_iter().reduce(Self::merge).map_or_else(|| Self::of(data, rows, None), Ok)
     }
 
-    /// Those of the rows of all `ranks`, given each one's own.
-    pub fn pooled(self, ranks: Ranks) -> Result<Self> {
-        Ok(Self { ranks, ..ranks.reduce(self, Self::pool)? })
-    }
-
-    fn pool(self, other: Self) -> Self {
+    /// Those of these rows and the `other`'s together.
+    pub fn merge(self, other: Self) -> Self {
         if self.rows == 0 || other.rows == 0 {
             return if other.rows == 0 { self } else { other };
         }
@@ -145,7 +139,7 @@ impl Statistics {
             }
         };
         let columns = (0..slots.len()).map(column).collect();
-        Self { rows: self.rows + other.rows, weight, slots, columns, ..self }
+        Self { rows: self.rows + other.rows, weight, slots, columns }
     }
 }
 
@@ -199,7 +193,7 @@ impl Summary {
         });
     }
 
-    pub fn finish(self) -> Statistics {
+    pub fn finish(self) -> Result<Statistics> {
         let column = |sums: &Sums| {
             let (shift, square) = match sums.count {
                 0 => (0.0, 0.0),
@@ -221,13 +215,8 @@ impl Summary {
                 variance: share * (variance + (1.0 - share) * mean * mean),
             }
         };
-        Statistics {
-            ranks: Ranks::ALONE,
-            rows: self.rows,
-            weight: self.weight,
-            columns: self.sums.iter().map(column).collect(),
-            slots: self.slots,
-        }
+        let columns = memory::collect(self.sums.iter().map(column))?;
+        Ok(Statistics { rows: self.rows, weight: self.weight, columns, slots: self.slots })
     }
 }
 
@@ -248,8 +237,9 @@ mod tests {
         let rows = Vec::from_iter(0..data.rows());
         let weights = Vec::from_iter(rows.iter().map(|row| 1.0 + (row % 3) as f64));
         let whole = Statistics::of(&data, &rows, Some(&weights)).unwrap();
-        let runs =
-            Pool::run(None, 0, None, |pool| Statistics::in_runs(&data, &rows, &weights, pool));
+        let runs = Pool::run(None, 0, None, |pool| {
+            Statistics::in_runs(&data, &rows, Some(&weights), pool)
+        });
         for (a, b) in whole.columns.iter().zip(runs.unwrap().columns) {
             assert_eq!((a.non_zeros, a.least, a.most), (b.non_zeros, b.least, b.most));
             assert!((a.mean - b.mean).abs() <= 1e-12 * a.mean.abs());

@@ -21,7 +21,7 @@ use crate::{Error, Result};
 const BLOCK_BYTES: usize = 128 << 10;
 
 /// A text file being read.
-pub struct Input {
+pub struct TextFile {
     path: PathBuf,
     source: Box<dyn Read + Send>,
     /// The size on disk, which a pipe does not have.
@@ -40,7 +40,7 @@ pub struct Input {
     line: u64,
 }
 
-impl Input {
+impl TextFile {
     /// Opens `path`, or standard input for `-`. A name that ends in `.gz`, `.bz2` or `.xz` is
     /// decompressed, if the file starts as such a file must. Text is UTF-8 unless a byte-order mark or
     /// `encoding` says otherwise.

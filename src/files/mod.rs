@@ -12,7 +12,7 @@ mod table;
 mod weights;
 
 pub use gram::GramFile;
-pub use input::{Input, fault, quoted, text_or_advice};
+pub use input::{TextFile, fault, quoted, text_or_advice};
 pub use number::finite;
 pub use pairs::Labels;
 pub use share::RowShare;
@@ -23,7 +23,7 @@ pub use weights::multiply_weights;
 use crate::Result;
 
 /// Whether `input` is a table, perhaps in ARFF, and not in LIBSVM's format. Its first lines tell, or else its name.
-pub fn is_table(input: &mut Input) -> Result<bool> {
+pub fn is_table(input: &mut TextFile) -> Result<bool> {
     if table::is_arff(input)? {
         return Ok(true);
     }

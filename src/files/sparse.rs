@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use super::builder::{DataBuilder, SparseBuilder};
-use super::input::Input;
+use super::input::TextFile;
 use super::pairs::{Labels, ParsedBlock, Syntax, length_of_rows};
 use super::weights::RowWeights;
 use crate::base::error::ensure;
@@ -48,9 +48,9 @@ pub struct SparseBatch {
     pub has_index_below_first: bool,
 }
 
-/// Reads the rest of an [`Input`] as lines of a label and `index:value` pairs.
+/// Reads the rest of a [`TextFile`] as lines of a label and `index:value` pairs.
 pub struct SparseReader {
-    pub(super) input: Input,
+    pub(super) input: TextFile,
     pub(super) syntax: Syntax,
     threads: Option<usize>,
     share: RowShare,
@@ -63,7 +63,7 @@ pub struct SparseReader {
 
 impl SparseReader {
     /// A reader that asks for a label on each row, and uses every core.
-    pub fn new(input: Input) -> Self {
+    pub fn new(input: TextFile) -> Self {
         let (syntax, share) = (Syntax::default(), RowShare::ALL);
         Self { input, syntax, threads: None, share, rows: 0, may_be_empty: false, wanted: None }
     }
@@ -99,7 +99,7 @@ impl SparseReader {
     }
 
     /// The file.
-    pub fn input(&self) -> &Input {
+    pub fn input(&self) -> &TextFile {
         &self.input
     }
 
@@ -206,7 +206,7 @@ pub(super) enum Amount {
 }
 
 struct BlockSource<'a> {
-    input: &'a mut Input,
+    input: &'a mut TextFile,
     wanted: Option<&'a mut usize>,
     amount: Amount,
     first_line: u64,

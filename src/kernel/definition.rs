@@ -8,9 +8,10 @@ use ndarray::{Array2, ArrayView2};
 use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::limits::{MAX_COLUMNS, MAX_KERNEL_DEPTH, MAX_KERNEL_PARTS};
-use crate::base::options::{COEF0, DEGREE, GAMMA, OptionSpec, SIGMA};
-use crate::base::settings::{Settings, exact_text};
+use crate::base::options::{COEF0, DEGREE, GAMMA, SIGMA};
+use crate::base::settings::Settings;
 use crate::kernel::callback::Callback;
+use crate::kernel::family::{Argument, Family, Link, Parameters};
 
 /// A kernel function. It never changes, and clones share it.
 ///
@@ -46,26 +47,6 @@ pub enum Node {
     Mapped(Kernel, Map),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Family {
-    Linear,
-    Polynomial,
-    Sigmoid,
-    Rbf,
-    /// `exp(−γ‖x−z‖₁)`
-    Laplacian,
-    /// `exp(−γ‖x−z‖₂)`
-    EuclideanLaplacian,
-}
-
-/// A built-in kernel's numbers. `None` is left to the options, or is not one of this kernel's.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Parameters {
-    pub gamma: Option<f64>,
-    pub degree: Option<u32>,
-    pub coef0: Option<f64>,
-}
-
 /// A feature map φ, as in `k(φ(x), φ(z))`.
 #[derive(Clone, Debug)]
 pub enum Map {
@@ -74,44 +55,6 @@ pub enum Map {
     Matrix(Arc<Array2<f64>>),
     /// A callback that writes this many features.
     Callback(Callback, usize),
-}
-
-impl Family {
-    /// The options that are this kernel's parameters.
-    pub fn parameters(self) -> &'static [&'static str] {
-        match self {
-            Self::Linear => &[],
-            Self::Polynomial => &["gamma", "degree", "coef0"],
-            Self::Sigmoid => &["gamma", "coef0"],
-            Self::Rbf => &["gamma", "sigma"],
-            Self::Laplacian | Self::EuclideanLaplacian => &["gamma"],
-        }
-    }
-}
-
-impl Parameters {
-    /// Sets the parameter `name`, within the range of the option of that name.
-    pub fn set(&mut self, name: &str, value: f64) -> Result<()> {
-        let (kind, text) = (OptionSpec::find(name)?.kind, exact_text(value));
-        ensure!(kind.accepts(&text), InvalidOption, "{name} is {text} but must be {kind}");
-        let repeated = match name {
-            "degree" => self.degree.replace(value as u32).is_some(),
-            "coef0" => self.coef0.replace(value).is_some(),
-            "sigma" => return self.set("gamma", 0.5 / (value * value)),
-            _ => self.gamma.replace(value).is_some(),
-        };
-        let aside = if name == "gamma" { " (sigma sets it too)" } else { "" };
-        ensure!(!repeated, InvalidOption, "{name} is given twice{aside}");
-        Ok(())
-    }
-
-    fn has(&self, name: &str) -> bool {
-        match name {
-            "degree" => self.degree.is_some(),
-            "coef0" => self.coef0.is_some(),
-            _ => self.gamma.is_some(),
-        }
-    }
 }
 
 impl Kernel {
@@ -250,8 +193,8 @@ impl Kernel {
         let is_positive =
             |kernel: &Self| matches!(*kernel.node, Node::Constant(value) if value > 0.0);
         match &*self.node {
-            Node::Builtin(Family::Rbf | Family::Laplacian | Family::EuclideanLaplacian, given) => {
-                given.gamma != Some(0.0)
+            Node::Builtin(family, given) => {
+                family.describe().is_universal && given.gamma != Some(0.0)
             }
             Node::Sum(terms) => terms.iter().any(Self::is_universal) && self.is_known_valid(),
             Node::Product(factors) => {
@@ -266,9 +209,7 @@ impl Kernel {
     /// Whether the kernel is positive semi-definite by construction.
     pub(crate) fn is_known_valid(&self) -> bool {
         !self.contains(&|node| match node {
-            Node::Builtin(family, given) => {
-                *family == Family::Sigmoid || given.coef0.is_some_and(|c| c < 0.0)
-            }
+            Node::Builtin(family, given) => !family.is_valid(given),
             Node::Callback(callback) => callback.is_pairwise(),
             Node::Precomputed => true,
             _ => false,
@@ -278,6 +219,48 @@ impl Kernel {
     /// The formula, if the kernel is a built-in one alone.
     pub(crate) fn as_builtin(&self) -> Option<(Family, Parameters)> {
         if let Node::Builtin(family, given) = *self.node { Some((family, given)) } else { None }
+    }
+
+    pub(crate) fn node(&self) -> &Node {
+        &self.node
+    }
+
+    /// Whether the caller computes any of the values.
+    pub(crate) fn is_external(&self) -> bool {
+        self.is_precomputed()
+            || self.contains(&|node| matches!(node, Node::Callback(found) if found.is_pairwise()))
+    }
+
+    /// Whether moving all rows alike adds only `g(x) + g(z)` to the kernel, for some g. Functions whose
+    /// coefficients sum to 0 then change only by a constant.
+    pub(crate) fn absorbs_shifts(&self) -> bool {
+        let is_constant = |kernel: &&Self| matches!(*kernel.node, Node::Constant(_));
+        match &*self.node {
+            _ if self.is_stationary() => true,
+            Node::Builtin(family, given) => match family.describe().link {
+                Link::Identity => true,
+                Link::Power => given.degree.is_some_and(|degree| degree <= 1),
+                Link::Tanh | Link::Exp | Link::ExpOfRoot => false,
+            },
+            Node::Quadratic(..) => true,
+            Node::Mapped(inner, Map::Columns(_) | Map::Matrix(_)) => inner.absorbs_shifts(),
+            Node::Sum(terms) => terms.iter().all(Self::absorbs_shifts),
+            Node::Product(factors) => {
+                factors.iter().filter(is_constant).count() + 1 == factors.len()
+                    && factors.iter().all(Self::absorbs_shifts)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether the kernel depends only on the difference of its rows.
+    pub(crate) fn is_stationary(&self) -> bool {
+        !self.contains(&|node| match node {
+            Node::Builtin(family, _) => family.describe().argument == Argument::Product,
+            Node::Precomputed | Node::Quadratic(..) | Node::Callback(_) => true,
+            Node::Mapped(_, map) => matches!(map, Map::Callback(..)),
+            Node::Constant(_) | Node::Sum(_) | Node::Product(_) | Node::Normalized(_) => false,
+        })
     }
 
     pub(crate) fn is_linear(&self) -> bool {
@@ -290,7 +273,7 @@ impl Kernel {
 
     /// Whether some part of the kernel leaves the parameter `name` to the options.
     pub(crate) fn takes(&self, name: &str) -> bool {
-        self.contains(&|node| matches!(node, Node::Builtin(family, given) if family.parameters().contains(&name) && !given.has(name)))
+        self.contains(&|node| matches!(node, Node::Builtin(family, given) if family.describe().parameters.contains(&name) && !given.has(name)))
     }
 
     /// Gives every parameter that was left out its value from the options, with `default_gamma`
@@ -312,13 +295,13 @@ impl Kernel {
         }
         self.rewrite(&mut |node| {
             if let Node::Builtin(family, given) = node {
-                let takes = |name| family.parameters().contains(&name);
+                let takes = |name| family.describe().parameters.contains(&name);
                 given.gamma = given.gamma.or(options.gamma).filter(|_| takes("gamma"));
                 given.degree = given.degree.or(options.degree).filter(|_| takes("degree"));
                 given.coef0 = given.coef0.or(options.coef0).filter(|_| takes("coef0"));
                 if takes("gamma") && given.gamma.is_none() {
                     ensure!(default_gamma.is_normal(), Numerical,
-                        "the columns' variances are too extreme to give a default gamma; scale the data, as with --scale range");
+                        "the columns' variances are too extreme to give a default gamma; scale the data with the option `scale`");
                     given.gamma = Some(default_gamma);
                 }
             }
@@ -328,8 +311,7 @@ impl Kernel {
 
     fn builtin(family: Family, values: &[f64]) -> Result<Self> {
         let mut given = Parameters::default();
-        family
-            .parameters()
+        (family.describe().parameters)
             .iter()
             .zip(values)
             .try_for_each(|(name, &value)| given.set(name, value))?;

@@ -3,17 +3,18 @@
 use crate::Result;
 use crate::base::settings::Settings;
 use crate::kernel::callback::Function;
-use crate::kernel::definition::{Family, Kernel, Node};
+use crate::kernel::definition::{Kernel, Node};
+use crate::kernel::family::Family;
 
 /// A space of functions.
 #[derive(Clone, Copy)]
-struct Span {
+struct FunctionSpace {
     dimension: f64,
     /// Whether the constants are known to be among them, so that an offset adds nothing.
     has_constants: bool,
 }
 
-impl Span {
+impl FunctionSpace {
     const ZERO: Self = Self::without_constants(0.0);
     const CONSTANTS: Self = Self { dimension: 1.0, has_constants: true };
 
@@ -54,12 +55,12 @@ impl Kernel {
     /// ```
     pub fn vc_dimension(&self, columns: usize) -> Result<Option<f64>> {
         let span = self.resolve(&Settings::default(), 1.0)?.span(columns)?;
-        Ok(span.map(|span| span.plus(Span::CONSTANTS).dimension))
+        Ok(span.map(|span| span.plus(FunctionSpace::CONSTANTS).dimension))
     }
 
     /// The functions `Σ a_i k(x_i, ·)`, or a space that holds them.
-    fn span(&self, columns: usize) -> Result<Option<Span>> {
-        let all = |parts: &[Self]| -> Result<Option<Vec<Span>>> {
+    fn span(&self, columns: usize) -> Result<Option<FunctionSpace>> {
+        let all = |parts: &[Self]| -> Result<Option<Vec<FunctionSpace>>> {
             parts.iter().map(|part| part.span(columns)).collect()
         };
         Ok(match &*self.node {
@@ -68,30 +69,38 @@ impl Kernel {
                 let columns = if given.gamma == Some(0.0) { 0 } else { columns };
                 match family {
                     Family::Sigmoid => None,
-                    Family::Linear => Some(Span::without_constants(columns as f64)),
-                    Family::Polynomial => Some(Span {
+                    Family::Linear => Some(FunctionSpace::without_constants(columns as f64)),
+                    Family::Polynomial => Some(FunctionSpace {
                         // A constant term acts as one more column.
                         dimension: monomials(columns as f64 + f64::from(coef0 != 0.0), degree),
                         has_constants: coef0 != 0.0 || degree == 0,
                     }),
-                    _ if columns == 0 => Some(Span::CONSTANTS),
-                    _ => Some(Span::without_constants(f64::INFINITY)),
+                    Family::Rbf | Family::Laplacian | Family::EuclideanLaplacian => {
+                        Some(match columns {
+                            0 => FunctionSpace::CONSTANTS,
+                            _ => FunctionSpace::without_constants(f64::INFINITY),
+                        })
+                    }
                 }
             }
-            Node::Constant(value) => Some(if *value > 0.0 { Span::CONSTANTS } else { Span::ZERO }),
+            Node::Constant(value) => {
+                Some(if *value > 0.0 { FunctionSpace::CONSTANTS } else { FunctionSpace::ZERO })
+            }
             Node::Quadratic(_, map) => {
-                Some(Span::without_constants(map.output_width(columns)? as f64))
+                Some(FunctionSpace::without_constants(map.output_width(columns)? as f64))
             }
             Node::Callback(callback) if matches!(callback.function, Function::Outer(_)) => {
-                Some(Span::without_constants(1.0))
+                Some(FunctionSpace::without_constants(1.0))
             }
             Node::Callback(_) | Node::Precomputed => None,
-            Node::Sum(terms) => all(terms)?.and_then(|all| all.into_iter().reduce(Span::plus)),
+            Node::Sum(terms) => {
+                all(terms)?.and_then(|all| all.into_iter().reduce(FunctionSpace::plus))
+            }
             Node::Product(factors) => {
-                all(factors)?.and_then(|all| all.into_iter().reduce(Span::times))
+                all(factors)?.and_then(|all| all.into_iter().reduce(FunctionSpace::times))
             }
             Node::Normalized(inner) => {
-                inner.span(columns)?.map(|span| Span::without_constants(span.dimension))
+                inner.span(columns)?.map(|span| FunctionSpace::without_constants(span.dimension))
             }
             Node::Mapped(inner, map) => inner.span(map.output_width(columns)?)?,
         })
@@ -111,10 +120,9 @@ impl Kernel {
 
     /// Whether a built-in part of the kernel often has no feature space at all.
     pub(crate) fn is_suspect(&self) -> bool {
-        self.contains(&|node| {
-            matches!(node, Node::Builtin(family, given)
-                if *family == Family::Sigmoid || given.coef0.is_some_and(|coef0| coef0 < 0.0))
-        })
+        self.contains(
+            &|node| matches!(node, Node::Builtin(family, given) if !family.is_valid(given)),
+        )
     }
 }
 

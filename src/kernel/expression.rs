@@ -16,7 +16,8 @@ use crate::base::error::{bail, ensure, suggest};
 use crate::base::limits::MAX_KERNEL_DEPTH;
 use crate::base::settings::exact_text;
 use crate::kernel::callback::{Callback, Function};
-use crate::kernel::definition::{Family, Kernel, Map, Node, Parameters};
+use crate::kernel::definition::{Kernel, Map, Node};
+use crate::kernel::family::{Family, Parameters};
 use crate::{Error, Result};
 
 const NAMES: &[&str] = &[
@@ -214,7 +215,7 @@ impl<'a> Parser<'a> {
 
     fn builtin(&mut self, mut family: Family) -> Result<Kernel> {
         let mut given = Parameters::default();
-        let mut names = family.parameters().to_vec();
+        let mut names = family.describe().parameters.to_vec();
         names.extend((family == Family::Laplacian).then_some("norm"));
         let mut more = self.eat('(') && !self.eat(')');
         while more {

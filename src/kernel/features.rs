@@ -77,8 +77,7 @@ impl Features {
         let width = maps.iter().try_fold(columns, |width, map| map.output_width(width))?;
         let mut by_column = memory::with_capacity(columns)?;
         by_column.extend((0..columns).map(|column| scaling.column(column)));
-        let keeps_unseen =
-            *scaling == Scaling::None && !matches!(maps.first(), Some(Map::Columns(_)));
+        let keeps_unseen = scaling.keeps_others() && !matches!(maps.first(), Some(Map::Columns(_)));
         Ok(Self { scaling: by_column, keeps_unseen, maps: maps.to_vec(), width })
     }
 

@@ -1,30 +1,16 @@
-//! Kernels, their algebra, and their evaluation in blocks.
+//! What a kernel is: the built-in families, their algebra, callbacks, and the plain formulas.
 //!
-//! A [`Kernel`] is only a description. An [`Evaluator`](evaluator::Evaluator) fits it to some data
-//! and fills tiles of the kernel matrix, and a [`Gram`](gram::Gram) serves a solver from those
-//! tiles and a cache.
+//! A [`Kernel`] is only a description. The engines compute its values quickly.
 
-mod builtin;
-mod cache;
 pub mod callback;
-mod check;
+mod custom;
 mod definition;
 mod dimension;
-pub mod evaluator;
 mod expression;
-mod features;
-mod formula;
-pub mod gram;
+pub mod family;
+pub mod features;
 pub mod input;
-mod integer_tile;
-mod lattice;
-mod leaf;
-mod lists;
-pub mod matrix;
-pub mod product;
-mod space;
-mod tile;
-pub mod triangle;
+pub mod plain;
 
-pub use check::MercerCheck;
-pub use definition::{Family, Kernel, Parameters};
+pub use definition::{Kernel, Map, Node};
+pub use family::{Family, Parameters};

@@ -12,16 +12,14 @@
 
 use ndarray::Axis;
 
-use crate::base::options;
 use crate::base::threads::Pool;
-use crate::kernel::gram::CacheMemory;
-use crate::machine::calibrate::Folds;
-use crate::machine::classifier::{Labelled, Task};
-use crate::machine::problem::{Problem, Solved, costs};
+use crate::base::{memory, options};
+use crate::machine::labelled::Labelled;
+use crate::machine::problem::{Problem, costs};
+use crate::machine::solution::{Solution, Solved};
 use crate::machine::training::Training;
-use crate::machine::warm_start::Part;
 use crate::model::{RowReport, RowStatus};
-use crate::solver::{Goal, Joint, Loss, Solver, State};
+use crate::solver::{Dual, Goal, Joint, Loss, Solver, State};
 use crate::{Machine, Result};
 
 /// Past this share of tied rows, Crammer–Singer's labels are largely arbitrary.
@@ -34,61 +32,44 @@ pub struct AllInOne {
     cost: f64,
 }
 
-/// Solves the one task. For Crammer–Singer it also gives the share of rows whose best scores tie.
-pub fn solve(
-    training: &Training<'_>,
-    labelled: &Labelled,
-    folds: Option<&Folds>,
-    pool: Pool<'_>,
-) -> Result<(Task, Option<f64>)> {
-    let (rows, mut memory) = (&training.rows, CacheMemory::default());
-    let problem = AllInOne::new(training, labelled);
-    let mut solver = training.solver(rows.clone(), &mut memory, 1);
-    let goal = training.goal(rows.len(), 1.0);
-    let (mut task, state) = Task::solve(
-        (&problem, Part::Whole),
-        &mut solver,
-        rows,
-        (training, labelled),
-        folds,
-        goal,
-        pool,
-    )?;
-
-    let tied_share = (problem.loss == Loss::CrammerSinger).then(|| {
-        let weights = rows.iter().map(|&row| training.weights[row]);
-        // Scores that are all about 0 are judged against what one row could have added to them.
-        let largest_cost = problem.cost * weights.clone().fold(0.0, f64::max);
-        let scale = state
-            .scores
-            .fold(0.0, |largest, score| score.abs().max(largest))
-            .max(largest_cost.min(1.0) * training.magnitude.min(1.0));
-        let tied = state
-            .rows()
-            .zip(weights.clone())
-            .filter(|(row, _)| row.lead <= 2.0 * goal.tolerance * scale.min(1.0));
-        tied.map(|(_, weight)| weight).fold(0.0, |sum, weight| sum + weight) / weights.sum::<f64>()
-    });
-    task.solution.warning = tied_share.filter(|&share| share > MANY_TIES).map(|share| format!(
-        "the two best scores tie on {:.0}% of the training rows, as happens to crammer-singer where no class has a probability above a half; lee-lin-wahba suits such data",
-        100.0 * share));
-    Ok((task, tied_share))
-}
-
 impl AllInOne {
-    pub fn new(training: &Training<'_>, labelled: &Labelled) -> Self {
+    pub fn new(training: &Training<'_>, labelled: &Labelled) -> Result<Self> {
         let loss = match training.settings.machine() {
             Machine::CrammerSinger => Loss::CrammerSinger,
             Machine::WestonWatkins => Loss::WestonWatkins,
             _ => Loss::LeeLinWahba,
         };
-        let classes = training.rows.iter().map(|&row| labelled.class_of[row]).collect();
-        Self {
+        let classes = memory::collect(training.rows.iter().map(|&row| labelled.class_of[row]))?;
+        Ok(Self {
             loss,
             count: labelled.classes.len(),
             classes,
             cost: training.settings.get(options::C),
+        })
+    }
+
+    /// For Crammer–Singer, the share of rows whose best scores tie. If it is large, `solution` warns.
+    pub fn ties(
+        &self,
+        training: &Training<'_>,
+        state: &State<Joint>,
+        solution: &mut Solution,
+    ) -> Option<f64> {
+        if self.loss != Loss::CrammerSinger {
+            return None;
         }
+        let weights = training.rows.iter().map(|&row| training.weights[row]);
+        // Scores that are all about 0 are judged against what one row could have added to them.
+        let largest_cost = self.cost * weights.clone().fold(0.0, f64::max);
+        let least = largest_cost.min(1.0) * training.magnitude().min(1.0);
+        let scale = state.scores.fold(least, |largest, score| score.abs().max(largest)).min(1.0);
+        let within = 2.0 * training.settings.get(options::TOLERANCE) * scale;
+        let tied = state.rows().zip(weights.clone()).filter(|(row, _)| row.lead <= within);
+        let share = tied.fold(0.0, |sum, (_, weight)| sum + weight) / weights.sum::<f64>();
+        solution.warning = (share > MANY_TIES).then(|| format!(
+            "the two best scores tie on {:.0}% of the training rows, as happens to crammer-singer where no class has a probability above a half; lee-lin-wahba suits such data",
+            100.0 * share));
+        Some(share)
     }
 
     fn margin(&self) -> f64 {
@@ -103,7 +84,7 @@ impl Problem for AllInOne {
         Joint::new(
             self.loss,
             self.count,
-            self.classes.clone(),
+            memory::copied(&self.classes)?,
             costs(self.cost / self.margin(), weights)?,
         )
     }
@@ -115,9 +96,14 @@ impl Problem for AllInOne {
         goal: Goal,
         pool: Pool<'_>,
     ) -> Result<Solved> {
-        let outcome = solver.solve(state, goal, pool)?;
+        let outcome = solver.solve(
+            state,
+            Goal { is_rescaled: self.loss == Loss::LeeLinWahba, ..goal },
+            pool,
+        )?;
         let (mut coefficients, mut scores) =
-            (crate::solver::Dual::coefficients(&state.dual), state.scores.clone());
+            (state.dual.coefficients()?, memory::copied_matrix(state.scores.view())?);
+        let objectives = state.objectives(coefficients.view());
         if self.loss == Loss::LeeLinWahba {
             for mut by_class in
                 coefficients.lanes_mut(Axis(1)).into_iter().chain(scores.lanes_mut(Axis(0)))
@@ -134,16 +120,16 @@ impl Problem for AllInOne {
             };
             RowReport { alpha: row.alpha, slack: row.loss, status }
         });
-        let (offsets, objectives) = (vec![0.0; self.count], state.objectives());
+        let (offsets, rows) = (vec![0.0; self.count], memory::collect(rows)?);
         let solved = Solved {
             coefficients,
             offsets,
             scores,
-            rows: rows.collect(),
+            rows,
             objectives,
             rho_or_epsilon: 0.0,
+            scale: 1.0,
             outcome,
-            warning: None,
         };
         Ok(solved.scaled(self.margin()))
     }

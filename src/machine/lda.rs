@@ -23,8 +23,10 @@ use crate::base::options;
 use crate::base::threads::Pool;
 use crate::data::Row;
 use crate::data::examples::weighted_rows;
-use crate::machine::classifier::Labelled;
-use crate::machine::training::{Fitted, Training};
+use crate::engine::{FloatTiler, Products, Rung, Tiler};
+use crate::machine::assembly::Fitted;
+use crate::machine::labelled::Labelled;
+use crate::machine::training::Training;
 use crate::model::{Centroids, Head, Report};
 use crate::solver::dense::{Symmetric, check_finite, eigenpairs};
 use crate::{Error, Result};
@@ -36,8 +38,9 @@ const BATCH: usize = 512;
 const NEGLIGIBLE: f64 = 1e-13;
 
 /// The rows of a fit, as kernel values with the basis.
-struct Features<'a> {
+struct BasisValues<'a> {
     training: &'a Training<'a>,
+    tiler: FloatTiler<f64>,
     class_of: &'a [usize],
     /// By training row.
     weights: &'a [f64],
@@ -69,14 +72,15 @@ pub fn fit(
             classes - 1
         );
     }
-    let rows = weighted_rows(weights);
+    let rows = weighted_rows(weights)?;
     let basis = choose_basis(training, &rows)?;
-    let features = Features {
+    let features = BasisValues {
         training,
+        tiler: training.tiler(pool)?,
         class_of: &labelled.class_of,
         weights,
         roots: basis.iter().map(|&row| weights[row].sqrt()).collect(),
-        basis: training.examples.data.pick(&basis),
+        basis: training.examples.data.pick(&basis)?,
         rows,
     };
 
@@ -94,7 +98,7 @@ pub fn fit(
     check_finite(&[trace, between_trace])?;
     let size = total * (&mean * &features.roots).pow2().sum();
     ensure!(
-        between_trace > size * (8.0 * training.evaluator.relative_error::<f64>()).powi(2),
+        between_trace > size * (8.0 * features.tiler.policy(Rung::Double).precision).powi(2),
         Numerical,
         "the classes have the same mean in the kernel's feature space, so no direction separates them; try another kernel"
     );
@@ -154,7 +158,7 @@ pub fn fit(
         warnings,
         ..Report::default()
     };
-    Ok(Fitted::new(training.expansion_over(basis, coefficients, offsets)?, head, report))
+    Ok(Fitted::new(training.expansion(basis, coefficients, offsets)?, head, report))
 }
 
 /// All of `rows`, or as many as the option `basis` allows, at random.
@@ -162,7 +166,7 @@ fn choose_basis(training: &Training<'_>, rows: &[usize]) -> Result<Vec<usize>> {
     let len = training.settings.get(options::BASIS).unwrap_or(rows.len()).min(rows.len());
     ensure!(len <= MAX_BASIS_ROWS, Limit, "{}", too_large(len));
     let (mut all, mut rng) =
-        (rows.to_vec(), ChaCha8Rng::seed_from_u64(training.settings.get(options::SEED)));
+        (memory::copied(rows)?, ChaCha8Rng::seed_from_u64(training.settings.get(options::SEED)));
     let mut basis = all.partial_shuffle(&mut rng, len).0.to_vec();
     basis.sort_unstable();
     Ok(basis)
@@ -176,20 +180,25 @@ fn too_large(len: usize) -> String {
     )
 }
 
-impl Features<'_> {
+impl BasisValues<'_> {
     /// Classes × basis, given the classes' total weights.
     fn class_means(&self, sizes: &Array1<f64>, pool: Pool<'_>) -> Result<Array2<f64>> {
-        let Training { evaluator, examples, .. } = self.training;
+        let data = self.training.examples.data;
         let mut shares = memory::zeros(self.rows.len(), sizes.len())?;
         for (position, &row) in self.rows.iter().enumerate() {
             shares[(position, self.class_of[row])] = self.weights[row] / sizes[self.class_of[row]];
         }
-        evaluator.product::<f64>(&examples.data.pick(&self.rows), shares.view(), &self.basis, pool)
+        self.tiler.product(
+            (&data.pick(&self.rows)?, shares.view().into()),
+            &self.basis,
+            false,
+            pool,
+        )
     }
 
     /// N, about the classes' `means`. Finding it is this `share` of the fit.
     fn scatter(&self, means: &Array2<f64>, share: f64, pool: Pool<'_>) -> Result<Symmetric> {
-        let Training { evaluator, examples, .. } = self.training;
+        let data = self.training.examples.data;
         let len = self.basis.len();
         let mut scatter = Symmetric::zeros(len).map_err(|_| Error::Limit(too_large(len)))?;
         for rows in self.rows.chunks(BATCH) {
@@ -198,7 +207,7 @@ impl Features<'_> {
                 Limit,
                 "max-seconds ran out, and kernel-lda has no model until it ends; allow more, or speed it up with the option basis"
             );
-            let mut values = evaluator.matrix(&examples.data.pick(rows), &self.basis, pool)?;
+            let mut values = self.tiler.matrix(&data.pick(rows)?, &self.basis, pool)?;
             for (mut values, &row) in values.axis_iter_mut(Axis(0)).zip(rows) {
                 values -= &means.row(self.class_of[row]);
                 values *= &(&self.roots * self.weights[row].sqrt());

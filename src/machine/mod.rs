@@ -1,9 +1,17 @@
 //! The machines. Each states its problem, and turns the solution into a model's functions.
+//!
+//! [`fit`] checks the input and prepares a [`Training`]. An SVM then states a [`problem`] for the solver,
+//! or through the one [`reduction`] many binary ones, and [`assembly`] makes the model.
 
 mod all_in_one;
+mod assembly;
 mod calibrate;
+mod checks;
 mod classifier;
 mod density;
+mod fit;
+mod held_out;
+mod labelled;
 mod lda;
 #[cfg(test)]
 mod level_tests;
@@ -15,32 +23,15 @@ mod pca;
 mod perceptron;
 mod problem;
 mod reduction;
+mod solution;
+mod summary;
 mod svc;
 mod svr;
 mod training;
 mod warm_start;
 
-pub use params::{Params, fit_profiled};
+#[cfg(feature = "cli")]
+pub use fit::fit_profiled;
+pub use fit::{fit, fit_on};
+pub use params::Params;
 pub use training::Training;
-
-use crate::base::error::bail;
-use crate::base::threads::Pool;
-use crate::model::Model;
-use crate::{Examples, Machine, Result};
-
-/// Trains the machine that `params` describe.
-pub fn fit(params: &Params, examples: Examples<'_>, pool: Pool<'_>) -> Result<Model> {
-    let machine = params.machine();
-    let mut training = Training::new(params, examples, pool)?;
-    let fitted = match (machine, examples.labels) {
-        (Machine::OneClass, _) => one_class::fit(&training, pool)?,
-        (Machine::KernelPca, _) => pca::fit(&training, pool)?,
-        (Machine::Density, _) => density::fit(&mut training, pool)?,
-        (_, None) => bail!(InvalidData, "{machine} learns from labels, but none were given"),
-        (Machine::EpsilonSvr | Machine::NuSvr, Some(targets)) => {
-            svr::fit(&training, targets, pool)?
-        }
-        (_, Some(labels)) => classifier::fit(&training, labels, pool)?,
-    };
-    training.model(fitted, pool)
-}

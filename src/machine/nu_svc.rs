@@ -10,8 +10,13 @@
 use crate::Result;
 use crate::base::error::ensure;
 use crate::base::threads::Pool;
-use crate::machine::problem::{Problem, Solved, fill_in_turn};
+use crate::base::{memory, options};
+use crate::machine::labelled::Labelled;
+use crate::machine::problem::{Problem, fill_in_turn};
+use crate::machine::reduction::Binary;
+use crate::machine::solution::Solved;
 use crate::machine::svc::sided;
+use crate::machine::training::Training;
 use crate::solver::{Goal, Outcome, Paired, Solver, State, Stop, Variable};
 
 /// A margin below this share of a score's largest term is taken to be none.
@@ -19,10 +24,17 @@ const LEAST_MARGIN: f64 = 1e-8;
 
 pub struct NuSvc {
     /// The rows before this are negative, and the others positive.
-    pub split: usize,
-    pub nu: f64,
+    split: usize,
+    nu: f64,
     /// About the largest kernel value.
-    pub magnitude: f64,
+    magnitude: f64,
+}
+
+impl NuSvc {
+    pub fn new(training: &Training<'_>, labelled: &Labelled, binary: Binary<'_>) -> Self {
+        let split = binary.rows.partition_point(|&row| labelled.class_of[row] != binary.positive);
+        Self { split, nu: training.settings.get(options::NU), magnitude: training.magnitude() }
+    }
 }
 
 impl Problem for NuSvc {
@@ -38,7 +50,7 @@ impl Problem for NuSvc {
             "nu is {}, which is infeasible: two classes of weight {negative} and {positive} allow at most {most}",
             self.nu
         );
-        let mut variables = Vec::with_capacity(weights.len());
+        let mut variables = memory::with_capacity(weights.len())?;
         for (weights, sign) in sides.into_iter().zip([-1.0, 1.0]) {
             let alphas =
                 fill_in_turn(self.nu * (negative + positive) / 2.0, weights.iter().copied());
@@ -60,6 +72,7 @@ impl Problem for NuSvc {
         let least = LEAST_MARGIN
             * self.magnitude
             * state.variables().map(|entry| entry.2.value.abs()).fold(0.0, f64::max);
+        goal.is_rescaled = true;
         let mut outcome = solver.solve(state, goal, pool)?;
         // The tolerance applies before the division, so a small margin must be told from 0 by solving
         // further. Where there is none that is slow, and gets only so long.
@@ -95,7 +108,7 @@ impl Problem for NuSvc {
             multipliers[0].midpoint(multipliers[1]),
             margin,
             outcome,
-        );
+        )?;
         let solved = Solved { rho_or_epsilon: margin.max(0.0), ..solved };
         Ok(if margin > least { solved.scaled(1.0 / margin) } else { solved })
     }

@@ -7,24 +7,32 @@
 //! In the dual, `0 ≤ α_i ≤ w_i` and `Σ α_i = νW`, as in LIBSVM.
 
 use crate::Result;
-use crate::base::options;
+use crate::base::memory;
+use crate::base::options::{self, Boundary};
 use crate::base::threads::Pool;
-use crate::machine::problem::{Problem, Solved, fill_in_turn};
-use crate::machine::training::{Fitted, Training};
+use crate::machine::assembly::Fitted;
+use crate::machine::problem::{Problem, fill_in_turn};
+use crate::machine::solution::Solved;
+use crate::machine::training::Training;
 use crate::model::Head;
-use crate::solver::{Goal, Paired, Solver, State, Variable};
+use crate::solver::{Goal, Outcome, Paired, Solver, State, Variable, relative_scale};
+
+/// Where the rows surround the origin, all scores tend to 0. The tolerance follows them down to this share
+/// of the size that one row's terms have.
+const LEAST_SCALE: f64 = 1e-4;
 
 struct OneClass {
     nu: f64,
+    boundary: Boundary,
     /// About the largest kernel value.
     magnitude: f64,
 }
 
 pub fn fit(training: &Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
-    let solution = training.solve_alone(
-        &OneClass { nu: training.settings.get(options::NU), magnitude: training.magnitude },
-        pool,
-    )?;
+    let (nu, boundary) =
+        (training.settings.get(options::NU), training.settings.get(options::BOUNDARY));
+    let solution =
+        training.solve_alone(&OneClass { nu, boundary, magnitude: training.magnitude() }, pool)?;
     training.single(solution, Head::Novelty)
 }
 
@@ -38,7 +46,7 @@ impl Problem for OneClass {
             upper,
             ..Variable::default()
         });
-        Ok(Paired::new(variables.collect(), weights.len(), None))
+        Ok(Paired::new(memory::collect(variables)?, weights.len(), None))
     }
 
     fn solve(
@@ -48,11 +56,39 @@ impl Problem for OneClass {
         goal: Goal,
         pool: Pool<'_>,
     ) -> Result<Solved> {
-        // Scores scale with Σα and the kernel. Where that is tiny, any start would be within the tolerance.
+        // Where the scores are tiny, any start would be within the tolerance. Their size is known only at the
+        // optimum, so the solve goes on until the two agree.
         let total: f64 = state.variables().map(|entry| entry.2.value).sum();
-        let outcome =
-            solver.solve(state, goal.for_scores_of(total.min(1.0) * self.magnitude), pool)?;
-        let multipliers = state.offsets();
-        Ok(Solved::paired(state, multipliers, multipliers[0], 0.0, outcome))
+        let most = total.min(1.0) * self.magnitude;
+        let scale_of = |state: &State<Paired>| {
+            state
+                .largest_score()
+                .map(|largest| relative_scale(largest.max(LEAST_SCALE * most).min(most)))
+        };
+        let (mut scale, mut goal_now, mut iterations) = (scale_of(state)?, goal, 0);
+        let outcome = loop {
+            goal_now.tolerance = goal.tolerance * scale;
+            let outcome = solver.solve(state, goal_now, pool)?;
+            iterations += outcome.iterations;
+            if outcome.stop.is_some() || scale_of(state)? >= scale {
+                break Outcome { iterations, ..outcome };
+            }
+            // Aiming a little lower spares a further solve when the scores shrink a little more.
+            scale = 0.9 * scale_of(state)?;
+            goal_now = Goal {
+                max_iterations: goal.max_iterations.saturating_sub(iterations),
+                share: 0.0,
+                ..goal
+            };
+        };
+        // No row below its bound scores less than half the tolerance under the midpoint, nor any support
+        // vector as much over it.
+        let offset = match self.boundary {
+            Boundary::Inside if outcome.stop.is_none() => {
+                state.midpoint() + goal_now.tolerance / 2.0
+            }
+            Boundary::Inside | Boundary::Exact => state.offsets()[0],
+        };
+        Ok(Solved { scale, ..Solved::paired(state, [offset, 0.0], offset, 0.0, outcome)? })
     }
 }

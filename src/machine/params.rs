@@ -1,15 +1,12 @@
 //! A machine and its options: all that a fit needs but the data.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use crate::base::checkpoint::Checkpoint;
 use crate::base::options;
-use crate::base::profile::Profile;
-use crate::base::progress::Observer;
 use crate::base::settings::{Settings, exact_text};
-use crate::base::threads::{Pool, Work};
-use crate::{Data, Examples, Kernel, Machine, Model, Result};
+use crate::engine::Overrides;
+use crate::{Kernel, Machine, Model, Result};
 
 /// A machine and its options. Each is checked as it is set, and one that the machine cannot honour is
 /// an error.
@@ -36,6 +33,7 @@ pub struct Params {
     pub(crate) start: Option<Model>,
     /// Where solvers save their progress, and find what an earlier run saved.
     pub(crate) checkpoint: Option<Arc<Checkpoint>>,
+    pub(crate) overrides: Overrides,
 }
 
 impl Params {
@@ -81,6 +79,12 @@ impl Params {
         self.set(name, value).map(|()| self)
     }
 
+    /// With the engines that `overrides` allow, so that a test can reach each of them.
+    #[doc(hidden)]
+    pub fn with_overrides(self, overrides: Overrides) -> Self {
+        Self { overrides, ..self }
+    }
+
     /// With this kernel.
     pub fn kernel(mut self, kernel: Kernel) -> Self {
         self.set_kernel(kernel);
@@ -122,39 +126,8 @@ impl Params {
         self.with("class-weight", &format!("{}={}", exact_text(label), exact_text(weight)))
     }
 
-    /// Trains a model.
-    pub fn fit(&self, examples: Examples<'_>) -> Result<Model> {
-        self.fit_observed(examples, &mut |_| ControlFlow::Continue(()))
-    }
-
-    /// Trains a model, calling `observer` about every 100 ms on this thread. If that breaks, the fit
-    /// ends with [`Cancelled`](crate::Error::Cancelled).
-    pub fn fit_observed(&self, examples: Examples<'_>, observer: Observer<'_>) -> Result<Model> {
-        let threads = self.settings.get(options::THREADS);
-        Pool::run(threads, work(examples.data), Some(observer), |pool| {
-            super::fit(self, examples, pool)
-        })
-    }
-
     /// The kernel, with the parameters that it leaves out still unresolved.
     pub(crate) fn given_kernel(&self) -> Result<Kernel> {
         self.kernel.clone().map_or_else(|| self.settings.get(options::KERNEL).parse(), Ok)
     }
-}
-
-/// As [`Params::fit_observed`], and says where the time went.
-pub fn fit_profiled(
-    params: &Params,
-    examples: Examples<'_>,
-    observer: Observer<'_>,
-) -> Result<(Model, Profile)> {
-    Pool::run(params.settings.get(options::THREADS), work(examples.data), Some(observer), |pool| {
-        pool.monitor().profile.is_timed.get_or_init(|| ());
-        Ok((super::fit(params, examples, pool)?, pool.monitor().profile.clone()))
-    })
-}
-
-/// About the least that a fit on `data` takes.
-fn work(data: &Data<'_>) -> Work {
-    (data.entries() + 100 * data.rows()).saturating_mul(data.rows().min(1000))
 }

@@ -7,22 +7,23 @@
 use ndarray::Array2;
 
 use crate::base::error::ensure;
-use crate::base::memory;
-use crate::base::options;
 use crate::base::threads::Pool;
-use crate::data::Row;
+use crate::base::{memory, options};
 use crate::data::classes::Classes;
-use crate::kernel::gram::CacheMemory;
+use crate::engine::{CacheMemory, Combination};
 use crate::machine::all_in_one::AllInOne;
-use crate::machine::classifier::{Labelled, assemble};
-use crate::machine::problem::{Problem, Solution, costs};
+use crate::machine::assembly::Fitted;
+use crate::machine::labelled::Labelled;
+use crate::machine::params::Params;
+use crate::machine::problem::{Problem, costs};
 use crate::machine::reduction::Reduction;
+use crate::machine::solution::Solution;
 use crate::machine::svc::Svc;
 use crate::machine::svr::Svr;
-use crate::machine::training::{Fitted, Training};
+use crate::machine::training::Training;
 use crate::model::{Head, HeadScratch, Output, Report, pairs};
-use crate::solver::Change;
-use crate::{Examples, Machine, Model, Params, Result};
+use crate::solver::{Goal, Solver};
+use crate::{Examples, Machine, Model, Result};
 
 /// The functions' values that are held at once in prediction.
 const VALUES_AT_ONCE: usize = 1 << 21;
@@ -46,19 +47,14 @@ struct Segment {
 
 /// What the problems of one path share.
 #[derive(Clone, Copy)]
-struct Climb<'a> {
+struct RisingCosts<'a> {
     training: &'a Training<'a>,
     costs: &'a [f64],
-    /// The solvers that run at once.
-    sharers: usize,
 }
 
 /// Whether fits with `params` that differ only in C can form a path.
 pub fn suits(params: &Params) -> bool {
-    let machine = params.machine();
-    let has_cost = machine.is_all_in_one()
-        || matches!(machine, Machine::CSvc | Machine::L2Svc | Machine::EpsilonSvr | Machine::NuSvr);
-    has_cost && params.settings.get(options::CALIBRATION).is_none()
+    options::C.is_for(params.machine()) && params.settings.get(options::CALIBRATION).is_none()
 }
 
 impl<'a> Path<'a> {
@@ -71,38 +67,49 @@ impl<'a> Path<'a> {
         rivals: usize,
         pool: Pool<'_>,
     ) -> Result<Self> {
-        let training = Training::new(params, examples, pool)?;
-        let (labels, pool) = (examples.labels.unwrap_or_default(), training.evaluator.pool(pool));
-        let climb = Climb { training: &training, costs, sharers: pool.threads().min(rivals) };
-        let whole = |problems| vec![Segment { rows: training.rows.clone(), problems }];
+        let training = Training::new(params, examples, examples.data, pool)?;
+        let (labels, rising) =
+            (examples.labels.unwrap_or_default(), RisingCosts { training: &training, costs });
+        let whole =
+            |problems| memory::copied(&training.rows).map(|rows| vec![Segment { rows, problems }]);
+        let sharers = pool.threads().min(rivals);
 
         let (solutions, segments, fitted) = if params.machine().is_regressor() {
-            let problem = Svr::new(&training, labels);
-            let mut solutions = climb.alone(&problem, &training.weights, pool)?;
-            solutions.iter_mut().for_each(|solution| solution.offsets[0] += problem.shift);
-            let fitted = Fitted {
-                expansion: training.expansion(&[&solutions[solutions.len() - 1]])?,
-                head: Head::Identity,
-                classes: Classes::default(),
-                calibration: None,
-                report: Report::default(),
-            };
-            (vec![solutions], whole(vec![0]), fitted)
+            let path =
+                rising.alone(&Svr::new(&training, labels)?, &training.weights, sharers, pool)?;
+            let expansion = training.side_by_side(&[&path[path.len() - 1]])?;
+            (vec![path], whole(vec![0])?, Fitted::new(expansion, Head::Identity, Report::default()))
         } else {
             let labelled = Labelled::new(&training, labels)?;
             let reduction = Reduction::of(training.settings, labelled.classes.len())?;
             let solutions = match reduction {
-                Some(reduction) => climb.binary(reduction, &labelled, pool)?,
-                None => {
-                    let problem = AllInOne::new(&training, &labelled);
-                    vec![climb.alone(&problem, &labelled.weights, pool)?]
-                }
+                Some(reduction) => reduction.run(
+                    (&training, &labelled),
+                    rivals,
+                    pool,
+                    |solver, binary, pool| {
+                        let problem = Svc::new(&training, &labelled, binary);
+                        rising.solve(
+                            &problem,
+                            (solver, binary.rows),
+                            &labelled.weights,
+                            binary.share,
+                            pool,
+                        )
+                    },
+                )?,
+                None => vec![rising.alone(
+                    &AllInOne::new(&training, &labelled)?,
+                    &labelled.weights,
+                    sharers,
+                    pool,
+                )?],
             };
-            let last: Vec<&Solution> = solutions.iter().filter_map(|path| path.last()).collect();
-            let fitted = assemble(&training, &labelled, reduction, &last)?;
+            let last = memory::collect(solutions.iter().filter_map(|path| path.last()))?;
+            let fitted = training.classifier(&labelled, reduction, &last)?;
             let segments = match reduction {
                 Some(Reduction::OneVsOne) => by_class(labelled.members),
-                _ => whole((0..solutions.len()).collect()),
+                _ => whole((0..solutions.len()).collect())?,
             };
             (solutions, segments, fitted)
         };
@@ -142,12 +149,9 @@ impl<'a> Path<'a> {
 
         let batch = (VALUES_AT_ONCE / offsets.len()).max(1);
         for (first, rows) in (0..).step_by(batch).zip(rows.chunks(batch)) {
-            let targets = self.training.examples.data.pick(rows);
             let mut sums: Array2<f64> = memory::zeros(offsets.len(), rows.len())?;
-            for Terms { vectors, coefficients, columns } in &terms {
-                let evaluator = &self.training.evaluator;
-                let part =
-                    evaluator.product::<f64>(vectors, coefficients.view(), &targets, pool)?;
+            for SegmentTerms { support, columns } in &terms {
+                let part = self.training.ladder.double().score(support, rows, pool)?.values;
                 for (&column, part) in columns.iter().zip(part.outer_iter()) {
                     sums.row_mut(column).scaled_add(1.0, &part);
                 }
@@ -171,9 +175,8 @@ impl<'a> Path<'a> {
     }
 
     /// Each segment's share of the sums.
-    fn terms(&self, starts: &[usize], width: usize) -> Result<Vec<Terms<'_>>> {
-        let data = self.training.examples.data;
-        let mut places = vec![(0, 0); data.rows()];
+    fn terms(&self, starts: &[usize], width: usize) -> Result<Vec<SegmentTerms>> {
+        let mut places = memory::filled((0, 0), self.training.weights.len())?;
         for (index, segment) in self.segments.iter().enumerate() {
             segment.rows.iter().enumerate().for_each(|(place, &row)| places[row] = (index, place));
         }
@@ -183,24 +186,25 @@ impl<'a> Path<'a> {
             let mut all = memory::zeros(rows.len(), columns.len())?;
             let solutions = problems.iter().flat_map(|&problem| &self.solutions[problem]);
             for (first, solution) in (0..).step_by(width).zip(solutions) {
-                for ((vector, function), &coefficient) in solution.coefficients.indexed_iter() {
-                    let (segment, place) = places[solution.support[vector]];
+                for ((vector, function), &coefficient) in solution.support.amounts.indexed_iter() {
+                    let (segment, place) = places[solution.support.rows[vector]];
                     if segment == index {
                         all[(place, first + function)] = coefficient;
                     }
                 }
             }
-            let Change { rows, amounts } = Change::non_zero(all.view(), |place| rows[place]);
-            Ok(Terms { vectors: data.pick(&rows), coefficients: amounts, columns })
+            Ok(SegmentTerms {
+                support: Combination::non_zero(all.view(), |place| rows[place])?,
+                columns,
+            })
         };
         self.segments.iter().enumerate().map(terms).collect()
     }
 }
 
 /// Support vectors, and their coefficients in some columns.
-struct Terms<'a> {
-    vectors: Vec<Row<'a>>,
-    coefficients: Array2<f64>,
+struct SegmentTerms {
+    support: Combination,
     columns: Vec<usize>,
 }
 
@@ -223,65 +227,46 @@ fn check_finite(sums: &Array2<f64>) -> Result<()> {
     Ok(())
 }
 
-impl Climb<'_> {
-    /// The solutions of a fit's only problem.
+impl RisingCosts<'_> {
+    /// The solutions of a fit's only problem, which is one of `sharers` that run at once.
     fn alone(
         self,
         problem: &impl Problem,
         weights: &[f64],
+        sharers: usize,
         pool: Pool<'_>,
     ) -> Result<Vec<Solution>> {
-        self.solve(problem, &self.training.rows, weights, &mut CacheMemory::default(), 1.0, pool)
+        let (rows, mut memory) = (&self.training.rows, CacheMemory::default());
+        self.solve(
+            problem,
+            (&mut self.training.solver(rows, &mut memory, sharers)?, rows),
+            weights,
+            1.0,
+            pool,
+        )
     }
 
-    /// The solutions for each pair of classes, or for each class against the rest.
-    fn binary(
-        mut self,
-        reduction: Reduction,
-        labelled: &Labelled,
-        pool: Pool<'_>,
-    ) -> Result<Vec<Vec<Solution>>> {
-        let Labelled { members, class_of, weights, .. } = labelled;
-        let sides: Vec<(Option<usize>, usize)> = match reduction {
-            Reduction::OneVsOne => pairs(members.len()).map(|(a, b)| (Some(a), b)).collect(),
-            Reduction::OneVsAll => (0..members.len()).map(|class| (None, class)).collect(),
-        };
-        self.sharers = pool.threads().min(self.sharers * sides.len());
-        let (settings, share) = (self.training.settings, 1.0 / sides.len() as f64);
-        let work = 100_000 * self.training.rows.len();
-        pool.map(sides.into_iter(), work, |pool, memory, (negative, class)| {
-            let rows = match negative {
-                Some(negative) => [&members[negative][..], &members[class][..]].concat(),
-                None => self.training.rows.clone(),
-            };
-            let positive: Vec<bool> = rows.iter().map(|&row| class_of[row] == class).collect();
-            let squared = settings.machine() == Machine::L2Svc;
-            let problem = Svc { positive: &positive, cost: self.costs[0], squared };
-            self.solve(&problem, &rows, weights, memory, share, pool)
-        })
-    }
-
-    /// Solves `problem` over `rows` for each cost, until the solution stops changing.
+    /// Solves `problem` over the solver's rows for each cost, until the solution stops changing.
     fn solve(
         self,
         problem: &impl Problem,
-        rows: &[usize],
+        (solver, rows): (&mut Solver<'_>, &[usize]),
         weights: &[f64],
-        memory: &mut CacheMemory,
         share: f64,
         pool: Pool<'_>,
     ) -> Result<Vec<Solution>> {
-        let Self { training, costs: steps, sharers } = self;
-        let weights: Vec<f64> = rows.iter().map(|&row| weights[row]).collect();
+        let (Self { training, costs: steps }, machine) = (self, self.training.settings.machine());
+        let weights = memory::collect(rows.iter().map(|&row| weights[row]))?;
         costs(steps[steps.len() - 1], &weights)?;
-        let (machine, goal) =
-            (training.settings.machine(), training.goal(rows.len(), share / steps.len() as f64));
-        let mut solver = training.solver(rows.to_vec(), memory, sharers);
+        let goal = Goal {
+            needs_objectives: false,
+            ..training.goal(rows.len(), share / steps.len() as f64)
+        };
         let mut state = solver.start(problem.dual(&weights)?, None, goal.tolerance, pool)?;
         let mut solutions = Vec::new();
         loop {
-            let solved = problem.solve(&mut solver, &mut state, goal, pool)?;
-            let (objectives, mut solution) = (solved.objectives, solved.into_solution(rows));
+            let solved = problem.solve(solver, &mut state, goal, pool)?;
+            let (objectives, mut solution) = (solved.objectives, solved.into_solution(rows)?);
             // These two have C in their problem even where no variable is at its bound.
             let is_final = !matches!(machine, Machine::L2Svc | Machine::NuSvr)
                 && solution.outcome.stop.is_none()
@@ -298,7 +283,7 @@ impl Climb<'_> {
             // that the margin decides, and they hardly move. Those of nu-svr have a sum to keep.
             let grows = objectives.dual > objectives.norm_squared || machine == Machine::NuSvr;
             let stretch = if grows { factor } else { 1.0 };
-            state = solver.raise_costs(state, [factor, stretch], goal.tolerance, pool)?;
+            solver.raise_costs(&mut state, factor, stretch);
         }
     }
 }

@@ -12,15 +12,16 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use crate::Result;
 use crate::base::error::ensure;
 use crate::base::limits::MAX_DENSE_EIGEN_ROWS;
+use crate::base::memory;
 use crate::base::options::{self, Eigensolver};
-use crate::base::simd::{PADDING, Real};
 use crate::base::threads::Pool;
-use crate::kernel::triangle::Triangle;
-use crate::machine::training::{Fitted, Training};
+use crate::engine::{Element, FloatTiler, Products, Rung, Tiler, Triangle};
+use crate::machine::assembly::Fitted;
+use crate::machine::training::Training;
 use crate::model::{Head, Report};
-use crate::solver::Goal;
 use crate::solver::dense::check_finite;
 use crate::solver::lanczos::{Leading, Wanted};
+use crate::solver::{Goal, Stop};
 
 /// An eigenvector errs by its residual over the gap to the next eigenvalue, so residuals are held to
 /// this share of the tolerance.
@@ -29,20 +30,18 @@ const STRICTNESS: f64 = 1e-3;
 /// Up to this many rows, the dense eigensolver is the quicker.
 const FEW_ROWS: usize = 200;
 
-/// The rows on which a solution from `f32` values is tried in `f64`.
-const PROBES: usize = 64;
-
 /// The problem, with the weights summing to 1 and the kernel's values divided by `unit`. Its
 /// eigenvalues are then at most about 1.
 struct Pca<'a> {
     training: &'a Training<'a>,
+    double: FloatTiler<f64>,
     /// s, by position among the rows.
     roots: Array1<f64>,
     unit: f64,
     wanted: Wanted,
 }
 
-struct Solution {
+struct Components {
     leading: Leading,
     /// Each row's mean kernel value with all the rows.
     means: Array1<f64>,
@@ -50,8 +49,8 @@ struct Solution {
 
 pub fn fit(training: &Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
     let total: f64 = training.rows.iter().map(|&row| training.weights[row]).sum();
-    let problem = Pca::new(training, total)?;
-    let Solution { leading, means } = problem.solve(pool)?;
+    let problem = Pca::new(training, total, pool)?;
+    let Components { leading, means } = problem.solve(pool)?;
     let (asked, noise) = (problem.wanted.count, 10.0 * problem.wanted.noise);
     let count = leading.values.partition_point(|&value| value > noise);
     ensure!(
@@ -74,7 +73,13 @@ pub fn fit(training: &Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
     }
     let variances =
         Array1::from_iter(leading.values[..count].iter().map(|value| value * problem.unit));
-    let spread = problem.roots.pow2().dot(&(problem.diagonal(pool)? - &means));
+    let diagonal = problem.double.diagonal(&training.examples.data.pick(&training.rows)?, pool)?;
+    let spread: f64 = diagonal
+        .iter()
+        .zip(&means)
+        .zip(&problem.roots)
+        .map(|((own, mean), root)| root * root * (own - mean))
+        .sum();
     let sum = variances.sum() * total;
     let report = Report {
         eigenvalues: (&variances * total).to_vec(),
@@ -84,7 +89,7 @@ pub fn fit(training: &Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
         ..report
     };
 
-    let mut coefficients = problem.coefficients(leading.vectors.slice(s![..count, ..]));
+    let mut coefficients = problem.coefficients(leading.vectors.slice(s![..count, ..]))?;
     for (mut column, variance) in coefficients.columns_mut().into_iter().zip(variances) {
         // The sign is that which makes the farthest training row's projection positive.
         let projections = column.iter().zip(&problem.roots).map(|(c, root)| c / (root * root));
@@ -93,12 +98,12 @@ pub fn fit(training: &Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
         column *= farthest.signum() / variance.sqrt();
     }
     let offsets = (-means.dot(&coefficients)).to_vec();
-    let expansion = training.expansion_over(training.rows.clone(), coefficients, offsets)?;
+    let expansion = training.expansion(memory::copied(&training.rows)?, coefficients, offsets)?;
     Ok(Fitted::new(expansion, Head::Projection, report))
 }
 
 impl<'a> Pca<'a> {
-    fn new(training: &'a Training<'a>, total: f64) -> Result<Self> {
+    fn new(training: &'a Training<'a>, total: f64, pool: Pool<'_>) -> Result<Self> {
         let Training { settings, rows, weights, .. } = training;
         let len = rows.len();
         ensure!(len > 1, InvalidData, "kernel-pca needs at least 2 rows, but there is one");
@@ -109,21 +114,22 @@ impl<'a> Pca<'a> {
             "components is {count}, but {len} rows have at most {}",
             len - 1
         );
-        let goal = training.goal(len, 1.0);
+        let (goal, double) = (training.goal(len, 1.0), training.tiler::<f64>(pool)?);
         let wanted = Wanted {
             len,
             count,
             goal: Goal { tolerance: STRICTNESS * goal.tolerance, ..goal },
-            noise: 8.0 * training.evaluator.relative_error::<f64>(),
+            noise: 8.0 * double.policy(Rung::Double).precision,
             seed: settings.get(options::SEED),
         };
-        let roots = rows.iter().map(|&row| (weights[row] / total).sqrt()).collect();
-        let unit = if training.magnitude.is_normal() { training.magnitude } else { 1.0 };
-        Ok(Self { training, roots, unit, wanted })
+        let roots = memory::collect(rows.iter().map(|&row| (weights[row] / total).sqrt()))?.into();
+        let unit = if training.magnitude().is_normal() { training.magnitude() } else { 1.0 };
+        Ok(Self { training, double, roots, unit, wanted })
     }
 
-    /// Solves with `f32` values where they may do, and goes on in `f64` if they did not.
-    fn solve(&self, pool: Pool<'_>) -> Result<Solution> {
+    /// Solves with `f32` values where they may do. Values in `f64` then measure every row's residual, and go
+    /// on if need be.
+    fn solve(&self, pool: Pool<'_>) -> Result<Components> {
         let wanted @ Wanted { len, goal, .. } = self.wanted;
         let is_dense = match self.training.settings.get(options::EIGENSOLVER) {
             Eigensolver::Auto => len <= FEW_ROWS,
@@ -136,15 +142,16 @@ impl<'a> Pca<'a> {
                 Limit,
                 "{len} rows are too many for the dense eigensolver, whose limit is {MAX_DENSE_EIGEN_ROWS}; set eigensolver to iterative"
             );
-            return self.solve_in::<f64>(wanted, None, pool);
+            return self.solve_in(&self.double, wanted, None, pool);
         }
         let nothing = Array2::zeros((0, len));
+        let single = self.training.tiler::<f32>(pool)?;
         let may_be_single = len > FEW_ROWS
-            && self.training.evaluator.relative_error::<f32>() <= 1e-4
+            && single.policy(Rung::Single).is_fine_enough()
             && (1e-12..1e12).contains(&self.unit)
             && goal.tolerance > f32::EPSILON.into();
         if !may_be_single {
-            return self.solve_in::<f64>(wanted, Some(nothing.view()), pool);
+            return self.solve_in(&self.double, wanted, Some(nothing.view()), pool);
         }
         let rough = Wanted {
             goal: Goal { tolerance: 0.7 * goal.tolerance, share: 0.9, ..goal },
@@ -152,39 +159,41 @@ impl<'a> Pca<'a> {
             noise: f64::from(f32::EPSILON) / (len as f64).sqrt(),
             ..wanted
         };
-        let mut single = self.solve_in::<f32>(rough, Some(nothing.view()), pool)?;
-        let violation = self.probe(&single, pool)?.max(single.leading.outcome.violation);
-        let Leading { outcome, vectors, .. } = &mut single.leading;
-        if violation <= goal.tolerance || outcome.stop.is_some() {
-            outcome.violation = violation;
+        let single = self.solve_in(&single, rough, Some(nothing.view()), pool)?;
+        let Leading { outcome, vectors, .. } = &single.leading;
+        if matches!(outcome.stop, Some(Stop::Seconds | Stop::Iterations)) {
             return Ok(single);
         }
         let max_iterations = goal.max_iterations.saturating_sub(outcome.iterations);
         let exact = Wanted { goal: Goal { share: 0.1, max_iterations, ..goal }, ..wanted };
-        let mut double = self.solve_in::<f64>(exact, Some(vectors.view()), pool)?;
+        let mut double = self.solve_in(&self.double, exact, Some(vectors.view()), pool)?;
         double.leading.outcome.iterations += outcome.iterations;
         Ok(double)
     }
 
     /// Iterates from `guess`, or without one, uses the dense eigensolver.
-    fn solve_in<T: Real>(
+    fn solve_in<T: Element>(
         &self,
+        tiler: &FloatTiler<T>,
         wanted: Wanted,
         guess: Option<ArrayView2<'_, f64>>,
         pool: Pool<'_>,
-    ) -> Result<Solution> {
-        let Training { evaluator, rows, store, .. } = self.training;
+    ) -> Result<Components> {
         // The eigensolver's vectors come out of the cache's budget.
-        let budget = (self.training.cache_bytes() as usize).saturating_sub(wanted.bytes());
-        let rows = rows.iter().map(|&row| store.own(row)).collect();
-        let mut matrix = Triangle::<T>::new(evaluator, rows, budget, pool)?;
+        let budget = self.training.cache_bytes().saturating_sub(wanted.bytes());
+        let rows = self.training.examples.data.pick(&self.training.rows)?;
+        let mut matrix = Triangle::new(tiler, rows, budget, pool)?;
         let mut times_kernel = |coefficients: Array2<f64>| {
             let sums = matrix.times(coefficients.view(), pool)?;
             check_finite(&sums).map(|()| sums)
         };
-        let means = times_kernel(self.roots.pow2().insert_axis(Axis(1)))?.remove_axis(Axis(0));
+        let means = times_kernel(
+            memory::copied_matrix(self.roots.view().insert_axis(Axis(1)))?
+                .mapv_into(|root| root * root),
+        )?
+        .remove_axis(Axis(0));
         let mut product = |vectors: ArrayView2<'_, f64>| {
-            let mut sums = times_kernel(self.coefficients(vectors))?;
+            let mut sums = times_kernel(self.coefficients(vectors)?)?;
             for mut row in sums.outer_iter_mut() {
                 row.zip_mut_with(&self.roots, |sum, root| *sum *= root / self.unit);
                 let mean = row.dot(&self.roots);
@@ -196,46 +205,15 @@ impl<'a> Pca<'a> {
             Some(guess) => wanted.by_iteration(&mut product, guess, pool)?,
             None => wanted.by_whole_matrix(&mut product, pool)?,
         };
-        Ok(Solution { leading, means })
+        Ok(Components { leading, means })
     }
 
     /// `diag(s) P u` for each of `vectors`, as rows × vectors.
-    fn coefficients(&self, vectors: ArrayView2<'_, f64>) -> Array2<f64> {
-        let means = vectors.dot(&self.roots);
-        Array2::from_shape_fn((vectors.ncols(), vectors.nrows()), |(row, vector)| {
-            self.roots[row] * (vectors[(vector, row)] - means[vector] * self.roots[row])
-        })
-    }
-
-    /// The largest relative residual, as far as `f64` values on a few rows show it.
-    fn probe(&self, solution: &Solution, pool: Pool<'_>) -> Result<f64> {
-        let Training { evaluator, rows, examples, .. } = self.training;
-        let Leading { values, vectors, .. } = &solution.leading;
-        let (probes, coefficients) =
-            (evaluator.probes(rows, PROBES), self.coefficients(vectors.view()));
-        let all = examples.data.pick(rows);
-        let targets: Vec<_> = probes.iter().map(|&probe| all[probe]).collect();
-        let sums = evaluator.product::<f64>(&all, coefficients.view(), &targets, pool)?;
-        let centres = solution.means.dot(&coefficients);
-        let residual = |(pair, value): (usize, &f64)| {
-            let errors = probes.iter().zip(sums.row(pair)).map(|(&probe, sum)| {
-                self.roots[probe] * (sum - centres[pair]) / self.unit
-                    - value * vectors[(pair, probe)]
-            });
-            let mean_square = errors.map(|error| error * error).sum::<f64>() / probes.len() as f64;
-            (mean_square * rows.len() as f64).sqrt() / value.abs().max(self.wanted.noise)
-        };
-        Ok(values.iter().enumerate().map(residual).fold(0.0, f64::max))
-    }
-
-    /// Each row's `k(x, x)`. It comes from blocks, as that is all that some kernels offer.
-    fn diagonal(&self, pool: Pool<'_>) -> Result<Array1<f64>> {
-        let Training { evaluator, rows, examples, .. } = self.training;
-        let work = rows.len() * PADDING * evaluator.cost();
-        let parts = evaluator.pool(pool).map(rows.chunks(PADDING), work, |pool, (), rows| {
-            let rows = examples.data.pick(rows);
-            Ok(evaluator.matrix(&rows, &rows, pool)?.diag().to_vec())
-        })?;
-        Ok(parts.concat().into())
+    fn coefficients(&self, vectors: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
+        let (means, mut all) = (vectors.dot(&self.roots), memory::copied_matrix(vectors.t())?);
+        for (mut row, root) in all.outer_iter_mut().zip(&self.roots) {
+            row.zip_mut_with(&means, |value, mean| *value = root * (*value - mean * root));
+        }
+        Ok(all)
     }
 }

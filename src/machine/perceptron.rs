@@ -18,11 +18,11 @@ use crate::base::memory;
 use crate::base::options;
 use crate::base::threads::Pool;
 use crate::data::examples::weighted_rows;
-use crate::kernel::gram::{CacheMemory, Gram};
-use crate::machine::classifier::Labelled;
-use crate::machine::training::{Fitted, Training};
+use crate::engine::{AnyBlock, CacheMemory, Combination, Matrix};
+use crate::machine::assembly::Fitted;
+use crate::machine::labelled::Labelled;
+use crate::machine::training::Training;
 use crate::model::{Head, Report};
-use crate::solver::Change;
 use crate::solver::dense::check_finite;
 
 /// The rows that are visited among themselves, before all scores are brought up to date.
@@ -30,7 +30,7 @@ const BATCH: usize = 128;
 
 /// A perceptron in training. It counts rows by position.
 struct Perceptron<'a> {
-    gram: Gram<'a, f64>,
+    matrix: Box<dyn Matrix<'a> + 'a>,
     class_of: Vec<usize>,
     weights: Vec<f64>,
     /// Classes × rows.
@@ -51,14 +51,17 @@ pub fn fit(
     pool: Pool<'_>,
 ) -> Result<Fitted> {
     let (settings, rows, mut memory) =
-        (training.settings, weighted_rows(weights), CacheMemory::default());
+        (training.settings, weighted_rows(weights)?, CacheMemory::default());
     let (len, classes, epochs) =
         (rows.len(), labelled.classes.len(), settings.get(options::EPOCHS));
+    let engine = training.ladder.double();
     let mut perceptron = Perceptron {
-        gram: training.gram(rows.clone(), &mut memory),
-
-        class_of: rows.iter().map(|&row| labelled.class_of[row]).collect(),
-        weights: rows.iter().map(|&row| weights[row]).collect(),
+        matrix: engine.matrix(
+            memory::copied(&rows)?,
+            memory.room(engine.policy(), len, training.cache_bytes()),
+        )?,
+        class_of: memory::collect(rows.iter().map(|&row| labelled.class_of[row]))?,
+        weights: memory::collect(rows.iter().map(|&row| weights[row]))?,
         scores: memory::zeros(classes, len)?,
         coefficients: memory::zeros(len, classes)?,
         missed: memory::zeros(len, classes)?,
@@ -66,7 +69,7 @@ pub fn fit(
     };
     let (goal, planned) = (training.goal(len, share), epochs * len as u64);
     let (mut order, mut rng) =
-        (Vec::from_iter(0..len), ChaCha8Rng::seed_from_u64(settings.get(options::SEED)));
+        (memory::collect(0..len)?, ChaCha8Rng::seed_from_u64(settings.get(options::SEED)));
     let (mut mistakes, mut is_late) = (Vec::new(), false);
     while perceptron.steps < planned && mistakes.last() != Some(&0) && !is_late {
         order.shuffle(&mut rng);
@@ -106,12 +109,9 @@ pub fn fit(
         mistakes,
         ..Report::default()
     };
-    let Change { rows, amounts } = Change::non_zero(coefficients.view(), |position| rows[position]);
-    Ok(Fitted::new(
-        training.expansion_over(rows, amounts, vec![0.0; classes])?,
-        Head::Argmax,
-        report,
-    ))
+    let Combination { rows, amounts } =
+        Combination::non_zero(coefficients.view(), |position| rows[position])?;
+    Ok(Fitted::new(training.expansion(rows, amounts, vec![0.0; classes])?, Head::Argmax, report))
 }
 
 impl Perceptron<'_> {
@@ -122,7 +122,9 @@ impl Perceptron<'_> {
         if batch.iter().all(|&row| rival(self.scores.column(row), self.class_of[row]).is_none()) {
             return Ok(0);
         }
-        let block = self.gram.block(batch, pool)?;
+        let AnyBlock::Double(block) = self.matrix.block(batch, pool)? else {
+            unreachable!("the engine is in f64")
+        };
         let mut scores = self.scores.select(Axis(1), batch);
         let mut changes = Array2::zeros((batch.len(), scores.nrows()));
         for (member, &row) in batch.iter().enumerate() {
@@ -136,9 +138,9 @@ impl Perceptron<'_> {
                 self.missed[(row, class)] += change * (first_step + member as u64) as f64;
             }
         }
-        let Change { rows, amounts } = Change::non_zero(changes.view(), |member| batch[member]);
-        self.gram.add(&rows, amounts.view(), self.scores.view_mut(), pool)?;
-        Ok(rows.len() as u64)
+        let change = Combination::non_zero(changes.view(), |member| batch[member])?;
+        self.matrix.add(&change, self.scores.view_mut(), None, pool)?;
+        Ok(change.rows.len() as u64)
     }
 }
 

@@ -8,15 +8,32 @@
 //! In the dual, `β_i = y_i α_i` sum to 0. The hinge bounds α by `C_i`; the squared hinge instead adds
 //! `1/C_i` to the kernel's diagonal.
 
-use crate::Result;
 use crate::base::threads::Pool;
-use crate::machine::problem::{Problem, Solved, costs};
+use crate::base::{memory, options};
+use crate::machine::labelled::Labelled;
+use crate::machine::problem::{Problem, costs};
+use crate::machine::reduction::Binary;
+use crate::machine::solution::Solved;
+use crate::machine::training::Training;
 use crate::solver::{Goal, Paired, Solver, State, Variable};
+use crate::{Machine, Result};
 
 pub struct Svc<'a> {
-    pub positive: &'a [bool],
-    pub cost: f64,
-    pub squared: bool,
+    binary: Binary<'a>,
+    class_of: &'a [usize],
+    cost: f64,
+    squared: bool,
+}
+
+impl<'a> Svc<'a> {
+    pub fn new(
+        Training { settings, .. }: &Training<'_>,
+        labelled: &'a Labelled,
+        binary: Binary<'a>,
+    ) -> Self {
+        let (cost, squared) = (settings.get(options::C), settings.machine() == Machine::L2Svc);
+        Self { binary, class_of: &labelled.class_of, cost, squared }
+    }
 }
 
 /// A variable at 0 for a row on this side, whose α is at most `bound`.
@@ -32,16 +49,14 @@ impl Problem for Svc<'_> {
     type Dual = Paired;
 
     fn dual(&self, weights: &[f64]) -> Result<Paired> {
-        let variable = |(&positive, cost): (&bool, f64)| {
+        let variable = |(&row, cost): (&usize, f64)| {
+            let positive = self.class_of[row] == self.binary.positive;
             let (bound, ridge) =
                 if self.squared && cost > 0.0 { (f64::INFINITY, 1.0 / cost) } else { (cost, 0.0) };
             Variable { aim: if positive { 1.0 } else { -1.0 }, ridge, ..sided(positive, bound) }
         };
-        Ok(Paired::new(
-            self.positive.iter().zip(costs(self.cost, weights)?).map(variable).collect(),
-            weights.len(),
-            None,
-        ))
+        let variables = self.binary.rows.iter().zip(costs(self.cost, weights)?).map(variable);
+        Ok(Paired::new(memory::collect(variables)?, weights.len(), None))
     }
 
     fn solve(
@@ -53,6 +68,6 @@ impl Problem for Svc<'_> {
     ) -> Result<Solved> {
         let outcome = solver.solve(state, goal, pool)?;
         let multipliers = state.offsets();
-        Ok(Solved::paired(state, multipliers, multipliers[0], 1.0, outcome))
+        Solved::paired(state, multipliers, multipliers[0], 1.0, outcome)
     }
 }

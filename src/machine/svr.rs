@@ -8,19 +8,21 @@
 //! Each row has two dual variables, which pull the function up and down, each by at most `C_i`. They
 //! sum to 0, and for `nu-svr` each kind sums to `ν ΣC_i / 2`.
 
-use crate::base::options;
 use crate::base::threads::Pool;
-use crate::machine::problem::{Problem, Solved, costs, fill_in_turn};
+use crate::base::{memory, options};
+use crate::machine::assembly::Fitted;
+use crate::machine::problem::{Problem, costs, fill_in_turn};
+use crate::machine::solution::Solved;
 use crate::machine::svc::sided;
-use crate::machine::training::{Fitted, Training};
+use crate::machine::training::Training;
 use crate::model::Head;
-use crate::solver::{Goal, Paired, Solver, State, Variable};
+use crate::solver::{Goal, Paired, Solver, State, Variable, relative_scale};
 use crate::{Machine, Result};
 
 pub struct Svr {
     targets: Vec<f64>,
     /// What was taken from the targets. The offset absorbs it, and the gradients keep their digits.
-    pub shift: f64,
+    shift: f64,
     cost: f64,
     tube: Tube,
 }
@@ -32,24 +34,23 @@ enum Tube {
 }
 
 pub fn fit(training: &Training<'_>, targets: &[f64], pool: Pool<'_>) -> Result<Fitted> {
-    let problem = Svr::new(training, targets);
+    let problem = Svr::new(training, targets)?;
     let mut solution = training.solve_alone(&problem, pool)?;
-    solution.offsets[0] += problem.shift;
-    solution.warning = (solution.support.is_empty() && solution.outcome.stop.is_none())
+    solution.warning = (solution.support.rows.is_empty() && solution.outcome.stop.is_none())
         .then(|| "every target lies within the tube, so the model is a constant; lower epsilon, or scale the targets up".to_owned());
     training.single(solution, Head::Identity)
 }
 
 impl Svr {
-    pub fn new(training: &Training<'_>, targets: &[f64]) -> Self {
+    pub fn new(training: &Training<'_>, targets: &[f64]) -> Result<Self> {
         let Training { settings, rows, .. } = training;
         let tube = match settings.machine() {
             Machine::NuSvr => Tube::Nu(settings.get(options::NU)),
             _ => Tube::Epsilon(settings.get(options::EPSILON)),
         };
         let shift = rows.iter().map(|&row| targets[row] / rows.len() as f64).sum::<f64>();
-        let targets = rows.iter().map(|&row| targets[row] - shift).collect();
-        Self { targets, shift, cost: settings.get(options::C), tube }
+        let targets = memory::collect(rows.iter().map(|&row| targets[row] - shift))?;
+        Ok(Self { targets, shift, cost: settings.get(options::C), tube })
     }
 }
 
@@ -62,7 +63,7 @@ impl Problem for Svr {
             Tube::Epsilon(epsilon) => (epsilon, 0.0, None),
             Tube::Nu(nu) => (0.0, nu * costs.iter().sum::<f64>() / 2.0, Some(costs.len())),
         };
-        let mut variables = Vec::with_capacity(2 * costs.len());
+        let mut variables = memory::with_capacity(2 * costs.len())?;
         for sign in [1.0, -1.0] {
             let rows =
                 self.targets.iter().zip(&costs).zip(fill_in_turn(total, costs.iter().copied()));
@@ -84,7 +85,9 @@ impl Problem for Svr {
     ) -> Result<Solved> {
         // Where the targets hardly vary, any start would be within the tolerance.
         let spread = self.targets.iter().fold(0.0, |spread, target| target.abs().max(spread));
-        let outcome = solver.solve(state, goal.for_scores_of(spread), pool)?;
+        let scale = relative_scale(spread);
+        let outcome =
+            solver.solve(state, Goal { tolerance: goal.tolerance * scale, ..goal }, pool)?;
         let multipliers @ [above, below] = state.offsets();
         let (offset, epsilon) = match self.tube {
             Tube::Epsilon(_) => (above, 0.0),
@@ -92,7 +95,8 @@ impl Problem for Svr {
         };
         Ok(Solved {
             rho_or_epsilon: epsilon,
-            ..Solved::paired(state, multipliers, offset, 0.0, outcome)
+            scale,
+            ..Solved::paired(state, multipliers, offset + self.shift, 0.0, outcome)?
         })
     }
 }

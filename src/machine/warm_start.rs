@@ -9,13 +9,10 @@ use crate::base::error::{bail, ensure};
 use crate::base::memory;
 use crate::base::options;
 use crate::base::settings::Settings;
-use crate::base::threads::Pool;
-use crate::data::store::Store;
-use crate::machine::classifier::Labelled;
-use crate::machine::reduction::Reduction;
-use crate::machine::training::Training;
-use crate::solver::{Dual, Goal, Solver, State};
-use crate::{Examples, Machine, Model, Params, Result};
+use crate::data::classes::Classes;
+use crate::engine::Backend;
+use crate::machine::params::Params;
+use crate::{Examples, Machine, Model, Result};
 
 /// An earlier model that suits the fit.
 pub struct WarmStart<'a> {
@@ -31,8 +28,8 @@ pub struct WarmStart<'a> {
 pub enum Part<'a> {
     /// The only one.
     Whole,
-    /// That of this class against the rest of the problem's rows.
-    Positive(usize, &'a Labelled),
+    /// That of this class against the rest of the problem's rows, given each row's class.
+    Positive(usize, &'a [usize]),
 }
 
 impl Params {
@@ -95,8 +92,13 @@ impl Params {
 
 impl<'a> WarmStart<'a> {
     /// Checks that `examples` begin with the training rows of `model`, as far as that has kept them.
-    pub fn new(model: &'a Model, settings: &Settings, examples: Examples<'_>) -> Result<Self> {
-        let (data, store) = (examples.data, Store::new(examples.data, examples.ranks()));
+    pub fn new(
+        model: &'a Model,
+        settings: &Settings,
+        examples: Examples<'_>,
+        backend: &dyn Backend,
+    ) -> Result<Self> {
+        let data = examples.data;
         let (parts, rows) = (model.parts(), model.training_rows());
         ensure!(
             rows <= examples.rows(),
@@ -114,9 +116,9 @@ impl<'a> WarmStart<'a> {
                 model.columns(),
                 data.columns()
             );
-            let differs = |&(at, &row): &(usize, &usize)| {
-                store.ranks.has(row) && vectors.row(at).non_zero() != store.own(row).non_zero()
-            };
+            let now = backend.select(indices)?;
+            let differs =
+                |&(at, _): &(usize, &usize)| vectors.row(at).non_zero() != now.row(at).non_zero();
             if let Some(row) = indices.iter().enumerate().filter(differs).map(|(_, row)| row).min()
             {
                 bail!(
@@ -132,8 +134,8 @@ impl<'a> WarmStart<'a> {
     }
 
     /// Checks that the model has the fit's classes, and the same functions for them.
-    pub fn check_classes(&self, labelled: &Labelled, reduction: Option<Reduction>) -> Result<()> {
-        let (parts, new) = (self.model.parts(), &labelled.classes);
+    pub fn check_classes(&self, new: &Classes, is_pairwise: bool) -> Result<()> {
+        let parts = self.model.parts();
         let [earlier, now] = [&parts.classes, new]
             .map(|classes| Vec::from_iter((0..classes.len()).map(|class| classes.name(class))));
         if let Some(class) = now.iter().find(|class| !earlier.contains(class)) {
@@ -153,27 +155,27 @@ impl<'a> WarmStart<'a> {
             InvalidData,
             "the model to start from has the data's classes in another order"
         );
-        let is_pairwise = parts.expansion.class_starts.is_some();
+        let was_pairwise = parts.expansion.class_starts.is_some();
         let name = |is_pairwise| if is_pairwise { "one-vs-one" } else { "one-vs-all" };
         ensure!(
-            is_pairwise == (reduction == Some(Reduction::OneVsOne)),
+            was_pairwise == is_pairwise,
             InvalidOption,
             "the model to start from is {}, but this fit is {}",
-            name(is_pairwise),
-            name(!is_pairwise)
+            name(was_pairwise),
+            name(is_pairwise)
         );
         Ok(())
     }
 
     /// The coefficients that `rows` should begin with in one problem, whose dual has `width` outputs.
-    fn guess(&self, part: Part<'_>, rows: &[usize], width: usize) -> Result<Array2<f64>> {
+    pub fn guess(&self, part: Part<'_>, rows: &[usize], width: usize) -> Result<Array2<f64>> {
         let (machine, expansion) = (self.model.machine(), &self.model.parts().expansion);
         // The problem's number, and its first column of coefficients for each of its two sides.
         let (problem, columns) = match part {
             Part::Whole => (0, [0, 0]),
             Part::Positive(class, _) if expansion.class_starts.is_none() => (class, [class, class]),
-            Part::Positive(second, labelled) => {
-                let first = labelled.class_of[rows[0]];
+            Part::Positive(second, class_of) => {
+                let first = class_of[rows[0]];
                 (expansion.function(first, second - 1), [second - 1, first])
             }
         };
@@ -196,7 +198,7 @@ impl<'a> WarmStart<'a> {
         for (mut guess, &row) in guess.outer_iter_mut().zip(rows) {
             let Some(&Some(place)) = self.places.get(row) else { continue };
             let is_positive =
-                matches!(part, Part::Positive(class, of) if of.class_of[row] == class);
+                matches!(part, Part::Positive(class, class_of) if class_of[row] == class);
             let given = expansion.coefficients.row(place);
             let given = given.iter().skip(columns[usize::from(is_positive)]);
             guess.iter_mut().zip(given).for_each(|(guess, given)| *guess = given * stretch);
@@ -208,27 +210,5 @@ impl<'a> WarmStart<'a> {
         // A stretch may overflow where a bound would not.
         guess.mapv_inplace(|value| if value.is_finite() { value } else { 0.0 });
         Ok(guess)
-    }
-}
-
-impl Training<'_> {
-    /// The first state of `dual`, which is this `part` of the fit and over the `solver`'s `rows`.
-    pub fn begin<D: Dual>(
-        &self,
-        mut dual: D,
-        part: Part<'_>,
-        (solver, rows): (&mut Solver<'_>, &[usize]),
-        goal: Goal,
-        pool: Pool<'_>,
-    ) -> Result<State<D>> {
-        let Some(start) = &self.start else {
-            return solver.start(dual, None, goal.tolerance, pool);
-        };
-        let mut guessed = dual.clone();
-        guessed.set_coefficients(start.guess(part, rows, dual.coefficients().ncols())?.view());
-        // The scores there say where a constraint on the sum is best made up.
-        let guessed = solver.start(guessed, None, goal.tolerance, pool)?;
-        dual.start_near(&guessed);
-        solver.start(dual, Some(&guessed), goal.tolerance, pool)
     }
 }

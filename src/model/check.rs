@@ -5,7 +5,8 @@ use crate::base::limits::MAX_DENSITY_COLUMNS;
 use crate::base::settings::Settings;
 use crate::kernel::Family;
 use crate::kernel::input::Input;
-use crate::model::{Head, Output, Parts};
+use crate::model::head::{Head, Output};
+use crate::model::parts::{Centring, Parts};
 
 impl Parts {
     /// Checks all that prediction relies on. A checksum shows only that a file is as it was written.
@@ -20,7 +21,7 @@ impl Parts {
         ensure!(
             finite && report.is_finite(),
             Numerical,
-            "the solution overflows; scale the data, as with --scale range, lower C, or check that the kernel is valid"
+            "the solution overflows; scale the data with the option `scale`, lower C, or check that the kernel is valid"
         );
         let input = Input::of(&self.kernel)?;
         let (count, functions) = (classes.len(), expansion.offsets.len());
@@ -48,6 +49,17 @@ impl Parts {
                     .is_ok_and(|resolved| resolved.to_string() == self.kernel.to_string()),
             ),
             ("scaling", self.scaling.is_consistent()),
+            ("tolerance", self.precision.scale.is_none_or(|scale| scale > 0.0 && scale <= 1.0)),
+            (
+                "centring",
+                self.precision.centring.as_ref().is_none_or(|Centring { centres, offsets }| {
+                    offsets.len() == functions
+                        && offsets.iter().all(|offset| offset.is_finite())
+                        && centres.iter().all(|&(at, centre)| {
+                            (at as usize) < shape.columns && centre.is_finite()
+                        })
+                }),
+            ),
             ("schema", self.schema.is_consistent(shape.columns)),
             ("class names", classes.names.as_ref().is_none_or(|names| names.len() == count)),
             (

@@ -3,21 +3,29 @@
 use ndarray::Array2;
 
 use crate::Result;
-use crate::base::error::ensure;
+use crate::base::error::{bail, ensure};
 use crate::base::memory;
+use crate::base::options;
 use crate::base::progress::Observer;
-use crate::base::ranges::pieces;
 use crate::base::threads::{Pool, Work};
 use crate::data::row::{Sorter, Values};
 use crate::data::{Data, Row};
-use crate::kernel::evaluator::TILE_ROWS;
+use crate::engine::{Estimates, Scorer, TILE_ROWS, Workspace};
 use crate::kernel::input::Input;
-use crate::model::head::HeadScratch;
-use crate::model::scorer::{Scorer, Workspace};
-use crate::model::{Head, Model, Output, Shape};
+use crate::model::conclude::HeadScratch;
+use crate::model::head::{Head, Output};
+use crate::model::parts::Shape;
+use crate::model::scorers::{Demand, RUNGS};
+use crate::model::trained::Model;
 
-/// Scores one row at a time, for one thread. With a built-in kernel it allocates nothing, takes no lock
-/// and starts no thread. Its results are those of a batch, bit for bit.
+/// The rows that go up the ladder together. Those that one engine leaves are then enough to fill tiles.
+const ROWS_AT_ONCE: usize = 1 << 15;
+
+/// A task has at most this many functions' values.
+const VALUES_AT_ONCE: usize = 1 << 16;
+
+/// Scores one row at a time, for one thread. With a built-in kernel it takes no lock, starts no thread, and
+/// allocates nothing unless a row is too near a tie, or too far out, for `f64`. Its results are those of a batch, bit for bit.
 ///
 /// ```
 /// # use mercer::{Data, Examples, Machine, Params, Row};
@@ -30,17 +38,20 @@ use crate::model::{Head, Model, Output, Shape};
 pub struct Predictor {
     model: Model,
     input: Input,
-    scratch: Scratch,
+    tolerance: f64,
+    scratch: RowScratch,
     sorter: Sorter,
 }
 
 #[derive(Default)]
-struct Scratch {
-    workspace: Workspace,
-    /// Rows × functions.
-    values: Vec<f64>,
+struct RowScratch {
+    workspaces: [Option<Workspace>; RUNGS.len()],
+    estimates: Estimates,
     head: HeadScratch,
 }
+
+/// A row, and where its outputs go until they have been written.
+type Unanswered<'a> = (Row<'a>, Option<&'a mut [f64]>);
 
 impl Model {
     /// The numbers that `output` has for each row. It fails if the model has no such output.
@@ -131,7 +142,7 @@ impl Model {
         self.check_input(Input::of(self.kernel())?, data.is_objects(), rows, stated)?;
         let work = self
             .work_per_row()
-            .saturating_mul(rows + if self.0.scorers[0].get().is_some() { 0 } else { 100 });
+            .saturating_mul(rows + if self.scorers().is_built() { 0 } else { 100 });
         Pool::run(threads, work, observer, |pool| {
             self.evaluate_rows(data, &|row| row, outputs, out, pool)
         })
@@ -152,35 +163,57 @@ impl Model {
     ) -> Result<()> {
         let (width, pool) =
             (self.total_width(outputs)?, pool.parallel_if(self.kernel().is_thread_safe()));
-        let (rows, scorer) = (out.len() / width, self.scorer(false, Some(pool))?);
-        let batch = ((1 << 16) / self.offsets().len()).clamp(1, 4 * TILE_ROWS);
-        let tasks = pieces(0..rows, batch).zip(out.chunks_mut(batch * width));
-        pool.for_each(
-            tasks,
-            self.work_per_row().saturating_mul(rows),
-            |pool, scratch: &mut Scratch, (batch, out)| {
-                let originals: Vec<Row<'_>> = batch.map(|i| data.row(row_of(i))).collect();
-                self.evaluate_batch(scorer, &originals, outputs, scratch, out, Some(pool))?;
-                pool.monitor().advance(originals.len() as f64 / data.rows() as f64);
-                Ok(())
-            },
-        )
+        let demand = self.scorers().demand(self.parts(), outputs, self.tolerance());
+        let batch = (VALUES_AT_ONCE / self.offsets().len()).clamp(1, 4 * TILE_ROWS);
+        for (first, out) in (0..).step_by(ROWS_AT_ONCE).zip(out.chunks_mut(ROWS_AT_ONCE * width)) {
+            let rows = out.chunks_exact_mut(width).enumerate();
+            let mut rows =
+                memory::collect(rows.map(|(i, out)| (data.row(row_of(first + i)), Some(out))))?;
+            for place in demand.first..RUNGS.len() {
+                if rows.is_empty() {
+                    break;
+                }
+                let Some(scorer) = self.scorers().get(self.parts(), place, Some(pool))? else {
+                    continue;
+                };
+                let work = self.work_per_row().saturating_mul(rows.len());
+                let batch = batch.min(rows.len().div_ceil(pool.threads()));
+                pool.for_each(rows.chunks_mut(batch), work, |pool, scratch, rows| {
+                    let originals = Vec::from_iter(rows.iter().map(|row| row.0));
+                    self.answer(
+                        (scorer, place),
+                        (outputs, demand),
+                        (&originals, rows),
+                        scratch,
+                        Some(pool),
+                    )?;
+                    let answered = rows.iter().filter(|row| row.1.is_none()).count();
+                    pool.monitor().advance(answered as f64 / data.rows() as f64);
+                    Ok(())
+                })?;
+                rows.retain(|row| row.1.is_some());
+            }
+        }
+        Ok(())
     }
 
     /// A [`Predictor`] for this model.
     pub fn predictor(&self) -> Result<Predictor> {
-        let input = Input::of(self.kernel())?;
+        let (input, parts) = (Input::of(self.kernel())?, self.parts());
         self.check_kernel()?;
-        let mut scratch =
-            Scratch { workspace: self.scorer(false, None)?.workspace()?, ..Scratch::default() };
-        scratch.values.reserve(self.offsets().len());
-        scratch.head.fit_to(self.parts());
-        Ok(Predictor {
-            model: self.clone(),
-            input,
-            scratch,
-            sorter: Sorter::with_capacity(self.columns().min(1 << 12)),
-        })
+        let (tolerance, mut scratch) = (self.tolerance(), RowScratch::default());
+        for place in self.scorers().demand(parts, &[Output::Labels], tolerance).first..RUNGS.len() {
+            let scorer = self.scorers().get(parts, place, None)?;
+            scratch.workspaces[place] = scorer.map(Scorer::workspace).transpose()?;
+        }
+        scratch.estimates.reset(1, self.offsets().len())?;
+        scratch.head.fit_to(parts);
+        let sorter = Sorter::with_capacity(self.columns().min(1 << 12));
+        Ok(Predictor { model: self.clone(), input, tolerance, scratch, sorter })
+    }
+
+    fn tolerance(&self) -> f64 {
+        self.parts().settings.get(options::TOLERANCE)
     }
 
     fn work_per_row(&self) -> Work {
@@ -195,62 +228,52 @@ impl Model {
         kernel + 100 * self.offsets().len() + 2_000
     }
 
-    fn scorer(&self, exact: bool, pool: Option<Pool<'_>>) -> Result<&Scorer> {
-        let exact = exact || self.0.is_exact || self.parts().head.is_exacting();
-        let slot = &self.0.scorers[usize::from(exact)];
-        if let Some(scorer) = slot.get() {
-            return Ok(scorer);
-        }
-        // Threads that race here build equal scorers, and one is kept.
-        let build = |pool: Pool<'_>| Scorer::new(self.parts(), exact, pool);
-        let scorer = pool.map_or_else(|| Pool::run(Some(1), 0, None, build), build)?;
-        Ok(slot.get_or_init(|| scorer))
-    }
-
-    fn evaluate_batch(
+    /// Scores some `rows` with the scorer at a place on the ladder, and writes the outputs of those whose
+    /// values meet the demand. At the top, all do.
+    fn answer(
         &self,
-        scorer: &Scorer,
-        rows: &[Row<'_>],
-        outputs: &[Output],
-        scratch: &mut Scratch,
-        out: &mut [f64],
+        (scorer, place): (&dyn Scorer, usize),
+        (outputs, demand): (&[Output], Demand),
+        (originals, rows): (&[Row<'_>], &mut [Unanswered<'_>]),
+        RowScratch { workspaces, estimates, head }: &mut RowScratch,
         pool: Option<Pool<'_>>,
     ) -> Result<()> {
-        let (parts, functions) = (self.parts(), self.offsets().len());
-        scratch.values.resize(rows.len() * functions, 0.0);
-        scratch.head.fit_to(parts);
-        scorer.values(&parts.expansion, rows, &mut scratch.workspace, &mut scratch.values, pool)?;
-        let width = out.len() / rows.len();
-        for ((row, values), out) in rows
-            .iter()
-            .zip(scratch.values.chunks_exact_mut(functions))
-            .zip(out.chunks_exact_mut(width))
-        {
+        let (parts, functions, is_last) =
+            (self.parts(), self.offsets().len(), place + 1 == RUNGS.len());
+        let workspace = workspaces[place].take().map_or_else(|| scorer.workspace(), Ok)?;
+        scorer.score(
+            &parts.expansion,
+            originals,
+            workspaces[place].insert(workspace),
+            estimates,
+            pool,
+        )?;
+        head.fit_to(parts);
+        let Estimates { values, bounds, roundings } = estimates;
+        let found =
+            values.chunks_exact_mut(functions).zip(bounds.chunks_exact(functions)).zip(roundings);
+        for ((row, slot), ((values, bounds), rounding)) in rows.iter_mut().zip(found) {
             let is_finite = |values: &[f64]| {
                 values.iter().fold(true, |finite, value| finite & value.is_finite())
             };
-            if !is_finite(values) {
-                self.scorer(true, pool)?.values(
-                    &parts.expansion,
-                    &[*row],
-                    &mut scratch.workspace,
-                    values,
-                    pool,
-                )?;
-            }
+            let is_good = is_finite(values)
+                && demand.is_met(bounds, *rounding)
+                && parts.is_decided(values, bounds, demand.allowance.is_some(), head);
+            let Some(out) = slot.take_if(|_| is_good || is_last) else { continue };
             if let Head::Density { .. } = parts.head {
                 values[0] = parts.log_mixture(values[0], *row);
             }
-            ensure!(
-                is_finite(values) && parts.can_conclude(values, &mut scratch.head),
-                Numerical,
-                "the score of row {} (counting from 0) overflows: its values are far larger than the training rows'",
-                row.id
-            );
+            if !(is_finite(values) && parts.can_conclude(values, head)) {
+                bail!(
+                    Numerical,
+                    "the score of row {} (counting from 0) overflows: its values are far larger than the training rows'",
+                    row.id
+                );
+            }
             let mut start = 0;
             for &output in outputs {
                 let end = start + parts.width(output)?;
-                parts.conclude(values, output, &mut scratch.head, &mut out[start..end]);
+                parts.conclude(values, output, head, &mut out[start..end]);
                 start = end;
             }
         }
@@ -310,7 +333,7 @@ impl Predictor {
 
     /// Writes the row's `output` to `out`, which must hold [`Model::width`] numbers.
     pub fn evaluate(&mut self, row: Row<'_>, output: Output, out: &mut [f64]) -> Result<()> {
-        let Self { model, input, scratch, sorter } = self;
+        let Self { model, input, tolerance, scratch, sorter } = self;
         let width = model.width(output)?;
         ensure!(
             out.len() == width,
@@ -336,6 +359,21 @@ impl Predictor {
             _ => row,
         };
         row.check_finite()?;
-        model.evaluate_batch(model.scorer(false, None)?, &[row], &[output], scratch, out, None)
+        let (demand, mut rows) =
+            (model.scorers().demand(model.parts(), &[output], *tolerance), [(row, Some(out))]);
+        for place in demand.first..RUNGS.len() {
+            if rows[0].1.is_some()
+                && let Some(scorer) = model.scorers().get(model.parts(), place, None)?
+            {
+                model.answer(
+                    (scorer, place),
+                    (&[output], demand),
+                    (&[row], &mut rows),
+                    scratch,
+                    None,
+                )?;
+            }
+        }
+        Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! The logarithm of a mixture of Gaussians, even so far out that the mixture itself underflows.
 
 use crate::data::Row;
-use crate::model::Parts;
+use crate::model::parts::Parts;
 
 /// A sum below this may have lost terms to underflow.
 const FAINT: f64 = 1e-280;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::Result;
 use crate::base::checkpoint::{self, Checkpoint, Fingerprint};
-use crate::base::ranks::Ranks;
+use crate::ranks::exchange::Ranks;
 
 impl Ranks {
     /// Gives every rank what the file at `path` holds. A save is due every so many `seconds`.

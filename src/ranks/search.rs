@@ -6,8 +6,8 @@
 use std::sync::Mutex;
 
 use crate::base::checkpoint::Checkpoint;
-use crate::base::ranks::Ranks;
 use crate::base::threads::{Pool, lock};
+use crate::ranks::exchange::Ranks;
 use crate::selection::{FoldJobs, OneProcess, Scheduler, agree};
 use crate::{Error, Result};
 

@@ -13,6 +13,7 @@ use crate::base::settings::exact_text;
 use crate::base::threads::Pool;
 use crate::data::scaling::Scaling;
 use crate::data::statistics::Statistics;
+use crate::engine::Products;
 use crate::kernel::input::Input;
 use crate::machine::Training;
 use crate::selection::grid::Point;
@@ -168,10 +169,11 @@ fn spaces(params: &Params, split: &Split<'_>, pool: Pool<'_>) -> Result<Vec<Sear
 /// The rows' variance in the kernel's feature space. Multiplying a kernel is like multiplying C.
 fn spread(point: &Point, split: &Split<'_>, pool: Pool<'_>) -> Result<f64> {
     let examples = split.examples(&point.params, &split.truth.weights);
-    let Training { evaluator, rows, .. } = Training::new(&point.params, examples, pool)?;
+    let training = Training::new(&point.params, examples, examples.data, pool)?;
+    let rows = &training.rows;
     let probes: Vec<usize> = rows.iter().copied().step_by(rows.len().div_ceil(PROBES)).collect();
-    let probes = examples.data.pick(&probes);
-    let matrix = evaluator.matrix(&probes, &probes, pool)?;
+    let probes = examples.data.pick(&probes)?;
+    let matrix = training.tiler::<f64>(pool)?.matrix(&probes, &probes, pool)?;
     Ok(matrix.diag().mean().unwrap_or(0.0) - matrix.mean().unwrap_or(0.0))
 }
 

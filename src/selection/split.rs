@@ -71,8 +71,8 @@ impl<'a> Split<'a> {
         let Some(labels) = examples.labels else {
             bail!(InvalidData, "{machine} learns from labels, but none were given")
         };
-        let weights = examples.all_weights();
-        let rows = weighted_rows(&weights);
+        let weights = examples.all_weights()?;
+        let rows = weighted_rows(&weights)?;
         let classes = match machine.is_classifier() {
             true => Classes::find(labels, &rows, examples.class_names)?,
             false => Classes::default(),

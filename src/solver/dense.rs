@@ -52,7 +52,7 @@ pub fn check_finite<'a>(numbers: impl IntoIterator<Item = &'a f64>) -> Result<()
     ensure!(
         numbers.into_iter().all(|number| number.is_finite()),
         Numerical,
-        "sums of the kernel's values overflow; scale the data, as with --scale range, or lower gamma or degree"
+        "sums of the kernel's values overflow; scale the data with the option `scale`, or lower gamma or degree"
     );
     Ok(())
 }

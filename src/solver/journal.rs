@@ -1,11 +1,12 @@
 //! A solver's entries in a checkpoint: for each of its problems, the variables that are not 0.
 //!
 //! Scores follow from the variables, and are computed again on resuming. So an entry is small, and says
-//! nothing of precision, shrinking or ranks.
+//! nothing of engines or shrinking.
 
 use crate::Result;
 use crate::base::checkpoint::{Checkpoint, digest};
-use crate::solver::Dual;
+use crate::base::memory;
+use crate::solver::dual::Dual;
 
 #[derive(Clone, Copy)]
 pub struct Journal<'a> {
@@ -24,13 +25,14 @@ impl<'a> Journal<'a> {
     }
 
     /// Notes the point of `dual` for the next save.
-    pub fn record(&self, dual: &impl Dual) {
-        let entry = Vec::from_iter(dual.values().enumerate().filter(|&(_, value)| value != 0.0));
+    pub fn record(&self, dual: &impl Dual) -> Result<()> {
+        let entry = memory::collect(dual.values().enumerate().filter(|&(_, value)| value != 0.0))?;
         self.checkpoint.put(self.key(dual), &entry);
+        Ok(())
     }
 
     pub fn save(&self, dual: &impl Dual) -> Result<()> {
-        self.record(dual);
+        self.record(dual)?;
         self.checkpoint.save()
     }
 

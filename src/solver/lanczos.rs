@@ -12,7 +12,7 @@ use crate::Result;
 use crate::base::memory;
 use crate::base::ranges::pieces;
 use crate::base::threads::Pool;
-use crate::kernel::triangle::BUNDLE;
+use crate::engine::BUNDLE;
 use crate::solver::dense::{check_finite, eigenpairs};
 use crate::solver::{Goal, Outcome, Stop};
 

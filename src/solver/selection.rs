@@ -2,6 +2,9 @@
 
 use ndarray::{Array2, ArrayView2};
 
+use crate::Result;
+use crate::base::memory;
+
 /// The positions of the `count` largest `values` above `floor`, largest first. Those whose heights above
 /// it agree to six digits tie, and ties go to the earlier.
 pub fn largest(values: &[f64], count: usize, floor: f64) -> Vec<usize> {
@@ -72,27 +75,27 @@ pub fn positive_mean(values: impl Iterator<Item = f64>) -> f64 {
 }
 
 /// Where `flags` are set, without a branch to mispredict.
-pub fn positions_of(flags: &[bool]) -> Vec<usize> {
-    let (mut positions, mut len) = (vec![0; flags.len()], 0);
-    for (position, &flag) in flags.iter().enumerate() {
+pub fn positions_of(flags: impl ExactSizeIterator<Item = bool>) -> Result<Vec<usize>> {
+    let (mut positions, mut len) = (memory::filled(0, flags.len())?, 0);
+    for (position, flag) in flags.enumerate() {
         positions[len] = position;
         len += usize::from(flag);
     }
     positions.truncate(len);
-    positions
+    Ok(positions)
 }
 
 /// The given `columns` of `matrix`, row-major.
-pub fn columns_of(matrix: ArrayView2<'_, f64>, columns: &[usize]) -> Array2<f64> {
-    let mut values = Vec::with_capacity(matrix.nrows() * columns.len());
+pub fn columns_of(matrix: ArrayView2<'_, f64>, columns: &[usize]) -> Result<Array2<f64>> {
+    let mut values = memory::with_capacity(matrix.nrows() * columns.len())?;
     matrix.outer_iter().for_each(|row| values.extend(columns.iter().map(|&column| row[column])));
-    Array2::from_shape_vec((matrix.nrows(), columns.len()), values)
-        .expect("each row gave every column")
+    Ok(Array2::from_shape_vec((matrix.nrows(), columns.len()), values)
+        .expect("each row gave every column"))
 }
 
 /// The working set from round to round. Keeping the newer members that are still free stops the
 /// solver from zigzagging between two sets.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct WorkingSet {
     /// Newest first.
     by_age: Vec<usize>,
@@ -114,15 +117,16 @@ impl WorkingSet {
         free: impl Fn(usize) -> bool,
         violators: impl Iterator<Item = usize>,
         len: usize,
-    ) {
+    ) -> Result<()> {
         let kept: Vec<usize> =
             self.by_age.iter().copied().filter(|&member| free(member)).take(most_kept).collect();
-        let mut taken = vec![false; len];
+        let mut taken = memory::filled(false, len)?;
         kept.iter().for_each(|&member| taken[member] = true);
         let fresh = violators.filter(|&violator| !std::mem::replace(&mut taken[violator], true));
         self.by_age = fresh.take(size - kept.len()).chain(kept).collect();
         self.members.clone_from(&self.by_age);
         self.members.sort_unstable();
+        Ok(())
     }
 }
 

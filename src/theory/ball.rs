@@ -7,13 +7,11 @@
 //! In the dual, `c = Σ β_i φ(x_i)`, where the β are 0 or more, sum to 1, and maximise
 //! `½ Σ β_i k(x_i, x_i) − ½ βᵀKβ`.
 
-use crate::base::options;
+use crate::base::memory;
 use crate::base::progress::Observer;
-use crate::base::ranks::Ranks;
 use crate::base::settings::Settings;
 use crate::base::threads::Pool;
-use crate::data::store::Store;
-use crate::kernel::gram::CacheMemory;
+use crate::engine::{CacheMemory, Ladder};
 use crate::solver::{Goal, Paired, Solver, Variable};
 use crate::theory::embedding::{Embedding, squared_distance};
 use crate::{Data, Kernel, Result};
@@ -54,20 +52,22 @@ impl Embedding<'_> {
             aim: own / 2.0,
             ..Variable::default()
         });
-        let dual = Paired::new(variables.collect(), self.rows.len(), None);
+        let dual = Paired::new(memory::collect(variables)?, self.rows.len(), None);
         let goal = Goal {
             tolerance: TOLERANCE * spread,
             max_iterations: (100 * self.rows.len() as u64).max(1_000_000),
             max_seconds: None,
             shrinking: true,
             share: 1.0,
+            needs_objectives: true,
+            is_rescaled: false,
         };
-        let magnitude = self.diagonal.iter().fold(0.0, |largest, own| own.abs().max(largest));
-        let bytes = (settings.get(options::CACHE_MB) * f64::from(1 << 20)) as usize;
-        let (rows, mut memory) = (self.rows.clone(), CacheMemory::default());
-        let store = Store::new(self.data, Ranks::ALONE);
+        let (ladder, mut memory) = (
+            Ladder::new(self.reference(), self.data, Default::default(), pool)?,
+            CacheMemory::default(),
+        );
         let mut solver =
-            Solver::new(&self.evaluator, magnitude, &store, rows, &mut memory, bytes, None);
+            Solver::new(&ladder, &self.rows, &mut memory, settings.cache_bytes(), None)?;
         let mut state = solver.start(dual, None, goal.tolerance, pool)?;
         solver.solve(&mut state, goal, pool)?;
 

@@ -10,7 +10,7 @@ use crate::base::options;
 use crate::base::progress::Observer;
 use crate::base::threads::Pool;
 use crate::data::examples::weighted_rows;
-use crate::data::store::Store;
+use crate::engine::Backend;
 use crate::theory::embedding::{Embedding, work};
 use crate::theory::{check, check_count, check_non_negative, check_positive};
 use crate::{Examples, Model, Params, Result, machine};
@@ -33,6 +33,17 @@ impl Params {
         beta: f64,
         observer: Option<Observer<'_>>,
     ) -> Result<Model> {
+        self.fit_scheduled_on((examples, examples.data), factor, beta, observer)
+    }
+
+    /// The same, on the rows that a backend has.
+    pub(crate) fn fit_scheduled_on(
+        &self,
+        (examples, backend): (Examples<'_>, &dyn Backend),
+        factor: f64,
+        beta: f64,
+        observer: Option<Observer<'_>>,
+    ) -> Result<Model> {
         check_positive("the schedule's factor", factor)?;
         check("the schedule's beta", beta, true, "a finite number")?;
         let machine = self.machine();
@@ -47,11 +58,11 @@ impl Params {
             "C is set, but the schedule sets it"
         );
         examples.check()?;
-        let rows: f64 = examples.all_weights().iter().sum();
+        let rows: f64 = examples.all_weights()?.iter().sum();
         let params = self.clone().c(factor * rows.powf(beta - 1.0) / 2.0)?;
         Pool::run(self.settings.get(options::THREADS), work(examples.data), observer, |pool| {
-            let model = machine::fit(&params, examples, pool)?;
-            let warning = schedule_warning(&model, examples, beta, pool)?;
+            let model = machine::fit_on(&params, examples, backend, pool)?;
+            let warning = schedule_warning(&model, (examples, backend), beta, pool)?;
             let mut parts = model.into_parts();
             parts.report.warnings.extend(warning);
             Model::from_parts(parts)
@@ -61,7 +72,7 @@ impl Params {
 
 fn schedule_warning(
     model: &Model,
-    examples: Examples<'_>,
+    (examples, backend): (Examples<'_>, &dyn Backend),
     beta: f64,
     pool: Pool<'_>,
 ) -> Result<Option<String>> {
@@ -83,17 +94,17 @@ fn schedule_warning(
     if largest.is_some_and(|alpha| beta * alpha < 1.0) {
         return Ok(None);
     }
-    // Where ranks share the rows, each one's are a sample of them.
-    let rows = Store::new(examples.data, examples.ranks())
-        .own_places(&weighted_rows(&examples.all_weights()));
-    let estimate = match rows.is_empty() {
-        true => None,
-        false => {
-            Embedding::new(kernel, &model.parts().scaling, examples.data, rows, pool)?
-                .covering(CENTRES, pool)?
-                .exponent
-        }
-    };
+    let mut rows = weighted_rows(&examples.all_weights()?)?;
+    // Where some rows are held elsewhere, a sample the size of this process's share stands for all.
+    let step = examples.rows().div_ceil(examples.data.rows().max(1));
+    let sample = (step > 1)
+        .then(|| backend.select(&Vec::from_iter(rows.iter().copied().step_by(step))))
+        .transpose()?;
+    sample.iter().for_each(|sample| rows = (0..sample.rows()).collect());
+    let data = sample.as_ref().unwrap_or(examples.data);
+    let estimate = Embedding::new(kernel, &model.parts().scaling, data, rows, pool)?
+        .covering(CENTRES, pool)?
+        .exponent;
     let known =
         largest.map_or("has no known limit".into(), |alpha| format!("may be up to {alpha}"));
     let measured = estimate.map(|alpha| format!(", and is about {alpha:.1} on these rows"));

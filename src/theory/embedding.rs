@@ -4,14 +4,15 @@
 use ndarray::Array2;
 
 use crate::base::error::{bail, ensure};
+use crate::base::memory;
 use crate::base::progress::Observer;
 use crate::base::settings::Settings;
 use crate::base::threads::{Pool, Work};
 use crate::data::scaling::Scaling;
-use crate::kernel::evaluator::{Evaluator, Panel, Reference};
+use crate::data::statistics::Statistics;
+use crate::engine::{FloatTiler, Panel, Products, Reference, check_gram};
 use crate::kernel::input::Input;
-use crate::kernel::matrix::check_gram;
-use crate::{Data, Kernel, Result, Row};
+use crate::{Data, Kernel, Result};
 
 /// A squared distance may fall this far below 0, relative to its terms, before the kernel is blamed.
 /// A precomputed kernel often has only six digits.
@@ -21,7 +22,10 @@ pub struct Embedding<'a> {
     pub data: &'a Data<'a>,
     /// The rows of `data` that count. Everything else here goes by position among them.
     pub rows: Vec<usize>,
-    pub evaluator: Evaluator,
+    kernel: Kernel,
+    scaling: Scaling,
+    statistics: Statistics,
+    tiler: FloatTiler<f64>,
     /// Each row's `k(x, x)`.
     pub diagonal: Vec<f64>,
 }
@@ -39,8 +43,8 @@ impl Kernel {
         );
         let mut matrix = self.gram(left, right)?;
         Embedding::run(self, right, None, |embedding, pool| {
-            let rows: Vec<Row<'_>> = (0..left.rows()).map(|row| left.row(row)).collect();
-            let own = diagonal(&embedding.evaluator, &rows, pool)?;
+            let rows = memory::collect((0..left.rows()).map(|row| left.row(row)))?;
+            let own = embedding.tiler.diagonal(&rows, pool)?;
             for ((i, j), value) in matrix.indexed_iter_mut() {
                 *value = squared_distance(own[i], *value, embedding.diagonal[j])?.sqrt();
             }
@@ -65,11 +69,19 @@ impl<'a> Embedding<'a> {
         if input == Input::KernelValues {
             check_gram(data, &rows, pool)?;
         }
-        let statistics = &input.statistics(data, &rows, None)?;
-        let evaluator =
-            Evaluator::new(kernel, Reference { data, rows: &rows, statistics, scaling }, pool)?;
-        let diagonal = diagonal(&evaluator, &data.pick(&rows), pool)?;
-        Ok(Self { data, rows, evaluator, diagonal })
+        let statistics = input.statistics(data, &rows, None)?;
+        let tiler = FloatTiler::new(
+            Reference { kernel, data, rows: &rows, statistics: &statistics, scaling },
+            pool,
+        )?;
+        let (diagonal, kernel, scaling) =
+            (tiler.diagonal(&data.pick(&rows)?, pool)?, kernel.clone(), scaling.clone());
+        Ok(Self { data, rows, kernel, scaling, statistics, tiler, diagonal })
+    }
+
+    pub fn reference(&self) -> Reference<'_> {
+        let Self { kernel, data, rows, statistics, scaling, .. } = self;
+        Reference { kernel, data, rows, statistics, scaling }
     }
 
     /// Runs `job` on all of `data`, unscaled, with the defaults for what `kernel` leaves out.
@@ -79,29 +91,30 @@ impl<'a> Embedding<'a> {
         observer: Option<Observer<'_>>,
         mut job: impl FnMut(&Self, Pool<'_>) -> Result<R>,
     ) -> Result<R> {
-        let (input, rows) = (Input::of(kernel)?, Vec::from_iter(0..data.rows()));
+        let (input, rows) = (Input::of(kernel)?, memory::collect(0..data.rows())?);
         input.check(data.is_objects())?;
         let gamma = Scaling::None.default_gamma(&input.statistics(data, &rows, None)?);
         let kernel = kernel.resolve(&Settings::default(), gamma)?;
         Pool::run(None, work(data), observer, |pool| {
-            job(&Self::new(&kernel, &Scaling::None, data, rows.clone(), pool)?, pool)
+            job(&Self::new(&kernel, &Scaling::None, data, memory::copied(&rows)?, pool)?, pool)
         })
     }
 
     /// All the rows, ready for [`squared_distances`](Self::squared_distances).
-    pub fn panel(&self, pool: Pool<'_>) -> Result<Panel<f64>> {
-        self.evaluator.pack(&self.data.pick(&self.rows), pool)
+    pub fn panel(&self, pool: Pool<'_>) -> Result<Panel<FloatTiler<f64>>> {
+        self.tiler.panel(&self.data.pick(&self.rows)?, pool)
     }
 
     /// The squared distance from the row at `position` to each row.
     pub fn squared_distances(
         &self,
         position: usize,
-        panel: &Panel<f64>,
+        panel: &Panel<FloatTiler<f64>>,
         pool: Pool<'_>,
     ) -> Result<Vec<f64>> {
-        let (row, mut values) = (self.data.row(self.rows[position]), vec![0.0; self.rows.len()]);
-        self.evaluator.fill_rows(&[row], panel, &mut [&mut values], pool)?;
+        let (row, mut values) =
+            (self.data.row(self.rows[position]), memory::filled(0.0, self.rows.len())?);
+        self.tiler.fill_rows(&[row], panel, &mut [&mut values], pool)?;
         for (value, &other) in values.iter_mut().zip(&self.diagonal) {
             *value = squared_distance(self.diagonal[position], *value, other)?;
         }
@@ -112,16 +125,6 @@ impl<'a> Embedding<'a> {
 /// About the work of comparing every row of `data` with a few hundred.
 pub fn work(data: &Data<'_>) -> Work {
     (data.entries() + 100 * data.rows()).saturating_mul(data.rows().min(256))
-}
-
-/// `k(x, x)` for each of `rows`, read from small blocks, which every kind of kernel can fill.
-fn diagonal(evaluator: &Evaluator, rows: &[Row<'_>], pool: Pool<'_>) -> Result<Vec<f64>> {
-    const BLOCK: usize = 16;
-    let work = (BLOCK * rows.len()).saturating_mul(evaluator.cost());
-    let blocks = evaluator.pool(pool).map(rows.chunks(BLOCK), work, |pool, (), rows| {
-        Ok(evaluator.matrix(rows, rows, pool)?.diag().to_vec())
-    })?;
-    Ok(blocks.concat())
 }
 
 /// From `k(x, x)`, `k(x, z)` and `k(z, z)`. What rounding alone could have made counts as 0.

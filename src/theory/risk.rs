@@ -98,7 +98,7 @@ impl<'a> Evidence<'a> {
         check_training_rows(model, examples)?;
         let Parts { kernel, scaling, settings, classes, .. } = model.parts();
         if radius.is_none() && classes.len() == 2 && !kernel.is_suspect() {
-            let rows = weighted_rows(&weights);
+            let rows = weighted_rows(&weights)?;
             let embedding = Embedding::new(kernel, scaling, examples.data, rows, pool)?;
             radius = Some(embedding.radius(settings, pool)?);
         }
@@ -110,7 +110,7 @@ impl<'a> Evidence<'a> {
         let tolerance = settings.get(options::TOLERANCE)
             / Some(problem.rho_or_epsilon).filter(|&rho| rho > 0.0).unwrap_or(1.0);
         let (mut wrong, mut inside) = (0.0, 0.0);
-        for row in weighted_rows(&weights) {
+        for row in weighted_rows(&weights)? {
             let Some(class) = classes.position(labels[row]) else {
                 bail!(InvalidData, "the model has no class {}, but {AS_TRAINED}", labels[row]);
             };
@@ -226,7 +226,7 @@ fn standing(scores: &[f64], class: usize) -> (bool, f64) {
 /// The rows' weights, which must be numbers of copies.
 pub fn counts(examples: Examples<'_>) -> Result<Vec<f64>> {
     examples.check()?;
-    let weights = examples.all_weights();
+    let weights = examples.all_weights()?;
     match weights.iter().position(|weight| weight.fract() != 0.0) {
         Some(row) => bail!(
             Unsupported,

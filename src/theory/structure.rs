@@ -134,7 +134,7 @@ impl Params {
 }
 
 fn check_two_classes(examples: Examples<'_>) -> Result<()> {
-    let (rows, labels) = (weighted_rows(&counts(examples)?), examples.labels);
+    let (rows, labels) = (weighted_rows(&counts(examples)?)?, examples.labels);
     let classes = labels.map(|labels| Classes::find(labels, &rows, examples.class_names));
     match classes.transpose()?.map(|classes| classes.len()) {
         Some(count @ 3..) => bail!(

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io::{self, Cursor, Read, Write};
 use std::path::Path;
 
-use mercer::internal::files::{Input, Labels, SparseFile, SparseReader};
+use mercer::internal::files::{Labels, SparseFile, SparseReader, TextFile};
 use mercer::{Data, Error};
 use ndarray::{Array2, array};
 use rand::{Rng, SeedableRng};
@@ -13,7 +13,7 @@ use rand_chacha::ChaCha8Rng;
 const CLEAN: &str = "1 1:0.5 3:-2\n-1 2:4\n1\n";
 
 fn reader(name: &str, bytes: impl Into<Vec<u8>>) -> SparseReader {
-    SparseReader::new(Input::new(Path::new(name), Cursor::new(bytes.into()), None).unwrap())
+    SparseReader::new(TextFile::new(Path::new(name), Cursor::new(bytes.into()), None).unwrap())
 }
 
 fn read(bytes: impl Into<Vec<u8>>) -> mercer::Result<SparseFile> {
@@ -124,7 +124,7 @@ fn refusals_name_the_file_line_token_and_cause() {
         let error = read(bytes).unwrap_err().to_string();
         assert!(error.starts_with("rows.txt") && error.contains(cause), "{error}");
     }
-    let error = Input::open(Path::new("."), None).err().unwrap().to_string();
+    let error = TextFile::open(Path::new("."), None).err().unwrap().to_string();
     assert!(error.contains("no rows"), "{error}");
 }
 
@@ -183,7 +183,7 @@ fn batches_cover_the_file_and_keep_an_unseen_index_0_apart() {
 #[test]
 fn rows_may_follow_a_header_and_start_with_coefficients() {
     let text = "head 1\r\nSV\r\n0.5 -1 2:3 \r\n0.25 1:1\r\n";
-    let mut input = Input::new(Path::new("model"), text.as_bytes(), None).unwrap();
+    let mut input = TextFile::new(Path::new("model"), text.as_bytes(), None).unwrap();
     assert_eq!(input.read_line().unwrap(), Some("head 1"));
     assert_eq!(input.read_line().unwrap(), Some("SV"));
     let error = SparseReader::new(input).labels(Labels::Coefficients(2)).read_sparse().unwrap_err();
@@ -213,7 +213,7 @@ fn precomputed_rows_become_a_gram_matrix() {
 
 #[test]
 fn endless_lines_and_expansions_are_refused() {
-    let endless = Input::new(Path::new("rows"), io::repeat(b'1'), None).unwrap();
+    let endless = TextFile::new(Path::new("rows"), io::repeat(b'1'), None).unwrap();
     let error = SparseReader::new(endless).read_all(1).unwrap_err();
     assert!(matches!(&error, Error::Limit(cause) if cause.contains("line 1")), "{error}");
 

@@ -195,6 +195,8 @@ impl Parameters {
         params.set("shrinking", &self.shrinking.to_string())?;
         if machine.is_classifier() {
             params.set("vote-ties", "first")?;
+        } else if machine == Machine::OneClass {
+            params.set("boundary", "exact")?;
         }
         let weights = labels.iter().map(|&label| self.weight(label)).enumerate();
         weights

@@ -12,7 +12,7 @@ mod table;
 use std::io::Cursor;
 use std::path::Path;
 
-use mercer::internal::files::Input;
+use mercer::internal::files::TextFile;
 use mercer::{Error, Result};
 
 pub struct Target {
@@ -35,9 +35,9 @@ pub const TARGETS: [Target; 6] = [
 ];
 
 /// Reads `bytes` as a file, which any refusal must name.
-fn read_file<T>(bytes: &[u8], read: impl FnOnce(Input) -> Result<T>) -> Result<T> {
+fn read_file<T>(bytes: &[u8], read: impl FnOnce(TextFile) -> Result<T>) -> Result<T> {
     let names_it = |error: &Error| assert!(error.to_string().starts_with("file"), "{error}");
-    read(Input::new(Path::new("file"), Cursor::new(bytes.to_vec()), None)?).inspect_err(names_it)
+    read(TextFile::new(Path::new("file"), Cursor::new(bytes.to_vec()), None)?).inspect_err(names_it)
 }
 
 fn owned(texts: &[&str]) -> Vec<Vec<u8>> {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::base::error::ensure;
-use crate::internal::files::Input;
+use crate::internal::files::TextFile;
 use crate::{Error, Metric, Result};
 use clap::{ArgMatches, Command};
 use plotters::prelude::*;
@@ -104,7 +104,7 @@ pub fn draw(arguments: &ArgMatches) -> Result<String> {
 }
 
 fn read(arguments: &ArgMatches) -> Result<SearchReport> {
-    let mut input = Input::open(flags::path(arguments, "REPORT"), None)?;
+    let mut input = TextFile::open(flags::path(arguments, "REPORT"), None)?;
     let (path, mut text) = (input.path().display().to_string(), String::new());
     ensure!(
         input.peek()?.trim_ascii_start().starts_with(b"{"),

@@ -12,7 +12,7 @@ use memchr::memchr;
 use super::records::{Record, Records};
 use crate::base::limits::MAX_TABLE_COLUMNS;
 use crate::base::memory;
-use crate::files::input::{Input, quoted, text_or_advice};
+use crate::files::input::{TextFile, quoted, text_or_advice};
 use crate::files::weights::parse_weight;
 use crate::{Error, Result};
 
@@ -39,7 +39,7 @@ pub struct Arff {
 }
 
 /// Whether the first line that is not blank or a comment is a declaration.
-pub fn is_arff(input: &mut Input) -> Result<bool> {
+pub fn is_arff(input: &mut TextFile) -> Result<bool> {
     let Some(line) = first_line(input.peek()?) else { return Ok(false) };
     let keyword = line.split(u8::is_ascii_whitespace).next().unwrap_or_default();
     Ok(keyword.eq_ignore_ascii_case(b"@relation") || keyword.eq_ignore_ascii_case(b"@attribute"))

@@ -12,7 +12,7 @@ use crate::base::error::{bail, suggest};
 use crate::base::limits::MAX_CLASSES;
 use crate::base::memory;
 use crate::data::schema::{Feature, TableSchema};
-use crate::files::input::{Input, quoted};
+use crate::files::input::{TextFile, quoted};
 use crate::files::sparse::{BATCH_BYTES, BATCH_LINES};
 use crate::{Data, Result};
 
@@ -50,7 +50,7 @@ pub struct TableBatches {
 impl TableBatches {
     /// Opens a table for a model with this `schema`, and with these labels for its classes' names.
     pub fn open(
-        input: Input,
+        input: TextFile,
         options: &TableOptions,
         schema: &TableSchema,
         classes: Option<HashMap<String, f64>>,
@@ -122,7 +122,7 @@ impl TableBatches {
     }
 
     /// The file.
-    pub fn input(&self) -> &Input {
+    pub fn input(&self) -> &TextFile {
         &self.table.records.source().input
     }
 

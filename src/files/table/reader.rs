@@ -15,7 +15,7 @@ use super::records::{Record, Records};
 use super::words;
 use crate::base::error::{bail, ensure, suggest};
 use crate::base::memory;
-use crate::files::input::{Input, fault, quoted, text_or_advice};
+use crate::files::input::{TextFile, fault, quoted, text_or_advice};
 use crate::{Error, Result};
 
 /// A column of one of these names holds the labels, unless an option names another.
@@ -35,7 +35,7 @@ pub struct Table {
 
 impl Table {
     /// `expected` are names that a header would have, if any are known.
-    pub fn open(mut input: Input, options: &TableOptions, expected: &[&str]) -> Result<Self> {
+    pub fn open(mut input: TextFile, options: &TableOptions, expected: &[&str]) -> Result<Self> {
         let path = input.path().to_owned();
         for _ in 0..options.skip_lines.unwrap_or(0) {
             if !input.skip_line()? {
@@ -67,7 +67,7 @@ impl Table {
         })
     }
 
-    fn open_arff(input: Input, options: &TableOptions) -> Result<Self> {
+    fn open_arff(input: TextFile, options: &TableOptions) -> Result<Self> {
         let (path, first_line) = (input.path().to_owned(), input.line());
         ensure!(
             options.header.is_none() && options.delimiter.is_none() && options.decimal.is_none(),
@@ -258,7 +258,7 @@ impl Table {
 }
 
 /// Enough of the first lines to tell the layout.
-fn read_sample(input: &mut Input) -> Result<Vec<u8>> {
+fn read_sample(input: &mut TextFile) -> Result<Vec<u8>> {
     const LINES: usize = 100;
     const BYTES: usize = 16 << 20;
     let (mut sample, mut block) = (Vec::new(), Vec::new());
@@ -276,7 +276,7 @@ fn read_sample(input: &mut Input) -> Result<Vec<u8>> {
 /// The sample again, and then the lines after it.
 pub struct Replay {
     sample: io::Cursor<Vec<u8>>,
-    pub input: Input,
+    pub input: TextFile,
 }
 
 impl BufRead for Replay {

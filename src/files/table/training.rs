@@ -15,7 +15,7 @@ use crate::base::limits::MAX_ROWS;
 use crate::base::memory;
 use crate::base::settings::exact_text;
 use crate::data::schema::{Feature, Place, TableSchema};
-use crate::files::input::{Input, quoted};
+use crate::files::input::{TextFile, quoted};
 use crate::files::share::RowShare;
 use crate::files::weights::{RowWeights, multiply_weights};
 use crate::{Data, Error, Machine, Result};
@@ -45,7 +45,7 @@ pub struct TableFile {
 
 impl TableFile {
     /// Reads a table for `machine` to learn from, or with `None`, with any labels that it has.
-    pub fn read(input: Input, options: &TableOptions, machine: Option<Machine>) -> Result<Self> {
+    pub fn read(input: TextFile, options: &TableOptions, machine: Option<Machine>) -> Result<Self> {
         let given = [&options.label, &options.weight, &options.group].into_iter().flatten();
         let names = given.map(|name| name.trim()).filter(|name| name.parse::<usize>().is_err());
         let mut table = Table::open(input, options, &names.collect::<Vec<_>>())?;

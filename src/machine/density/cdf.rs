@@ -11,13 +11,14 @@ use std::f64::consts::SQRT_2;
 
 use ndarray::{Array1, Array2};
 
-use super::{Estimate, Sample, gaussian};
 use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::limits::{MAX_CDF_COLUMNS, MAX_CDF_ROWS};
 use crate::base::memory;
 use crate::base::options;
 use crate::base::threads::Pool;
+use crate::engine::Products;
+use crate::machine::density::support::{DistinctRows, Mixture, gaussian};
 use crate::machine::training::Training;
 use crate::solver::band::Band;
 use crate::solver::{Goal, Objectives};
@@ -42,7 +43,11 @@ struct Constraints {
     goal: Goal,
 }
 
-pub fn estimate(training: &mut Training<'_>, sample: &Sample, pool: Pool<'_>) -> Result<Estimate> {
+pub fn estimate(
+    training: &mut Training<'_>,
+    sample: &DistinctRows,
+    pool: Pool<'_>,
+) -> Result<Mixture> {
     let constraints = Constraints::new(training, sample)?;
     let Constraints { distance, goal, .. } = constraints;
     let given = training.settings.get(options::BANDWIDTH);
@@ -61,8 +66,8 @@ pub fn estimate(training: &mut Training<'_>, sample: &Sample, pool: Pool<'_>) ->
     };
 
     training.set_kernel(gaussian(SQRT_2 * bandwidth)?, pool)?;
-    let rows = training.examples.data.pick(&sample.rows);
-    let overlaps = training.evaluator.matrix(&rows, &rows, pool)?;
+    let rows = training.examples.data.pick(&sample.rows)?;
+    let overlaps = training.tiler::<f64>(pool)?.matrix(&rows, &rows, pool)?;
     let start = &inside / (inside.sum() * distance);
     let strict = Goal { tolerance: STRICTNESS * goal.tolerance, ..goal };
     let band = constraints.band(bandwidth, pool)?;
@@ -73,7 +78,7 @@ pub fn estimate(training: &mut Training<'_>, sample: &Sample, pool: Pool<'_>) ->
     let primal = mixture.dot(&overlaps.dot(&mixture));
     let dual = (bounds.dual * distance * distance).min(primal);
     let objectives = Objectives { primal, dual, norm_squared: primal };
-    Ok(Estimate { bandwidth, mixture, objectives, outcome })
+    Ok(Mixture { bandwidth, mixture, objectives, outcome })
 }
 
 /// `mixture` without its smallest weights, as many as sum to less than `spare`.
@@ -91,7 +96,7 @@ fn pruned(mut mixture: Array1<f64>, mut spare: f64) -> Array1<f64> {
 }
 
 impl Constraints {
-    fn new(training: &Training<'_>, sample: &Sample) -> Result<Self> {
+    fn new(training: &Training<'_>, sample: &DistinctRows) -> Result<Self> {
         let (len, columns) = (sample.rows.len(), sample.columns);
         ensure!(
             len <= MAX_CDF_ROWS && columns <= MAX_CDF_COLUMNS,

@@ -14,11 +14,11 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::{Estimate, Sample, gaussian};
 use crate::Result;
-use crate::base::options;
 use crate::base::threads::Pool;
-use crate::kernel::gram::CacheMemory;
+use crate::base::{memory, options};
+use crate::engine::{CacheMemory, Combination};
+use crate::machine::density::support::{DistinctRows, Mixture, gaussian};
 use crate::machine::training::Training;
 use crate::solver::{Dual, Objectives, Paired, Variable};
 
@@ -34,8 +34,12 @@ const MOST_OF_DETAIL: f64 = 0.85;
 /// Bandwidths are tried in steps of a quarter of an octave, until this many bring no gain.
 const PATIENCE: usize = 12;
 
-pub fn estimate(training: &mut Training<'_>, sample: &Sample, pool: Pool<'_>) -> Result<Estimate> {
-    let Sample { rows, shares, .. } = sample;
+pub fn estimate(
+    training: &mut Training<'_>,
+    sample: &DistinctRows,
+    pool: Pool<'_>,
+) -> Result<Mixture> {
+    let DistinctRows { rows, shares, .. } = sample;
     let bandwidth = match training.settings.get(options::BANDWIDTH) {
         Some(bandwidth) => bandwidth,
         None => choose_bandwidth(training, sample, pool)?,
@@ -55,13 +59,13 @@ pub fn estimate(training: &mut Training<'_>, sample: &Sample, pool: Pool<'_>) ->
 
     training.set_kernel(gaussian(SQRT_2 * bandwidth)?, pool)?;
     let (mut memory, goal) = (CacheMemory::default(), training.goal(rows.len(), 0.5));
-    let mut solver = training.solver(rows.clone(), &mut memory, 1);
-    let dual = Paired::new(variables.collect(), rows.len(), None);
+    let mut solver = training.solver(rows, &mut memory, 1)?;
+    let dual = Paired::new(memory::collect(variables)?, rows.len(), None);
     let mut state = solver.start(dual, None, goal.tolerance, pool)?;
     let outcome = solver.solve(&mut state, goal, pool)?;
 
-    let mixture = state.dual.coefficients().remove_axis(Axis(1)) * unit;
-    let smoothed = &state.scores.row(0) * unit;
+    let mixture = state.dual.coefficients()?.remove_axis(Axis(1)) * unit;
+    let smoothed = state.scores.remove_axis(Axis(0)) * unit;
     let norm_squared = mixture.dot(&smoothed);
     let steepest = (smoothed - &parzen).fold(f64::INFINITY, |least, &slope| least.min(slope));
     let objectives = Objectives {
@@ -69,7 +73,7 @@ pub fn estimate(training: &mut Training<'_>, sample: &Sample, pool: Pool<'_>) ->
         dual: steepest - norm_squared / 2.0,
         norm_squared,
     };
-    Ok(Estimate { bandwidth, mixture, objectives, outcome })
+    Ok(Mixture { bandwidth, mixture, objectives, outcome })
 }
 
 /// `Σ_j shares_j exp(−‖x − x_j‖² / 2 width²)` at each of `rows`, which is this `share` of the fit.
@@ -82,18 +86,23 @@ fn smooth(
     pool: Pool<'_>,
 ) -> Result<Array1<f64>> {
     training.set_kernel(gaussian(width)?, pool)?;
-    let (all, mut sums) = (training.examples.data.pick(rows), Vec::with_capacity(rows.len()));
-    for targets in all.chunks(4096) {
-        let shares = shares.view().insert_axis(Axis(1));
-        sums.extend(training.evaluator.product::<f64>(&all, shares, targets, pool)?);
-        pool.monitor().advance(share * targets.len() as f64 / rows.len() as f64);
-    }
-    Ok(sums.into())
+    let amounts = memory::copied_matrix(shares.view().insert_axis(Axis(1)))?;
+    let sums = training.ladder.double().score(
+        &Combination { rows: memory::copied(rows)?, amounts },
+        rows,
+        pool,
+    )?;
+    pool.monitor().advance(share);
+    Ok(sums.values.remove_axis(Axis(0)))
 }
 
 /// Widens Parzen's cross-validated bandwidth to suit the mixture.
-fn choose_bandwidth(training: &mut Training<'_>, sample: &Sample, pool: Pool<'_>) -> Result<f64> {
-    let mut all: Vec<usize> = (0..sample.rows.len()).collect();
+fn choose_bandwidth(
+    training: &mut Training<'_>,
+    sample: &DistinctRows,
+    pool: Pool<'_>,
+) -> Result<f64> {
+    let mut all = memory::collect(0..sample.rows.len())?;
     let mut rng = ChaCha8Rng::seed_from_u64(training.settings.get(options::SEED));
     let (chosen, _) = all.partial_shuffle(&mut rng, VALIDATED_ROWS);
     let rows: Vec<usize> = chosen.iter().map(|&position| sample.rows[position]).collect();
@@ -115,7 +124,7 @@ fn choose_bandwidth(training: &mut Training<'_>, sample: &Sample, pool: Pool<'_>
 /// leaving out each row. Equal rows are one here, or they would drive it to 0.
 fn cross_validate(
     training: &mut Training<'_>,
-    sample: &Sample,
+    sample: &DistinctRows,
     rows: &[usize],
     shares: &Array1<f64>,
     pool: Pool<'_>,

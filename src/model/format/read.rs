@@ -14,7 +14,8 @@ use crate::model::format::decoded::{self, Decoded, damaged, matrix};
 use crate::model::format::sections::Sections;
 use crate::model::format::wire::*;
 use crate::model::{
-    Calibrated, Centroids, Expansion, Head, Parts, ProblemReport, Report, RowReport, Shape,
+    Calibrated, Centring, Centroids, Expansion, Head, Parts, Precision, ProblemReport, Report,
+    RowReport, Shape,
 };
 
 pub fn model(file: &Sections<'_>) -> Decoded<Parts> {
@@ -30,6 +31,15 @@ pub fn model(file: &Sections<'_>) -> Decoded<Parts> {
             names: saved.class_names.map(Items::owned).transpose()?,
         },
         expansion: expansion(file)?,
+        precision: Precision {
+            scale: saved.score_scale,
+            centring: match saved.centring {
+                Some(SavedCentring { centres, offsets }) => {
+                    Some(Centring { centres: centres.0?, offsets: offsets.0? })
+                }
+                None => None,
+            },
+        },
         head: head(saved.head)?,
         calibration: match saved.decision {
             Some(SavedDecision { class_weights, threshold }) => Some(Calibrated {

@@ -29,6 +29,7 @@ pub fn model(body: &[u8]) -> Decoded<Parts> {
             .optional(|body| body.list(Fields::column_map))?
             .map_or(Scaling::None, Scaling::Columns),
         schema: body.schema()?,
+        precision: Default::default(),
         shape: Shape { rows: body.int()?, columns: body.int()?, open_ended: body.get::<bool>()? },
         classes: Classes { labels: body.floats()?, names: body.optional(Fields::texts)? },
         expansion: Expansion {

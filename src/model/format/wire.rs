@@ -28,6 +28,14 @@ pub struct SavedModel<'a> {
     pub head: SavedHead,
     /// Present if the model is calibrated.
     pub decision: Option<SavedDecision>,
+    pub score_scale: Option<f64>,
+    pub centring: Option<SavedCentring>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedCentring {
+    pub centres: Items<(u32, f64)>,
+    pub offsets: Items<f64>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -10,7 +10,9 @@ use crate::data::scaling::Scaling;
 use crate::data::schema::{Feature, Place, Schema, TableSchema};
 use crate::model::format::sections::Image;
 use crate::model::format::wire::*;
-use crate::model::{Calibrated, Centroids, Expansion, Head, Parts, ProblemReport, Report, Shape};
+use crate::model::{
+    Calibrated, Centring, Centroids, Expansion, Head, Parts, ProblemReport, Report, Shape,
+};
 
 pub fn model<'a>(parts: &'a Parts, image: &mut Image<'a>) -> Result<()> {
     let Parts { settings, kernel, shape, classes, calibration, .. } = parts;
@@ -31,6 +33,14 @@ pub fn model<'a>(parts: &'a Parts, image: &mut Image<'a>) -> Result<()> {
         class_names: names.as_deref().map(Items::borrowed).transpose()?,
         head: head(&parts.head)?,
         decision: decision.transpose()?,
+        score_scale: parts.precision.scale,
+        centring: match &parts.precision.centring {
+            Some(Centring { centres, offsets }) => Some(SavedCentring {
+                centres: Items::copied(centres)?,
+                offsets: Items::copied(offsets)?,
+            }),
+            None => None,
+        },
     };
     image.record("model", model)?;
     image.record("schema", schema(&parts.schema)?)?;

@@ -56,6 +56,7 @@ impl LibsvmModel {
             shape,
             classes: Classes { labels: labels.into_iter().map(f64::from).collect(), names: None },
             expansion,
+            precision: Default::default(),
             head,
             calibration,
             report,

@@ -171,7 +171,7 @@ pub(super) const START_BYTES: u64 = 64;
 /// Reads `source`, which is the file at `path`, as a model of ours.
 #[cfg(feature = "files")]
 pub(super) fn open(path: &Path, source: impl Read + Send + 'static) -> Result<Model> {
-    LibsvmModel::read(crate::files::Input::new(path, source, None)?)?.into_model()
+    LibsvmModel::read(crate::files::TextFile::new(path, source, None)?)?.into_model()
 }
 
 #[cfg(not(feature = "files"))]

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::Digits;
 use crate::Result;
 use crate::base::memory;
-use crate::files::{Input, fault, finite, quoted};
+use crate::files::{TextFile, fault, finite, quoted};
 
 /// A least value and a largest.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,8 +67,8 @@ impl Ranges {
     }
 
     /// Reads a range file.
-    pub fn read(input: Input) -> Result<Self> {
-        let mut lines = Lines(input);
+    pub fn read(input: TextFile) -> Result<Self> {
+        let mut lines = RangeLines(input);
         let limits = |words: &[&str]| span(words).filter(|limits| limits.is_wide());
         let mut labels = None;
         if lines
@@ -103,9 +103,9 @@ fn span(words: &[&str]) -> Option<Span> {
 }
 
 /// The lines of a range file that are not blank.
-struct Lines(Input);
+struct RangeLines(TextFile);
 
-impl Lines {
+impl RangeLines {
     /// The next line, if there is one, which must be `expected`.
     fn next<T>(
         &mut self,

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::base::limits::{MAX_CLASSES, MAX_LINE_BYTES, MAX_ROWS};
 use crate::base::memory;
-use crate::files::{Input, Labels, SparseBatch, SparseReader, fault, finite, quoted};
+use crate::files::{Labels, SparseBatch, SparseReader, TextFile, fault, finite, quoted};
 use crate::{Error, Result};
 
 /// No line of a test file has room for more kernel values.
@@ -20,14 +20,14 @@ const LARGEST_SERIAL: usize = MAX_LINE_BYTES / 4;
 
 impl LibsvmModel {
     /// Reads a model, and checks that its parts agree.
-    pub fn read(input: Input) -> Result<Self> {
+    pub fn read(input: TextFile) -> Result<Self> {
         Self::parse(input).map_err(|error| match error {
             Error::InvalidData(cause) => Error::InvalidModel(cause),
             other => other,
         })
     }
 
-    fn parse(mut input: Input) -> Result<Self> {
+    fn parse(mut input: TextFile) -> Result<Self> {
         let header = Header::read(&mut input)?;
         let (machine, kernel) = (header.choice("svm_type", MACHINES)?, header.kernel()?);
         let classifies = machine.is_classifier();
@@ -122,7 +122,7 @@ struct Line {
 }
 
 impl Header {
-    fn read(input: &mut Input) -> Result<Self> {
+    fn read(input: &mut TextFile) -> Result<Self> {
         let mut header = Self { path: input.path().to_owned(), lines: Vec::new() };
         loop {
             let number = input.line();

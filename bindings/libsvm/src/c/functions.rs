@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use std::thread::{self, Thread};
 
 use mercer::internal::default_threads;
-use mercer::internal::files::Input;
+use mercer::internal::files::TextFile;
 use mercer::internal::libsvm::LibsvmModel;
 use mercer::{Error, Machine, Result};
 
@@ -156,9 +156,9 @@ pub unsafe fn load_model<M: Marks>(name: *const c_char) -> *mut Model<M> {
     guard("svm_load_model", null_mut(), || {
         // SAFETY: the name is valid.
         let path = unsafe { path(name) }?;
-        // To `Input`, a dash is standard input.
+        // To `TextFile`, a dash is standard input.
         let path = if path == Path::new("-") { Path::new("./-") } else { path };
-        let file = LibsvmModel::read(Input::open(path, None)?)?;
+        let file = LibsvmModel::read(TextFile::open(path, None)?)?;
         Model::create(&file, Parameter::of(&file), Vectors::Owned)
     })
 }

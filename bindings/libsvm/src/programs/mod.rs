@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use mercer::Error;
-use mercer::internal::files::{Input, finite, quoted};
+use mercer::internal::files::{TextFile, finite, quoted};
 
 use crate::console;
 
@@ -84,8 +84,8 @@ fn print(text: impl AsRef<[u8]>) -> Outcome {
     Ok(written.map_err(|source| Error::Io { path: "standard output".into(), source })?)
 }
 
-fn open(words: &str, path: &Path) -> Outcome<Input> {
-    Input::open(path, None).map_err(Failure::about(words, path))
+fn open(words: &str, path: &Path) -> Outcome<TextFile> {
+    TextFile::open(path, None).map_err(Failure::about(words, path))
 }
 
 fn is_standard_output(path: &Path) -> bool {

@@ -1,0 +1,133 @@
+//! Worst-case bounds on the error of a score, from the errors that an engine declares for its values.
+//!
+//! An engine gives each row a [`RowError`]. The value of rows i and j then errs by at most
+//! `(relative_i + relative_j) · envelope_ij`. Nothing is assumed of how errors combine, so the bounds hold
+//! for equal rows too, whose errors are all alike.
+
+use std::ops::Range;
+
+use ndarray::ArrayView2;
+
+use crate::Result;
+use crate::base::memory;
+use crate::base::simd::Real;
+
+/// Errors are declared to first order. That holds, with this much to spare, up to [`LARGEST_RELATIVE`].
+const HIGHER_ORDERS: f64 = 1.05;
+
+/// A row whose values may err by more than this share is one of which nothing is promised.
+const LARGEST_RELATIVE: f64 = 0.01;
+
+/// The most by which one operation in `f64` errs, as a share of its result.
+pub const ROUNDOFF: f64 = f64::EPSILON / 2.0;
+
+/// What one row brings to the error of each of its values.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RowError {
+    /// No value of rows i and j is larger than `magnitude_i · magnitude_j`.
+    pub magnitude: f64,
+    pub relative: f64,
+}
+
+/// What an engine's errors are relative to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Envelope {
+    /// The value itself, which is never negative.
+    Value,
+    /// The value's absolute value.
+    SignedValue,
+    /// `magnitude_i · magnitude_j`, as terms inside the value may cancel.
+    Magnitudes,
+}
+
+impl RowError {
+    /// Its share, or infinity if that is too large to go by.
+    pub fn share(self) -> f64 {
+        if self.relative <= LARGEST_RELATIVE { self.relative } else { f64::INFINITY }
+    }
+}
+
+/// The bound on the error of `Σ_j β_j k(x_j, x)`, for any row x.
+///
+/// It is `(relative_x + base) · mass`, where the mass is `Σ_j weight_j · envelope(x_j, x)`. A tile sums
+/// that beside the score if the envelope is the value; otherwise it needs no values.
+pub struct SumBound {
+    envelope: Envelope,
+    /// Each term's largest `|β|`, raised for a row that errs more than is typical.
+    weights: Vec<f64>,
+    /// The running sum of the part of the mass that needs no values.
+    totals: Vec<f64>,
+    /// The typical term's relative error.
+    typical: f64,
+    /// The relative error of adding the terms up.
+    summation: f64,
+    floor: f64,
+}
+
+impl SumBound {
+    /// For terms with these `coefficients` and `errors`. A term goes through at most so many additions in
+    /// `T`, and then so many in `f64`.
+    pub fn new<T: Real>(
+        envelope: Envelope,
+        coefficients: ArrayView2<'_, f64>,
+        errors: &[RowError],
+        [depth, in_doubles]: [usize; 2],
+    ) -> Result<Self> {
+        let mut shares = memory::collect(errors.iter().map(|error| error.share()))?;
+        let typical = match shares.len() {
+            0 => 0.0,
+            len => shares.select_nth_unstable_by(len / 2, f64::total_cmp).1.max(T::EPSILON),
+        };
+        // Counting no factor of a term as less than this covers underflow, whose error is not relative.
+        // What underflows even in `f64` is left out of account.
+        let floor = if T::EPSILON > f64::EPSILON { 1e-10 } else { 0.0 };
+        let weights =
+            memory::collect(coefficients.outer_iter().zip(errors).map(|(row, error)| {
+                row.fold(floor, |most: f64, c| most.max(c.abs()))
+                    * (error.share() / typical).max(1.0)
+            }))?;
+        let mut totals = memory::filled(0.0, errors.len() + 1)?;
+        for (at, (weight, error)) in weights.iter().zip(errors).enumerate() {
+            let size = if envelope == Envelope::Magnitudes {
+                error.magnitude + floor
+            } else {
+                floor * floor
+            };
+            totals[at + 1] = totals[at] + weight * size;
+        }
+        // A coefficient is rounded twice on its way in.
+        let summation = (depth + 2) as f64 * T::EPSILON / 2.0 + (in_doubles + 2) as f64 * ROUNDOFF;
+        Ok(Self { envelope, weights, totals, typical, summation, floor })
+    }
+
+    /// What tiles must sum the values' absolute values with, if they must.
+    pub fn weights_of_values(&self) -> Option<&[f64]> {
+        (self.envelope != Envelope::Magnitudes).then_some(&self.weights)
+    }
+
+    pub fn terms(&self) -> Range<usize> {
+        0..self.weights.len()
+    }
+
+    /// The mass of some `terms` at a `row`, for which the tiles `summed` this.
+    pub fn mass(&self, terms: Range<usize>, row: RowError, summed: f64) -> f64 {
+        // Rounding cannot take more than the last digits of the larger total from their difference.
+        let total = self.totals[terms.end] * (1.0 + 1e-9) - self.totals[terms.start];
+        if self.envelope == Envelope::Magnitudes {
+            total * (row.magnitude + self.floor)
+        } else {
+            summed + total
+        }
+    }
+
+    /// The most by which a typical value with `row` errs, as a share of its envelope.
+    pub fn rounding(&self, row: RowError) -> f64 {
+        row.share() + self.typical
+    }
+
+    /// The bound at a `row` that has this `mass`.
+    pub fn of(&self, row: RowError, mass: f64) -> f64 {
+        let bound = HIGHER_ORDERS * (self.rounding(row) + self.summation) * mass;
+        if bound.is_nan() { f64::INFINITY } else { bound }
+    }
+}

@@ -1,0 +1,12 @@
+//! Tiles of `f32` or `f64`, for any kernel.
+
+mod algebra;
+mod builtin;
+mod leaf;
+mod lists;
+mod space;
+mod tile;
+mod tiler;
+
+pub use tile::Activation;
+pub use tiler::FloatTiler;

@@ -1,0 +1,211 @@
+//! A kernel compiled to leaves, which produce values, and the algebra that combines them.
+
+use std::marker::PhantomData;
+
+use ndarray::{Array2, ArrayView2};
+
+use crate::Result;
+use crate::base::simd::{PADDING, level, padded};
+use crate::base::threads::{Pool, Work};
+use crate::data::scaling::Scaling;
+use crate::data::statistics::{Slots, Summary};
+use crate::data::{Data, Row};
+use crate::engine::block::Element;
+use crate::engine::bound::{Envelope, RowError};
+use crate::engine::float::algebra::Algebra;
+use crate::engine::float::builtin::Builtin;
+use crate::engine::float::leaf::{Leaf, LeafPanel, LeafRows, LeafScratch};
+use crate::engine::reference::Reference;
+use crate::engine::tiled::{Extent, TileBuffer, Tiler, Traits};
+use crate::kernel::callback::{Callback, Function};
+use crate::kernel::features::{FeatureScratch, Features};
+use crate::kernel::{Family, Kernel, Map, Node, Parameters};
+
+pub struct FloatTiler<T> {
+    leaves: Vec<Leaf>,
+    algebra: Algebra,
+    traits: Traits,
+    precision: PhantomData<T>,
+}
+
+/// The rows of tiles, as each leaf needs them.
+#[derive(Default)]
+pub struct FloatRows<T> {
+    parts: Vec<LeafRows<T>>,
+    scratch: LeafScratch,
+}
+
+/// Turns a kernel into leaves for tiles of `T`.
+struct Compiler<'a, T> {
+    reference: Reference<'a>,
+    leaves: Vec<Leaf>,
+    precision: PhantomData<T>,
+}
+
+impl<T: Element> FloatTiler<T> {
+    pub fn new(reference: Reference<'_>, pool: Pool<'_>) -> Result<Self> {
+        let kernel = reference.kernel;
+        // Text can give a missing callback any width, for which no memory must be taken.
+        kernel.check_callbacks()?;
+        let mut compiler = Compiler::<T> { reference, leaves: Vec::new(), precision: PhantomData };
+        let (algebra, leaves) = (compiler.compile(kernel, &[], pool)?, compiler.leaves);
+        let builtins = || {
+            leaves.iter().filter_map(|leaf| {
+                if let Leaf::Builtin(builtin, _) = leaf { Some(builtin) } else { None }
+            })
+        };
+        let is_positive = builtins().all(|builtin| builtin.is_of_distance())
+            && !leaves.iter().any(|leaf| matches!(leaf, Leaf::Outer(_)));
+        let traits = Traits {
+            cost: leaves.iter().map(Leaf::cost).sum::<Work>().max(1),
+            width: leaves.iter().map(Leaf::tile_width).max().unwrap_or(PADDING),
+            arch: level(),
+            envelope: match (kernel.is_external(), is_positive) {
+                (true, _) => Envelope::SignedValue,
+                (false, true) => Envelope::Value,
+                (false, false) => Envelope::Magnitudes,
+            },
+            amplification: builtins().map(|builtin| builtin.amplification()).fold(1.0, f64::max),
+            adds_up: matches!(algebra, Algebra::Leaf(_)) && builtins().any(|only| only.is_linear()),
+            is_external: kernel.is_external(),
+            is_thread_safe: kernel.is_thread_safe(),
+        };
+        Ok(Self { leaves, algebra, traits, precision: PhantomData })
+    }
+}
+
+impl FloatTiler<f32> {
+    /// Prepares for a solver, which loads the reference `data` again and again. Only one leaf is served,
+    /// to bound the memory.
+    pub fn keep_ready(&mut self, data: &Data<'_>, pool: Pool<'_>) -> Result<()> {
+        match self.leaves.first_mut() {
+            Some(Leaf::Builtin(builtin, None)) => builtin.keep_ready(data, pool),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl<T: Element> Compiler<'_, T> {
+    /// Adds the leaves of `kernel`, which sees the rows through `maps`.
+    fn compile(&mut self, kernel: &Kernel, maps: &[Map], pool: Pool<'_>) -> Result<Algebra> {
+        let Reference { data, scaling, .. } = self.reference;
+        let then = |map: &Map| [maps, std::slice::from_ref(map)].concat();
+        let features = |maps: &[Map]| Features::new(scaling, data.columns(), maps);
+        let mut all = |kernels: &[Kernel]| {
+            kernels.iter().map(|kernel| self.compile(kernel, maps, pool)).collect::<Result<_>>()
+        };
+        let leaf = match kernel.node() {
+            Node::Constant(value) => return Ok(Algebra::Constant(*value)),
+            Node::Sum(terms) => return all(terms).map(Algebra::Sum),
+            Node::Product(factors) => return all(factors).map(Algebra::Product),
+            Node::Mapped(inner, map) => return self.compile(inner, &then(map), pool),
+            Node::Quadratic(_, map) => return self.compile(&Kernel::linear(), &then(map), pool),
+            Node::Normalized(inner) => {
+                let inner = self.compile(inner, maps, pool)?;
+                self.leaves.push(Leaf::InverseNorms(inner.clone()));
+                return Ok(Algebra::Normalized(
+                    [inner, Algebra::Leaf(self.leaves.len() - 1)].into(),
+                ));
+            }
+            Node::Builtin(family, given) => self.builtin(*family, *given, maps, pool)?,
+            Node::Precomputed => Leaf::Precomputed,
+            Node::Callback(callback @ Callback { function, .. }) => match function {
+                Function::Objects(_) => Leaf::Callback(function.clone(), None),
+                Function::Rows(_) => Leaf::Callback(function.clone(), Some(features(maps)?)),
+                Function::Outer(_) | Function::Features(_) => {
+                    Leaf::Outer(features(&then(&Map::Callback(callback.clone(), 1)))?)
+                }
+            },
+        };
+        self.leaves.push(leaf);
+        Ok(Algebra::Leaf(self.leaves.len() - 1))
+    }
+
+    fn builtin(
+        &self,
+        family: Family,
+        given: Parameters,
+        maps: &[Map],
+        pool: Pool<'_>,
+    ) -> Result<Leaf> {
+        let Reference { data, rows, statistics, scaling, .. } = self.reference;
+        let fitted = |statistics, scaling| {
+            Builtin::new::<T>(family, given, statistics, scaling, level()).into()
+        };
+        match maps {
+            [] => Ok(Leaf::Builtin(fitted(statistics, scaling), None)),
+            // A choice of columns is only a scaling, and so keeps sparse rows sparse.
+            [map @ Map::Columns(columns)] => {
+                map.output_width(data.columns())?;
+                Ok(Leaf::Builtin(fitted(statistics, &scaling.restricted(columns)), None))
+            }
+            _ => {
+                let features = Features::new(scaling, data.columns(), maps)?;
+                let mut summary = Summary::new(Slots::All(features.width()))?;
+                let mut scratch = FeatureScratch::default();
+                for &row in rows {
+                    summary.add(Row::dense(features.of(data.row(row), &mut scratch)?), 1.0);
+                    pool.poll()?;
+                }
+                Ok(Leaf::Builtin(fitted(&summary.finish()?, &Scaling::None), Some(features)))
+            }
+        }
+    }
+}
+
+impl<T: Element> Tiler for FloatTiler<T> {
+    type Real = T;
+    type Loaded = FloatRows<T>;
+    type Packed = Vec<LeafPanel<T>>;
+
+    fn traits(&self) -> &Traits {
+        &self.traits
+    }
+
+    fn load(&self, rows: &[Row<'_>], loaded: &mut FloatRows<T>) -> Result<()> {
+        loaded.parts.resize_with(self.leaves.len(), LeafRows::default);
+        let mut parts = self.leaves.iter().zip(&mut loaded.parts);
+        parts.try_for_each(|(leaf, part)| leaf.load(&self.leaves, rows, part, &mut loaded.scratch))
+    }
+
+    fn error(&self, loaded: &FloatRows<T>, row: usize) -> RowError {
+        self.algebra
+            .error(T::EPSILON / 2.0, &|leaf| self.leaves[leaf].error(&loaded.parts[leaf], row))
+    }
+
+    fn pack(&self, rows: &[Row<'_>], pool: Pool<'_>) -> Result<Self::Packed> {
+        let pool = pool.parallel_if(self.traits.is_thread_safe);
+        self.leaves.iter().map(|leaf| leaf.pack(&self.leaves, rows, pool)).collect()
+    }
+
+    fn fill<'t>(
+        &self,
+        (loaded, packed): (&FloatRows<T>, &Self::Packed),
+        extent: Extent<'_>,
+        TileBuffer { tiles, scratch }: &'t mut TileBuffer<T>,
+    ) -> Result<&'t mut [T]> {
+        let len = extent.rows.len() * padded(extent.columns.len());
+        tiles.grow_to(len * self.algebra.depth())?;
+        self.algebra.fill(self.traits.arch, tiles, len, &mut |leaf, out| {
+            self.leaves[leaf].fill(&loaded.parts[leaf], &packed[leaf], extent.clone(), out, scratch)
+        })?;
+        Ok(&mut tiles[..len])
+    }
+
+    fn reserve(&self, loaded: &mut FloatRows<T>, buffer: &mut TileBuffer<T>) -> Result<()> {
+        loaded.parts.resize_with(self.leaves.len(), LeafRows::default);
+        for (leaf, part) in self.leaves.iter().zip(&mut loaded.parts) {
+            leaf.reserve(part, &mut loaded.scratch)?;
+        }
+        buffer.tiles.grow_to(self.traits.width * self.algebra.depth())
+    }
+
+    fn collapse(
+        &self,
+        loaded: &mut FloatRows<T>,
+        coefficients: ArrayView2<'_, f64>,
+    ) -> Option<Array2<f64>> {
+        (self.traits.adds_up && coefficients.nrows() > 2 * (coefficients.ncols() + 1))
+            .then(|| loaded.parts[0].lines.collapse(coefficients))
+    }
+}

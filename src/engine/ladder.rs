@@ -1,0 +1,189 @@
+//! Which engines suit a kernel and its rows, cheapest first.
+
+use crate::Result;
+use crate::base::threads::Pool;
+use crate::data::Data;
+use crate::data::examples::weighted_rows;
+use crate::data::scaling::Scaling;
+use crate::data::statistics::Statistics;
+use crate::engine::bound::Envelope;
+use crate::engine::float::FloatTiler;
+use crate::engine::integer::Lattice;
+use crate::engine::plain::PlainEngine;
+use crate::engine::policy::{Overrides, Rung};
+use crate::engine::reference::{Reference, Store};
+use crate::engine::seam::Engine;
+use crate::engine::tiled::{Products, Tiled, Tiler};
+use crate::engine::values::{Inspection, inspect};
+use crate::kernel::Kernel;
+
+/// A new engine is compared with the plain formula on the pairs of this many rows with as many others.
+const CHECKED_ROWS: usize = 2;
+
+/// The engines of one fit.
+pub struct Ladder<'a> {
+    /// At most one below `f64`, and then those above.
+    pub engines: Vec<Box<dyn Engine + 'a>>,
+    pub inspection: Inspection,
+}
+
+/// What decides a fit's engines, beside its rows.
+#[derive(Clone, Copy)]
+pub struct Recipe<'a> {
+    pub kernel: &'a Kernel,
+    pub scaling: &'a Scaling,
+    pub statistics: &'a Statistics,
+    /// Every row's weight. The engines are for those whose weight is not 0.
+    pub weights: &'a [f64],
+    pub overrides: Overrides,
+}
+
+/// Where a fit's rows are held, and so where its engines run.
+pub trait Backend: Sync {
+    /// Sums up the columns, given every row's weight.
+    fn statistics(&self, weights: &[f64], pool: Pool<'_>) -> Result<Statistics>;
+
+    fn ladder(&self, recipe: Recipe<'_>, pool: Pool<'_>) -> Result<Ladder<'_>>;
+
+    /// A copy of `rows`.
+    fn select(&self, rows: &[usize]) -> Result<Data<'static>>;
+}
+
+impl Backend for Data<'_> {
+    fn statistics(&self, weights: &[f64], pool: Pool<'_>) -> Result<Statistics> {
+        Statistics::in_runs(self, &weighted_rows(weights)?, Some(weights), pool)
+    }
+
+    fn ladder(&self, recipe: Recipe<'_>, pool: Pool<'_>) -> Result<Ladder<'_>> {
+        let Recipe { kernel, scaling, statistics, weights, overrides } = recipe;
+        let reference =
+            Reference { kernel, data: self, rows: &weighted_rows(weights)?, statistics, scaling };
+        Ladder::new(reference, self, overrides, pool)
+    }
+
+    fn select(&self, rows: &[usize]) -> Result<Data<'static>> {
+        Data::select(self, rows)
+    }
+}
+
+impl<'a> Ladder<'a> {
+    pub fn new(
+        reference: Reference<'_>,
+        store: &'a dyn Store,
+        overrides: Overrides,
+        pool: Pool<'_>,
+    ) -> Result<Self> {
+        let double = FloatTiler::<f64>::new(reference, pool)?;
+        let inspection = inspect(&double, reference, pool)?;
+        let is_small =
+            reference.statistics.rows <= double.policy(Rung::Double).with(overrides).small_rows;
+        let mut engines = Vec::new();
+        if !is_small {
+            engines.extend(cheapest(reference, store, overrides, true, pool)?);
+        }
+        engines.extend(checked(double, Rung::Double, reference, store, overrides, pool)?);
+        engines.push(Box::new(PlainEngine::new(reference, store, overrides)));
+        Ok(Self { engines, inspection })
+    }
+
+    /// The cheapest engine whose values are `f64`.
+    pub fn double(&self) -> &dyn Engine {
+        let is_double = |engine: &&dyn Engine| engine.policy().rung >= Rung::Double;
+        self.engines.iter().map(|engine| &**engine).find(is_double).unwrap_or(self.plain())
+    }
+
+    pub fn plain(&self) -> &dyn Engine {
+        &*self.engines[self.engines.len() - 1]
+    }
+}
+
+/// One engine for a model's support vectors, if it suits them. Any `rung` below `f64` asks for the
+/// cheapest.
+pub fn engine<'a>(
+    rung: Rung,
+    reference: Reference<'a>,
+    overrides: Overrides,
+    pool: Pool<'_>,
+) -> Result<Option<Box<dyn Engine + 'a>>> {
+    let store = reference.data;
+    match rung {
+        Rung::Integer | Rung::Single => cheapest(reference, store, overrides, false, pool),
+        Rung::Double => checked(
+            FloatTiler::<f64>::new(reference, pool)?,
+            rung,
+            reference,
+            store,
+            overrides,
+            pool,
+        ),
+        Rung::Plain => Ok(Some(Box::new(PlainEngine::new(reference, store, overrides)))),
+    }
+}
+
+/// The cheapest engine below `f64` that suits. A solver `reloads` the rows many times.
+fn cheapest<'a>(
+    reference: Reference<'_>,
+    store: &'a dyn Store,
+    overrides: Overrides,
+    reloads: bool,
+    pool: Pool<'_>,
+) -> Result<Option<Box<dyn Engine + 'a>>> {
+    // Values that the caller computes cost the same in any precision.
+    if overrides.lowest > Rung::Single || reference.kernel.is_external() {
+        return Ok(None);
+    }
+    let mut single = FloatTiler::<f32>::new(reference, pool)?;
+    let policy = single.policy(Rung::Single).with(overrides);
+    if overrides.lowest == Rung::Integer
+        && reference.statistics.rows > policy.small_rows
+        && let Some(lattice) = Lattice::find(reference, policy.cost, pool)?
+    {
+        return checked(lattice, Rung::Integer, reference, store, overrides, pool);
+    }
+    if !policy.is_fine_enough() {
+        return Ok(None);
+    }
+    if reloads {
+        single.keep_ready(reference.data, pool)?;
+    }
+    checked(single, Rung::Single, reference, store, overrides, pool)
+}
+
+/// The engine of `tiler`, unless a few of its values are further from the plain formula's than it
+/// declares. No bound on rounding would show a mistake in how it prepares the rows.
+fn checked<'a, K: Tiler>(
+    tiler: K,
+    rung: Rung,
+    reference: Reference<'_>,
+    store: &'a dyn Store,
+    overrides: Overrides,
+    pool: Pool<'_>,
+) -> Result<Option<Box<dyn Engine + 'a>>> {
+    if rung < overrides.lowest {
+        return Ok(None);
+    }
+    let rows = reference.spread(2 * CHECKED_ROWS);
+    let (left, right) = rows.split_at(rows.len() / 2);
+    if !left.is_empty() && !reference.kernel.is_external() {
+        let (values, truths) =
+            (tiler.matrix(left, right, pool)?, reference.plain().values(left, right)?);
+        let mut loaded = K::Loaded::default();
+        tiler.load(&rows, &mut loaded)?;
+        let is_wrong = values.indexed_iter().any(|((i, j), &value)| {
+            let ([a, b], value) =
+                ([i, left.len() + j].map(|row| tiler.error(&loaded, row)), value.into());
+            let envelope = match tiler.traits().envelope {
+                Envelope::Value | Envelope::SignedValue => value.abs(),
+                Envelope::Magnitudes => a.magnitude * b.magnitude,
+            };
+            let bound = (a.share() + b.share()) * envelope + f64::from(f32::MIN_POSITIVE).sqrt();
+            value.is_finite() && (value - truths[(i, j)].0).abs() > bound
+        });
+        debug_assert!(!is_wrong, "{rung:?} gives {values:?} for {truths:?}");
+        if is_wrong {
+            return Ok(None);
+        }
+    }
+    let policy = tiler.policy(rung).with(overrides);
+    Ok(Some(Box::new(Tiled::new(tiler, policy, reference, store)?)))
+}

@@ -1,0 +1,45 @@
+//! The engines, which compute a kernel's values.
+//!
+//! The solver and the predictor see an engine only through the traits in [`seam`]. Each engine declares
+//! how far its values can err ([`bound`]) and how it is best used ([`Policy`]). They form a [`Ladder`]:
+//!
+//! | Rung | Engine |
+//! |---|---|
+//! | Integer | Tiles of bits or bytes, for rows on a lattice ([`integer`]) |
+//! | Single | Tiles of `f32`, from dense strips or lists by feature ([`float`]) |
+//! | Double | The same in `f64`, or for a linear model its [`Weights`] |
+//! | Plain | The formulas themselves, in double-double arithmetic ([`plain`]) |
+//!
+//! The first three share the loops, the cache and the threads of [`tiled`].
+
+mod block;
+mod bound;
+mod check;
+mod expansion;
+mod float;
+mod integer;
+mod ladder;
+mod memory;
+mod plain;
+mod policy;
+mod reference;
+mod seam;
+#[cfg(test)]
+mod tests;
+mod tiled;
+mod values;
+mod weights;
+
+pub use block::{AnyBlock, Block, Element};
+pub use check::MercerCheck;
+pub use expansion::{Expansion, pairs};
+pub use float::FloatTiler;
+pub use ladder::{Backend, Ladder, Recipe, engine};
+pub use memory::CacheMemory;
+pub use plain::PlainScorer;
+pub use policy::{Effort, Overrides, Policy, Rung};
+pub use reference::{Reference, Store};
+pub use seam::{Combination, Engine, Estimates, Matrix, Narrowed, Scorer, Scores, Workspace};
+pub use tiled::{BUNDLE, Panel, Products, TILE_ROWS, Tiler, Triangle};
+pub use values::check_gram;
+pub use weights::Weights;

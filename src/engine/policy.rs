@@ -1,0 +1,171 @@
+//! The tuning constants. They decide how soon a fit ends, and never where.
+
+use crate::base::threads::Work;
+
+/// The kinds of engine, cheapest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rung {
+    /// Tiles of small integers.
+    #[default]
+    Integer,
+    /// Tiles of `f32`.
+    Single,
+    /// Tiles of `f64`.
+    Double,
+    /// The plain formulas, in double-double arithmetic.
+    Plain,
+}
+
+/// How a test forces the engines' hand.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Overrides {
+    /// No cheaper engine is used.
+    pub lowest: Rung,
+    /// Edits every engine's policy.
+    pub policy: Option<fn(&mut Policy)>,
+}
+
+/// How an engine is best used.
+#[derive(Clone, Copy, Debug)]
+pub struct Policy {
+    /// The kind of engine.
+    pub rung: Rung,
+    /// The work of one value.
+    pub cost: Work,
+    /// Whether several solvers may use the engine at once.
+    pub is_concurrent: bool,
+    /// About the relative error of the worst rows' values. It only steers, so it need be no bound.
+    pub precision: f64,
+
+    /// Up to this many rows, an engine below `f64` would save less than checking it costs.
+    pub small_rows: usize,
+    /// Up to this many rows in all, problems over parts of them share one matrix, as each would spend
+    /// longer on packing its rows than on solving.
+    pub shared_rows: usize,
+    /// A matrix of up to this many rows stays near the processor, so even cheap values are worth keeping.
+    pub near_rows: usize,
+    /// Whether a value is quicker to keep than to compute again.
+    pub is_costly: bool,
+    /// Whether a value is quicker even to pick from a long row in main memory.
+    pub gathers: bool,
+
+    /// Up to this many rows are one working set.
+    pub whole_rows: usize,
+    /// The most rows in a working set, whose block should fit in the L2 or L3 cache.
+    pub largest_set: usize,
+    /// A working set has this many times the root of the rows, for a near matrix and for a larger one.
+    /// Smaller sets move fewer rows by mistake, and each row that moves has to be computed.
+    pub set_factors: [f64; 2],
+    /// Past this many iterations a row, a problem has proved hard, and its working sets grow to double.
+    pub hard_iterations: f64,
+    /// How a working set is solved while other rows are still to move. Precision is then wasted, and
+    /// overshooting anticipates them.
+    pub partial: Effort,
+    /// How it is solved if it has all the rows.
+    pub complete: Effort,
+
+    /// From this many rows, a solve starts from that of a sample. Otherwise the first rounds would choose
+    /// among violators that are nearly all false, and pay for their long rows.
+    pub sampled_rows: usize,
+    /// That sample has one row in this many.
+    pub sample_step: usize,
+    /// It is solved down to this share of its first violation.
+    pub sample_looseness: f64,
+
+    /// Setting rows aside is considered once in this many rounds, as it takes a pass over them.
+    pub shrinking_period: u64,
+    /// Rows are set aside if at most this share remains, of a near matrix and of a larger one. Values
+    /// computed for the narrow matrix are computed again for the wide one.
+    pub shrinking_shares: [f64; 2],
+    /// The rest are solved down to this share of the violation, before all rows are looked at again.
+    pub shrinking_looseness: f64,
+
+    /// Rounds aim at this share of the tolerance, which leaves the rest for the scores' errors.
+    pub target: f64,
+    /// After this many iterations a row, rounding is taken to be what holds an engine back.
+    pub patience: u64,
+    /// How many refinements may fail to halve the violation before the engine is given up.
+    pub refinements: usize,
+}
+
+/// How far a working set is solved.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    /// Down to this share of the whole problem's violation.
+    pub looseness: f64,
+    /// In at most this many iterations a member.
+    pub sweeps: u64,
+    /// Each step goes this many times as far as would be best were nothing else to move.
+    pub relaxation: f64,
+}
+
+/// Reading a value from the cache takes about this much work in order, with its share of page faults.
+const WORTH_CACHING: Work = 64;
+
+/// And about this much out of order.
+const WORTH_GATHERING: Work = 400;
+
+impl Policy {
+    /// The policy of a processor on which one value is `cost`. Values that `add_up`, as a linear
+    /// kernel's do, are hardly needed one by one.
+    pub(super) fn for_processor(rung: Rung, cost: Work, adds_up: bool, precision: f64) -> Self {
+        let is_costly = cost >= WORTH_CACHING && !adds_up;
+        Self {
+            rung,
+            cost,
+            is_concurrent: true,
+            precision,
+            small_rows: 128,
+            shared_rows: 256,
+            near_rows: 2048,
+            is_costly,
+            gathers: cost >= WORTH_GATHERING,
+            whole_rows: 512,
+            largest_set: 768,
+            set_factors: [4.0, if is_costly { 1.5 } else { 3.0 }],
+            hard_iterations: 8.0,
+            partial: Effort { looseness: 0.1, sweeps: 20, relaxation: 1.4 },
+            complete: Effort { looseness: 1e-4, sweeps: 1000, relaxation: 1.0 },
+            sampled_rows: if is_costly { usize::MAX } else { 4000 },
+            sample_step: 4,
+            sample_looseness: 0.2,
+            shrinking_period: 4,
+            shrinking_shares: [0.25, if is_costly { 0.25 } else { 0.75 }],
+            shrinking_looseness: 0.03,
+            target: 0.9,
+            patience: if rung < Rung::Double { 1000 } else { u64::MAX },
+            refinements: if rung < Rung::Double { 2 } else { 5 },
+        }
+    }
+
+    pub(super) fn with(mut self, overrides: Overrides) -> Self {
+        overrides.policy.inspect(|edit| edit(&mut self));
+        self
+    }
+
+    /// The one of a `pair` of settings that is for a matrix of so many `rows`.
+    pub(crate) fn for_rows(&self, pair: [f64; 2], rows: usize) -> f64 {
+        pair[usize::from(rows > self.near_rows)]
+    }
+
+    /// Whether the worst rows' values keep enough digits for the engine to be worth trying.
+    pub(crate) fn is_fine_enough(&self) -> bool {
+        self.precision <= 1e-4
+    }
+
+    /// Whether values are likely to be fine enough to steer to `tolerance`, with coefficients and values
+    /// of up to these `sizes`. The certificate mends a wrong guess, at a cost in time.
+    pub(crate) fn can_steer(&self, sizes: [f64; 2], tolerance: f64) -> bool {
+        /// Beyond these sizes, products come near the ends of `f32`'s range.
+        const RANGE: std::ops::Range<f64> = 1e-12..1e12;
+        /// Refinement soon removes an error in one term of up to this many tolerances.
+        const REFINABLE: f64 = 100.0;
+        /// A score is taken to be at least this large, for what rounding it does to a working set.
+        const LEAST_SCORE: f64 = 100.0;
+        let term = sizes[0] * sizes[1];
+        self.rung >= Rung::Double
+            || sizes.iter().all(|size| RANGE.contains(size))
+                && term * self.precision <= REFINABLE * tolerance
+                && term.max(LEAST_SCORE) * f64::from(f32::EPSILON) <= tolerance / 2.0
+    }
+}

@@ -1,0 +1,79 @@
+//! What a model is made of.
+
+use std::borrow::Cow;
+
+use crate::base::settings::Settings;
+use crate::data::classes::Classes;
+use crate::data::scaling::Scaling;
+use crate::data::schema::Schema;
+use crate::engine::Expansion;
+use crate::kernel::Kernel;
+use crate::model::head::{Calibrated, Head};
+use crate::model::report::Report;
+
+/// All that a model is.
+#[derive(Clone)]
+pub struct Parts {
+    /// The machine, and the options that it was given.
+    pub settings: Settings,
+    /// With every parameter resolved.
+    pub kernel: Kernel,
+    /// Applied to the support vectors and to new rows alike.
+    pub scaling: Scaling,
+    /// How the training file was read.
+    pub schema: Schema,
+    /// The shape of the training data.
+    pub shape: Shape,
+    /// Empty unless the machine classifies.
+    pub classes: Classes,
+    /// The functions.
+    pub expansion: Expansion,
+    /// What keeps their values' digits.
+    pub precision: Precision,
+    /// From the functions' values to a label.
+    pub head: Head,
+    /// From scores to probabilities.
+    pub calibration: Option<Calibrated>,
+    /// How the fit went.
+    pub report: Report,
+}
+
+/// The shape of the training data.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    /// Counting those of weight 0.
+    pub rows: usize,
+    /// For a precomputed kernel, as many as the rows.
+    pub columns: usize,
+    /// Whether `columns` is only the largest that was seen.
+    pub open_ended: bool,
+}
+
+/// What prediction needs to know to keep a model's digits.
+#[derive(Clone, Debug, Default)]
+pub struct Precision {
+    /// The factor by which the fit's tolerance shrank with its scores, if that is known.
+    pub scale: Option<f64>,
+    pub centring: Option<Centring>,
+}
+
+/// The same functions about other centres. A linear kernel's offsets can be so large for columns that lie
+/// far from 0 that they keep none of a score's digits, and these keep all.
+#[derive(Clone, Debug)]
+pub struct Centring {
+    /// Some columns, rising, and their centres.
+    pub centres: Vec<(u32, f64)>,
+    pub offsets: Vec<f64>,
+}
+
+impl Parts {
+    /// The scaling and the offsets with which the functions are evaluated.
+    pub(crate) fn centred(&self) -> (Cow<'_, Scaling>, &[f64]) {
+        match &self.precision.centring {
+            Some(Centring { centres, offsets }) => {
+                (Cow::Owned(self.scaling.centred(centres)), offsets)
+            }
+            None => (Cow::Borrowed(&self.scaling), &self.expansion.offsets),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! The certificate: the proof that a point is within the tolerance of the optimum.
+//!
+//! Every row's score carries a bound on its error. Most rows are further from violating than that, and
+//! are cleared. The rest are scored again in `f64`, and if that cannot decide either, by the plain
+//! formulas. So are the support vectors, if their errors would blur the objectives.
+
+use crate::Result;
+use crate::base::memory;
+use crate::base::profile::Phase;
+use crate::base::threads::Pool;
+use crate::engine::{Combination, Engine, Rung};
+use crate::solver::dual::{Dual, State};
+use crate::solver::goal::Goal;
+
+/// A violation has two scores in it.
+const SCORES: f64 = 2.0;
+
+/// A bound below this share of the tolerance fits in the room that a solve's target leaves.
+const NEGLIGIBLE: f64 = 0.025;
+
+/// Rows are scored again if their errors could move the objectives by this share of the tolerance, for each
+/// unit of the coefficients. The plain formulas are slow, and are asked less.
+const BLUR: [f64; 2] = [0.002, 0.1];
+
+/// Corrected scores move the multipliers, which can bring a few more rows into doubt.
+const PASSES: usize = 3;
+
+/// What the scores and their bounds show.
+pub struct Finding {
+    /// The violation, if the scores were exact.
+    pub violation: f64,
+    /// The most that it can truly be.
+    pub ceiling: f64,
+    /// Whether some row violates by more than the tolerance, whatever its error.
+    is_beyond_doubt: bool,
+    /// What rounding the largest score to `f64` can do to a violation.
+    resolution: f64,
+    /// Each row's share of the violation.
+    by_row: Vec<f64>,
+}
+
+impl Finding {
+    fn of<D: Dual>(state: &mut State<D>, tolerance: f64, pool: Pool<'_>) -> Result<Self> {
+        let violation = state.dual.survey(state.scores.view(), pool)?;
+        let by_row = state.dual.row_violations()?;
+        let (mut ceiling, mut is_beyond_doubt) = (violation, false);
+        // A row that cannot move has no violation, whatever its score.
+        for (own, bound) in by_row.iter().zip(&state.bounds).filter(|row| row.0.is_finite()) {
+            ceiling = ceiling.max(own + SCORES * bound);
+            is_beyond_doubt |= own - SCORES * bound > tolerance;
+        }
+        let resolution = SCORES * f64::EPSILON * state.largest_score()?;
+        Ok(Self { violation, ceiling: ceiling + resolution, is_beyond_doubt, resolution, by_row })
+    }
+}
+
+/// Corrects as many of the scores of `state`, which are those of `rows`, as it takes to tell whether it
+/// meets the `goal`.
+pub fn certify<D: Dual>(
+    engines: &[Box<dyn Engine + '_>],
+    rows: &[usize],
+    state: &mut State<D>,
+    goal: Goal,
+    pool: Pool<'_>,
+) -> Result<Finding> {
+    let mut finding = Finding::of(state, goal.tolerance, pool)?;
+    let support = Combination::non_zero(state.dual.coefficients()?.view(), |position| position)?;
+    let weights = || support.amounts.outer_iter().map(|row| row.fold(0.0, |sum, c| sum + c.abs()));
+    let (weight, cost) = (weights().sum::<f64>(), state.dual.largest_coefficient());
+    for engine in engines.iter().filter(|engine| engine.policy().rung >= Rung::Double) {
+        let is_plain = engine.policy().rung == Rung::Plain;
+        if is_plain && (finding.is_beyond_doubt || finding.resolution >= goal.tolerance) {
+            break;
+        }
+        let mut is_done = memory::filled(false, rows.len())?;
+        for pass in 0..PASSES {
+            // A row that may be on the wrong side of its margin may have a loss.
+            let is_near = |&row: &usize| finding.by_row[row] + SCORES * state.bounds[row] > 0.0;
+            let near =
+                memory::collect((0..rows.len()).filter(|row| !is_done[*row]).filter(is_near))?;
+            let blurs = |error: f64| {
+                pass == 0
+                    && goal.needs_objectives
+                    && error > BLUR[usize::from(is_plain)] * goal.tolerance * weight
+            };
+            let of_norm =
+                support.rows.iter().zip(weights()).map(|(&row, weight)| weight * state.bounds[row]);
+            let of_loss = cost * near.iter().map(|&row| state.bounds[row]).sum::<f64>();
+            let least = match finding.ceiling > goal.tolerance {
+                _ if !is_plain && blurs(of_loss) => 0.0,
+                true => NEGLIGIBLE * goal.tolerance,
+                false => f64::INFINITY,
+            };
+            let is_doubtful =
+                |row: &usize| !is_done[*row] && is_near(row) && state.bounds[*row] > least;
+            // In tiles the support vectors share half of their values, so most of them cost as much as all.
+            let doubted = support.rows.iter().filter(|row| is_doubtful(row)).count();
+            let takes_all = blurs(of_norm.sum()) || !is_plain && 2 * doubted > support.rows.len();
+            let mut chosen = if takes_all { memory::copied(&support.rows)? } else { Vec::new() };
+            let is_new = |row: &usize| !takes_all || support.rows.binary_search(row).is_err();
+            near.into_iter()
+                .filter(is_doubtful)
+                .filter(is_new)
+                .try_for_each(|row| memory::push(&mut chosen, row))?;
+            chosen.iter().for_each(|&row| is_done[row] = true);
+            if chosen.is_empty() || goal.is_late(pool) {
+                break;
+            }
+            pool.time(Phase::Check, || {
+                rescore(&**engine, rows, &support, &chosen, state, goal, pool)
+            })?;
+            finding = Finding::of(state, goal.tolerance, pool)?;
+        }
+    }
+    Ok(finding)
+}
+
+/// Has `engine` score the `chosen` rows, and keeps the scores that are surer than those of `state`.
+fn rescore<D>(
+    engine: &dyn Engine,
+    rows: &[usize],
+    support: &Combination,
+    chosen: &[usize],
+    state: &mut State<D>,
+    goal: Goal,
+    pool: Pool<'_>,
+) -> Result<()> {
+    let targets = memory::collect(chosen.iter().map(|&position| rows[position]))?;
+    let found = engine.score(&support.renumbered(rows)?, &targets, pool)?;
+    for (at, &row) in chosen.iter().enumerate() {
+        let of_rescaling = if goal.is_rescaled { f64::EPSILON * found.masses[at] } else { 0.0 };
+        let bound = found.bounds[at] + of_rescaling;
+        if bound < state.bounds[row]
+            && found.values.column(at).iter().all(|score| score.is_finite())
+        {
+            state.scores.column_mut(row).assign(&found.values.column(at));
+            state.bounds[row] = bound;
+        }
+    }
+    Ok(())
+}

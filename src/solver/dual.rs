@@ -1,0 +1,167 @@
+//! What the solver asks of a dual problem.
+
+use ndarray::{Array2, ArrayView2};
+
+use crate::Result;
+use crate::base::error::ensure;
+use crate::base::profile::Phase;
+use crate::base::simd::Real;
+use crate::base::threads::Pool;
+use crate::engine::{Block, Combination, Matrix};
+
+/// A concave quadratic to maximise. It meets the kernel only through the scores `Bᵀ K`, where the
+/// coefficients B, rows × outputs, are linear in its variables. Scores are outputs × rows.
+pub trait Dual: Sized {
+    /// B.
+    fn coefficients(&self) -> Result<Array2<f64>>;
+
+    /// Moves each variable as near to giving these coefficients as its bounds allow. A sum that must be
+    /// kept is left to [`start_near`](Self::start_near).
+    fn set_coefficients(&mut self, coefficients: ArrayView2<'_, f64>);
+
+    /// About how large a coefficient can become.
+    fn largest_coefficient(&self) -> f64;
+
+    /// Measures the KKT violation, and prepares the four calls that follow.
+    fn survey(&mut self, scores: ArrayView2<'_, f64>, pool: Pool<'_>) -> Result<f64>;
+
+    /// A number for each row, of which the violation is the largest. It is negative for a row that rests at
+    /// its bounds with room to spare, and errs by at most twice as much as the row's scores do.
+    fn row_violations(&self) -> Result<Vec<f64>>;
+
+    /// The mean violation of the variables that violate: about how far scores are still to move.
+    fn typical_violation(&self) -> f64;
+
+    /// The rows, rising, that are not at least `margin` away from violating.
+    fn unsettled(&self, margin: f64) -> Result<Vec<usize>>;
+
+    /// Chooses a working set of at most `size` members, and returns each member's row.
+    fn choose(
+        &mut self,
+        size: usize,
+        kernel: Option<KernelRow<'_>>,
+        pool: Pool<'_>,
+    ) -> Result<Vec<usize>>;
+
+    /// Improves the working set, whose kernel values are in `block`.
+    fn improve<T: Real>(
+        &mut self,
+        block: &mut Block<T>,
+        scores: ArrayView2<'_, f64>,
+        budget: Budget,
+    ) -> Result<Step>;
+
+    /// Removes what rounding has done to the constraints, and says whether they then hold.
+    fn restore_constraints(&mut self) -> bool;
+
+    /// The problem in which only `rows` may move.
+    fn restrict(&self, rows: &[usize]) -> Result<Self>;
+
+    fn duplicate(&self) -> Result<Self>;
+
+    /// Takes back the variables of the problem that was [restricted](Self::restrict) to `rows`.
+    fn absorb(&mut self, part: &Self, rows: &[usize]);
+
+    /// A number that tells this problem from others over the same rows, at whatever point it is.
+    fn digest(&self) -> u64;
+
+    /// Every variable's value.
+    fn values(&self) -> impl Iterator<Item = f64>;
+
+    /// The same, to be set to a feasible point.
+    fn values_mut(&mut self) -> impl Iterator<Item = &mut f64>;
+
+    /// Moves to a feasible point near that of `other`: the same rows, with other bounds.
+    fn start_near(&mut self, other: &State<Self>) -> Result<()>;
+
+    /// Multiplies every cost by `factor`, and every variable by `stretch`, which is at most that.
+    fn raise_costs(&mut self, factor: f64, stretch: f64);
+}
+
+/// Gives one row's kernel values with all rows, where that is cheap.
+pub type KernelRow<'a> = &'a mut dyn FnMut(usize) -> Result<Vec<f64>>;
+
+/// A feasible point, and its scores.
+pub struct State<D> {
+    pub dual: D,
+    pub scores: Array2<f64>,
+    /// The most by which each row's scores can err. It is empty if that is not followed.
+    pub bounds: Vec<f64>,
+}
+
+impl<D> State<D> {
+    /// Brings the scores up to date with `change`.
+    pub(super) fn apply(
+        &mut self,
+        matrix: &mut dyn Matrix<'_>,
+        change: &Combination,
+        pool: Pool<'_>,
+    ) -> Result<()> {
+        if change.rows.is_empty() {
+            return Ok(());
+        }
+        let bounds = Some(&mut self.bounds[..]).filter(|bounds| !bounds.is_empty());
+        pool.time(Phase::Update, || matrix.add(change, self.scores.view_mut(), bounds, pool))
+    }
+
+    /// About the largest score's size, unless it is so large that its square would overflow.
+    pub fn largest_score(&self) -> Result<f64> {
+        // Non-negative numbers order as the top halves of their bits do, with NaN above all.
+        let top =
+            self.scores.fold(0, |top: i32, score| top.max((score.abs().to_bits() >> 32) as i32));
+        let largest = f64::from_bits((top as u64) << 32);
+        ensure!(
+            largest < 1e150,
+            Numerical,
+            "the scores overflow; scale the data with the option `scale`, lower C, or check that the kernel is valid"
+        );
+        Ok(largest)
+    }
+}
+
+/// How to improve a working set, and when to stop.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub violation: f64,
+    pub iterations: u64,
+    /// Each step goes this many times as far as would be best were nothing else to move.
+    pub relaxation: f64,
+}
+
+/// What improving a working set did.
+pub struct Step {
+    pub change: Combination,
+    pub iterations: u64,
+    /// Whether any variable moved. Two of one row can move and leave its coefficient unchanged.
+    pub moved: bool,
+}
+
+/// Both objectives at a point. They meet at the optimum.
+#[derive(Clone, Copy, Debug)]
+pub struct Objectives {
+    pub primal: f64,
+    pub dual: f64,
+    /// ‖w‖², summed over the outputs.
+    pub norm_squared: f64,
+}
+
+impl Objectives {
+    /// These objectives, which came from inexact scores, moved apart so that they enclose the optimum.
+    /// ‖w‖² can be off by the first of `errors`, and the loss by the second.
+    pub(super) fn widened(self, errors: [f64; 2]) -> Self {
+        let [of_norm, of_loss] = errors.map(|error| if error.is_finite() { error } else { 0.0 });
+        Self {
+            primal: self.primal + of_norm / 2.0 + of_loss,
+            dual: self.dual - of_norm / 2.0,
+            ..self
+        }
+    }
+}
+
+/// A constraint holds if it is off by at most this share of its terms' sizes.
+pub(super) const FEASIBILITY: f64 = 1e-11;
+
+/// `value`, between 0 and `bound`. What is within rounding of the bound must not pass for free.
+pub(super) fn confine(value: f64, bound: f64) -> f64 {
+    if value >= bound * (1.0 - 1e-13) { bound } else { value.max(0.0) }
+}

@@ -1,0 +1,427 @@
+//! Choosing pairs' working sets, and reading off the solution.
+
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2};
+use qd::Quad;
+
+use crate::Result;
+use crate::base::checkpoint::digest;
+use crate::base::memory;
+use crate::base::simd::Real;
+use crate::base::threads::{Pool, Work};
+use crate::engine::{Block, Combination};
+use crate::kernel::plain::exact;
+use crate::solver::dual::{Budget, Dual, FEASIBILITY, KernelRow, Objectives, State, Step, confine};
+use crate::solver::paired::smo::Smo;
+use crate::solver::paired::variable::Variable;
+use crate::solver::selection::{
+    WorkingSet, best_first, largest, maximum, positions_of, positive_mean,
+};
+
+/// The variables in one task of a survey, and the work of looking at one.
+const RUN: usize = 4096;
+const LOOK: Work = 100;
+
+pub struct Paired {
+    /// Variable `t` belongs to row `t % rows`.
+    variables: Vec<Variable>,
+    rows: usize,
+    /// Where the second group starts.
+    split: usize,
+    /// What each group's variables must sum to. A restricted problem does not follow that.
+    totals: [Quad; 2],
+    /// Each variable's gradient if it can rise, and its negative gradient if it can fall; else −∞.
+    pulls: [Vec<f64>; 2],
+    /// For each group, the largest of each of those. Their sum is the group's violation.
+    extremes: [[f64; 2]; 2],
+    /// For each group, a guess at its multiplier that lies between those extremes.
+    middles: [f64; 2],
+    working_set: WorkingSet,
+}
+
+impl Paired {
+    /// The second group, if there is one, has the variables from `split` on.
+    pub fn new(variables: Vec<Variable>, rows: usize, split: Option<usize>) -> Self {
+        let new = Self::without_totals(split.unwrap_or(variables.len()), variables, rows);
+        Self { totals: new.groups().map(|group| new.total(group)), ..new }
+    }
+
+    fn without_totals(split: usize, variables: Vec<Variable>, rows: usize) -> Self {
+        let (totals, extremes) = ([Quad::ZERO; 2], [[f64::NEG_INFINITY; 2]; 2]);
+        let (pulls, middles, working_set) = Default::default();
+        Self { variables, rows, split, totals, pulls, extremes, middles, working_set }
+    }
+
+    fn total(&self, group: Range<usize>) -> Quad {
+        let values = self.variables[group].iter().map(|variable| variable.value);
+        values.filter(|&value| value != 0.0).fold(Quad::ZERO, |sum, value| sum + exact(value))
+    }
+
+    fn groups(&self) -> [Range<usize>; 2] {
+        [0..self.split, self.split..self.variables.len()]
+    }
+
+    fn row_of(&self, variable: usize) -> usize {
+        if variable < self.rows { variable } else { variable - self.rows }
+    }
+
+    /// How far each variable of `group` pulls away from its bounds, if the multiplier is `middle`.
+    fn violations(&self, group: Range<usize>, middle: f64) -> impl Iterator<Item = f64> {
+        let pulls = self.pulls[0][group.clone()].iter().zip(&self.pulls[1][group]);
+        pulls.map(move |(rise, fall)| {
+            select_unpredictable(rise - middle > fall + middle, rise - middle, fall + middle)
+        })
+    }
+
+    /// A guess at the multiplier of `group`: the mean gradient of a sample of its free variables, or else
+    /// the middle of its `extremes`.
+    fn middle(&self, group: Range<usize>, [rise, fall]: [f64; 2]) -> f64 {
+        let sample = group.clone().step_by(1 + group.len() / 1024);
+        let free = sample.filter(|&t| self.pulls[0][t] + self.pulls[1][t] == 0.0);
+        match free.fold((0.0, 0), |(sum, count), t| (sum + self.pulls[0][t], count + 1)) {
+            (sum, count @ 4..) => sum / f64::from(count),
+            _ if (rise - fall).is_finite() => (rise - fall) / 2.0,
+            _ => 0.0,
+        }
+    }
+
+    /// The variables of `rows`, rising.
+    fn variables_of<'a>(&self, rows: &'a [usize]) -> impl Iterator<Item = usize> + use<'a> {
+        let sides = (0..self.variables.len()).step_by(self.rows.max(1));
+        sides.flat_map(move |side| rows.iter().map(move |row| side + row))
+    }
+}
+
+impl State<Paired> {
+    /// Each variable with its row, its group, and its row's score without the offset.
+    pub fn variables(&self) -> impl Iterator<Item = (usize, usize, &Variable, f64)> {
+        self.dual.variables.iter().enumerate().map(|(t, variable)| {
+            let row = self.dual.row_of(t);
+            (row, usize::from(t >= self.dual.split), variable, self.scores[(0, row)])
+        })
+    }
+
+    /// Each group's Lagrange multiplier: the mean gradient of its free variables or, with none, the
+    /// middle of the interval that the others allow.
+    pub fn offsets(&self) -> [f64; 2] {
+        [0, 1].map(|group| {
+            let (mut sum, mut weight, mut least, mut most) =
+                (0.0, 0.0, f64::NEG_INFINITY, f64::INFINITY);
+            for (.., variable, score) in self.variables().filter(|entry| entry.1 == group) {
+                let gradient = variable.gradient(score);
+                if variable.is_free() {
+                    (sum, weight) = (sum + gradient, weight + 1.0);
+                } else if variable.value < variable.upper {
+                    least = least.max(gradient);
+                } else if variable.value > variable.lower {
+                    most = most.min(gradient);
+                }
+            }
+            match (least.is_finite(), most.is_finite()) {
+                _ if weight > 0.0 => sum / weight,
+                (true, true) => least / 2.0 + most / 2.0,
+                (true, false) => least,
+                (false, true) => most,
+                (false, false) => 0.0,
+            }
+        })
+    }
+
+    /// The multiplier from which the first group's worst violators, on either side, are equally far.
+    pub fn midpoint(&self) -> f64 {
+        match self.dual.extremes[0] {
+            [rise, fall] if (rise - fall).is_finite() => (rise - fall) / 2.0,
+            _ => self.offsets()[0],
+        }
+    }
+
+    pub fn objectives(&self, offsets: [f64; 2]) -> Objectives {
+        let ([mut norm_squared, mut linear, mut loss], mut errors) = ([Quad::ZERO; 3], [0.0; 2]);
+        for (row, group, variable, score) in self.variables() {
+            let (at, bound) = (score + offsets[group], self.bounds[row]);
+            let own = variable.loss(at);
+            errors[1] += variable.loss(at - bound).max(variable.loss(at + bound)) - own;
+            if variable.value != 0.0 || own != 0.0 {
+                norm_squared += exact(variable.value) * exact(score);
+                linear +=
+                    exact(variable.value * (variable.aim - variable.ridge * variable.value / 2.0));
+                loss += exact(own + variable.value * offsets[group]);
+            }
+        }
+        let (firsts, seconds) = self.dual.variables.split_at(self.dual.rows);
+        for (row, (first, bound)) in firsts.iter().zip(&self.bounds).enumerate() {
+            let coefficient = first.value + seconds.get(row).map_or(0.0, |second| second.value);
+            errors[0] += if coefficient == 0.0 { 0.0 } else { coefficient.abs() * bound };
+        }
+        let half = norm_squared * exact(0.5);
+        Objectives {
+            primal: (half + loss).0,
+            dual: (linear - half).0,
+            norm_squared: norm_squared.0,
+        }
+        .widened(errors)
+    }
+}
+
+impl Dual for Paired {
+    fn coefficients(&self) -> Result<Array2<f64>> {
+        let mut sums = memory::zeros(self.rows, 1)?;
+        self.variables
+            .iter()
+            .enumerate()
+            .for_each(|(t, variable)| sums[(self.row_of(t), 0)] += variable.value);
+        Ok(sums)
+    }
+
+    fn set_coefficients(&mut self, coefficients: ArrayView2<'_, f64>) {
+        for (variable, &given) in self.variables.iter_mut().zip(coefficients.iter().cycle()) {
+            variable.value = confine(given, variable.upper) - confine(-given, -variable.lower);
+        }
+    }
+
+    fn largest_coefficient(&self) -> f64 {
+        let size = |v: &Variable| if v.ridge > 0.0 { 1.0 / v.ridge } else { v.upper - v.lower };
+        self.variables.iter().map(size).fold(0.0, f64::max)
+    }
+
+    fn survey(&mut self, scores: ArrayView2<'_, f64>, pool: Pool<'_>) -> Result<f64> {
+        let scores = scores.to_slice().expect("scores are contiguous");
+        for pulls in self.pulls.iter_mut().filter(|pulls| pulls.is_empty()) {
+            *pulls = memory::filled(0.0, self.variables.len())?;
+        }
+        let ([rise, fall], side) = (&mut self.pulls, self.rows.max(1));
+        let sides =
+            self.variables.chunks(side).zip(rise.chunks_mut(side).zip(fall.chunks_mut(side)));
+        let runs = sides.flat_map(|(variables, (rise, fall))| {
+            variables
+                .chunks(RUN)
+                .zip(scores.chunks(RUN))
+                .zip(rise.chunks_mut(RUN).zip(fall.chunks_mut(RUN)))
+        });
+        let work = LOOK * self.variables.len();
+        pool.for_each(
+            Vec::from_iter(runs).into_iter(),
+            work,
+            |_, (), ((variables, scores), (rise, fall))| {
+                for ((variable, &score), (rise, fall)) in
+                    variables.iter().zip(scores).zip(rise.iter_mut().zip(fall))
+                {
+                    let gradient = variable.gradient(score);
+                    *rise = select_unpredictable(
+                        variable.value < variable.upper,
+                        gradient,
+                        f64::NEG_INFINITY,
+                    );
+                    *fall = select_unpredictable(
+                        variable.value > variable.lower,
+                        -gradient,
+                        f64::NEG_INFINITY,
+                    );
+                }
+                Ok(())
+            },
+        )?;
+        self.extremes = self
+            .groups()
+            .map(|group| self.pulls.each_ref().map(|pulls| maximum(&pulls[group.clone()])));
+        self.middles =
+            [0, 1].map(|group| self.middle(self.groups()[group].clone(), self.extremes[group]));
+        Ok(self.extremes.iter().map(|[rise, fall]| rise + fall).fold(0.0, f64::max))
+    }
+
+    fn row_violations(&self) -> Result<Vec<f64>> {
+        let mut by_row = memory::filled(f64::NEG_INFINITY, self.rows)?;
+        for (group, [rise, fall]) in self.groups().into_iter().zip(self.extremes) {
+            // From this middle, the worst violator on each side has half of the group's violation.
+            let own = group.clone().zip(self.violations(group, (rise - fall) / 2.0));
+            for (t, violation) in own.filter(|_| (rise + fall).is_finite()) {
+                by_row[self.row_of(t)] = by_row[self.row_of(t)].max(2.0 * violation);
+            }
+        }
+        Ok(by_row)
+    }
+
+    fn typical_violation(&self) -> f64 {
+        positive_mean(
+            self.groups()
+                .into_iter()
+                .zip(self.middles)
+                .flat_map(|(group, middle)| self.violations(group, middle)),
+        )
+    }
+
+    fn unsettled(&self, margin: f64) -> Result<Vec<usize>> {
+        let mut unsettled = memory::filled(false, self.rows)?;
+        for (group, middle) in self.groups().into_iter().zip(self.middles) {
+            for (t, violation) in group.clone().zip(self.violations(group, middle)) {
+                unsettled[self.row_of(t)] |= violation >= -margin;
+            }
+        }
+        positions_of(unsettled.into_iter())
+    }
+
+    fn choose(
+        &mut self,
+        size: usize,
+        _: Option<KernelRow<'_>>,
+        pool: Pool<'_>,
+    ) -> Result<Vec<usize>> {
+        let len = self.variables.len();
+        if self.rows <= size {
+            self.working_set.take_all(len);
+        } else {
+            // The worst in each direction and each group take turns.
+            let share = if self.split < len { size / 3 } else { size * 2 / 3 };
+            let count = if self.split < len { 4 } else { 2 };
+            let queues = pool.map(0..count, LOOK * (len + 20 * size), |_, (), queue| {
+                let (group, direction) = (self.groups()[queue / 2].clone(), queue % 2);
+                let floor = -self.extremes[queue / 2][1 - direction];
+                Ok((group.start, largest(&self.pulls[direction][group], share, floor)))
+            })?;
+            let violators = (0..share).flat_map(|rank| {
+                queues.iter().filter_map(move |(start, worst)| Some(start + worst.get(rank)?))
+            });
+            self.working_set.renew(
+                size,
+                size / 2,
+                |t| self.variables[t].is_free(),
+                violators,
+                len,
+            )?;
+        }
+        Ok(self.working_set.members.iter().map(|&t| self.row_of(t)).collect())
+    }
+
+    fn improve<T: Real>(
+        &mut self,
+        block: &mut Block<T>,
+        scores: ArrayView2<'_, f64>,
+        budget: Budget,
+    ) -> Result<Step> {
+        let members = &self.working_set.members;
+        let mut variables: Vec<Variable> = members.iter().map(|&t| self.variables[t]).collect();
+        let split = members.partition_point(|&t| t < self.split);
+        // Gradients are taken from their group's middle, so that `T` need only hold the violation.
+        let mut gradients = Vec::with_capacity(members.len());
+        for (member, (&t, variable)) in members.iter().zip(&variables).enumerate() {
+            gradients.push(
+                variable.gradient(scores[(0, self.row_of(t))])
+                    - self.middles[usize::from(member >= split)],
+            );
+        }
+        let ridges = Vec::from_iter(variables.iter().map(|variable| variable.ridge));
+        let iterations = block.with_ridge(&ridges, |block| {
+            block.arch.dispatch(Smo {
+                block,
+                variables: &mut variables,
+                gradients: &gradients,
+                split,
+                budget,
+            })
+        });
+
+        let mut moved: Vec<(usize, f64)> = Vec::new();
+        for (&t, variable) in members.iter().zip(variables) {
+            moved.push((self.row_of(t), variable.value - self.variables[t].value));
+            self.variables[t] = variable;
+        }
+        let any_moved = moved.iter().any(|&(_, amount)| amount != 0.0);
+        moved.sort_by_key(|&(row, _)| row);
+        moved
+            .dedup_by(|second, first| (first.0 == second.0).then(|| first.1 += second.1).is_some());
+        let amounts = Array2::from_shape_fn((moved.len(), 1), |(i, _)| moved[i].1);
+        let change = Combination::non_zero(amounts.view(), |i| moved[i].0)?;
+        Ok(Step { change, iterations, moved: any_moved })
+    }
+
+    fn restore_constraints(&mut self) -> bool {
+        self.groups().into_iter().zip(self.totals).all(|(group, total)| {
+            // The smallest free variable has the most digits to spare.
+            let missing = (total - self.total(group.clone())).0;
+            let has_room = |v: &&mut Variable| {
+                (v.value - v.lower).min(v.upper - v.value) > 2.0 * missing.abs()
+            };
+            let free = self.variables[group.clone()].iter_mut().filter(has_room);
+            if let Some(smallest) = free.min_by(|a, b| a.value.abs().total_cmp(&b.value.abs())) {
+                smallest.value += missing;
+            }
+            let variables = &self.variables[group.clone()];
+            let size: f64 = variables.iter().map(|variable| variable.value.abs()).sum();
+            variables.iter().all(|v| (v.lower..=v.upper).contains(&v.value))
+                && (total - self.total(group)).0.abs() <= FEASIBILITY * size
+        })
+    }
+
+    fn restrict(&self, rows: &[usize]) -> Result<Self> {
+        let split = self.variables_of(rows).filter(|&t| t < self.split).count();
+        let mut variables = memory::with_capacity(rows.len() * (self.variables.len() / self.rows))?;
+        variables.extend(self.variables_of(rows).map(|t| self.variables[t]));
+        Ok(Self::without_totals(split, variables, rows.len()))
+    }
+
+    fn duplicate(&self) -> Result<Self> {
+        let variables = memory::collect(self.variables.iter().copied())?;
+        Ok(Self { totals: self.totals, ..Self::without_totals(self.split, variables, self.rows) })
+    }
+
+    fn absorb(&mut self, part: &Self, rows: &[usize]) {
+        self.variables_of(rows)
+            .zip(&part.variables)
+            .for_each(|(t, variable)| self.variables[t] = *variable);
+    }
+
+    fn digest(&self) -> u64 {
+        let fixed = |v: &Variable| [v.lower, v.upper, v.aim, v.ridge].map(f64::to_bits);
+        self.variables.iter().fold(self.split as u64, |before, v| digest((before, fixed(v))))
+    }
+
+    fn values(&self) -> impl Iterator<Item = f64> {
+        self.variables.iter().map(|variable| variable.value)
+    }
+
+    fn values_mut(&mut self) -> impl Iterator<Item = &mut f64> {
+        self.variables.iter_mut().map(|variable| &mut variable.value)
+    }
+
+    fn raise_costs(&mut self, factor: f64, stretch: f64) {
+        for Variable { value, lower, upper, ridge, .. } in &mut self.variables {
+            (*value, *ridge) = (*value * stretch, *ridge / factor);
+            (*lower, *upper) = (*lower * factor, *upper * factor);
+        }
+        self.totals = self.totals.map(|total| total * exact(stretch));
+    }
+
+    fn start_near(&mut self, other: &State<Self>) -> Result<()> {
+        for group in self.groups() {
+            let mut missing = 0.0;
+            for (variable, given) in
+                self.variables[group.clone()].iter_mut().zip(&other.dual.variables[group.clone()])
+            {
+                let value = given.value.clamp(variable.lower, variable.upper);
+                missing += variable.value - value;
+                variable.value = value;
+            }
+            let size: f64 = self.variables[group.clone()].iter().map(|v| v.value.abs()).sum();
+            if missing.abs() <= 64.0 * f64::EPSILON * size {
+                continue;
+            }
+            // The group's sum is made up where that costs least.
+            let pull = |t: usize| {
+                self.variables[t].gradient(other.scores[(0, self.row_of(t))]) * missing.signum()
+            };
+            for t in best_first(memory::collect(group.map(|t| (pull(t), t)))?) {
+                let variable = &mut self.variables[t];
+                let value = (variable.value + missing).clamp(variable.lower, variable.upper);
+                let done = value == variable.value + missing;
+                missing -= value - variable.value;
+                variable.value = value;
+                if done {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+}
