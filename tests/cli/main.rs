@@ -5,6 +5,7 @@ mod advice;
 mod commands;
 mod format;
 mod formats;
+mod layers;
 mod links;
 mod methods;
 mod mutations;

@@ -8,6 +8,7 @@ use std::thread;
 use mercer::{Data, Error, Kernel, Threading};
 
 use crate::formulas::{self, rbf};
+use crate::functions::is_pairwise;
 use crate::kkt;
 use crate::support::*;
 
@@ -50,7 +51,7 @@ fn every_form_of_a_kernel_gives_the_same_model() {
             (Kernel::precomputed(), Form::Csr.of(&gram), Form::Csr.of(&across)),
         ];
         for spec in MACHINES.map(|spec| format!("{spec} tolerance={tolerance}")) {
-            let scores = |model: &mercer::Model, data: &Data<'_>| match kkt::is_pairwise(model) {
+            let scores = |model: &mercer::Model, data: &Data<'_>| match is_pairwise(model) {
                 true => model.pair_scores(data).unwrap(),
                 false => model.scores(data).unwrap(),
             };

@@ -1,20 +1,254 @@
 //! Kernels and scaling, written plainly from their definitions.
 
+use mercer::{Kernel, Threading};
 use ndarray::Array2;
 
+use crate::precise::{Number, Precise};
 use crate::support::Set;
 
-pub type Formula = fn(f64, &[f64], &[f64]) -> f64;
+/// A kernel expression.
+#[derive(Clone, Debug)]
+pub enum Formula {
+    Linear,
+    Polynomial {
+        gamma: f64,
+        degree: i32,
+        coef0: f64,
+    },
+    Sigmoid {
+        gamma: f64,
+        coef0: f64,
+    },
+    Rbf(f64),
+    Laplacian(f64),
+    EuclideanLaplacian(f64),
+    Constant(f64),
+    /// The function [`rbf`] as a callback, whose rounded values are the kernel.
+    Callback(f64),
+    Sum(Box<[Formula; 2]>),
+    Product(Box<[Formula; 2]>),
+    Normalized(Box<Formula>),
+    OnColumns(Box<Formula>, Vec<usize>),
+    OnMatrix(Box<Formula>, Array2<f64>),
+}
 
-/// Each built-in kernel: its expression, with `G` for gamma, and its formula.
-pub const BUILT_IN: [(&str, Formula); 6] = [
-    ("linear", |_, x, z| dot(x, z)),
-    ("polynomial(gamma=G,degree=3,coef0=1)", |gamma, x, z| (gamma * dot(x, z) + 1.0).powi(3)),
-    ("rbf(gamma=G)", rbf),
-    ("laplacian(gamma=G)", |gamma, x, z| (-gamma * sum(x, z, |a, b| (a - b).abs())).exp()),
-    ("laplacian(gamma=G,norm=2)", |gamma, x, z| (-gamma * squared_distance(x, z).sqrt()).exp()),
-    ("sigmoid(gamma=G,coef0=-1)", |gamma, x, z| (gamma * dot(x, z) - 1.0).tanh()),
-];
+use Formula::*;
+
+/// Each built-in kernel.
+pub fn built_in(gamma: f64) -> [Formula; 6] {
+    [
+        Linear,
+        Polynomial { gamma, degree: 3, coef0: 1.0 },
+        Rbf(gamma),
+        Laplacian(gamma),
+        EuclideanLaplacian(gamma),
+        Sigmoid { gamma, coef0: -1.0 },
+    ]
+}
+
+/// A row as a formula sees it.
+#[derive(Default)]
+struct Point {
+    /// By rising column. A row that is mostly zeros leaves them out.
+    features: Vec<(usize, Precise)>,
+    is_dense: bool,
+    /// The row's length, or for `Normalized` 1 over the root of its value with itself.
+    norm: Precise,
+    parts: Vec<Point>,
+}
+
+impl Point {
+    /// Sums `term` over the columns that either row has.
+    fn sum<T: Number>(&self, other: &Self, term: impl Fn(Precise, Precise) -> T) -> T {
+        let (mut x, mut z, mut sum) = (&self.features[..], &other.features[..], T::from(0.0));
+        if self.is_dense && other.is_dense {
+            return x.iter().zip(z).fold(sum, |sum, (a, b)| sum + term(a.1, b.1));
+        }
+        let take = |features: &mut &[(usize, Precise)], column: usize| match *features {
+            [(first, value), rest @ ..] if *first == column => {
+                *features = rest;
+                *value
+            }
+            _ => Precise::default(),
+        };
+        let next = |features: &[(usize, Precise)]| features.first().map_or(usize::MAX, |f| f.0);
+        while !(x.is_empty() && z.is_empty()) {
+            let column = next(x).min(next(z));
+            sum = sum + term(take(&mut x, column), take(&mut z, column));
+        }
+        sum
+    }
+}
+
+impl Formula {
+    /// The same kernel in Mercer.
+    pub fn kernel(&self) -> Kernel {
+        match self {
+            Linear => "linear".parse(),
+            Polynomial { gamma, degree, coef0 } => {
+                format!("polynomial(gamma={gamma:e}, degree={degree}, coef0={coef0})").parse()
+            }
+            Sigmoid { gamma, coef0 } => format!("sigmoid(gamma={gamma:e}, coef0={coef0})").parse(),
+            Rbf(gamma) => format!("rbf(gamma={gamma:e})").parse(),
+            Laplacian(gamma) => format!("laplacian(gamma={gamma:e})").parse(),
+            EuclideanLaplacian(gamma) => format!("laplacian(gamma={gamma:e}, norm=2)").parse(),
+            Constant(value) => Kernel::constant(*value),
+            &Callback(gamma) => {
+                Ok(Kernel::over_row_pairs(Threading::Any, move |x, z| Ok(rbf(gamma, x, z))))
+            }
+            Sum(parts) => parts[0].kernel().plus(&parts[1].kernel()),
+            Product(parts) => parts[0].kernel().times(&parts[1].kernel()),
+            Normalized(inner) => inner.kernel().normalized(),
+            OnColumns(inner, columns) => inner.kernel().on_columns(columns),
+            OnMatrix(inner, matrix) => inner.kernel().on_matrix(matrix.view()),
+        }
+        .unwrap()
+    }
+
+    /// Whether `test` holds for this or any part of it.
+    pub fn has(&self, test: fn(&Self) -> bool) -> bool {
+        test(self)
+            || match self {
+                Sum(parts) | Product(parts) => parts.iter().any(|part| part.has(test)),
+                Normalized(inner) | OnColumns(inner, _) | OnMatrix(inner, _) => inner.has(test),
+                _ => false,
+            }
+    }
+
+    fn point(&self, row: &[Precise]) -> Point {
+        match self {
+            Sum(parts) | Product(parts) => {
+                Point { parts: parts.iter().map(|k| k.point(row)).collect(), ..Point::default() }
+            }
+            Normalized(inner) => {
+                let point = inner.point(row);
+                let root = inner.value::<Precise>(&point, &point).0.sqrt();
+                let norm = if root.high > 0.0 { Precise::from(1.0) / root } else { 0.0.into() };
+                Point { norm, parts: vec![point], ..Point::default() }
+            }
+            OnColumns(inner, columns) => {
+                inner.point(&Vec::from_iter(columns.iter().map(|&column| row[column])))
+            }
+            OnMatrix(inner, matrix) => inner.point(&Vec::from_iter(
+                matrix.outer_iter().map(|a| row.iter().zip(a).map(|(&x, &a)| x * a).sum()),
+            )),
+            _ => {
+                let is_dense = 8 * row.iter().filter(|x| x.high != 0.0).count() > row.len();
+                let features = row.iter().copied().enumerate();
+                Point {
+                    features: features.filter(|(_, x)| is_dense || x.high != 0.0).collect(),
+                    is_dense,
+                    norm: row.iter().map(|x| x.high * x.high).sum::<f64>().sqrt().into(),
+                    parts: Vec::new(),
+                }
+            }
+        }
+    }
+
+    fn value<T: Number>(&self, x: &Point, z: &Point) -> (T, f64) {
+        let product = |gamma: f64, coef0: f64| {
+            let dot = x.sum(z, |a, b| T::nearest(a) * T::nearest(b));
+            (dot * gamma.into() + coef0.into(), gamma * (x.norm.high * z.norm.high) + coef0.abs())
+        };
+        let squared_distance = || x.sum(z, |a, b| T::difference(a, b) * T::difference(a, b));
+        let decay = |gamma: f64, distance: T| {
+            let value = (-distance * gamma.into()).exp();
+            (value, value.rounded() * (1.0 + gamma * distance.rounded()))
+        };
+        match *self {
+            Linear => product(1.0, 0.0),
+            Polynomial { gamma, degree, coef0 } => {
+                let (base, size) = product(gamma, coef0);
+                ((0..degree).fold(1.0.into(), |power, _| power * base), size.powi(degree))
+            }
+            Sigmoid { gamma, coef0 } => {
+                let (argument, size) = product(gamma, coef0);
+                (argument.tanh(), size)
+            }
+            Rbf(gamma) => decay(gamma, squared_distance()),
+            Laplacian(gamma) => decay(gamma, x.sum(z, |a, b| T::difference(a, b).abs())),
+            EuclideanLaplacian(gamma) => decay(gamma, squared_distance().sqrt()),
+            Constant(value) => (value.into(), value),
+            Callback(gamma) => {
+                let (value, size) = Rbf(gamma).value::<f64>(x, z);
+                (value.into(), size)
+            }
+            Sum(ref parts) | Product(ref parts) => {
+                let part = |at: usize| parts[at].value::<T>(&x.parts[at], &z.parts[at]);
+                let (a, b) = (part(0), part(1));
+                if let Sum(_) = self { (a.0 + b.0, a.1 + b.1) } else { (a.0 * b.0, a.1 * b.1) }
+            }
+            Normalized(ref inner) => {
+                let (value, size) = inner.value::<T>(&x.parts[0], &z.parts[0]);
+                let factor = T::nearest(x.norm) * T::nearest(z.norm);
+                (value * factor, size * factor.rounded())
+            }
+            OnColumns(ref inner, _) | OnMatrix(ref inner, _) => inner.value(x, z),
+        }
+    }
+
+    /// The values between `rows` and the `training` rows, after each column's map in `scaling`.
+    pub fn between(
+        &self,
+        rows: &Array2<f64>,
+        training: &Array2<f64>,
+        scaling: &[(f64, f64)],
+    ) -> OnDemand {
+        let is_rounded = self.has(|part| matches!(part, Callback(_)));
+        let scale = |(column, &x): (usize, &f64)| match scaling.get(column) {
+            None => x.into(),
+            Some(&(centre, factor)) if is_rounded => ((x - centre) * factor).into(),
+            Some(&(centre, factor)) => (Precise::from(x) - centre) * factor,
+        };
+        let [rows, training] = [rows, training].map(|x| {
+            let scaled = x.outer_iter().map(|row| row.iter().enumerate().map(scale).collect());
+            scaled.map(|row: Vec<Precise>| self.point(&row)).collect()
+        });
+        OnDemand { formula: self.clone(), rows, training }
+    }
+
+    /// The values between two sets of rows, in `f64`.
+    pub fn gram(&self, left: &Array2<f64>, right: &Array2<f64>) -> Array2<f64> {
+        let gram = self.between(left, right, &[]);
+        Array2::from_shape_fn((left.nrows(), right.nrows()), |(i, j)| gram.value(i, j).0)
+    }
+}
+
+/// A kernel's values between some rows and the training rows.
+pub trait Gram {
+    fn rows(&self) -> usize;
+
+    /// A value, and the size that its rounding error is relative to, such as ‖x‖‖z‖ for x·z.
+    fn value<T: Number>(&self, row: usize, training_row: usize) -> (T, f64);
+}
+
+impl Gram for Array2<f64> {
+    fn rows(&self) -> usize {
+        self.nrows()
+    }
+
+    fn value<T: Number>(&self, row: usize, training_row: usize) -> (T, f64) {
+        let value = self[[row, training_row]];
+        (value.into(), value.abs())
+    }
+}
+
+/// A [`Gram`] that holds only the rows, and so can be large.
+pub struct OnDemand {
+    formula: Formula,
+    rows: Vec<Point>,
+    training: Vec<Point>,
+}
+
+impl Gram for OnDemand {
+    fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn value<T: Number>(&self, row: usize, training_row: usize) -> (T, f64) {
+        self.formula.value(&self.rows[row], &self.training[training_row])
+    }
+}
 
 fn sum(x: &[f64], z: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
     x.iter().zip(z).map(|(&a, &b)| term(a, b)).sum()

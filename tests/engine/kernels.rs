@@ -1,9 +1,9 @@
 //! Kernel algebra against plain formulas, and Mercer's condition.
 
 use mercer::{Data, Kernel, Threading};
-use ndarray::array;
+use ndarray::{Array2, array};
 
-use crate::formulas::{self, BUILT_IN, dot, rbf};
+use crate::formulas::{self, built_in, dot, rbf};
 use crate::kkt;
 use crate::support::*;
 
@@ -45,21 +45,22 @@ fn rows() -> Set {
 #[test]
 fn gram_matrices_follow_the_formulas() {
     let (left, right) = (Set::blobs(37, 4, 2, 21).thinned(0.6).x, rows().x);
-    let check = |expression: &str, plain: &dyn Fn(&[f64], &[f64]) -> f64| {
-        let kernel: Kernel = expression.parse().unwrap();
-        assert_eq!(kernel.to_string().parse::<Kernel>().unwrap().to_string(), kernel.to_string());
-        let expected = formulas::gram(&left, &right, plain);
+    let check = |kernel: Kernel, expected: Array2<f64>| {
+        let expression = kernel.to_string();
+        assert_eq!(expression.parse::<Kernel>().unwrap().to_string(), expression);
         for (a, b) in
             [(Form::RowMajor, Form::Single), (Form::Csr, Form::Csc), (Form::ColumnMajor, Form::Csr)]
         {
             let found = kernel.gram(&a.of(&left), &b.of(&right)).unwrap();
-            assert_all_near(&found, &expected, 1e-10, expression);
+            assert_all_near(&found, &expected, 1e-10, &expression);
         }
     };
-    BUILT_IN
-        .iter()
-        .for_each(|(text, plain)| check(&text.replace('G', "0.3"), &|x, z| plain(0.3, x, z)));
-    COMPOSITES.iter().for_each(|(text, plain)| check(text, plain));
+    for formula in built_in(0.3) {
+        check(formula.kernel(), formula.gram(&left, &right));
+    }
+    for (text, plain) in COMPOSITES {
+        check(text.parse().unwrap(), formulas::gram(&left, &right, plain));
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use ndarray::Array2;
 use serde_json::Value;
 
+use crate::functions::is_pairwise;
 use crate::support::*;
 use crate::{formulas, kkt};
 
@@ -29,7 +30,7 @@ fn check_cases(file: &str) {
             assert_near(model.report().primal_objective, objective, 1e-5 * objective, &spec);
             assert_near(model.report().dual_objective, objective, 1e-5 * objective, &spec);
         }
-        let scores = match kkt::is_pairwise(&model) {
+        let scores = match is_pairwise(&model) {
             true => model.pair_scores(&test.data()).unwrap(),
             false => test.scores(&model),
         };

@@ -2,7 +2,7 @@
 
 use mercer::{Error, Machine};
 
-use crate::formulas::{self, BUILT_IN};
+use crate::formulas::{self, built_in};
 use crate::kkt;
 use crate::support::*;
 
@@ -16,10 +16,8 @@ fn sweep(set: &Set, scale: &str, repeats: usize) {
     let forms = Form::ALL.map(|form| form.of(&set.x));
     let x = formulas::scaled(set, scale);
     let gamma = formulas::default_gamma(&x, &set.weights);
-    let mut turn = 0;
-    for (expression, formula) in BUILT_IN {
-        let kernel = expression.replace('G', &gamma.to_string());
-        let gram = formulas::gram(&x, &x, |x, z| formula(gamma, x, z));
+    for (turn, formula) in built_in(gamma).into_iter().enumerate() {
+        let (kernel, gram) = (formula.kernel().to_string().replace(' ', ""), formula.gram(&x, &x));
         for (at, spec) in MACHINES.iter().flat_map(|spec| vec![spec; repeats]).enumerate() {
             let machine = params(spec).machine();
             let weighs_classes = machine.is_classifier() && machine != Machine::NuSvc;
@@ -34,16 +32,18 @@ fn sweep(set: &Set, scale: &str, repeats: usize) {
                 Machine::NuSvc => kernel.starts_with("sigmoid") || kernel == "linear",
                 _ => false,
             };
-            if may_fail && set.y.len() > 1000 {
-                // Finding that out takes seconds.
-                continue;
-            }
-            match set.fit_on(&params(&spec), data) {
+            // Finding that out takes long, and a fit that is stopped sooner must still be honest.
+            let is_capped = may_fail && set.y.len() > 1000;
+            let cap = if is_capped { "max-iterations=50000" } else { "" };
+            match set.fit_on(&params(&format!("{spec} {cap}")), data) {
                 Err(Error::Numerical(_)) if may_fail => {}
+                Ok(model) if is_capped => {
+                    let findings = kkt::check_with_scores(&model, set, &gram, data);
+                    assert!(findings.is_empty(), "{spec}: {findings}");
+                }
                 model => kkt::verify_with_scores(&model.unwrap(), set, &gram, data),
             }
         }
-        turn += 1;
     }
 }
 

@@ -1,0 +1,99 @@
+//! Every engine and every branch of the policy, forced on small problems under the checker.
+
+use mercer::internal::{Effort, Overrides, Policy, Rung};
+
+use crate::formulas::Formula::{self, *};
+use crate::functions::Functions;
+use crate::hard_data::{Sample, Shape};
+use crate::kkt;
+use crate::support::{Form, params, rng};
+
+const MACHINES: [&str; 7] = [
+    "c-svc C=10",
+    "l2-svc multiclass=one-vs-all",
+    "nu-svc nu=0.3",
+    "one-class nu=0.2",
+    "epsilon-svr C=3",
+    "nu-svr cache-mb=0.2",
+    "crammer-singer C=3",
+];
+
+/// Data and kernels that between them reach every layout of every engine.
+fn problems() -> [(Shape, usize, Form, Formula); 7] {
+    [
+        (Shape::NearDuplicates, 2, Form::RowMajor, Rbf(20.0)),
+        (Shape::Bits, 64, Form::Csr, Rbf(0.03)),
+        (Shape::RoundedBytes, 48, Form::RowMajor, Rbf(0.05)),
+        (Shape::Sparse, 400, Form::Wide, Rbf(0.1)),
+        (Shape::Plain, 20, Form::RowMajor, Polynomial { gamma: 0.05, degree: 2, coef0: 1.0 }),
+        (Shape::Plain, 12, Form::Csc, Linear),
+        (Shape::HeavyTails, 5, Form::RowMajor, Laplacian(0.2)),
+    ]
+}
+
+/// Fits each problem with one machine, which moves on with `turn`.
+fn verify(overrides: Overrides, rows: usize, turn: usize) {
+    for (at, (shape, columns, form, formula)) in problems().into_iter().enumerate() {
+        let spec = MACHINES[(at + turn) % MACHINES.len()];
+        let params = params(spec).kernel(formula.kernel()).with_overrides(overrides);
+        let classes = if params.machine().is_classifier() { 2 + turn % 2 } else { 0 };
+        let Sample { set, new } =
+            shape.sample((rows, columns), classes, 0.05, &mut rng(turn as u64));
+        let model = set.fit_on(&params, &form.of(&set.x)).unwrap().with_overrides(overrides);
+        let [own, across] = [&set.x, &new].map(|x| formula.between(x, &set.x, &[]));
+        let functions = Functions::new(&model, &set, &own);
+        let mut findings = kkt::check(&functions, &set);
+        functions.check_training_rows(&form.of(&set.x), &mut findings);
+        functions.check_new_rows(&form.of(&new), &across, &mut findings);
+        println!("turn {turn}, {shape:?}");
+        kkt::assert_converged(&model, &findings);
+    }
+}
+
+/// Makes a few hundred rows take the routes of many thousands.
+fn miniature(policy: &mut Policy) {
+    (policy.small_rows, policy.shared_rows, policy.near_rows) = (8, 0, 40);
+    (policy.whole_rows, policy.largest_set) = (16, 64);
+}
+
+#[test]
+fn each_engine_can_fit_and_predict_alone() {
+    let rungs = [(Rung::Integer, 200), (Rung::Single, 200), (Rung::Double, 200), (Rung::Plain, 50)];
+    for (turn, (lowest, rows)) in rungs.into_iter().enumerate() {
+        verify(Overrides { lowest, policy: Some(miniature) }, rows, turn);
+    }
+}
+
+#[test]
+fn a_policy_changes_how_soon_a_fit_ends_and_never_where() {
+    let policies: [fn(&mut Policy); 9] = [
+        |policy| {
+            miniature(policy);
+            (policy.is_costly, policy.gathers, policy.shrinking_shares) = (true, true, [0.9; 2]);
+        },
+        |policy| {
+            miniature(policy);
+            (policy.is_costly, policy.gathers, policy.sampled_rows) = (false, false, 40);
+        },
+        |policy| {
+            miniature(policy);
+            (policy.shrinking_period, policy.shrinking_shares) = (1, [0.99; 2]);
+        },
+        |policy| (policy.small_rows, policy.shared_rows, policy.whole_rows) = (8, 1000, 1000),
+        |policy| (policy.small_rows, policy.whole_rows, policy.hard_iterations) = (8, 16, 0.01),
+        |policy| {
+            miniature(policy);
+            policy.partial = Effort { looseness: 0.9, sweeps: 1, relaxation: 1.0 };
+        },
+        // The certificate must reject these first attempts, and the cheap engine be given up.
+        |policy| (policy.small_rows, policy.target) = (8, 0.999_999),
+        |policy| {
+            policy.small_rows = 8;
+            policy.patience = if policy.rung < Rung::Double { 0 } else { u64::MAX };
+        },
+        |policy| (policy.small_rows, policy.precision, policy.is_concurrent) = (8, 0.0, false),
+    ];
+    for (turn, policy) in policies.into_iter().enumerate() {
+        verify(Overrides { policy: Some(policy), ..Overrides::default() }, 240, turn);
+    }
+}
