@@ -8,20 +8,24 @@ use bytemuck::Pod;
 use memmap2::MmapMut;
 use ndarray::{Array2, ArrayView2};
 
+use crate::base::system;
 use crate::{Error, Result};
 
 /// An empty vector with room for `capacity` items.
 pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
-    items.try_reserve_exact(capacity).map_err(|_| out_of_memory::<T>(capacity))?;
+    allocate::<T, _, _>(capacity, || items.try_reserve_exact(capacity))?;
     Ok(items)
 }
 
 /// Makes room for `additional` more items, growing geometrically.
 #[inline]
 pub fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
-    let wanted = items.len().saturating_add(additional);
-    items.try_reserve(additional).map_err(|_| out_of_memory::<T>(wanted))
+    if items.capacity() - items.len() >= additional {
+        return Ok(());
+    }
+    let wanted = items.len().saturating_add(additional).max(2 * items.capacity());
+    allocate::<T, _, _>(wanted, || items.try_reserve(additional))
 }
 
 /// Adds `more` to the end of `items`.
@@ -66,14 +70,17 @@ pub fn concat<'a, T: Copy + 'a>(parts: impl IntoIterator<Item = &'a Vec<T>>) -> 
 /// A copy of `text`.
 pub fn string(text: &str) -> Result<String> {
     let mut copy = String::new();
-    copy.try_reserve_exact(text.len()).map_err(|_| out_of_memory::<u8>(text.len()))?;
+    allocate::<u8, _, _>(text.len(), || copy.try_reserve_exact(text.len()))?;
     copy.push_str(text);
     Ok(copy)
 }
 
 /// Makes room for one more entry.
 pub fn reserve_entry<K: Eq + Hash, V>(map: &mut HashMap<K, V>) -> Result<()> {
-    map.try_reserve(1).map_err(|_| out_of_memory::<(K, V)>(map.len() + 1))
+    if map.len() < map.capacity() {
+        return Ok(());
+    }
+    allocate::<(K, V), _, _>(3 * map.len(), || map.try_reserve(1))
 }
 
 /// A vector of `len` copies of `value`.
@@ -108,6 +115,17 @@ pub fn copied_matrix<T: Clone + Default>(matrix: ArrayView2<'_, T>) -> Result<Ar
     Ok(copy)
 }
 
+/// Fails unless there is room for `len` items, which a library that cannot report a refusal is about to take.
+pub fn expect<T>(len: usize) -> Result<()> {
+    with_capacity::<T>(len).map(|room| drop(std::hint::black_box(room)))
+}
+
+/// Makes an `attempt` to allocate `len` items, if the system has room to spare beyond them.
+fn allocate<T, R, E>(len: usize, attempt: impl FnOnce() -> Result<R, E>) -> Result<R> {
+    let has_room = system::has_room(len.saturating_mul(size_of::<T>()));
+    has_room.then(attempt).and_then(Result::ok).ok_or_else(|| out_of_memory::<T>(len))
+}
+
 fn out_of_memory<T>(len: usize) -> Error {
     Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) }
 }
@@ -128,7 +146,7 @@ impl<T: Pod> Buffer<T> {
     pub fn zeroed(len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>());
         if bytes >= HUGE_PAGE {
-            let map = MmapMut::map_anon(bytes).map_err(|_| out_of_memory::<T>(len))?;
+            let map = allocate::<T, _, _>(len, || MmapMut::map_anon(bytes))?;
             // Faulting in small pages can cost more than computing what goes in them. This is
             // only advice, so a kernel that declines it changes nothing else.
             #[cfg(target_os = "linux")]

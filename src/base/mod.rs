@@ -15,4 +15,5 @@ pub mod ranges;
 pub mod settings;
 #[allow(missing_docs, reason = "its operations are named as in arithmetic")]
 pub mod simd;
+pub mod system;
 pub mod threads;

@@ -386,7 +386,7 @@ options! {
         kind: Kind::Positive,
         default: None,
         applies_to: any,
-        help: "Stop solving after this long, and keep the unconverged model",
+        help: "Stop after this long, with the best model that the time allows",
     }
     MAX_ITERATIONS: Option<u64> {
         name: "max-iterations",
@@ -407,7 +407,7 @@ options! {
         kind: Kind::NonNegative,
         default: Some("1024"),
         applies_to: any,
-        help: "Megabytes of kernel values to keep, taken only as needed",
+        help: "Megabytes of kernel values to keep, taken only as needed and within a container's limit",
     }
     THREADS: Option<usize> {
         name: "threads",

@@ -33,6 +33,8 @@ pub struct Monitor {
     violation: AtomicU64,
     iterations: AtomicU64,
     cancelled: AtomicBool,
+    /// While this is above 0, work does not count as progress.
+    mutes: AtomicU64,
     pub profile: Profile,
 }
 
@@ -47,6 +49,7 @@ impl Monitor {
             violation: AtomicU64::new(0),
             iterations: AtomicU64::new(0),
             cancelled: AtomicBool::new(false),
+            mutes: AtomicU64::new(0),
             profile: Profile::default(),
         }
     }
@@ -54,7 +57,17 @@ impl Monitor {
     /// Counts a further `fraction` of a fit as done.
     pub fn advance(&self, fraction: f64) {
         let share = fraction * f64::from_bits(self.weight.load(Relaxed));
-        self.done.fetch_add((share / Self::UNIT) as u64, Relaxed);
+        if self.mutes.load(Relaxed) == 0 {
+            self.done.fetch_add((share.min(1.0) / Self::UNIT) as u64, Relaxed);
+        }
+    }
+
+    /// Runs `work`, which if it `is_muted` does not count as progress.
+    pub fn muted_if<R>(&self, is_muted: bool, work: impl FnOnce() -> R) -> R {
+        self.mutes.fetch_add(is_muted.into(), Relaxed);
+        let result = work();
+        self.mutes.fetch_sub(is_muted.into(), Relaxed);
+        result
     }
 
     /// In a call that makes many fits, says what `share` of it each is from now on.

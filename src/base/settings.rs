@@ -5,6 +5,7 @@ use crate::base::kind::{Kind, OptionValue, split_class_weight};
 use crate::base::machines::Machine;
 use crate::base::memory;
 use crate::base::options::{CACHE_MB, CLASS_WEIGHT, Key, OptionSpec};
+use crate::base::system;
 
 /// Options are kept as text, the form in which they are typed, shown and saved. Rust prints the
 /// shortest digits that read back exactly, so nothing is lost.
@@ -83,9 +84,12 @@ impl Settings {
         chosen.filter_map(|(_, value)| split_class_weight(value))
     }
 
-    /// The option `cache-mb`, in bytes.
-    pub(crate) fn cache_bytes(&self) -> usize {
-        (self.get(CACHE_MB) * f64::from(1 << 20)) as usize
+    /// The bytes that the caches of a fit to so many `rows` may take: `cache-mb`, or less in a container.
+    pub(crate) fn cache_bytes(&self, rows: usize) -> usize {
+        /// The matrix of up to this many rows is too small to ask the system about.
+        const SMALL_ROWS: usize = 1024;
+        let asked = (self.get(CACHE_MB) * f64::from(1 << 20)) as usize;
+        if rows <= SMALL_ROWS { asked } else { asked.min(system::cache_limit()) }
     }
 
     /// Whether `class-weight` was given `balanced`.

@@ -11,9 +11,10 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::base::memory;
+use crate::base::error::ensure;
 use crate::base::profile::Phase;
 use crate::base::progress::{Monitor, Observer};
+use crate::base::{memory, system};
 use crate::{Error, Result};
 
 /// Work is estimated in multiply-adds; a core does about 50,000 of them in a microsecond.
@@ -39,6 +40,8 @@ pub struct Pool<'a> {
     report: Option<&'a dyn Fn()>,
     /// Whether this is a task of some work that was shared out.
     is_nested: bool,
+    /// The seconds into the call at which work fails.
+    deadline: Option<f64>,
 }
 
 struct Workers<'a> {
@@ -91,10 +94,18 @@ impl Pool<'_> {
                 *due = monitor.seconds() + SECONDS_BETWEEN_REPORTS;
             }
         };
-        let alone =
-            Pool { monitor: &monitor, workers: None, report: Some(&report), is_nested: false };
-        let threads =
-            if work < WORTH_STARTING { 1 } else { threads.unwrap_or_else(default_threads) };
+        let alone = Pool {
+            monitor: &monitor,
+            workers: None,
+            report: Some(&report),
+            is_nested: false,
+            deadline: None,
+        };
+        let threads = if work < WORTH_STARTING {
+            1
+        } else {
+            threads.unwrap_or_else(default_threads).min(system::most_threads())
+        };
         if threads <= 1 {
             return job(alone);
         }
@@ -134,12 +145,30 @@ impl Pool<'_> {
         Self { workers: self.workers.filter(|_| allowed), ..self }
     }
 
-    /// Reports progress if that is due, and fails if the call was cancelled.
+    /// This pool, on which work fails with [`Error::Limit`] from the `deadline`, in seconds into the call.
+    pub fn until(self, deadline: Option<f64>) -> Self {
+        Self { deadline, ..self }
+    }
+
+    /// That deadline.
+    pub fn deadline(&self) -> Option<f64> {
+        self.deadline
+    }
+
+    /// Reports progress if that is due, and fails if the call was cancelled or is past its deadline.
     pub fn poll(&self) -> Result<()> {
         if let Some(report) = self.report.filter(|_| !self.monitor.is_cancelled()) {
             report();
         }
-        if self.monitor.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+        if self.monitor.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        ensure!(
+            self.deadline.is_none_or(|end| self.monitor.seconds() < end),
+            Limit,
+            "time ran out"
+        );
+        Ok(())
     }
 
     /// Runs `task` on every item, sharing them with idle workers if their total `work` repays it.
@@ -183,7 +212,7 @@ impl Pool<'_> {
         let claim =
             workers.idle.fetch_update(Relaxed, Relaxed, |idle| Some(idle.saturating_sub(wanted)));
         let helpers = claim.unwrap_or(0).min(wanted);
-        let monitor = self.monitor;
+        let Self { monitor, deadline, .. } = *self;
         workers.rayon.in_place_scope(|scope| {
             let (sender, outcomes) = mpsc::channel();
             for _ in 0..helpers {
@@ -194,6 +223,7 @@ impl Pool<'_> {
                         workers: Some(workers),
                         report: None,
                         is_nested: true,
+                        deadline,
                     });
                     workers.linger();
                     workers.idle.fetch_add(1, Relaxed);

@@ -1,12 +1,13 @@
 //! Column scaling. It is never applied to the data: kernels fold it into their own arithmetic, so
 //! sparse rows stay sparse.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::base::error::{bail, ensure};
+use crate::base::memory;
 use crate::base::options::{self, Scale};
 use crate::base::settings::Settings;
 use crate::data::statistics::{Column, Slots, Statistics};
@@ -34,9 +35,9 @@ pub enum Scaling {
     #[default]
     None,
     /// These columns, rising. Any other was constant in training, and maps to 0.
-    Columns(Vec<(u32, Affine)>),
+    Columns(Arc<Vec<(u32, Affine)>>),
     /// These columns, rising, are only moved. Any other is left as it is.
-    Shifted(Vec<(u32, Affine)>),
+    Shifted(Arc<Vec<(u32, Affine)>>),
 }
 
 impl Scaling {
@@ -68,27 +69,37 @@ impl Scaling {
                 summary.least,
                 summary.most
             );
-            columns.push((column as u32, affine));
+            memory::push(&mut columns, (column as u32, affine))?;
         }
-        Ok(Self::Columns(columns))
+        Ok(Self::Columns(columns.into()))
     }
 
     /// This scaling, but for the columns of the option `unscaled`, in data of so many `columns`.
     pub fn sparing(self, settings: &Settings, columns: usize) -> Result<Self> {
         let spared = settings.get(options::UNSCALED);
         let Some(&last) = spared.iter().max() else { return Ok(self) };
-        let Self::Columns(maps) = self else {
+        if self.keeps_others() {
             bail!(InvalidOption, "unscaled is set, but needs the option scale, such as standard");
-        };
+        }
         ensure!(
             (last as usize) < columns,
             InvalidOption,
             "unscaled names column {}, but the data has {columns}",
             last + 1
         );
-        let mut maps: BTreeMap<u32, Affine> = maps.into_iter().collect();
-        maps.extend(spared.into_iter().map(|column| (column, Affine::IDENTITY)));
-        Ok(Self::Columns(maps.into_iter().collect()))
+        let spared = spared.into_iter().map(|column| (column, Affine::IDENTITY));
+        self.listed_with(spared).map(Self::Columns)
+    }
+
+    /// The [listed](Self::listed) maps, and `others` in place of any for the same columns.
+    fn listed_with(
+        &self,
+        others: impl Iterator<Item = (u32, Affine)>,
+    ) -> Result<Arc<Vec<(u32, Affine)>>> {
+        let mut all = memory::collect(others.chain(self.listed().iter().copied()).enumerate())?;
+        all.sort_unstable_by_key(|&(place, (column, _))| (column, place));
+        all.dedup_by_key(|&mut (_, (column, _))| column);
+        Ok(memory::collect(all.into_iter().map(|(_, map)| map))?.into())
     }
 
     /// The columns that have a map of their own.
@@ -113,7 +124,7 @@ impl Scaling {
 
     /// The means of the columns that this scaling leaves far from 0 for their spread. A product of such
     /// rows spends its digits on what they have in common.
-    pub fn far_centres(&self, statistics: &Statistics) -> Vec<(u32, f64)> {
+    pub fn far_centres(&self, statistics: &Statistics) -> Result<Vec<(u32, f64)>> {
         /// At this many standard deviations, a product loses two digits.
         const FAR: f64 = 10.0;
         let far = statistics.columns.iter().enumerate().filter_map(|(slot, summary)| {
@@ -123,35 +134,34 @@ impl Scaling {
             (is_far && factor != 0.0 && summary.mean.is_finite())
                 .then_some((column as u32, summary.mean))
         });
-        far.collect()
+        memory::collect(far)
     }
 
     /// This scaling with other `centres` for some columns.
-    pub fn centred(&self, centres: &[(u32, f64)]) -> Self {
-        let mut maps: BTreeMap<u32, Affine> = self.listed().iter().copied().collect();
-        maps.extend(
-            centres.iter().map(|&(at, centre)| (at, Affine { centre, ..self.column(at as usize) })),
-        );
+    pub fn centred(&self, centres: &[(u32, f64)]) -> Result<Self> {
+        let moved =
+            centres.iter().map(|&(at, centre)| (at, Affine { centre, ..self.column(at as usize) }));
         match self {
-            Self::Columns(_) => Self::Columns(maps.into_iter().collect()),
-            Self::None | Self::Shifted(_) if maps.is_empty() => Self::None,
-            Self::None | Self::Shifted(_) => Self::Shifted(maps.into_iter().collect()),
+            _ if centres.is_empty() => Ok(self.clone()),
+            Self::Columns(_) => self.listed_with(moved).map(Self::Columns),
+            Self::None | Self::Shifted(_) => self.listed_with(moved).map(Self::Shifted),
         }
     }
 
     /// Slots for the columns that matter after scaling, given those that some rows `used`.
-    pub fn slots(&self, used: &Slots) -> Slots {
-        match (self, used) {
-            (Self::Shifted(moved), Slots::Used(used)) => {
-                let all = used.iter().copied().chain(moved.iter().map(|&(column, _)| column));
-                Slots::Used(BTreeSet::from_iter(all).into_iter().collect())
+    pub fn slots(&self, used: &Slots) -> Result<Slots> {
+        let listed = self.listed().iter().map(|&(column, _)| column);
+        Ok(match (self, used) {
+            (Self::Shifted(_), Slots::Used(used)) => {
+                let mut all = memory::collect(used.iter().copied().chain(listed))?;
+                all.sort_unstable();
+                all.dedup();
+                Slots::Used(all.into())
             }
             (Self::None | Self::Shifted(_), _) => used.clone(),
             (Self::Columns(kept), Slots::All(width)) if 2 * kept.len() > *width => used.clone(),
-            (Self::Columns(kept), _) => {
-                Slots::Used(kept.iter().map(|&(column, _)| column).collect())
-            }
-        }
+            (Self::Columns(_), _) => Slots::Used(memory::collect(listed)?.into()),
+        })
     }
 
     /// This scaling with all but the `kept` columns dropped.
@@ -159,7 +169,7 @@ impl Scaling {
         let mut columns: Vec<_> =
             kept.iter().map(|&column| (column as u32, self.column(column))).collect();
         columns.sort_unstable_by_key(|&(column, _)| column);
-        Self::Columns(columns)
+        Self::Columns(columns.into())
     }
 
     /// 1 over the sum of the scaled columns' variances, or 1 if they are all constant.

@@ -1,5 +1,7 @@
 //! One pass over the rows that sums up each column, for scaling, centring and the default gamma.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -13,7 +15,7 @@ pub enum Slots {
     /// Each column below this is its own slot.
     All(usize),
     /// These columns, rising.
-    Used(Vec<u32>),
+    Used(Arc<Vec<u32>>),
 }
 
 impl Slots {
@@ -27,7 +29,7 @@ impl Slots {
         used.sort_unstable();
         used.dedup();
         used.shrink_to_fit();
-        Ok(Self::Used(used))
+        Ok(Self::Used(used.into()))
     }
 
     pub fn len(&self) -> usize {
@@ -120,7 +122,7 @@ impl Statistics {
                 let mut used = [&own[..], others].concat();
                 used.sort();
                 used.dedup();
-                Slots::Used(used)
+                Slots::Used(used.into())
             }
             (all @ Slots::All(_), _) | (_, all) => all.clone(),
         };

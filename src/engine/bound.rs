@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, ArrayViewMut2, Zip};
 
 use crate::Result;
 use crate::base::memory;
@@ -86,18 +86,34 @@ impl SumBound {
                 row.fold(floor, |most: f64, c| most.max(c.abs()))
                     * (error.share() / typical).max(1.0)
             }))?;
-        let mut totals = memory::filled(0.0, errors.len() + 1)?;
-        for (at, (weight, error)) in weights.iter().zip(errors).enumerate() {
-            let size = if envelope == Envelope::Magnitudes {
-                error.magnitude + floor
-            } else {
-                floor * floor
-            };
-            totals[at + 1] = totals[at] + weight * size;
-        }
+        let totals = memory::filled(0.0, errors.len() + 1)?;
         // A coefficient is rounded twice on its way in.
         let summation = (depth + 2) as f64 * T::EPSILON / 2.0 + (in_doubles + 2) as f64 * ROUNDOFF;
-        Ok(Self { envelope, weights, totals, typical, summation, floor })
+        let mut new = Self { envelope, weights, totals, typical, summation, floor };
+        new.sum_up(envelope, errors);
+        Ok(new)
+    }
+
+    fn sum_up(&mut self, envelope: Envelope, errors: &[RowError]) {
+        let (floor, is_whole) = (self.floor, envelope == Envelope::Magnitudes);
+        for (at, (weight, error)) in self.weights.iter().zip(errors).enumerate() {
+            let size = if is_whole { error.magnitude + floor } else { floor * floor };
+            self.totals[at + 1] = self.totals[at] + weight * size;
+        }
+        self.envelope = envelope;
+    }
+
+    /// Takes every value at its largest, which spares tiles their second sum, if that makes a typical row's
+    /// bound no more than `allowed`. Returns that bound, or else 0. The terms have these `errors`.
+    pub fn coarsen(&mut self, errors: &[RowError], allowed: f64) -> f64 {
+        let terms = self.weights.iter().zip(errors);
+        let mass: f64 = terms.map(|(weight, error)| weight * error.magnitude.powi(2)).sum();
+        let bound = (2.0 * self.typical + self.summation) * mass;
+        if self.envelope == Envelope::Value && bound <= allowed {
+            self.sum_up(Envelope::Magnitudes, errors);
+            return bound;
+        }
+        0.0
     }
 
     /// What tiles must sum the values' absolute values with, if they must.
@@ -110,6 +126,7 @@ impl SumBound {
     }
 
     /// The mass of some `terms` at a `row`, for which the tiles `summed` this.
+    #[inline]
     pub fn mass(&self, terms: Range<usize>, row: RowError, summed: f64) -> f64 {
         // Rounding cannot take more than the last digits of the larger total from their difference.
         let total = self.totals[terms.end] * (1.0 + 1e-9) - self.totals[terms.start];
@@ -126,8 +143,30 @@ impl SumBound {
     }
 
     /// The bound at a `row` that has this `mass`.
+    #[inline]
     pub fn of(&self, row: RowError, mass: f64) -> f64 {
         let bound = HIGHER_ORDERS * (self.rounding(row) + self.summation) * mass;
         if bound.is_nan() { f64::INFINITY } else { bound }
+    }
+
+    /// Adds `sums` to the `scores` of rows with these `errors`, and what that can err to their `bounds`. If
+    /// this bound has weights, the last of the sums is theirs.
+    pub fn add_to(
+        &self,
+        sums: ArrayView2<'_, f64>,
+        errors: &[RowError],
+        mut scores: ArrayViewMut2<'_, f64>,
+        bounds: &mut [f64],
+    ) {
+        let (terms, summed) = (self.terms(), sums.row(sums.nrows() - 1));
+        Zip::from(&mut *bounds).and(errors).and(summed).for_each(|bound, &error, &summed| {
+            *bound += self.of(error, self.mass(terms.clone(), error, summed));
+        });
+        for (scores, sums) in scores.outer_iter_mut().zip(sums.outer_iter()) {
+            Zip::from(scores).and(sums).and(&mut *bounds).for_each(|score, sum, bound| {
+                *score += sum;
+                *bound += ROUNDOFF * score.abs();
+            });
+        }
     }
 }

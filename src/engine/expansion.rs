@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
-use ndarray::Array2;
+use ndarray::{Array2, s};
+use qd::Quad;
 
+use crate::Result;
+use crate::base::memory;
 use crate::data::Data;
+use crate::kernel::plain::exact;
 
 /// The functions `f(x) = Σ_i B_i k(x_i, x) + b`.
 #[derive(Clone)]
@@ -46,6 +50,36 @@ impl Expansion {
         let (first, second) =
             if column < segment { (column, segment) } else { (segment, column + 1) };
         first * (2 * classes - first - 1) / 2 + (second - first - 1)
+    }
+
+    /// Makes each function's coefficients, which sum to 0 but for rounding, do so exactly if a change in
+    /// their last digits can. Beside a huge offset, what is left over would tilt the function.
+    pub(crate) fn balance(&mut self) -> Result<()> {
+        /// No coefficient changes by more than this share of itself.
+        const LARGEST_CHANGE: f64 = 5e-13;
+        let mut terms = Vec::new();
+        for (segment, vectors) in self.segments().into_iter().enumerate() {
+            let all = self.coefficients.slice(s![vectors.clone(), ..]);
+            for ((at, column), &value) in all.indexed_iter().filter(|term| *term.1 != 0.0) {
+                let place = (vectors.start + at, column);
+                memory::push(&mut terms, (self.function(segment, column), value.abs(), place))?;
+            }
+        }
+        terms.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.cmp(&b.2)));
+        for mut terms in terms.chunk_by(|a, b| a.0 == b.0) {
+            let values = terms.iter().map(|term| exact(self.coefficients[term.2]));
+            let mut sum = values.fold(Quad::ZERO, |sum, value| sum + value);
+            // The smallest coefficient that can take the sum has the most digits to spare. What it cannot
+            // hold goes on to a smaller one.
+            while sum.0 != 0.0 {
+                let at = terms.partition_point(|term| LARGEST_CHANGE * term.1 < sum.0.abs());
+                let Some(&(.., place)) = terms.get(at) else { break };
+                let before = self.coefficients[place];
+                self.coefficients[place] -= sum.0;
+                (sum, terms) = (sum + exact(self.coefficients[place] - before), &terms[..at]);
+            }
+        }
+        Ok(())
     }
 
     /// Whether the shapes agree.

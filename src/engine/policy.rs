@@ -80,6 +80,9 @@ pub struct Policy {
     /// The rest are solved down to this share of the violation, before all rows are looked at again.
     pub shrinking_looseness: f64,
 
+    /// A bound that needs no values is used if it adds at most these shares of the scores' size, in one
+    /// round and in all. It only sends a few more rows near the margin to be scored again.
+    pub coarse_bounds: [f64; 2],
     /// Rounds aim at this share of the tolerance, which leaves the rest for the scores' errors.
     pub target: f64,
     /// After this many iterations a row, rounding is taken to be what holds an engine back.
@@ -132,6 +135,7 @@ impl Policy {
             shrinking_period: 4,
             shrinking_shares: [0.25, if is_costly { 0.25 } else { 0.75 }],
             shrinking_looseness: 0.03,
+            coarse_bounds: [0.004, 0.03],
             target: 0.9,
             patience: if rung < Rung::Double { 1000 } else { u64::MAX },
             refinements: if rung < Rung::Double { 2 } else { 5 },

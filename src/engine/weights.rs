@@ -45,7 +45,7 @@ impl Weights {
     pub(crate) fn of(expansion: &Expansion, scaling: &Scaling, offsets: &[f64]) -> Result<Self> {
         let (vectors, functions) = (&expansion.vectors, offsets.len());
         let statistics = Statistics::of(vectors, &memory::collect(0..vectors.rows())?, None)?;
-        let slots = scaling.slots(&statistics.slots);
+        let slots = scaling.slots(&statistics.slots)?;
         let mut columns = memory::collect((0..slots.len()).map(|slot| {
             let centre = scaling.column(slots.column(slot)).centre;
             let is_far = |column: &_| is_far_from_zero(column, centre);

@@ -263,6 +263,11 @@ impl Kernel {
         })
     }
 
+    /// Whether it multiplies the rows by a matrix, which loses the digits that an offset takes.
+    pub(crate) fn mixes_columns(&self) -> bool {
+        self.contains(&|node| matches!(node, Node::Mapped(_, Map::Matrix(_))))
+    }
+
     pub(crate) fn is_linear(&self) -> bool {
         matches!(*self.node, Node::Builtin(Family::Linear, _))
     }

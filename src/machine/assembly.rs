@@ -27,6 +27,8 @@ pub struct Fitted {
     /// The factor by which the tolerance shrank with the scores, in a machine where it does.
     pub scale: Option<f64>,
     pub report: Report,
+    /// Its binary problems' solutions, if a later stage may need them.
+    pub solutions: Vec<Solution>,
 }
 
 impl Fitted {
@@ -39,6 +41,7 @@ impl Fitted {
             calibration: None,
             scale: None,
             report,
+            solutions: Vec::new(),
         }
     }
 }
@@ -135,7 +138,7 @@ impl Training<'_> {
     }
 
     pub fn model(&self, fitted: Fitted, pool: Pool<'_>) -> Result<Model> {
-        let Fitted { mut expansion, head, classes, calibration, scale, mut report } = fitted;
+        let Fitted { mut expansion, head, classes, calibration, scale, mut report, .. } = fitted;
         let precision = Precision { scale, centring: self.uncentre(&mut expansion, pool)? };
         report.support_vectors = expansion.indices.len();
         report.fit_seconds = pool.monitor().seconds();
@@ -173,6 +176,11 @@ impl Training<'_> {
         if self.centres.is_empty() || expansion.indices.is_empty() {
             return Ok(None);
         }
+        if self.kernel.is_stationary() {
+            let offsets = memory::copied(&expansion.offsets)?;
+            return Ok(Some(Centring { centres: memory::copied(&self.centres)?, offsets }));
+        }
+        expansion.balance()?;
         let values = |scaling: Scaling, offsets: &[f64]| {
             let kernel = PlainKernel {
                 kernel: self.kernel.clone(),
@@ -190,11 +198,11 @@ impl Training<'_> {
             )?;
             Ok::<_, crate::Error>(out.values)
         };
-        let mut offsets = values(self.scaling.centred(&self.centres), &expansion.offsets)?;
+        let mut offsets = values(self.scaling.centred(&self.centres)?, &expansion.offsets)?;
         offsets.iter_mut().for_each(|value| *value = -*value);
         offsets = values(self.scaling.clone(), &offsets)?;
         offsets.iter_mut().for_each(|difference| *difference = -*difference);
         std::mem::swap(&mut offsets, &mut expansion.offsets);
-        Ok(Some(Centring { centres: self.centres.clone(), offsets }))
+        Ok(Some(Centring { centres: memory::copied(&self.centres)?, offsets }))
     }
 }

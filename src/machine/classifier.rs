@@ -12,13 +12,13 @@ use crate::machine::labelled::Labelled;
 use crate::machine::nu_svc::NuSvc;
 use crate::machine::problem::Problem;
 use crate::machine::reduction::{Binary, Reduction};
-use crate::machine::solution::Solution;
+use crate::machine::solution::{Solution, is_near_optimum};
 use crate::machine::svc::Svc;
 use crate::machine::training::Training;
 use crate::machine::warm_start::Part;
 use crate::machine::{calibrate, lda, perceptron};
-use crate::solver::{Solver, State};
-use crate::{Machine, Result};
+use crate::solver::{Solver, State, Stop};
+use crate::{Error, Machine, Result};
 
 /// What the problems of one classifier share.
 #[derive(Clone, Copy)]
@@ -79,11 +79,17 @@ impl Classifier<'_> {
         pool: Pool<'_>,
     ) -> Result<(Fitted, Vec<HeldOut>)> {
         let Self { training, labelled, .. } = self;
+        let deadline = pool.deadline();
         let (mut tasks, tied_share) = match reduction {
             Some(reduction) => (
-                reduction.run((training, labelled), 1, pool, |solver, binary, pool| {
-                    self.separate(solver, binary, pool)
-                })?,
+                reduction.run(
+                    (training, labelled),
+                    1,
+                    pool.until(None),
+                    |solver, binary, own| {
+                        self.separate_in_time(reduction, solver, binary, own.until(deadline))
+                    },
+                )?,
                 None,
             ),
             None => {
@@ -102,14 +108,46 @@ impl Classifier<'_> {
             reduction,
             &memory::collect(tasks.iter().map(|task| &task.0))?,
         )?;
+        if training.stage.is_some() && reduction.is_some() && self.folds.is_none() {
+            fitted.solutions = memory::try_collect(tasks.iter().map(|task| task.0.duplicate()))?;
+        }
         fitted.report = training.report(memory::collect(tasks.into_iter().map(|task| task.0))?)?;
         fitted.report.tied_share = tied_share;
         Ok((fitted, held_out))
     }
 
+    /// The binary learner's task or, if time runs out too soon for it, the best that there is.
+    fn separate_in_time(
+        self,
+        reduction: Reduction,
+        solver: &mut Solver<'_>,
+        binary: Binary<'_>,
+        pool: Pool<'_>,
+    ) -> Result<Task> {
+        let is_late = || self.training.goal(0, 0.0).is_late(pool);
+        let Some(earlier) = self.training.earlier.get(binary.index) else {
+            if self.training.stage.is_some() && self.folds.is_none() && is_late() {
+                let offset = if reduction == Reduction::OneVsAll { -1.0 } else { 0.0 };
+                return Ok((Solution::constant(offset), None));
+            }
+            pool.poll()?;
+            return self.separate(solver, binary, pool);
+        };
+        let is_usable = |Solution { outcome, report, .. }: &Solution| {
+            outcome.stop != Some(Stop::Seconds)
+                || is_near_optimum(report.primal_objective, report.dual_objective)
+        };
+        match (!is_late()).then(|| self.separate(solver, binary, pool)) {
+            Some(Ok(task)) if is_usable(&task.0) => Ok(task),
+            None | Some(Ok(_) | Err(Error::Limit(_))) => Ok((earlier.duplicate()?, None)),
+            Some(Err(error)) => Err(error),
+        }
+    }
+
     /// The binary learner.
     fn separate(self, solver: &mut Solver<'_>, binary: Binary<'_>, pool: Pool<'_>) -> Result<Task> {
-        let (Self { training, labelled, .. }, Binary { rows, positive, share }) = (self, binary);
+        let (Self { training, labelled, .. }, Binary { rows, positive, share, .. }) =
+            (self, binary);
         let part = Part::Positive(positive, &labelled.class_of);
         let (task, _) = match training.settings.machine() {
             Machine::NuSvc => self.solve(

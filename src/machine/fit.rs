@@ -7,9 +7,10 @@ use crate::base::options;
 use crate::base::progress::Observer;
 use crate::base::threads::{Pool, Work};
 use crate::engine::Backend;
+use crate::machine::assembly::Fitted;
 use crate::machine::params::Params;
 use crate::machine::training::Training;
-use crate::machine::{classifier, density, one_class, pca, svr};
+use crate::machine::{classifier, density, one_class, pca, stages, svr};
 use crate::{Data, Examples, Machine, Model, Result};
 
 impl Params {
@@ -52,19 +53,22 @@ pub fn fit_on(
     backend: &dyn Backend,
     pool: Pool<'_>,
 ) -> Result<Model> {
-    let machine = params.machine();
     let mut training = Training::new(params, examples, backend, pool)?;
-    let fitted = match (machine, examples.labels) {
-        (Machine::OneClass, _) => one_class::fit(&training, pool)?,
-        (Machine::KernelPca, _) => pca::fit(&training, pool)?,
-        (Machine::Density, _) => density::fit(&mut training, pool)?,
-        (_, None) => bail!(InvalidData, "{machine} learns from labels, but none were given"),
-        (Machine::EpsilonSvr | Machine::NuSvr, Some(targets)) => {
-            svr::fit(&training, targets, pool)?
-        }
-        (_, Some(labels)) => classifier::fit(&training, labels, pool)?,
-    };
-    training.model(fitted, pool)
+    match training.max_seconds {
+        Some(limit) => stages::fit(&mut training, limit, pool, fit_machine),
+        None => fit_machine(&mut training, pool).and_then(|fitted| training.model(fitted, pool)),
+    }
+}
+
+fn fit_machine(training: &mut Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
+    match (training.settings.machine(), training.examples.labels) {
+        (Machine::OneClass, _) => one_class::fit(training, pool),
+        (Machine::KernelPca, _) => pca::fit(training, pool),
+        (Machine::Density, _) => density::fit(training, pool),
+        (machine, None) => bail!(InvalidData, "{machine} learns from labels, but none were given"),
+        (Machine::EpsilonSvr | Machine::NuSvr, Some(targets)) => svr::fit(training, targets, pool),
+        (_, Some(labels)) => classifier::fit(training, labels, pool),
+    }
 }
 
 /// About the least that a fit on `data` takes.

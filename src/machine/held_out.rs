@@ -111,9 +111,8 @@ impl CalibrationFolds {
             }
             let Fitted { expansion, head, .. } =
                 match learner(training, labelled, &weights, share, pool) {
-                    // A fold may be degenerate where the whole is not, or run out of time.
+                    // A fold may be degenerate where the whole is not.
                     Err(Error::Numerical(_)) => continue,
-                    Err(Error::Limit(_)) if is_late() => continue,
                     fitted => fitted?,
                 };
             let support = Combination { rows: expansion.indices, amounts: expansion.coefficients };

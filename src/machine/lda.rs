@@ -88,6 +88,9 @@ pub fn fit(
     features.rows.iter().for_each(|&row| sizes[labelled.class_of[row]] += weights[row]);
     let total: f64 = sizes.sum();
     let means = features.class_means(&sizes, pool)?;
+    // The sums and products below each make a matrix of that size.
+    let expect_copies = || memory::expect::<f64>(4 * means.len());
+    expect_copies()?;
     let mean = sizes.dot(&means) / total;
     let apart = &means - &mean;
     let mut between = (&apart * &features.roots).reversed_axes() * sizes.sqrt();
@@ -117,6 +120,7 @@ pub fn fit(
         );
     };
 
+    expect_copies()?;
     factor.forward(&mut between, pool)?;
     let (mut ratios, mixtures) = eigenpairs(between.t().dot(&between).view())?;
     let (all, found) = (
@@ -202,11 +206,6 @@ impl BasisValues<'_> {
         let len = self.basis.len();
         let mut scatter = Symmetric::zeros(len).map_err(|_| Error::Limit(too_large(len)))?;
         for rows in self.rows.chunks(BATCH) {
-            ensure!(
-                !self.training.goal(len, share).is_late(pool),
-                Limit,
-                "max-seconds ran out, and kernel-lda has no model until it ends; allow more, or speed it up with the option basis"
-            );
             let mut values = self.tiler.matrix(&data.pick(rows)?, &self.basis, pool)?;
             for (mut values, &row) in values.axis_iter_mut(Axis(0)).zip(rows) {
                 values -= &means.row(self.class_of[row]);

@@ -24,6 +24,7 @@ mod perceptron;
 mod problem;
 mod reduction;
 mod solution;
+mod stages;
 mod summary;
 mod svc;
 mod svr;

@@ -180,7 +180,7 @@ impl<'a> Pca<'a> {
         pool: Pool<'_>,
     ) -> Result<Components> {
         // The eigensolver's vectors come out of the cache's budget.
-        let budget = self.training.cache_bytes().saturating_sub(wanted.bytes());
+        let budget = self.training.cache_bytes.saturating_sub(wanted.bytes());
         let rows = self.training.examples.data.pick(&self.training.rows)?;
         let mut matrix = Triangle::new(tiler, rows, budget, pool)?;
         let mut times_kernel = |coefficients: Array2<f64>| {

@@ -8,7 +8,7 @@
 //! The averaged model is the mean of the functions over all steps. Every row's scores are kept up to
 //! date, so a kernel value is computed only for a mistake.
 
-use ndarray::{Array2, ArrayView1, Axis};
+use ndarray::{Array2, ArrayView1};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
@@ -23,6 +23,7 @@ use crate::machine::assembly::Fitted;
 use crate::machine::labelled::Labelled;
 use crate::machine::training::Training;
 use crate::model::{Head, Report};
+use crate::solver::columns_of;
 use crate::solver::dense::check_finite;
 
 /// The rows that are visited among themselves, before all scores are brought up to date.
@@ -58,7 +59,7 @@ pub fn fit(
     let mut perceptron = Perceptron {
         matrix: engine.matrix(
             memory::copied(&rows)?,
-            memory.room(engine.policy(), len, training.cache_bytes()),
+            memory.room(engine.policy(), len, training.cache_bytes),
         )?,
         class_of: memory::collect(rows.iter().map(|&row| labelled.class_of[row]))?,
         weights: memory::collect(rows.iter().map(|&row| weights[row]))?,
@@ -125,8 +126,8 @@ impl Perceptron<'_> {
         let AnyBlock::Double(block) = self.matrix.block(batch, pool)? else {
             unreachable!("the engine is in f64")
         };
-        let mut scores = self.scores.select(Axis(1), batch);
-        let mut changes = Array2::zeros((batch.len(), scores.nrows()));
+        let mut scores = columns_of(self.scores.view(), batch)?;
+        let mut changes = memory::zeros(batch.len(), scores.nrows())?;
         for (member, &row) in batch.iter().enumerate() {
             let own = self.class_of[row];
             let Some(rival) = rival(scores.column(member), own) else { continue };

@@ -24,6 +24,8 @@ pub struct Binary<'a> {
     /// For a pair of classes, and for `nu-svc`, those of the class come last.
     pub rows: &'a [usize],
     pub positive: usize,
+    /// Its place among the problems.
+    pub index: usize,
     /// Its share of the fit.
     pub share: f64,
 }
@@ -69,15 +71,20 @@ impl Reduction {
             let (share, sharers) = (1.0 / count as f64, pool.threads().min(concurrent));
             if training.settings.machine() != Machine::NuSvc {
                 let mut solver = training.solver(&rows, &mut memory, sharers)?;
-                let learn =
-                    |positive| learner(&mut solver, Binary { rows: &rows, positive, share }, pool);
+                let learn = |positive| {
+                    learner(
+                        &mut solver,
+                        Binary { rows: &rows, positive, index: positive, share },
+                        pool,
+                    )
+                };
                 return memory::try_collect((0..count).map(learn));
             }
             return memory::try_collect((0..count).map(|positive| {
                 rows.sort_unstable_by_key(|&row| (class_of[row] == positive, row));
                 learner(
                     &mut training.solver(&rows, &mut memory, sharers)?,
-                    Binary { rows: &rows, positive, share },
+                    Binary { rows: &rows, positive, index: positive, share },
                     pool,
                 )
             }));
@@ -94,8 +101,12 @@ impl Reduction {
         let mut results =
             pool.map(order.into_iter(), work, |pool, memory, (index, (first, positive))| {
                 let rows = memory::concat([&members[first], &members[positive]])?;
-                let binary =
-                    Binary { rows: &rows, positive, share: rows.len() as f64 / total as f64 };
+                let binary = Binary {
+                    rows: &rows,
+                    positive,
+                    index,
+                    share: rows.len() as f64 / total as f64,
+                };
                 Ok((index, learner(&mut training.solver(&rows, memory, sharers)?, binary, pool)?))
             })?;
         results.sort_unstable_by_key(|&(index, _)| index);

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::base::memory;
 use crate::engine::Combination;
 use crate::model::{ProblemReport, RowReport, RowStatus};
-use crate::solver::{Dual, Objectives, Outcome, Paired, State};
+use crate::solver::{Dual, Objectives, Outcome, Paired, State, Stop};
 
 /// A problem's functions, by position among its rows.
 pub struct Solved {
@@ -31,6 +31,41 @@ pub struct Solution {
     pub scale: f64,
     pub outcome: Outcome,
     pub warning: Option<String>,
+}
+
+/// Whether a solve that was stopped with these objectives is better than that of a sample.
+pub fn is_near_optimum(primal: f64, dual: f64) -> bool {
+    /// The gap overstates how far the functions are from the optimum's.
+    const GAP: f64 = 0.3;
+    primal - dual <= GAP * primal.abs()
+}
+
+impl Solution {
+    /// The constant function of a binary problem that time did not reach.
+    pub fn constant(offset: f64) -> Self {
+        Self {
+            support: Combination { rows: Vec::new(), amounts: Array2::zeros((0, 1)) },
+            offsets: vec![offset],
+            report: ProblemReport::default(),
+            scale: 1.0,
+            outcome: Outcome { violation: 2.0, iterations: 0, stop: Some(Stop::Sample(0)) },
+            warning: None,
+        }
+    }
+
+    pub fn duplicate(&self) -> Result<Self> {
+        let (Combination { rows, amounts }, report) = (&self.support, &self.report);
+        Ok(Self {
+            support: Combination {
+                rows: memory::copied(rows)?,
+                amounts: memory::copied_matrix(amounts.view())?,
+            },
+            offsets: self.offsets.clone(),
+            report: ProblemReport { rows: memory::copied(&report.rows)?, ..*report },
+            warning: self.warning.clone(),
+            ..*self
+        })
+    }
 }
 
 impl Solved {

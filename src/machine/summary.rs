@@ -42,7 +42,7 @@ impl Training<'_> {
         Ok(report)
     }
 
-    fn explain(&self, stop: Stop, violation: f64) -> String {
+    pub fn explain(&self, stop: Stop, violation: f64) -> String {
         let tolerance = self.settings.get(options::TOLERANCE);
         let easing = match self.settings.machine() {
             Machine::KernelPca => "fewer components",
@@ -58,6 +58,9 @@ impl Training<'_> {
                     "the fit stopped at {limit} with a KKT violation of {violation:.3e}, before reaching its tolerance; raise that limit, or speed it up by {remedy}"
                 )
             }
+            Stop::Sample(rows) => format!(
+                "the fit stopped at max-seconds, so the model was solved roughly on as few as {rows} rows, and the report describes only those; raise that limit, or speed it up by {remedy}"
+            ),
             Stop::Margin => "nu-svc's margin is too small to resolve, so its scores are unreliable; raise nu, or use c-svc".to_owned(),
             Stop::Rounding => format!(
                 "the problem's terms are so large, or the tolerance of {tolerance:e} so small, that rounding errors in f64 hide whether it is met; try a larger tolerance, {remedy}"

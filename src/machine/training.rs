@@ -7,17 +7,32 @@ use crate::data::examples::weighted_rows;
 use crate::data::scaling::Scaling;
 use crate::data::statistics::Statistics;
 use crate::engine::{
-    Backend, CacheMemory, Element, FloatTiler, Ladder, Recipe, Reference, check_gram,
+    Backend, CacheMemory, Element, FloatTiler, Ladder, Overrides, Recipe, Reference, Rung,
+    check_gram,
 };
 use crate::kernel::input::Input;
 use crate::machine::checks;
 use crate::machine::params::Params;
+use crate::machine::solution::Solution;
 use crate::machine::warm_start::WarmStart;
 use crate::solver::{Goal, Solver};
 use crate::{Examples, Kernel, Machine, Result};
 
 /// By default a problem may take this many iterations a row, and at least so many in all.
 const DEFAULT_ITERATIONS: (u64, u64) = (1000, 10_000_000);
+
+/// A loose solve stops at this violation, which hardly shows in its predictions.
+const LOOSE_TOLERANCE: f64 = 0.1;
+
+/// A sample's problem may take this many iterations a row, so that a hard one leaves time for the others.
+const SAMPLE_ITERATIONS: u64 = 100;
+
+/// A fit to a sample of the rows, which stands in for the real one if time runs out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Stage {
+    pub rows: usize,
+    pub is_loose: bool,
+}
 
 pub struct Training<'a> {
     pub params: &'a Params,
@@ -37,6 +52,13 @@ pub struct Training<'a> {
     pub input: Input,
     pub ladder: Ladder<'a>,
     pub start: Option<WarmStart<'a>>,
+    pub cache_bytes: usize,
+    /// When solvers are to stop.
+    pub max_seconds: Option<f64>,
+    /// If this is a stage, `rows` and `weights` are its own.
+    pub stage: Option<Stage>,
+    /// The binary problems' solutions from the stage before, if there are any.
+    pub earlier: Vec<Solution>,
 }
 
 impl<'a> Training<'a> {
@@ -67,9 +89,12 @@ impl<'a> Training<'a> {
         let sums_to_zero = machine.is_binary_classifier()
             || machine.is_regressor()
             || machine == Machine::KernelPca;
-        let is_centred = sums_to_zero && kernel.absorbs_shifts() && !kernel.is_stationary();
-        let centres = if is_centred { scaling.far_centres(&statistics) } else { Vec::new() };
-        let (centred, overrides) = (&scaling.centred(&centres), params.overrides);
+        let is_centred = match kernel.is_stationary() {
+            true => kernel.mixes_columns(),
+            false => sums_to_zero && kernel.absorbs_shifts(),
+        };
+        let centres = if is_centred { scaling.far_centres(&statistics)? } else { Vec::new() };
+        let (centred, overrides) = (&scaling.centred(&centres)?, params.overrides);
         let recipe = Recipe {
             kernel: &kernel,
             scaling: centred,
@@ -78,6 +103,7 @@ impl<'a> Training<'a> {
             overrides,
         };
         let ladder = backend.ladder(recipe, pool)?;
+        let cache_bytes = settings.cache_bytes(rows.len());
         Ok(Self {
             params,
             settings,
@@ -92,13 +118,17 @@ impl<'a> Training<'a> {
             input,
             ladder,
             start,
+            cache_bytes,
+            max_seconds: settings.get(options::MAX_SECONDS),
+            stage: None,
+            earlier: Vec::new(),
         })
     }
 
-    /// Goes on with another `kernel` of distances. The last one is the model's.
-    pub fn set_kernel(&mut self, kernel: Kernel, pool: Pool<'_>) -> Result<()> {
-        let (Self { scaling, statistics, weights, .. }, overrides) =
-            (&*self, self.params.overrides);
+    /// Goes on with another `kernel` of distances, on engines from the `lowest`. The last kernel is the model's.
+    pub fn set_kernel(&mut self, kernel: Kernel, lowest: Rung, pool: Pool<'_>) -> Result<()> {
+        let (Self { scaling, statistics, weights, .. }, given) = (&*self, self.params.overrides);
+        let overrides = Overrides { lowest: lowest.max(given.lowest), ..given };
         self.ladder = self
             .backend
             .ladder(Recipe { kernel: &kernel, scaling, statistics, weights, overrides }, pool)?;
@@ -109,7 +139,7 @@ impl<'a> Training<'a> {
     /// Tiles of the kernel, for a machine that works on whole blocks of it.
     pub fn tiler<T: Element>(&self, pool: Pool<'_>) -> Result<FloatTiler<T>> {
         let (Self { kernel, rows, statistics, .. }, scaling) =
-            (self, &self.scaling.centred(&self.centres));
+            (self, &self.scaling.centred(&self.centres)?);
         FloatTiler::new(
             Reference { kernel, data: self.examples.data, rows, statistics, scaling },
             pool,
@@ -119,10 +149,6 @@ impl<'a> Training<'a> {
     /// About the largest kernel value.
     pub fn magnitude(&self) -> f64 {
         self.ladder.inspection.magnitude
-    }
-
-    pub fn cache_bytes(&self) -> usize {
-        self.settings.cache_bytes()
     }
 
     /// A solver over `rows`, which is one of `sharers` that run at once.
@@ -136,7 +162,7 @@ impl<'a> Training<'a> {
             &self.ladder,
             rows,
             memory,
-            self.cache_bytes() / sharers,
+            self.cache_bytes / sharers,
             self.params.checkpoint.as_deref(),
         )
     }
@@ -144,10 +170,16 @@ impl<'a> Training<'a> {
     /// The goal of a problem over so many `rows`, which is this `share` of the fit.
     pub fn goal(&self, rows: usize, share: f64) -> Goal {
         let iterations = (DEFAULT_ITERATIONS.0 * rows as u64).max(DEFAULT_ITERATIONS.1);
+        let iterations = self.settings.get(options::MAX_ITERATIONS).unwrap_or(iterations);
+        let is_loose = self.stage.is_some_and(|stage| stage.is_loose);
+        let most = self.stage.map_or(u64::MAX, |_| SAMPLE_ITERATIONS * rows as u64);
         Goal {
-            tolerance: self.settings.get(options::TOLERANCE),
-            max_iterations: self.settings.get(options::MAX_ITERATIONS).unwrap_or(iterations),
-            max_seconds: self.settings.get(options::MAX_SECONDS),
+            tolerance: self
+                .settings
+                .get(options::TOLERANCE)
+                .max(f64::from(is_loose) * LOOSE_TOLERANCE),
+            max_iterations: iterations.min(most),
+            max_seconds: self.max_seconds,
             shrinking: self.settings.get(options::SHRINKING),
             share,
             needs_objectives: true,

@@ -1,7 +1,6 @@
 //! What a model is made of.
 
-use std::borrow::Cow;
-
+use crate::Result;
 use crate::base::settings::Settings;
 use crate::data::classes::Classes;
 use crate::data::scaling::Scaling;
@@ -68,12 +67,10 @@ pub struct Centring {
 
 impl Parts {
     /// The scaling and the offsets with which the functions are evaluated.
-    pub(crate) fn centred(&self) -> (Cow<'_, Scaling>, &[f64]) {
-        match &self.precision.centring {
-            Some(Centring { centres, offsets }) => {
-                (Cow::Owned(self.scaling.centred(centres)), offsets)
-            }
-            None => (Cow::Borrowed(&self.scaling), &self.expansion.offsets),
-        }
+    pub(crate) fn centred(&self) -> Result<(Scaling, &[f64])> {
+        Ok(match &self.precision.centring {
+            Some(Centring { centres, offsets }) => (self.scaling.centred(centres)?, offsets),
+            None => (self.scaling.clone(), &self.expansion.offsets),
+        })
     }
 }

@@ -106,7 +106,7 @@ impl Scorers {
     }
 
     fn build(&self, parts: &Parts, rung: Rung, pool: Pool<'_>) -> Result<Option<Box<dyn Scorer>>> {
-        let (Parts { kernel, expansion, .. }, (scaling, offsets)) = (parts, parts.centred());
+        let (Parts { kernel, expansion, .. }, (scaling, offsets)) = (parts, parts.centred()?);
         let (data, rows) = (&expansion.vectors, &memory::collect(0..expansion.indices.len())?);
         let statistics = once(&self.statistics, || match Input::of(kernel)? {
             Input::Features => Statistics::in_runs(data, rows, None, pool),

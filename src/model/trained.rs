@@ -170,7 +170,7 @@ impl Model {
             "only a linear kernel has weights, and this model's is `{}`",
             self.kernel()
         );
-        let (scaling, offsets) = self.parts().centred();
+        let (scaling, offsets) = self.parts().centred()?;
         Weights::of(&self.parts().expansion, &scaling, offsets)
     }
 

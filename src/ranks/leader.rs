@@ -1,4 +1,5 @@
 //! The leader's side of a fit: engines that announce each step, and then take it with the other ranks.
+//! No deadline may end a step that they have begun.
 
 use std::ops::DerefMut;
 
@@ -134,7 +135,7 @@ impl Engine for SharedEngine<'_> {
             support: sent,
             targets: memory::copied(targets)?,
         })?;
-        self.cluster.score(&*self.own, support, targets, pool)
+        self.cluster.score(&*self.own, support, targets, pool.until(None))
     }
 
     fn scorer(
@@ -163,7 +164,7 @@ impl<'m, M: DerefMut<Target: Matrix<'m>>> Matrix<'m> for SharedMatrix<'_, M> {
         let (cluster, has_bounds) = (self.cluster.0, bounds.is_some());
         cluster.request(Request::Add { change: SentCombination::of(change)?, has_bounds })?;
         cluster
-            .add((&mut *self.own, &self.rows), change, has_bounds, pool)?
+            .add((&mut *self.own, &self.rows), change, has_bounds, pool.until(None))?
             .add_to(&mut scores, bounds);
         Ok(())
     }

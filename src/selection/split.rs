@@ -230,7 +230,7 @@ impl<'a> Split<'a> {
         pool: Pool<'_>,
     ) -> Result<FoldPredictions> {
         let (mut params, weights) = (params.clone(), self.weights_of(self.others(fold).flatten())?);
-        let cache = params.settings.get(options::CACHE_MB);
+        let cache = params.settings.cache_bytes(weights.len()) as f64 / f64::from(1 << 20);
         params.set_number("cache-mb", cache / pool.threads().min(concurrent) as f64)?;
         let model = machine::fit(&params, self.examples(&params, &weights), pool)?;
         let (data, rows) = (self.examples.data, &self.folds[fold]);

@@ -33,8 +33,7 @@ pub fn eigenpairs(matrix: ArrayView2<'_, f64>) -> Result<(Vec<f64>, Array2<f64>)
     matrix
         .indexed_iter()
         .for_each(|((i, j), value)| shifted[(i, j)] = value / unit + f64::from(i == j));
-    // nalgebra makes the eigenvectors itself and cannot report a refusal, so it gets room that was just ours.
-    drop(std::hint::black_box(memory::with_capacity::<f64>(len * len)?));
+    memory::expect::<f64>(len * len)?;
     let Some(eigen) = shifted.try_symmetric_eigen(f64::EPSILON, 100 * len) else {
         bail!(Numerical, "the dense eigensolver did not converge; check that the kernel is valid");
     };

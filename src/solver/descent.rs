@@ -192,8 +192,8 @@ impl<'a> Descent<'a> {
         let rows = pool.time(Phase::Choose, || dual.choose(size, kernel, pool))?;
         let block = pool.time(Phase::Block, || matrix.block(&rows, pool))?;
         pool.time(Phase::Improve, || match block {
-            AnyBlock::Single(block) => dual.improve(block, scores.view(), budget),
-            AnyBlock::Double(block) => dual.improve(block, scores.view(), budget),
+            AnyBlock::Single(block) => dual.improve(block, scores.view(), budget, pool),
+            AnyBlock::Double(block) => dual.improve(block, scores.view(), budget, pool),
         })
     }
 
@@ -218,6 +218,7 @@ impl<'a> Descent<'a> {
                 .min(LONGEST_ROUND / size.max(LEAST_MEMBERS) as u64)
                 .min(self.goal.max_iterations - self.iterations),
             relaxation: effort.relaxation,
+            is_complete: rows <= size,
         }
     }
 

@@ -49,6 +49,7 @@ pub trait Dual: Sized {
         block: &mut Block<T>,
         scores: ArrayView2<'_, f64>,
         budget: Budget,
+        pool: Pool<'_>,
     ) -> Result<Step>;
 
     /// Removes what rounding has done to the constraints, and says whether they then hold.
@@ -126,6 +127,8 @@ pub struct Budget {
     pub iterations: u64,
     /// Each step goes this many times as far as would be best were nothing else to move.
     pub relaxation: f64,
+    /// Whether the working set has all the rows that may move.
+    pub is_complete: bool,
 }
 
 /// What improving a working set did.

@@ -34,6 +34,8 @@ pub fn relative_scale(size: f64) -> f64 {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     Seconds,
+    /// Time ran out, and the solution is that of a sample of so many rows.
+    Sample(usize),
     Iterations,
     /// The tolerance is below what `f64` can resolve in this problem.
     Rounding,

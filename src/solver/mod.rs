@@ -26,3 +26,4 @@ pub use dual::{Dual, Objectives, State};
 pub use goal::{Goal, Outcome, Stop, relative_scale};
 pub use joint::{Joint, Loss};
 pub use paired::{Paired, Variable};
+pub use selection::columns_of;

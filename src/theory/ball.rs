@@ -66,8 +66,13 @@ impl Embedding<'_> {
             Ladder::new(self.reference(), self.data, Default::default(), pool)?,
             CacheMemory::default(),
         );
-        let mut solver =
-            Solver::new(&ladder, &self.rows, &mut memory, settings.cache_bytes(), None)?;
+        let mut solver = Solver::new(
+            &ladder,
+            &self.rows,
+            &mut memory,
+            settings.cache_bytes(self.rows.len()),
+            None,
+        )?;
         let mut state = solver.start(dual, None, goal.tolerance, pool)?;
         solver.solve(&mut state, goal, pool)?;
 

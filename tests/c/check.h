@@ -28,6 +28,12 @@ static inline void insist(bool holds, const char *what, const char *file, int li
     exit(1);
 }
 
+// kernel-lda calls its scatter matrix a limit, and says how to make it smaller.
+static inline bool lacks_memory(mercer_status status) {
+    return status == MERCER_ERROR_OUT_OF_MEMORY ||
+           (status == MERCER_ERROR_LIMIT && strstr(mercer_last_error(), "MB of memory"));
+}
+
 static inline bool near(const double *a, const double *b, size_t count, double tolerance) {
     for (size_t i = 0; i < count; i++) {
         if (!(fabs(a[i] - b[i]) <= tolerance)) return false;

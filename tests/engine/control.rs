@@ -77,11 +77,60 @@ fn no_fold_starts_once_the_time_is_up() {
             Ok(dot(x, z))
         });
         let params = params(&format!("nu-svc cache-mb=0 max-seconds=1e-300 {options}"));
-        let set = noise(300);
+        let set = noise(200);
         set.fit_on(&params.kernel(kernel), &set.data()).unwrap();
         asked.load(Relaxed)
     };
     assert_eq!(values("calibration=platt calibration-folds=50"), values(""));
+}
+
+const OTHERS: [&str; 4] =
+    ["kernel-pca", "kernel-lda basis=50", "density", "c-svc calibration=platt"];
+
+#[test]
+fn a_time_limit_that_is_not_met_changes_no_bit() {
+    for set in [Set::blobs(700, 3, 3, 1), Set::blobs(90, 3, 3, 1)] {
+        for spec in MACHINES.into_iter().chain(OTHERS) {
+            let (free, limited) = (set.fit(spec), set.fit(&format!("{spec} max-seconds=1e6")));
+            assert_eq!(set.scores(&free), set.scores(&limited), "{spec}");
+            assert_eq!(free.report().warnings, limited.report().warnings, "{spec}");
+        }
+    }
+}
+
+#[test]
+fn with_no_time_every_machine_gives_the_model_of_a_sample() {
+    let mut set = Set::blobs(60_000, 2, 3, 2);
+    set.x.column_mut(0).zip_mut_with(&ndarray::aview1(&set.y), |x, y| *x += 8.0 * y);
+    for spec in MACHINES.into_iter().chain(OTHERS) {
+        let model = set.fit(&format!("{spec} max-seconds=1e-300"));
+        assert_warns(&model, "max-seconds");
+        assert!(!model.report().converged && model.support_indices().len() <= 128, "{spec}");
+        if model.machine().is_classifier() {
+            let some = set.select(&Vec::from_iter(0..500));
+            let labels = some.labels(&reloaded(&model));
+            assert!(labels.iter().zip(&some.y).filter(|(a, b)| a == b).count() > 400, "{spec}");
+        }
+    }
+}
+
+#[test]
+fn pairs_that_time_does_not_reach_keep_the_solution_of_a_sample() {
+    // The first two classes are the same noise, on which a fit is hopeless. The others are easy.
+    let mut set = noise(4000);
+    for row in 3000..4000 {
+        set.y[row] = (2 + row % 3) as f64;
+        set.x[[row, 0]] = set.x[[row, 0]] / 10.0 + 5.0 * set.y[row];
+        set.x[[row, 1]] /= 10.0;
+    }
+    for scheme in ["one-vs-one", "one-vs-all"] {
+        let model =
+            set.fit(&format!("c-svc {HOPELESS} multiclass={scheme} threads=1 max-seconds=1"));
+        assert_warns(&model, "max-seconds");
+        let right =
+            set.labels(&model).iter().zip(&set.y).skip(3000).filter(|(a, b)| a == b).count();
+        assert!(right > 900, "{scheme}: {right}");
+    }
 }
 
 #[test]

@@ -226,3 +226,12 @@ fn extreme_values() {
         survive(&targets, "nu-svr C=1");
     }
 }
+
+#[test]
+fn lee_lin_wahba_converges_on_a_nearly_singular_kernel() {
+    let set = Set::blobs(120, 4, 5, 9).weighted(&[1.0, 2.0, 0.0, 0.5]);
+    for (gamma, cost) in [(0.003, 1.0), (0.01, 1e3), (0.1, 1e4)] {
+        let model = set.fit(&format!("lee-lin-wahba gamma={gamma} C={cost} max-iterations=200000"));
+        kkt::verify(&model, &set, &formulas::rbf_gram(gamma, &set.x));
+    }
+}

@@ -22,6 +22,9 @@ const DRIFT: f64 = 1e-9;
 /// The share of a sum's terms that is lost in the last digits of its `f64` inputs.
 const LAST_DIGITS: f64 = 8.0 * f64::EPSILON;
 
+/// A worst-case bound is up to this many times the rounding that is allowed for here.
+const WORST_CASE: f64 = 8.0;
+
 /// The engine's own measure of the scores' scale may differ from the true one by this share.
 const RESCALING: f64 = 1e-2;
 
@@ -374,6 +377,8 @@ impl<'a> Fit<'a> {
             let slope = (loss_of(term, step) - loss_of(term, -step)).abs() / step;
             found.primal.depends_on(term.beta.abs() + slope, error, tolerance);
             found.dual.depends_on(term.beta, error, tolerance);
+            // Near a tolerance that `f64` barely resolves, any row may be given its worst-case loss.
+            found.primal.leeway += term.cost * WORST_CASE * uncertainty(term.score);
         }
     }
 

@@ -234,3 +234,8 @@ pub fn assert_refused<T>(result: Result<T>, words: &[&str]) {
     let message = error.to_string();
     assert!(words.iter().all(|word| message.contains(word)), "`{message}` lacks one of {words:?}");
 }
+
+pub fn assert_warns(model: &Model, words: &str) {
+    let warnings = &model.report().warnings;
+    assert!(warnings.iter().any(|warning| warning.contains(words)), "{warnings:?} lack `{words}`");
+}

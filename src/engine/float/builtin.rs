@@ -66,6 +66,8 @@ pub struct Builtin {
     /// The part of the offset that is the same for every row.
     common_offset: f64,
     cost: Work,
+    /// The columns of a dense tile that leaves room in L1.
+    dense_width: usize,
     arch: Arch,
     /// The reference data's rows in single precision, [`READY_RUN`] to a part, or none of them.
     ready: Vec<Lines<f32>>,
@@ -95,7 +97,7 @@ impl Builtin {
         statistics: &Statistics,
         scaling: &Scaling,
         arch: Arch,
-    ) -> Self {
+    ) -> Result<Self> {
         let (about, gamma) = (family.describe(), given.gamma.unwrap_or(1.0));
         let (activation, rate) = match about.link {
             Link::Identity => (Activation::Identity, 1.0),
@@ -105,7 +107,7 @@ impl Builtin {
             Link::ExpOfRoot => (Activation::Exp2OfRoot, (gamma * LOG2_E).powi(2)),
         };
 
-        let Overview { slots, per_row, per_pair, extreme } = Overview::of(statistics, scaling);
+        let Overview { slots, per_row, per_pair, extreme } = Overview::of(statistics, scaling)?;
         let size = rate.abs()
             * match about.argument {
                 Argument::Product | Argument::SquaredDistance => extreme,
@@ -136,7 +138,7 @@ impl Builtin {
             _ if is_difference && T::EPSILON == f64::EPSILON => Origin::Exact,
             Argument::SquaredDistance | Argument::AbsoluteDistance => Origin::Mean,
         };
-        let space = Space::new(statistics, scaling, origin, layout != Arrangement::Dense);
+        let space = Space::new(statistics, scaling, origin, layout != Arrangement::Dense)?;
         let (shift, coef0) =
             (total(&space.shifts, |shift| shift * shift), given.coef0.unwrap_or(0.0));
         let amplification = match activation {
@@ -147,7 +149,7 @@ impl Builtin {
             Activation::Exp2OfRoot => 1.0 + size.sqrt(),
             Activation::Exp2 | Activation::Tanh => 1.0 + size,
         };
-        Self {
+        Ok(Self {
             argument: about.argument,
             space,
             layout,
@@ -165,9 +167,10 @@ impl Builtin {
             },
             common_offset: (rate * shift + coef0) / 2.0,
             cost: cost as Work + COSTS.3,
+            dense_width: 512 / size_of::<T>(),
             arch,
             ready: Vec::new(),
-        }
+        })
     }
 
     /// Keeps the rows of the reference `data` ready, unless they are too many.
@@ -205,7 +208,7 @@ impl Builtin {
             Arrangement::Inverted => LIST_ROWS,
             // Sparse rows hop about in a strip, so it should stay in L1 from one tile to the next.
             Arrangement::Mixed => 64,
-            Arrangement::Dense | Arrangement::Merged => 128,
+            Arrangement::Dense | Arrangement::Merged => self.dense_width,
         }
     }
 
@@ -262,9 +265,7 @@ impl Builtin {
 
     /// Makes room for any one row.
     pub fn reserve<T>(&self, lines: &mut Lines<T>) -> Result<()> {
-        lines.ends.reserve(1);
-        lines.offsets.reserve(1);
-        lines.sizes.reserve(1);
+        lines.reserve(1)?;
         memory::reserve(&mut lines.values, self.space.len())?;
         memory::reserve(&mut lines.slots, if self.space.sparse { self.space.len() } else { 0 })
     }
@@ -283,6 +284,7 @@ impl Builtin {
                 Ok(())
             }
         }
+        lines.reserve(rows.len())?;
         self.arch.dispatch(Push(self, rows, lines))
     }
 

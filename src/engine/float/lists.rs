@@ -10,8 +10,8 @@ use crate::base::simd::Real;
 use crate::engine::float::space::Lines;
 use crate::engine::float::tile::Pairing;
 
-/// The most rows in one set of lists. Their sums fit in L1.
-pub const LIST_ROWS: usize = 2048;
+/// The most rows in one set of lists. A tile of their sums stays near the processor.
+pub const LIST_ROWS: usize = 512;
 
 /// A slot that one in this many rows uses is stored for all of them, as vector code is that much quicker.
 const COMMON: usize = 8;

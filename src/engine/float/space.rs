@@ -37,6 +37,13 @@ impl<T> Lines<T> {
         self.sizes.clear();
     }
 
+    /// Makes room for so many more `rows`, but for their values.
+    pub fn reserve(&mut self, rows: usize) -> Result<()> {
+        memory::reserve(&mut self.ends, rows)?;
+        memory::reserve(&mut self.offsets, rows)?;
+        memory::reserve(&mut self.sizes, rows)
+    }
+
     #[inline(always)]
     fn span(&self, row: usize) -> std::ops::Range<usize> {
         row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]
@@ -60,7 +67,7 @@ impl<T: Real> Lines<T> {
         let span = other.span(row);
         memory::reserve(&mut self.values, span.len())?;
         self.values.extend_from_slice(bytemuck::cast_slice(&other.values[span.clone()]));
-        self.slots.extend_from_slice(other.slots.get(span).unwrap_or_default());
+        memory::append(&mut self.slots, other.slots.get(span).unwrap_or_default())?;
         self.ends.push(self.values.len());
         self.offsets.push(T::of(other.offsets[row].into()));
         self.sizes.push(other.sizes[row]);
@@ -164,8 +171,8 @@ pub struct Overview {
 }
 
 impl Overview {
-    pub fn of(statistics: &Statistics, scaling: &Scaling) -> Self {
-        let slots = scaling.slots(&statistics.slots);
+    pub fn of(statistics: &Statistics, scaling: &Scaling) -> Result<Self> {
+        let slots = scaling.slots(&statistics.slots)?;
         let (mut per_row, mut per_pair, mut variance, mut farthest) = (0.0, 0.0, 0.0, 0.0);
         for at in (0..slots.len()).map(|slot| slots.column(slot)) {
             let Some(column) = statistics.column(at) else { continue };
@@ -182,18 +189,24 @@ impl Overview {
         let extreme = variance + farthest * farthest;
         // An overflow may leave NaN.
         let extreme = if extreme.is_nan() { f64::INFINITY } else { extreme };
-        Self { slots: slots.len(), per_row, per_pair, extreme }
+        Ok(Self { slots: slots.len(), per_row, per_pair, extreme })
     }
 }
 
 impl Space {
     /// Coordinates for rows like those of `statistics`.
-    pub fn new(statistics: &Statistics, scaling: &Scaling, origin: Origin, sparse: bool) -> Self {
+    pub fn new(
+        statistics: &Statistics,
+        scaling: &Scaling,
+        origin: Origin,
+        sparse: bool,
+    ) -> Result<Self> {
         let of_distance = origin != Origin::Scaled;
         let is_exact = origin == Origin::Exact
             && scaling.listed().iter().all(|(_, map)| map.factor == 1.0 || map.factor == 0.0);
-        let slots = scaling.slots(&statistics.slots);
-        let (mut origins, mut factors, mut shifts) = (Vec::new(), Vec::new(), Vec::new());
+        let slots = scaling.slots(&statistics.slots)?;
+        let room = || memory::with_capacity(slots.len());
+        let (mut origins, mut factors, mut shifts) = (room()?, room()?, room()?);
         for column in (0..slots.len()).map(|slot| slots.column(slot)) {
             let (map, summary) = (scaling.column(column), statistics.column(column));
             let movable =
@@ -213,8 +226,9 @@ impl Space {
         if of_distance || shifts.iter().all(|&shift| shift == 0.0) {
             shifts = Vec::new();
         }
-        let moved = (0..slots.len() as u32).filter(|&slot| origins[slot as usize] != 0.0).collect();
-        Self {
+        let moved =
+            memory::collect((0..slots.len() as u32).filter(|&slot| origins[slot as usize] != 0.0))?;
+        Ok(Self {
             slots,
             origins,
             factors,
@@ -223,7 +237,7 @@ impl Space {
             keeps_unseen: scaling.keeps_others(),
             sparse,
             is_exact,
-        }
+        })
     }
 
     /// The number of coordinates.

@@ -130,14 +130,14 @@ impl<T: Element> Compiler<'_, T> {
     ) -> Result<Leaf> {
         let Reference { data, rows, statistics, scaling, .. } = self.reference;
         let fitted = |statistics, scaling| {
-            Builtin::new::<T>(family, given, statistics, scaling, level()).into()
+            Builtin::new::<T>(family, given, statistics, scaling, level()).map(Into::into)
         };
         match maps {
-            [] => Ok(Leaf::Builtin(fitted(statistics, scaling), None)),
+            [] => Ok(Leaf::Builtin(fitted(statistics, scaling)?, None)),
             // A choice of columns is only a scaling, and so keeps sparse rows sparse.
             [map @ Map::Columns(columns)] => {
                 map.output_width(data.columns())?;
-                Ok(Leaf::Builtin(fitted(statistics, &scaling.restricted(columns)), None))
+                Ok(Leaf::Builtin(fitted(statistics, &scaling.restricted(columns))?, None))
             }
             _ => {
                 let features = Features::new(scaling, data.columns(), maps)?;
@@ -147,7 +147,7 @@ impl<T: Element> Compiler<'_, T> {
                     summary.add(Row::dense(features.of(data.row(row), &mut scratch)?), 1.0);
                     pool.poll()?;
                 }
-                Ok(Leaf::Builtin(fitted(&summary.finish()?, &Scaling::None), Some(features)))
+                Ok(Leaf::Builtin(fitted(&summary.finish()?, &Scaling::None)?, Some(features)))
             }
         }
     }

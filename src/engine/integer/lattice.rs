@@ -69,12 +69,12 @@ impl Lattice {
             (node, scaling) = (inner.node(), Cow::Owned(scaling.restricted(kept)));
         }
         let Node::Builtin(family, given) = node else { return Ok(None) };
-        if !family.describe().suits_integers
-            || scaling.slots(&reference.statistics.slots).len() > MOST_SLOTS
-        {
+        let slots = scaling.slots(&reference.statistics.slots)?;
+        if !family.describe().suits_integers || slots.len() > MOST_SLOTS {
             return Ok(None);
         }
-        let quantizer = Quantizer::find(&reference.spread(SAMPLE), reference.statistics, &scaling);
+        let quantizer =
+            Quantizer::find(&reference.spread(SAMPLE), slots, reference.statistics, &scaling);
         let lattice = quantizer.and_then(|quantizer| {
             let packing = Packing::best(quantizer.top, quantizer.len(), level())?;
             let words = packing.words(quantizer.len());

@@ -24,8 +24,12 @@ pub struct Quantizer {
 
 impl Quantizer {
     /// The one with the fewest levels that holds the `sample` of some rows with these `statistics`.
-    pub fn find(sample: &[Row<'_>], statistics: &Statistics, scaling: &Scaling) -> Option<Self> {
-        let slots = scaling.slots(&statistics.slots);
+    pub fn find(
+        sample: &[Row<'_>],
+        slots: Slots,
+        statistics: &Statistics,
+        scaling: &Scaling,
+    ) -> Option<Self> {
         let (mut columns, mut span) = (Vec::new(), 0.0);
         for column in (0..slots.len()).map(|slot| slots.column(slot)) {
             let range = statistics.column(column).map_or((0.0, 0.0), |all| (all.least, all.most));

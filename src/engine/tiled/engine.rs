@@ -1,7 +1,6 @@
 //! A tiler as an engine.
 
 use crate::Result;
-use crate::base::memory;
 use crate::base::threads::Pool;
 use crate::engine::expansion::Expansion;
 use crate::engine::policy::{Policy, Rung};
@@ -30,14 +29,13 @@ impl<K: Tiler> Engine for Tiled<'_, K> {
 
     fn score(&self, support: &Combination, targets: &[usize], pool: Pool<'_>) -> Result<Scores> {
         let (Self { tiler, store, .. }, Combination { rows, amounts }) = (self, support);
-        let (errors, others) = (tiler.errors(*store, targets, pool)?, targets.starts_with(rows));
-        let of_support = match others {
-            true => memory::collect(errors[..rows.len()].iter().copied())?,
-            false => tiler.errors(*store, rows, pool)?,
-        };
+        let (errors, of_support) = (self.errors(targets, pool)?, self.errors(rows, pool)?);
         // A caller's values need be symmetric only within their rounding.
         let traits = tiler.traits();
-        let is_symmetric = others && amounts.ncols() == 1 && !traits.adds_up && !traits.is_external;
+        let is_symmetric = targets.starts_with(rows)
+            && amounts.ncols() == 1
+            && !traits.adds_up
+            && !traits.is_external;
         let bound = tiler.bound(amounts.view(), &of_support, is_symmetric)?;
         let coefficients =
             Coefficients { amounts: amounts.view(), weights: bound.weights_of_values() };

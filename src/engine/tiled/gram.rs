@@ -12,7 +12,8 @@ use crate::base::ranges::pieces;
 use crate::base::simd::PADDING;
 use crate::base::threads::{Pool, Work};
 use crate::engine::block::{AnyBlock, Block, Element};
-use crate::engine::seam::{Combination, Matrix, Narrowed, Scores};
+use crate::engine::bound::RowError;
+use crate::engine::seam::{Combination, Matrix, Narrowed};
 use crate::engine::tiled::cache::Cache;
 use crate::engine::tiled::gather::{CachedRows, copy_cached};
 use crate::engine::tiled::prepared::Tiled;
@@ -33,6 +34,10 @@ pub struct Gram<'m, K: Tiler> {
     held: Option<Vec<usize>>,
     /// The columns, packed when first needed.
     panel: Option<Panel<K>>,
+    /// The columns' errors, found when first needed.
+    errors: Vec<RowError>,
+    /// What coarse bounds have added to a typical row's so far.
+    coarseness: f64,
     /// The latest working set, and its values.
     members: Vec<usize>,
     block: Block<K::Real>,
@@ -50,8 +55,19 @@ impl<'m, K: Tiler> Gram<'m, K> {
         let held = rows.iter().copied().filter(|&row| engine.store.holds(row));
         let held = (!engine.store.is_whole()).then(|| memory::collect(held)).transpose()?;
         let cache = Cache::new(cache, [rows.len(), held.as_ref().unwrap_or(&rows).len()])?;
-        let (members, block, wider) = Default::default();
-        Ok(Self { engine, rows, held, panel: None, members, block, cache, wider })
+        let (errors, coarseness, members, block, wider) = Default::default();
+        Ok(Self {
+            engine,
+            rows,
+            held,
+            panel: None,
+            errors,
+            coarseness,
+            members,
+            block,
+            cache,
+            wider,
+        })
     }
 
     fn columns(&self) -> &[usize] {
@@ -220,7 +236,7 @@ impl<'m, K: Tiler> Matrix<'m> for Gram<'m, K> {
     fn add(
         &mut self,
         Combination { rows: positions, amounts }: &Combination,
-        mut scores: ArrayViewMut2<'_, f64>,
+        scores: ArrayViewMut2<'_, f64>,
         bounds: Option<&mut [f64]>,
         pool: Pool<'_>,
     ) -> Result<()> {
@@ -231,13 +247,18 @@ impl<'m, K: Tiler> Matrix<'m> for Gram<'m, K> {
             return self.add_terms(positions, amounts.view().into(), scores, pool);
         };
         let errors = self.engine.errors(&self.at(positions)?, pool)?;
-        let bound = self.engine.tiler.bound(amounts.view(), &errors, false)?;
+        let mut bound = self.engine.tiler.bound(amounts.view(), &errors, false)?;
+        let size = scores.iter().take(PADDING).fold(0.0, |most: f64, score| most.max(score.abs()));
+        let [each, all] = self.engine.policy.coarse_bounds.map(|share| share * size.min(1.0));
+        self.coarseness += bound.coarsen(&errors, each.min(all - self.coarseness));
         let coefficients =
             Coefficients { amounts: amounts.view(), weights: bound.weights_of_values() };
         let mut sums = memory::zeros(coefficients.width(), bounds.len())?;
         self.add_terms(positions, coefficients, sums.view_mut(), pool)?;
-        let errors = self.engine.errors(self.columns(), pool)?;
-        Scores::bounded(sums, &bound, &errors)?.add_to(&mut scores, Some(bounds));
+        if self.errors.is_empty() {
+            self.errors = self.engine.errors(self.columns(), pool)?;
+        }
+        bound.add_to(sums.view(), &self.errors, scores, bounds);
         Ok(())
     }
 

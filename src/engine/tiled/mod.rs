@@ -10,7 +10,7 @@ mod prepared;
 mod product;
 mod reduce;
 mod scorer;
-mod terms;
+pub(super) mod terms;
 mod tiler;
 mod triangle;
 

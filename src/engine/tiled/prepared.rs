@@ -23,7 +23,7 @@ pub struct Tiled<'a, K: Tiler> {
     /// The reference rows, if the store has no others.
     all: Option<Vec<usize>>,
     /// Their errors, by row.
-    errors: OnceLock<Vec<RowError>>,
+    errors: OnceLock<Vec<Option<RowError>>>,
     /// The values among them, if they are few.
     shared: OnceLock<Array2<K::Real>>,
 }
@@ -52,20 +52,23 @@ impl<'a, K: Tiler> Tiled<'a, K> {
         })
     }
 
-    /// The errors of some reference `rows`, which a solver asks for again and again.
+    /// The errors of some `rows`. A solver asks for those of the reference rows again and again.
     pub(super) fn errors(&self, rows: &[usize], pool: Pool<'_>) -> Result<Vec<RowError>> {
         let Some(all) = &self.all else {
             return self.tiler.errors(self.store, rows, pool);
         };
         let by_row = once(&self.errors, || {
-            let mut by_row =
-                memory::filled(RowError::default(), all.last().map_or(0, |last| last + 1))?;
+            let mut by_row = memory::filled(None, all.last().map_or(0, |last| last + 1))?;
             all.iter()
                 .zip(self.tiler.errors(self.store, all, pool)?)
-                .for_each(|(&row, error)| by_row[row] = error);
+                .for_each(|(&row, error)| by_row[row] = Some(error));
             Ok(by_row)
         })?;
-        memory::collect(rows.iter().map(|&row| by_row[row]))
+        let known = rows.iter().map(|&row| by_row.get(row).copied().flatten());
+        match known.clone().all(|error| error.is_some()) {
+            true => memory::collect(known.map(Option::unwrap_or_default)),
+            false => self.tiler.errors(self.store, rows, pool),
+        }
     }
 
     /// The reference rows and their values, if a problem over `len` of them should share those.

@@ -163,23 +163,33 @@ impl<T: Real, const N: usize, const MASS: bool> WithSimd for Accumulate<'_, T, N
             let mut sums = [[Vector::constant(simd, 0.0); 4]; N];
             for (row, coefficients) in self.terms {
                 let values = &self.values[self.starts[*row] + column..][..4 * lanes];
-                for (output, (sums, &coefficient)) in sums.iter_mut().zip(coefficients).enumerate()
-                {
-                    let coefficient = Vector::splat(simd, coefficient);
-                    for (v, sum) in sums.iter_mut().enumerate() {
-                        let value = Vector::load(simd, &values[v * lanes..]);
-                        *sum = coefficient.mul_add(
-                            if MASS && output == N - 1 { value.abs() } else { value },
-                            *sum,
-                        );
+                // In this order, the sums, the coefficients and one value just fill sixteen registers.
+                let mut factors = [sums[0][0]; N];
+                for (factor, &coefficient) in factors.iter_mut().zip(coefficients) {
+                    *factor = Vector::splat(simd, coefficient);
+                }
+                for v in 0..4 {
+                    let value = Vector::load(simd, &values[v * lanes..]);
+                    for (output, (sums, factor)) in sums.iter_mut().zip(factors).enumerate() {
+                        let value = if MASS && output == N - 1 { value.abs() } else { value };
+                        sums[v] = factor.mul_add(value, sums[v]);
                     }
                 }
             }
             for (sums, scores) in sums.into_iter().zip(&mut self.scores) {
-                for (v, sum) in sums.into_iter().enumerate() {
-                    sum.add_to(scores.get_mut(column + v * lanes..).unwrap_or_default());
+                // The first arm's length is a constant, which lets it go without a check for each vector.
+                match scores.get_mut(column..column + 4 * lanes) {
+                    Some(whole) => add_all(sums, whole),
+                    None => add_all(sums, &mut scores[column..]),
                 }
             }
         }
+    }
+}
+
+#[inline(always)]
+fn add_all<S: Simd, T: Real>(sums: [Vector<S, T>; 4], scores: &mut [f64]) {
+    for (v, sum) in sums.into_iter().enumerate() {
+        sum.add_to(scores.get_mut(v * Vector::<S, T>::LANES..).unwrap_or_default());
     }
 }

@@ -17,7 +17,7 @@ use crate::base::limits::{MAX_CDF_COLUMNS, MAX_CDF_ROWS};
 use crate::base::memory;
 use crate::base::options;
 use crate::base::threads::Pool;
-use crate::engine::Products;
+use crate::engine::{Products, Rung};
 use crate::machine::density::support::{DistinctRows, Mixture, gaussian};
 use crate::machine::training::Training;
 use crate::solver::band::Band;
@@ -65,7 +65,7 @@ pub fn estimate(
         );
     };
 
-    training.set_kernel(gaussian(SQRT_2 * bandwidth)?, pool)?;
+    training.set_kernel(gaussian(SQRT_2 * bandwidth)?, Rung::Plain, pool)?;
     let rows = training.examples.data.pick(&sample.rows)?;
     let overlaps = training.tiler::<f64>(pool)?.matrix(&rows, &rows, pool)?;
     let start = &inside / (inside.sum() * distance);
@@ -150,11 +150,6 @@ impl Constraints {
 
     /// A point that shows `bandwidth` to be feasible, if it is.
     fn witness(&self, bandwidth: f64, pool: Pool<'_>) -> Result<Option<Array1<f64>>> {
-        ensure!(
-            !self.goal.is_late(pool),
-            Limit,
-            "max-seconds ran out before a feasible bandwidth was settled; allow more, or use the estimator ise"
-        );
         let needed = self.distance.recip();
         let point = self.band(bandwidth, pool)?.farthest(needed, needed, pool)?;
         pool.monitor().advance(0.6 / (BISECTIONS + 8) as f64);

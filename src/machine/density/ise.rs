@@ -17,7 +17,7 @@ use rand_chacha::ChaCha8Rng;
 use crate::Result;
 use crate::base::threads::Pool;
 use crate::base::{memory, options};
-use crate::engine::{CacheMemory, Combination};
+use crate::engine::{CacheMemory, Combination, Rung};
 use crate::machine::density::support::{DistinctRows, Mixture, gaussian};
 use crate::machine::training::Training;
 use crate::solver::{Dual, Objectives, Paired, Variable};
@@ -57,7 +57,7 @@ pub fn estimate(
         ..Variable::default()
     });
 
-    training.set_kernel(gaussian(SQRT_2 * bandwidth)?, pool)?;
+    training.set_kernel(gaussian(SQRT_2 * bandwidth)?, Rung::Integer, pool)?;
     let (mut memory, goal) = (CacheMemory::default(), training.goal(rows.len(), 0.5));
     let mut solver = training.solver(rows, &mut memory, 1)?;
     let dual = Paired::new(memory::collect(variables)?, rows.len(), None);
@@ -85,7 +85,7 @@ fn smooth(
     share: f64,
     pool: Pool<'_>,
 ) -> Result<Array1<f64>> {
-    training.set_kernel(gaussian(width)?, pool)?;
+    training.set_kernel(gaussian(width)?, Rung::Double, pool)?;
     let amounts = memory::copied_matrix(shares.view().insert_axis(Axis(1)))?;
     let sums = training.ladder.double().score(
         &Combination { rows: memory::copied(rows)?, amounts },

@@ -13,20 +13,21 @@ mod support;
 
 use std::f64::consts::PI;
 
-use ndarray::Axis;
-
 use crate::Result;
 use crate::base::error::{bail, ensure};
+use crate::base::memory;
 use crate::base::options::{self, Estimator};
 use crate::base::threads::Pool;
-use crate::engine::Combination;
+use crate::engine::Rung;
 use crate::machine::assembly::Fitted;
 use crate::machine::training::Training;
 use crate::model::{Head, Report};
 use support::{DistinctRows, Mixture, gaussian};
 
 pub fn fit(training: &mut Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
-    let (settings, sample) = (training.settings, DistinctRows::new(training)?);
+    let (settings, mut sample) = (training.settings, DistinctRows::new(training)?);
+    let is_ise = settings.get(options::ESTIMATOR) == Estimator::Ise;
+    let atoms = if is_ise { sample.take_atoms()? } else { Vec::new() };
     let log_jacobian = log_jacobian(training)?;
     let Mixture { bandwidth, mixture, objectives, outcome } = match settings.get(options::ESTIMATOR)
     {
@@ -42,17 +43,26 @@ pub fn fit(training: &mut Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
         "with a bandwidth of {bandwidth:e} in {} columns, the density overflows; give the data larger units",
         sample.columns
     );
-    let report = Report {
+    let mut report = Report {
         primal_objective: objectives.primal * unit,
         dual_objective: objectives.dual * unit,
         bandwidth: Some(bandwidth),
         ..training.outcome_report(outcome)
     };
-    let total = mixture.sum();
-    let mixture = (mixture / total).insert_axis(Axis(1));
-    let Combination { rows, amounts } =
-        Combination::non_zero(mixture.view(), |position| sample.rows[position])?;
-    training.set_kernel(gaussian(bandwidth)?, pool)?;
+    let held: f64 = atoms.iter().map(|atom| atom.1).sum();
+    report.warnings.extend(atoms.first().map(|(row, _)| format!(
+        "row {row} (counting from 0) and any others that are repeated so often have {:.0}% of the weight; such a point mass has no density, so each has one Gaussian of its share, and the objectives are those of the other rows",
+        100.0 * held
+    )));
+    let spread = mixture.iter().zip(&sample.rows).filter(|term| *term.0 != 0.0);
+    let factor = (1.0 - held) / mixture.sum();
+    let mut terms =
+        memory::collect(spread.map(|(share, &row)| (row, share * factor)).chain(atoms))?;
+    terms.sort_unstable_by_key(|term| term.0);
+    let (rows, mut amounts) =
+        (memory::collect(terms.iter().map(|term| term.0))?, memory::zeros(terms.len(), 1)?);
+    amounts.iter_mut().zip(terms).for_each(|(amount, term)| *amount = term.1);
+    training.set_kernel(gaussian(bandwidth)?, Rung::Plain, pool)?;
     let expansion = training.expansion(rows, amounts, vec![0.0])?;
     Ok(Fitted::new(expansion, Head::Density { log_factor }, report))
 }

@@ -77,4 +77,27 @@ impl DistinctRows {
             spread: (variance / columns as f64).sqrt(),
         })
     }
+
+    /// Takes out the rows that are point masses, and returns each with its share.
+    ///
+    /// Parzen's estimate has a spike at such a row, which is 2^(columns/2) times as high as the mixture's
+    /// Gaussian can match. The least squared error would have the row draw weight from all the others.
+    pub fn take_atoms(&mut self) -> Result<Vec<(usize, f64)>> {
+        /// A row is one if it would draw this much more than its share, and has half as much again as is usual.
+        const DRAWN: f64 = 0.1;
+        let mut shares = memory::collect(self.shares.iter().copied())?;
+        let usual = *shares.select_nth_unstable_by(self.rows.len() / 2, f64::total_cmp).1;
+        let excess = 2f64.powf(self.columns as f64 / 2.0) - 1.0;
+        let least = usual + (DRAWN / excess).max(usual / 2.0);
+        let all = || self.rows.iter().copied().zip(self.shares.iter().copied());
+        let atoms = memory::collect(all().filter(|row| row.1 > least))?;
+        if !atoms.is_empty() {
+            let others = || all().filter(|row| row.1 <= least);
+            let rows = memory::collect(others().map(|row| row.0))?;
+            let shares = Array1::from(memory::collect(others().map(|row| row.1))?);
+            let total = shares.sum();
+            (self.rows, self.shares) = (rows, shares / total);
+        }
+        Ok(atoms)
+    }
 }

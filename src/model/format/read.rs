@@ -99,7 +99,7 @@ fn scaling(file: &Sections<'_>, [columns, maps]: [&str; 2]) -> Decoded<Scaling> 
     let columns = file.array(columns, u32::from_le_bytes)?;
     let maps = matrix(columns.len(), 2, file.floats(maps)?)?;
     let maps = maps.outer_iter().map(|map| Affine { centre: map[0], factor: map[1] });
-    Ok(Scaling::Columns(memory::collect(columns.into_iter().zip(maps))?))
+    Ok(Scaling::Columns(memory::collect(columns.into_iter().zip(maps))?.into()))
 }
 
 fn expansion(file: &Sections<'_>) -> Decoded<Expansion> {

@@ -27,7 +27,7 @@ pub fn model(body: &[u8]) -> Decoded<Parts> {
         kernel: decoded::kernel(body.get()?)?,
         scaling: body
             .optional(|body| body.list(Fields::column_map))?
-            .map_or(Scaling::None, Scaling::Columns),
+            .map_or(Scaling::None, |columns| Scaling::Columns(std::sync::Arc::new(columns))),
         schema: body.schema()?,
         precision: Default::default(),
         shape: Shape { rows: body.int()?, columns: body.int()?, open_ended: body.get::<bool>()? },

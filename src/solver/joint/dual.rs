@@ -129,12 +129,13 @@ impl Dual for Joint {
         block: &mut Block<T>,
         scores: ArrayView2<'_, f64>,
         budget: Budget,
+        pool: Pool<'_>,
     ) -> Result<Step> {
         let members = std::mem::take(&mut self.working_set.members);
         let mut part = self.restrict(&members)?;
         let before = part.coefficients()?;
         let iterations =
-            Sweeps::new(&mut part, block, columns_of(scores, &members)?, budget)?.run();
+            Sweeps::new(&mut part, block, columns_of(scores, &members)?, budget).run(pool)?;
         self.absorb(&part, &members);
         let change = Combination::non_zero((part.coefficients()? - before).view(), |member| {
             members[member]

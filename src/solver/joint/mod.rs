@@ -10,6 +10,7 @@
 //! Lee–Lin–Wahba's scores are centred only when read, so that a step changes few of them.
 
 mod dual;
+mod interior;
 mod problem;
 mod row_step;
 mod sweeps;

@@ -299,6 +299,7 @@ impl Dual for Paired {
         block: &mut Block<T>,
         scores: ArrayView2<'_, f64>,
         budget: Budget,
+        _: Pool<'_>,
     ) -> Result<Step> {
         let members = &self.working_set.members;
         let mut variables: Vec<Variable> = members.iter().map(|&t| self.variables[t]).collect();

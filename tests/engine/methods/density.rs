@@ -213,3 +213,20 @@ fn what_has_no_density_is_refused() {
     assert_refused(sample(2001, 1, 44).try_fit("density estimator=cdf"), &["2000", "ise"]);
     assert_refused(Set::blobs(9, 101, 1, 45).try_fit("density"), &["101 columns", "100"]);
 }
+
+#[test]
+fn a_much_repeated_row_takes_only_its_own_share() {
+    for (columns, copies) in [(2, 200), (6, 200), (12, 12)] {
+        let mut set = Set::blobs(600, columns, 1, 3);
+        let others = set.select(&Vec::from_iter(copies..600));
+        set.x.slice_mut(s![..copies, ..]).fill(0.25);
+        let (model, rest) = (set.fit("density bandwidth=0.7"), others.fit("density bandwidth=0.7"));
+        assert_warns(&model, "point mass");
+        assert!(rest.report().warnings.is_empty() && rest.support_indices().len() > 5);
+        assert_eq!(model.support_indices().len(), 1 + rest.support_indices().len());
+        let share = copies as f64 / 600.0;
+        assert_near(model.coefficients()[[0, 0]], share, 1e-12, "its weight");
+        let spread = model.coefficients().slice(s![1.., ..]).to_owned();
+        assert_all_near(&spread, &(&rest.coefficients() * (1.0 - share)), 1e-3, "the others");
+    }
+}

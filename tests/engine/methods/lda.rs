@@ -2,7 +2,7 @@
 
 use ndarray::Axis;
 
-use super::{accuracy, assert_warns, matrix, numbers, references};
+use super::{accuracy, matrix, numbers, references};
 use crate::support::*;
 
 #[test]
@@ -63,7 +63,6 @@ fn singular_and_oversized_problems_are_explained() {
 
     let set = Set::blobs(100, 2, 2, 22);
     assert_refused(set.try_fit("kernel-lda regularization=1e-30"), &["singular", "raise"]);
-    assert_refused(set.try_fit("kernel-lda max-seconds=1e-300"), &["max-seconds", "basis"]);
     let large = Set::blobs(16_001, 2, 2, 23);
     assert_refused(large.try_fit("kernel-lda"), &["memory", "option basis"]);
     assert!(large.fit("kernel-lda basis=20").report().converged);

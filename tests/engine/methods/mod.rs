@@ -47,11 +47,6 @@ fn accuracy(model: &Model, set: &Set) -> f64 {
 }
 
 #[track_caller]
-fn assert_warns(model: &Model, words: &str) {
-    let warnings = &model.report().warnings;
-    assert!(warnings.iter().any(|warning| warning.contains(words)), "{warnings:?} lack `{words}`");
-}
-
 #[test]
 fn every_form_of_rows_and_kernel_gives_the_same_model() {
     let set = Set::blobs(90, 6, 3, 1).thinned(0.6);

@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, Axis, s};
 
-use super::{assert_warns, matrix, numbers, references};
+use super::{matrix, numbers, references};
 use crate::support::*;
 
 /// A training set and a test set. The waves are enough rows for single precision.

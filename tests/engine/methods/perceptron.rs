@@ -3,7 +3,7 @@
 use ndarray::{Array2, Axis};
 use rand::seq::SliceRandom;
 
-use super::{accuracy, assert_warns};
+use super::accuracy;
 use crate::formulas::rbf_gram;
 use crate::support::*;
 
