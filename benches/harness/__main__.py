@@ -72,7 +72,10 @@ def _arguments(suites: Mapping[str, Suite]) -> Namespace:
 
 def _notes(bench: Bench) -> Iterator[str]:
     for name in sorted(bench.left_out):
-        yield f"{name} is left out: give `--public` a folder with {name}.train and {name}.test."
+        if name == "sentences":
+            yield f"{name} is left out, as the model that embeds them could not be downloaded."
+        else:
+            yield f"{name} is left out: give `--public` a folder with {name}.train and {name}.test."
     for subject, result in bench.results.items():
         who = f"{subject.program} on {subject.data} (`{subject.settings}`)"
         if result.error is not None:

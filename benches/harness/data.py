@@ -1,5 +1,6 @@
 """The data sets: the problem posed on each, and its files and arrays."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,20 +17,26 @@ THREADS = 2
 
 @dataclass(frozen=True)
 class Problem:
-    """`epsilon-svr` given an epsilon, else `c-svc`. The kernel is RBF, or with no gamma linear."""
+    """`epsilon-svr` given an epsilon, else `c-svc`.
+
+    The kernel is linear with no gamma, `(gamma x·z + 1)^degree` with a degree, and else RBF.
+    """
 
     cost: float
     gamma: float | None
     epsilon: float | None = None
+    degree: int | None = None
 
     def __str__(self) -> str:
         tube = "" if self.epsilon is None else f", epsilon {self.epsilon}"
         kernel = "linear" if self.gamma is None else f"gamma {self.gamma}"
+        kernel += f", degree {self.degree}" if self.degree else ""
         return f"C {self.cost}, {kernel}{tube}"
 
     @property
     def libsvm_flags(self) -> str:
         kernel = "-t 0" if self.gamma is None else f"-g {self.gamma}"
+        kernel += f" -t 1 -r 1 -d {self.degree}" if self.degree else ""
         tube = "" if self.epsilon is None else f" -s 3 -p {self.epsilon}"
         return f"-q -c {self.cost} {kernel} -e {TOLERANCE} -m {CACHE_MB}{tube}"
 
@@ -48,6 +55,18 @@ PROBLEMS = {
 }
 TEN_SETS = tuple(PROBLEMS)
 PROBLEMS |= {
+    "embed-20k": Problem(10, 1),
+    "embed-binary": Problem(10, 1),
+    "embed-poly": Problem(10, 1, degree=3),
+    "shirt-standard": Problem(10, 1 / 784),
+    "sentences": Problem(2, 1),
+    "noisy-50k": Problem(1, 1 / 18),
+}
+SIXTEEN_SETS = tuple(PROBLEMS)
+REAL_VALUED_SETS = SIXTEEN_SETS[len(TEN_SETS) :]
+PROBLEMS |= {
+    "noisy-200k": Problem(1, 1 / 18),
+    "noisy-1m": Problem(1, 1 / 18),
     "fashion-60k": Problem(10, 0.01),
     "rare-events": Problem(10, 0.5),
     "large-c": Problem(10_000, 0.5),
@@ -79,7 +98,7 @@ class DataSet:
         return self.folder / f"{self.name}.npz"
 
     def prepare(self, public: Path | None) -> bool:
-        """Make whatever is missing or stale. False for a public set that is not to be had."""
+        """Make whatever is missing or stale. False for a set that is not to be had."""
         # Imported here to keep scikit-learn and pandas out of the peers' peak memory.
         from sklearn.datasets import load_svmlight_files
 
@@ -89,7 +108,8 @@ class DataSet:
         if not all(map(Path.exists, files)):
             self.folder.mkdir(parents=True, exist_ok=True)
             if self.name in sources.RECIPES:
-                sources.build(self.name, self.folder)
+                with suppress(sources.UnavailableError):
+                    sources.build(self.name, self.folder)
             elif public:
                 sources.copy_public(self.name, public, self.folder)
         if not all(map(Path.exists, files)):

@@ -14,7 +14,8 @@ from .scores import log_loss
 
 def options_for(problem: Problem) -> tuple[str, ...]:
     kernel = ("--kernel", "linear") if problem.gamma is None else ("--gamma", str(problem.gamma))
-    options = ("-C", str(problem.cost), *kernel)
+    power = ("--kernel", "polynomial", "--coef0", "1", "--degree", str(problem.degree))
+    options = ("-C", str(problem.cost), *kernel, *(power if problem.degree else ()))
     if problem.epsilon is None:
         return options
     return (*options, "--machine", "epsilon-svr", "--epsilon", str(problem.epsilon))

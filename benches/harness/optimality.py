@@ -24,7 +24,7 @@ def _squared_norms(x: sparse.csr_matrix) -> Array:
 
 
 def _kernel_blocks(
-    x: sparse.csr_matrix, vectors: sparse.csr_matrix, gamma: float | None
+    x: sparse.csr_matrix, vectors: sparse.csr_matrix, problem: Problem
 ) -> Iterator[Array]:
     """The kernel's values with `vectors`, for the rows of `x` a block at a time."""
     is_dense = vectors.nnz > 0.01 * np.prod(vectors.shape)
@@ -32,7 +32,9 @@ def _kernel_blocks(
     for start in range(0, x.shape[0], BLOCK_ROWS):
         rows = x[start : start + BLOCK_ROWS]
         values = rows.toarray() @ columns if is_dense else (rows @ columns).toarray()
-        if gamma is not None:
+        if (gamma := problem.gamma) is not None and problem.degree:
+            values = (gamma * values + 1) ** problem.degree
+        elif gamma is not None:
             values *= 2 * gamma
             values -= gamma * _squared_norms(rows)[:, None]
             values -= gamma * norms
@@ -41,7 +43,7 @@ def _kernel_blocks(
 
 
 def _scores(x: sparse.csr_matrix, vectors: sparse.csr_matrix, b: Array, problem: Problem) -> Array:
-    return np.concatenate([block @ b for block in _kernel_blocks(x, vectors, problem.gamma)])
+    return np.concatenate([block @ b for block in _kernel_blocks(x, vectors, problem)])
 
 
 def dual_objective(

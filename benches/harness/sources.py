@@ -7,7 +7,7 @@ dataset-fashion-mnist and fortunes. Those that Debian lacks come from a folder o
 import gzip
 import lzma
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -24,6 +24,8 @@ MLBENCH = Path("/usr/lib/R/site-library/mlbench/data")
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 FORTUNES = Path("/usr/share/games/fortunes")
 TOPICS = "art computers cookie definitions men-women people politics science songs-poems work"
+SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"
+SENTENCE_FILES = ("onnx/model.onnx", "tokenizer.json")
 
 # The names under which a public set's two parts are distributed.
 PUBLIC_ENDINGS = {"train": (".train", ""), "test": (".test", ".t")}
@@ -31,6 +33,10 @@ PUBLIC_ENDINGS = {"train": (".train", ""), "test": (".test", ".t")}
 Array = NDArray[Any]
 Rows = tuple[Array, Array]
 Split = tuple[Rows, Rows]
+
+
+class UnavailableError(Exception):
+    """A set needs something that is not to be had."""
 
 
 def _split(x: Array, y: Array, n_train: int) -> Split:
@@ -56,29 +62,85 @@ def _letter_binary() -> Split:
     return _scaled(x, np.where(y <= 13, 1, -1), 15_000)
 
 
-def _fashion(n_train: int, against_the_rest: int | None = None) -> Split:
+def _images(prefix: str, rows: int) -> Rows:
     def read(name: str, header: int) -> Array:
         return np.frombuffer(gzip.decompress((FASHION / name).read_bytes()), np.uint8, -1, header)
 
-    def part(prefix: str, rows: int) -> Rows:
-        x = read(f"{prefix}-images-idx3-ubyte.gz", 16).reshape(-1, 784)[:rows] / 255
-        y = read(f"{prefix}-labels-idx1-ubyte.gz", 8)[:rows]
-        return x, y if against_the_rest is None else np.where(y == against_the_rest, 1, -1)
+    x = read(f"{prefix}-images-idx3-ubyte.gz", 16).reshape(-1, 784)[:rows] / 255
+    return x, read(f"{prefix}-labels-idx1-ubyte.gz", 8)[:rows]
 
-    return part("train", n_train), part("t10k", 10_000)
+
+def _fashion(
+    n_train: int, positive: Sequence[int] = (), transform: Callable[[Array], Array] = lambda x: x
+) -> Split:
+    """All ten classes, or the `positive` ones against the rest."""
+    parts = _images("train", n_train), _images("t10k", 10_000)
+    x, y = (np.concatenate(both) for both in zip(*parts, strict=True))
+    return _split(transform(x), np.where(np.isin(y, positive), 1, -1) if positive else y, n_train)
+
+
+def _embedded(x: Array) -> Array:
+    """Unit vectors of 512 real numbers, from one random layer."""
+    layer = np.random.default_rng(0).standard_normal((x.shape[1], 512))
+    return np.asarray(normalize(np.tanh((x - x.mean(0)) @ layer / 8)))
+
+
+def _standardised(x: Array) -> Array:
+    training = x[:-10_000]
+    return np.asarray((x - training.mean(0)) / training.std(0).clip(1e-3))
+
+
+def _sentences() -> Split:
+    """Quotations as all-MiniLM-L6-v2 embeds them, by the half of the alphabet that has their file."""
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+
+    try:
+        files = [hf_hub_download(SENTENCE_MODEL, name) for name in SENTENCE_FILES]
+    except OSError as error:
+        raise UnavailableError(f"{SENTENCE_MODEL} cannot be downloaded") from error
+    network, tokenizer = onnxruntime.InferenceSession(files[0]), Tokenizer.from_file(files[1])
+    tokenizer.no_padding()
+
+    def embed(text: str) -> Array:
+        ids = np.array([tokenizer.encode(text).ids[:48]])
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        return np.asarray(network.run(None, inputs)[0][0].mean(0))
+
+    topics = sorted(path for path in FORTUNES.iterdir() if not path.suffix and path.is_file())
+    texts, numbers = _quotations(topics)
+    x, y = normalize([embed(text) for text in texts]), np.array([topic.name < "n" for topic in topics])
+    signs = np.where(y[numbers], 1, -1)
+    return (x[:12_000], signs[:12_000]), (x[-3_000:], signs[-3_000:])
+
+
+def _noisy(n_train: int) -> Split:
+    """18 normal columns, and labels so noisy that half the rows are support vectors."""
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((n_train + 20_000, 18))
+    rule = x[:, 0] * x[:, 1] + np.sin(2 * x[:, 2]) + (x[:, 3] ** 2 - 1) / 2 + 0.7 * x[:, 4]
+    rule += 0.3 * x[:, 5:10].sum(1) + rng.standard_normal(len(x))
+    return _split(x, np.where(rule > 0, 1, -1), n_train)
+
+
+def _quotations(topics: Sequence[Path]) -> tuple[Sequence[str], Array]:
+    """The texts in some files, shuffled, and the number of each one's file."""
+    quotations = [
+        (text, number)
+        for number, topic in enumerate(topics)
+        for text in topic.read_text("utf-8", errors="replace").split("\n%\n")
+        if text.strip()
+    ]
+    order = np.random.default_rng(0).permutation(len(quotations))
+    texts, numbers = zip(*(quotations[i] for i in order), strict=True)
+    return texts, np.array(numbers)
 
 
 def _fortunes() -> Split:
     """Tf-idf of short quotations, labelled by the file that holds them."""
-    quotations = [
-        (text, label)
-        for label, topic in enumerate(TOPICS.split(), 1)
-        for text in (FORTUNES / topic).read_text("utf-8", errors="replace").split("\n%\n")
-        if text.strip()
-    ]
-    order = np.random.default_rng(0).permutation(len(quotations))
-    texts, labels = zip(*(quotations[i] for i in order), strict=True)
-    return _split(TfidfVectorizer().fit_transform(texts), np.array(labels), 6_500)
+    texts, numbers = _quotations([FORTUNES / topic for topic in TOPICS.split()])
+    return _split(TfidfVectorizer().fit_transform(texts), numbers + 1, 6_500)
 
 
 def _friedman() -> Split:
@@ -126,8 +188,16 @@ RECIPES: dict[str, Callable[[], Split]] = {
     "fortunes": _fortunes,
     "fashion-10k": partial(_fashion, 10_000),
     "fashion-60k": partial(_fashion, 60_000),
-    "shirt-20k": partial(_fashion, 20_000, against_the_rest=6),
+    "shirt-20k": partial(_fashion, 20_000, [6]),
     "friedman": _friedman,
+    "embed-20k": partial(_fashion, 20_000, (), _embedded),
+    "embed-binary": partial(_fashion, 30_000, [0, 2, 4], _embedded),
+    "embed-poly": partial(_fashion, 30_000, [0, 2, 4], _embedded),
+    "shirt-standard": partial(_fashion, 20_000, [6], _standardised),
+    "sentences": _sentences,
+    "noisy-50k": partial(_noisy, 50_000),
+    "noisy-200k": partial(_noisy, 200_000),
+    "noisy-1m": partial(_noisy, 1_000_000),
     "rare-events": _rare_events,
     "large-c": _large_c,
     "fortunes-linear": _fortunes,

@@ -6,9 +6,10 @@
 use std::f64::consts::LN_2;
 use std::fmt::Debug;
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
+use std::sync::LazyLock;
 
 use bytemuck::Pod;
-use pulp::Simd;
+use pulp::{Arch, Simd};
 
 /// Every SIMD loop may assume that a row is padded to a multiple of this many numbers: four of the
 /// widest vectors.
@@ -278,13 +279,39 @@ macro_rules! operators {
 
 operators!(Add add, Sub sub, Mul mul, Div div);
 
-/// The widest instruction set that this processor has, unless a test has chosen another.
-pub fn level() -> pulp::Arch {
+/// The environment variable that caps the instruction set.
+pub const CAP: &str = "MERCER_MAX_ISA";
+
+/// Refuses a [`CAP`] that names no instruction set.
+pub fn check_cap() -> crate::Result<()> {
+    capped().map(drop).map_err(|given| {
+        crate::Error::InvalidOption(format!(
+            "{CAP} is `{given}`, but must be scalar, avx2 or avx512"
+        ))
+    })
+}
+
+/// The widest instruction set that this processor has within the [`CAP`], which is read once.
+fn capped() -> Result<Arch, &'static str> {
+    static LEVEL: LazyLock<Result<Arch, String>> = LazyLock::new(|| {
+        match &*std::env::var_os(CAP).unwrap_or_default().to_string_lossy().to_lowercase() {
+            "scalar" => Ok(Arch::Scalar),
+            #[cfg(target_arch = "x86_64")]
+            "avx2" => Ok(pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3)),
+            name if ["", "avx2", "avx512"].contains(&name) => Ok(Arch::new()),
+            other => Err(other.to_owned()),
+        }
+    });
+    LEVEL.as_ref().copied().map_err(String::as_str)
+}
+
+/// The instruction set to use, unless a test has chosen another.
+pub fn level() -> Arch {
     #[cfg(test)]
     if let Some(level) = CHOSEN_LEVEL.get() {
         return level;
     }
-    pulp::Arch::new()
+    capped().unwrap_or(Arch::Scalar)
 }
 
 #[cfg(test)]

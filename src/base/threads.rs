@@ -14,7 +14,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::base::error::ensure;
 use crate::base::profile::Phase;
 use crate::base::progress::{Monitor, Observer};
-use crate::base::{memory, system};
+use crate::base::{memory, simd, system};
 use crate::{Error, Result};
 
 /// Work is estimated in multiply-adds; a core does about 50,000 of them in a microsecond.
@@ -82,6 +82,7 @@ impl Pool<'_> {
         observer: Option<Observer<'_>>,
         mut job: impl FnMut(Pool<'_>) -> Result<R>,
     ) -> Result<R> {
+        simd::check_cap()?;
         let monitor = Monitor::start();
         let observer = RefCell::new((observer, SECONDS_BETWEEN_REPORTS));
         let report = || {

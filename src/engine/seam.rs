@@ -19,6 +19,12 @@ use crate::engine::policy::Policy;
 pub trait Engine: Sync {
     fn policy(&self) -> &Policy;
 
+    /// Hears that matrices will be of two classes each, which have these `members`. Returns how many of
+    /// the cache's `bytes` it takes for values that they can share.
+    fn expect_pairs(&self, _members: &[Vec<usize>], _bytes: usize) -> Result<usize> {
+        Ok(0)
+    }
+
     /// The kernel matrix among `rows`, which may keep values in `cache`.
     fn matrix<'m>(
         &'m self,

@@ -95,7 +95,8 @@ impl Classifier<'_> {
             None => {
                 let (problem, mut memory) =
                     (AllInOne::new(training, labelled)?, CacheMemory::default());
-                let mut solver = training.solver(&training.rows, &mut memory, 1)?;
+                let mut solver =
+                    training.solver(&training.rows, &mut memory, training.cache_bytes)?;
                 let (mut task, state) =
                     self.solve(&problem, Part::Whole, (&mut solver, &training.rows), 1.0, pool)?;
                 let tied_share = problem.ties(training, &state, &mut task.0);

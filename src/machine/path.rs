@@ -239,7 +239,14 @@ impl RisingCosts<'_> {
         let (rows, mut memory) = (&self.training.rows, CacheMemory::default());
         self.solve(
             problem,
-            (&mut self.training.solver(rows, &mut memory, sharers)?, rows),
+            (
+                &mut self.training.solver(
+                    rows,
+                    &mut memory,
+                    self.training.cache_bytes / sharers,
+                )?,
+                rows,
+            ),
             weights,
             1.0,
             pool,

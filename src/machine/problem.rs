@@ -31,7 +31,7 @@ impl Training<'_> {
     /// Solves a fit's only problem, which is over all the rows.
     pub fn solve_alone(&self, problem: &impl Problem, pool: Pool<'_>) -> Result<Solution> {
         let (mut memory, goal) = (CacheMemory::default(), self.goal(self.rows.len(), 1.0));
-        let mut solver = self.solver(&self.rows, &mut memory, 1)?;
+        let mut solver = self.solver(&self.rows, &mut memory, self.cache_bytes)?;
         let weights = memory::collect(self.rows.iter().map(|&row| self.weights[row]))?;
         let dual = problem.dual(&weights)?;
         let mut state = self.begin(dual, Part::Whole, (&mut solver, &self.rows), goal, pool)?;

@@ -68,9 +68,10 @@ impl Reduction {
         if self == Self::OneVsAll {
             // The problems have the same rows, so they take turns with one cache if their order is the same.
             let (mut memory, mut rows) = (CacheMemory::default(), memory::copied(&training.rows)?);
-            let (share, sharers) = (1.0 / count as f64, pool.threads().min(concurrent));
+            let (share, bytes) =
+                (1.0 / count as f64, training.cache_bytes / pool.threads().min(concurrent));
             if training.settings.machine() != Machine::NuSvc {
-                let mut solver = training.solver(&rows, &mut memory, sharers)?;
+                let mut solver = training.solver(&rows, &mut memory, bytes)?;
                 let learn = |positive| {
                     learner(
                         &mut solver,
@@ -83,7 +84,7 @@ impl Reduction {
             return memory::try_collect((0..count).map(|positive| {
                 rows.sort_unstable_by_key(|&row| (class_of[row] == positive, row));
                 learner(
-                    &mut training.solver(&rows, &mut memory, sharers)?,
+                    &mut training.solver(&rows, &mut memory, bytes)?,
                     Binary { rows: &rows, positive, index: positive, share },
                     pool,
                 )
@@ -98,6 +99,10 @@ impl Reduction {
         let least_work = |&(_, pair): &_| size(pair) * size(pair).min(1000) * (policy.cost + 100);
         let work: Work = if policy.is_concurrent { order.iter().map(least_work).sum() } else { 0 };
         let sharers = pool.threads().min(concurrent * if work == 0 { 1 } else { order.len() });
+        let fits = pool.threads().min(concurrent);
+        let shared =
+            training.ladder.engines[0].expect_pairs(members, training.cache_bytes / fits)?;
+        let bytes = (training.cache_bytes - fits * shared) / sharers;
         let mut results =
             pool.map(order.into_iter(), work, |pool, memory, (index, (first, positive))| {
                 let rows = memory::concat([&members[first], &members[positive]])?;
@@ -107,7 +112,7 @@ impl Reduction {
                     index,
                     share: rows.len() as f64 / total as f64,
                 };
-                Ok((index, learner(&mut training.solver(&rows, memory, sharers)?, binary, pool)?))
+                Ok((index, learner(&mut training.solver(&rows, memory, bytes)?, binary, pool)?))
             })?;
         results.sort_unstable_by_key(|&(index, _)| index);
         memory::collect(results.into_iter().map(|(_, result)| result))

@@ -25,7 +25,7 @@ const GRACE: f64 = 0.1;
 const OVERRUN: f64 = 0.1;
 
 /// The largest sample is planned to take this share of the time that is left, as forecasts err.
-const CAUTION: f64 = 0.85;
+const CAUTION: f64 = 0.9;
 
 /// Less time than this says little about how time grows with the rows.
 const MEASURABLE: f64 = 0.003;
@@ -82,7 +82,8 @@ pub fn fit(
             // A sample may be degenerate where the whole is not.
             Err(Error::InvalidOption(_) | Error::InvalidData(_) | Error::Numerical(_))
                 if stage.is_some() => {}
-            Err(Error::Limit(_)) if best.is_some() && now >= limit => {}
+            // Time ran out, or with little of it left, the rows became too many for this machine.
+            Err(error @ Error::Limit(_)) if now >= limit / 2.0 => return best.ok_or(error),
             Err(error) => return Err(error),
         }
         if let Some(model) = best.take_if(|_| stage.is_none() || now >= limit) {
@@ -144,7 +145,7 @@ impl Forecast {
         let (rows, seconds) = (rows as f64, seconds.max(1e-6));
         let exponent = match self.seconds > MEASURABLE {
             true => ((seconds / self.seconds).ln() / (rows / self.rows).ln() + STEEPENING)
-                .clamp(1.5, 3.0),
+                .clamp(1.2, 3.0),
             false => 2.0,
         };
         *self = Self { rows, seconds, exponent };
@@ -159,8 +160,8 @@ impl Forecast {
         }
         // The last two samples are solved loosely, which costs less accuracy than fewer rows would.
         let (growth, is_loose) = match (CAUTION * left / self.seconds).powf(self.exponent.recip()) {
-            10.0.. => (4.0, is_loose),
-            reach @ 4.0.. if reach < whole => (reach / 2.5, true),
+            12.0.. => (4.0, is_loose),
+            reach @ 4.5.. if reach < whole => (reach / 2.5, true),
             reach if reach >= whole.min(1.1) => (reach, true),
             _ => return None,
         };

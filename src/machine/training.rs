@@ -21,8 +21,15 @@ use crate::{Examples, Kernel, Machine, Result};
 /// By default a problem may take this many iterations a row, and at least so many in all.
 const DEFAULT_ITERATIONS: (u64, u64) = (1000, 10_000_000);
 
-/// A loose solve stops at this violation, which hardly shows in its predictions.
-const LOOSE_TOLERANCE: f64 = 0.1;
+/// The violation at which a loose solve of `machine` stops, which hardly shows in its predictions.
+fn loose_tolerance(machine: Machine) -> f64 {
+    match machine {
+        // They start at 2, and the all-in-one machines at 1.
+        Machine::CSvc | Machine::L2Svc => 1.0,
+        Machine::CrammerSinger | Machine::WestonWatkins | Machine::LeeLinWahba => 0.3,
+        _ => 0.1,
+    }
+}
 
 /// A sample's problem may take this many iterations a row, so that a hard one leaves time for the others.
 const SAMPLE_ITERATIONS: u64 = 100;
@@ -151,20 +158,14 @@ impl<'a> Training<'a> {
         self.ladder.inspection.magnitude
     }
 
-    /// A solver over `rows`, which is one of `sharers` that run at once.
+    /// A solver over `rows`, with a cache of at most `cache_bytes`.
     pub fn solver<'s>(
         &'s self,
         rows: &[usize],
         memory: &'s mut CacheMemory,
-        sharers: usize,
+        cache_bytes: usize,
     ) -> Result<Solver<'s>> {
-        Solver::new(
-            &self.ladder,
-            rows,
-            memory,
-            self.cache_bytes / sharers,
-            self.params.checkpoint.as_deref(),
-        )
+        Solver::new(&self.ladder, rows, memory, cache_bytes, self.params.checkpoint.as_deref())
     }
 
     /// The goal of a problem over so many `rows`, which is this `share` of the fit.
@@ -177,7 +178,7 @@ impl<'a> Training<'a> {
             tolerance: self
                 .settings
                 .get(options::TOLERANCE)
-                .max(f64::from(is_loose) * LOOSE_TOLERANCE),
+                .max(f64::from(is_loose) * loose_tolerance(self.settings.machine())),
             max_iterations: iterations.min(most),
             max_seconds: self.max_seconds,
             shrinking: self.settings.get(options::SHRINKING),

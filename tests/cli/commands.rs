@@ -302,3 +302,20 @@ fn train_starts_from_an_earlier_model() {
     shell.run("mercer export m -o old");
     shell.refuse("mercer train all -o n --start old", 2, &["LIBSVM"]);
 }
+
+#[test]
+fn the_instruction_set_can_be_capped() {
+    let shell = Shell::new();
+    let row = |row: usize| {
+        let values =
+            (1..70).map(|column| format!(" {column}:{}", (row * row + column) * column % 251));
+        format!("{}{}\n", row % 3, String::from_iter(values))
+    };
+    shell.write("rows", String::from_iter((0..400).map(row)));
+    let labels = ["scalar", "avx2", "AVX512"].map(|cap| {
+        let mercer = format!("MERCER_MAX_ISA={cap} mercer");
+        shell.run(&format!("{mercer} train rows -o m >/dev/null && {mercer} predict m rows")).out
+    });
+    assert!(labels[0].len() >= 800 && labels.iter().all(|all| *all == labels[0]));
+    assert!(shell.try_run("MERCER_MAX_ISA=sse9 mercer train rows -o m").err.contains("`sse9`"));
+}

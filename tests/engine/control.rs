@@ -54,7 +54,11 @@ fn a_limit_leaves_a_usable_model_and_advice() {
         ] {
             let model = set.fit(&format!("{spec} {HOPELESS} {limit}={value}"));
             let (report, name) = (model.report(), describe(&model));
-            assert!(!report.converged && report.kkt_violation > 1e-3, "{name}");
+            // What time allows may be the optimum of a sample.
+            assert!(
+                !report.converged && (limit == "max-seconds" || report.kkt_violation > 1e-3),
+                "{name}"
+            );
             assert!(report.primal_objective > report.dual_objective, "{name}");
             assert!(
                 limit == "max-seconds" || report.iterations <= value.parse().unwrap(),

@@ -6,12 +6,12 @@ use crate::formulas::Formula::{self, *};
 use crate::functions::Functions;
 use crate::hard_data::{Sample, Shape};
 use crate::kkt;
-use crate::support::{Form, params, rng};
+use crate::support::{Form, Set, params, rng};
 
 const MACHINES: [&str; 7] = [
     "c-svc C=10",
     "l2-svc multiclass=one-vs-all",
-    "nu-svc nu=0.3",
+    "nu-svc nu=0.55",
     "one-class nu=0.2",
     "epsilon-svr C=3",
     "nu-svr cache-mb=0.2",
@@ -36,7 +36,7 @@ fn verify(overrides: Overrides, rows: usize, turn: usize) {
     for (at, (shape, columns, form, formula)) in problems().into_iter().enumerate() {
         let spec = MACHINES[(at + turn) % MACHINES.len()];
         let params = params(spec).kernel(formula.kernel()).with_overrides(overrides);
-        let classes = if params.machine().is_classifier() { 2 + turn % 2 } else { 0 };
+        let classes = if params.machine().is_classifier() { 3 - turn / 2 % 2 } else { 0 };
         let Sample { set, new } =
             shape.sample((rows, columns), classes, 0.05, &mut rng(turn as u64));
         let model = set.fit_on(&params, &form.of(&set.x)).unwrap().with_overrides(overrides);
@@ -70,6 +70,7 @@ fn a_policy_changes_how_soon_a_fit_ends_and_never_where() {
         |policy| {
             miniature(policy);
             (policy.is_costly, policy.gathers, policy.shrinking_shares) = (true, true, [0.9; 2]);
+            policy.coarse_bounds = [0.0; 2];
         },
         |policy| {
             miniature(policy);
@@ -78,6 +79,7 @@ fn a_policy_changes_how_soon_a_fit_ends_and_never_where() {
         |policy| {
             miniature(policy);
             (policy.shrinking_period, policy.shrinking_shares) = (1, [0.99; 2]);
+            (policy.is_costly, policy.coarse_bounds) = (true, [1e9; 2]);
         },
         |policy| (policy.small_rows, policy.shared_rows, policy.whole_rows) = (8, 1000, 1000),
         |policy| (policy.small_rows, policy.whole_rows, policy.hard_iterations) = (8, 16, 0.01),
@@ -95,5 +97,18 @@ fn a_policy_changes_how_soon_a_fit_ends_and_never_where() {
     ];
     for (turn, policy) in policies.into_iter().enumerate() {
         verify(Overrides { policy: Some(policy), ..Overrides::default() }, 240, turn);
+    }
+}
+
+#[test]
+fn pairs_that_share_values_give_the_bits_of_those_that_do_not() {
+    let set = Set::blobs(1500, 80, 4, 7);
+    let fit = |policy: fn(&mut Policy), options: &str| {
+        let overrides = Overrides { policy: Some(policy), ..Overrides::default() };
+        let params = params(&format!("c-svc C=10 {options}")).with_overrides(overrides);
+        set.fit_on(&params, &set.data()).unwrap().coefficients().to_owned()
+    };
+    for options in ["threads=2", "threads=1 cache-mb=1"] {
+        assert_eq!(fit(|_| (), options), fit(|policy| policy.shared_rows = 1000, options));
     }
 }

@@ -18,7 +18,9 @@ def measure(job: Job) -> Outcome:
     if job.dense:
         x, test = x.toarray(), test.toarray()
     y = data.labels("train").astype(np.float32)
-    settings = {"C": problem.cost, "gamma": problem.gamma, "tol": TOLERANCE}
+    settings: dict[str, object] = {"C": problem.cost, "gamma": problem.gamma, "tol": TOLERANCE}
+    if problem.degree:
+        settings |= {"kernel": "poly", "coef0": 1, "degree": problem.degree}
     settings |= {"cache_size": CACHE_MB, "n_jobs": THREADS}
 
     def fit(x: Any, y: Any) -> Any:

@@ -1,16 +1,20 @@
-"""`c-svc` and `epsilon-svr` on the ten sets, beside LIBSVM and oneDAL."""
+"""`c-svc` and `epsilon-svr` on the sixteen sets, beside LIBSVM and oneDAL."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 from .. import mercer
 from ..bench import Bench
 from ..comparison import Contest, compare
-from ..data import CLASSIFICATION_SETS, PROBLEMS, TEN_SETS, DataSet
+from ..data import PROBLEMS, REAL_VALUED_SETS, SIXTEEN_SETS, TEN_SETS, DataSet
 from ..measure import Result
 from ..report import figure, ratio, seconds, table, times
 from . import Suite
 
-MEANS = {"Geometric mean, classification": CLASSIFICATION_SETS, "Geometric mean, all": TEN_SETS}
+MEANS = {
+    "Geometric mean, the first ten": TEN_SETS,
+    "Geometric mean, the six real-valued": REAL_VALUED_SETS,
+    "Geometric mean, all": SIXTEEN_SETS,
+}
 
 
 def _effort(bench: Bench, contest: Contest) -> tuple[list[str], Result]:
@@ -57,18 +61,22 @@ def _phases(profiles: Mapping[str, Result]) -> str:
     )
 
 
-def run(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:
-    contests = [Contest.of(bench, data, [bench.libsvm, bench.onedal]) for data in sets]
-    yield from compare(["LIBSVM", "oneDAL"], contests, MEANS)
-    efforts = [_effort(bench, contest) for contest in contests]
+def efforts(bench: Bench, contests: Sequence[Contest]) -> Iterator[str]:
+    found = [_effort(bench, contest) for contest in contests]
     yield table(
         "Mercer's fit in seconds, beside the floor: one pass of training rows by support "
         "vectors, timed as its prediction of those rows. Passes are the kernel values that the fit "
         "computed, over those in one pass.",
         ["Set", "Fit", "Fastest peer / fit", "Floor", "Fit / floor", "Passes"],
-        [cells for cells, _ in efforts],
+        [cells for cells, _ in found],
     )
-    yield _phases({cells[0]: profile for cells, profile in efforts})
+    yield _phases({cells[0]: profile for cells, profile in found})
 
 
-SUITE = Suite("SVMs beside LIBSVM and oneDAL", TEN_SETS, run)
+def run(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:
+    contests = [Contest.of(bench, data, [bench.libsvm, bench.onedal]) for data in sets]
+    yield from compare(["LIBSVM", "oneDAL"], contests, MEANS)
+    yield from efforts(bench, contests)
+
+
+SUITE = Suite("SVMs beside LIBSVM and oneDAL", SIXTEEN_SETS, run)

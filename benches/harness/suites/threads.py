@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ..bench import Bench
-from ..data import PROBLEMS, TEN_SETS, DataSet
+from ..data import PROBLEMS, SIXTEEN_SETS, DataSet
 from ..measure import Result
 from ..mercer import options_for
 from ..report import ratio, seconds, table, times
@@ -31,4 +31,4 @@ def run(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:
     )
 
 
-SUITE = Suite("One thread and two", TEN_SETS, run)
+SUITE = Suite("One thread and two", SIXTEEN_SETS, run)

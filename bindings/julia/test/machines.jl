@@ -3,9 +3,10 @@
     for machine in Mercer.machines()
         task = Mercer.task(machine)
         labels = task == :classification ? y : task == :regression ? targets : nothing
-        # The classes overlap, so the perceptron goes on making mistakes, and warns.
+        # With one sample in two classes, the perceptron goes on making mistakes, and warns.
         converges = machine != :perceptron
-        model = converges ? fit(X, labels; machine) : @test_logs (:warn,) fit(X, labels; machine)
+        model = converges ? fit(X, labels; machine) :
+                @test_logs (:warn,) fit([X X[:, 1]], [y; mod1(y[1] + 1, 3)]; machine)
         @test Mercer.machine(model) == machine
         @test Mercer.report(model).converged == converges
         task == :classification && @test count(predict(model, X_new) .== y_new) > 40

@@ -4,17 +4,20 @@
 //! aside it narrows the matrix. The narrow one packs its own rows together, takes over the cache's
 //! spare memory, and copies from wider rows instead of computing them again.
 
+use std::sync::Arc;
+
 use ndarray::{ArrayViewMut2, Axis};
 
 use crate::Result;
 use crate::base::memory;
 use crate::base::ranges::pieces;
 use crate::base::simd::PADDING;
-use crate::base::threads::{Pool, Work};
+use crate::base::threads::{Pool, Work, lock};
 use crate::engine::block::{AnyBlock, Block, Element};
 use crate::engine::bound::RowError;
 use crate::engine::seam::{Combination, Matrix, Narrowed};
 use crate::engine::tiled::cache::Cache;
+use crate::engine::tiled::classes::SharedClasses;
 use crate::engine::tiled::gather::{CachedRows, copy_cached};
 use crate::engine::tiled::prepared::Tiled;
 use crate::engine::tiled::product::{BATCH_ROWS, Panel, Products, task_width};
@@ -34,6 +37,8 @@ pub struct Gram<'m, K: Tiler> {
     held: Option<Vec<usize>>,
     /// The columns, packed when first needed.
     panel: Option<Panel<K>>,
+    /// The classes that the rows are, if they are a pair that shares values with others.
+    pair: Option<(Arc<SharedClasses<K>>, [usize; 2])>,
     /// The columns' errors, found when first needed.
     errors: Vec<RowError>,
     /// What coarse bounds have added to a typical row's so far.
@@ -55,12 +60,15 @@ impl<'m, K: Tiler> Gram<'m, K> {
         let held = rows.iter().copied().filter(|&row| engine.store.holds(row));
         let held = (!engine.store.is_whole()).then(|| memory::collect(held)).transpose()?;
         let cache = Cache::new(cache, [rows.len(), held.as_ref().unwrap_or(&rows).len()])?;
+        let classes = lock(&engine.classes).clone();
+        let pair = classes.and_then(|classes| classes.pair_of(&rows).map(|pair| (classes, pair)));
         let (errors, coarseness, members, block, wider) = Default::default();
         Ok(Self {
             engine,
             rows,
             held,
             panel: None,
+            pair,
             errors,
             coarseness,
             members,
@@ -96,6 +104,9 @@ impl<'m, K: Tiler> Gram<'m, K> {
         let (missing, mut lines) = copy_cached(&self.wider, missing, lines, pool)?;
         if missing.is_empty() {
             return Ok(());
+        }
+        if let Some((classes, pair)) = &self.pair {
+            return classes.fill((&engine.tiler, engine.store), *pair, &missing, &mut lines, pool);
         }
         let sources = Vec::from_iter(missing.iter().map(|&at| engine.store.row(self.rows[at])));
         engine.tiler.fill_rows(

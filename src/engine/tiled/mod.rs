@@ -3,6 +3,7 @@
 //! Such an engine need only be a [`Tiler`].
 
 mod cache;
+mod classes;
 mod engine;
 mod gather;
 mod gram;

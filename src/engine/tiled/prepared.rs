@@ -1,6 +1,6 @@
 //! A tiler together with its rows, and what all of a fit's problems share of them.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use ndarray::Array2;
 
@@ -11,6 +11,7 @@ use crate::data::scaling::Scaling;
 use crate::engine::bound::RowError;
 use crate::engine::policy::Policy;
 use crate::engine::reference::{Reference, Store};
+use crate::engine::tiled::classes::SharedClasses;
 use crate::engine::tiled::product::Products;
 use crate::engine::tiled::tiler::Tiler;
 
@@ -20,10 +21,12 @@ pub struct Tiled<'a, K: Tiler> {
     pub(super) policy: Policy,
     /// The scaling, if the kernel is the linear one and so its functions have weights.
     pub(super) linear: Option<Scaling>,
+    /// What the pairs of classes that are being solved share.
+    pub(super) classes: Mutex<Option<Arc<SharedClasses<K>>>>,
     /// The reference rows, if the store has no others.
     all: Option<Vec<usize>>,
     /// Their errors, by row.
-    errors: OnceLock<Vec<Option<RowError>>>,
+    errors: OnceLock<Vec<RowError>>,
     /// The values among them, if they are few.
     shared: OnceLock<Array2<K::Real>>,
 }
@@ -47,28 +50,26 @@ impl<'a, K: Tiler> Tiled<'a, K> {
                 .is_whole()
                 .then(|| memory::collect(reference.rows.iter().copied()))
                 .transpose()?,
+            classes: Mutex::default(),
             errors: OnceLock::new(),
             shared: OnceLock::new(),
         })
     }
 
-    /// The errors of some `rows`. A solver asks for those of the reference rows again and again.
+    /// The errors of some reference `rows`, which a solver asks for again and again.
     pub(super) fn errors(&self, rows: &[usize], pool: Pool<'_>) -> Result<Vec<RowError>> {
         let Some(all) = &self.all else {
             return self.tiler.errors(self.store, rows, pool);
         };
         let by_row = once(&self.errors, || {
-            let mut by_row = memory::filled(None, all.last().map_or(0, |last| last + 1))?;
+            let mut by_row =
+                memory::filled(RowError::default(), all.last().map_or(0, |last| last + 1))?;
             all.iter()
                 .zip(self.tiler.errors(self.store, all, pool)?)
-                .for_each(|(&row, error)| by_row[row] = Some(error));
+                .for_each(|(&row, error)| by_row[row] = error);
             Ok(by_row)
         })?;
-        let known = rows.iter().map(|&row| by_row.get(row).copied().flatten());
-        match known.clone().all(|error| error.is_some()) {
-            true => memory::collect(known.map(Option::unwrap_or_default)),
-            false => self.tiler.errors(self.store, rows, pool),
-        }
+        memory::collect(rows.iter().map(|&row| by_row[row]))
     }
 
     /// The reference rows and their values, if a problem over `len` of them should share those.

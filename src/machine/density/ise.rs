@@ -59,7 +59,7 @@ pub fn estimate(
 
     training.set_kernel(gaussian(SQRT_2 * bandwidth)?, Rung::Integer, pool)?;
     let (mut memory, goal) = (CacheMemory::default(), training.goal(rows.len(), 0.5));
-    let mut solver = training.solver(rows, &mut memory, 1)?;
+    let mut solver = training.solver(rows, &mut memory, training.cache_bytes)?;
     let dual = Paired::new(memory::collect(variables)?, rows.len(), None);
     let mut state = solver.start(dual, None, goal.tolerance, pool)?;
     let outcome = solver.solve(&mut state, goal, pool)?;

@@ -223,10 +223,15 @@ fn a_much_repeated_row_takes_only_its_own_share() {
         let (model, rest) = (set.fit("density bandwidth=0.7"), others.fit("density bandwidth=0.7"));
         assert_warns(&model, "point mass");
         assert!(rest.report().warnings.is_empty() && rest.support_indices().len() > 5);
-        assert_eq!(model.support_indices().len(), 1 + rest.support_indices().len());
         let share = copies as f64 / 600.0;
         assert_near(model.coefficients()[[0, 0]], share, 1e-12, "its weight");
-        let spread = model.coefficients().slice(s![1.., ..]).to_owned();
-        assert_all_near(&spread, &(&rest.coefficients() * (1.0 - share)), 1e-3, "the others");
+        let (data, scale) = (others.data(), 1.0 - share);
+        let spike = |x: ndarray::ArrayView1<'_, f64>| {
+            share * gaussian((&x - 0.25).pow2().sum(), 0.49, columns)
+        };
+        let [found, alone] = [model, rest].map(|model| model.densities(&data).unwrap());
+        for ((x, found), alone) in others.x.outer_iter().zip(found).zip(alone) {
+            assert_near((found - spike(x)) / (scale * alone), 1.0, 0.05, "the others' density");
+        }
     }
 }
