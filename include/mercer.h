@@ -376,8 +376,9 @@ void mercer_model_free(mercer_model *model);
 // Prediction. Classes are in the order of their labels.
 // -------------------------------------------------------------------------------------------------
 
-// Scores single rows for one thread, exactly as a batch would. With a built-in kernel it allocates
-// nothing, takes no lock and starts no thread.
+// Scores single rows for one thread, exactly as a batch would. With a built-in kernel it takes
+// no lock, starts no thread, and allocates nothing unless a row is too near a tie, or too far out, for
+// doubles.
 typedef struct mercer_predictor mercer_predictor;
 
 // What to compute for each row.

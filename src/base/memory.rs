@@ -48,7 +48,8 @@ pub fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
     let mut items = items.into_iter();
     let (least, most) = items.size_hint();
     let mut all = with_capacity(least)?;
-    match most == Some(least) {
+    // Comparing the options would read an absent number, which valgrind reports in its host.
+    match std::hint::black_box(most.unwrap_or(usize::MAX)) == least {
         true => all.extend(items),
         false => items.try_for_each(|item| push(&mut all, item))?,
     }

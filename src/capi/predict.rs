@@ -29,8 +29,9 @@ pub const MERCER_OUTPUT_DENSITIES: mercer_output = 5;
 /// Its natural logarithm, which stays finite where the density underflows.
 pub const MERCER_OUTPUT_LOG_DENSITIES: mercer_output = 6;
 
-/// Scores single rows for one thread, exactly as a batch would. With a built-in kernel it allocates
-/// nothing, takes no lock and starts no thread.
+/// Scores single rows for one thread, exactly as a batch would. With a built-in kernel it takes
+/// no lock, starts no thread, and allocates nothing unless a row is too near a tie, or too far out, for
+/// doubles.
 #[derive_ReprC]
 #[repr(opaque)]
 pub struct mercer_predictor {

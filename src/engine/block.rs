@@ -1,12 +1,10 @@
 //! The kernel's values among a working set.
 
-use ndarray::{ArrayView2, ArrayViewMut2};
 use pulp::Arch;
 
 use crate::Result;
 use crate::base::memory::Buffer;
 use crate::base::simd::{Real, level, padded};
-use crate::engine::tiled::terms::Terms;
 
 /// A square of values, whose rows are padded with zeros.
 pub struct Block<T> {
@@ -46,9 +44,6 @@ impl<T> Default for Block<T> {
 }
 
 impl<T: Real> Block<T> {
-    /// The rows that [`add`](Self::add) takes in one pass over the scores.
-    pub const RUN: usize = 32;
-
     #[inline(always)]
     pub fn row(&self, row: usize) -> &[T] {
         &self.values[row * self.stride..][..self.stride]
@@ -61,21 +56,6 @@ impl<T: Real> Block<T> {
         let mut lines = Vec::from_iter(self.values.chunks_exact_mut(self.stride).take(len));
         lines.iter_mut().for_each(|line| line[len..].fill(T::default()));
         Ok(lines)
-    }
-
-    /// Adds `amountsᵀ · K(rows, all)` to `scores`, which are outputs × members.
-    pub fn add(
-        &self,
-        rows: &[usize],
-        amounts: ArrayView2<'_, f64>,
-        mut scores: ArrayViewMut2<'_, f64>,
-    ) {
-        let (starts, len) =
-            (Vec::from_iter(rows.iter().map(|row| row * self.stride)), scores.ncols());
-        for (starts, terms) in starts.chunks(Self::RUN).zip(Terms::split(amounts.into(), Self::RUN))
-        {
-            terms.add(self.arch, (&self.values, starts), &mut scores, 0..len);
-        }
     }
 
     /// Runs `work` while the diagonal is raised by `amounts`.

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayView2, ArrayViewMut2, Zip};
+use ndarray::{ArrayView2, ArrayViewMut2};
 
 use crate::Result;
 use crate::base::memory;
@@ -158,15 +158,25 @@ impl SumBound {
         mut scores: ArrayViewMut2<'_, f64>,
         bounds: &mut [f64],
     ) {
-        let (terms, summed) = (self.terms(), sums.row(sums.nrows() - 1));
-        Zip::from(&mut *bounds).and(errors).and(summed).for_each(|bound, &error, &summed| {
-            *bound += self.of(error, self.mass(terms.clone(), error, summed));
-        });
+        const ROW_MAJOR: &str = "there is a contiguous row for each output";
+        // What `mass` does, in a form that compiles to vector code.
+        let total = self.mass(self.terms(), RowError { magnitude: 1.0, relative: 0.0 }, 0.0);
+        let summed =
+            sums.outer_iter().next_back().and_then(|last| last.to_slice()).expect(ROW_MAJOR);
+        for ((bound, &error), summed) in bounds.iter_mut().zip(errors).zip(summed) {
+            let mass = match self.envelope {
+                Envelope::Magnitudes => total * (error.magnitude + self.floor),
+                Envelope::Value | Envelope::SignedValue => summed + total,
+            };
+            *bound += self.of(error, mass);
+        }
         for (scores, sums) in scores.outer_iter_mut().zip(sums.outer_iter()) {
-            Zip::from(scores).and(sums).and(&mut *bounds).for_each(|score, sum, bound| {
+            let (scores, sums) =
+                (scores.into_slice().expect(ROW_MAJOR), sums.to_slice().expect(ROW_MAJOR));
+            for ((score, sum), bound) in scores.iter_mut().zip(sums).zip(&mut *bounds) {
                 *score += sum;
                 *bound += ROUNDOFF * score.abs();
-            });
+            }
         }
     }
 }

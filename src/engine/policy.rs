@@ -80,6 +80,11 @@ pub struct Policy {
     /// The rest are solved down to this share of the violation, before all rows are looked at again.
     pub shrinking_looseness: f64,
 
+    /// If more than this share remains, their scores are kept, and not computed again with the others'.
+    pub kept_share: f64,
+    /// That takes this many support vectors, as with fewer, bounding a round costs as much as its values.
+    pub kept_support: usize,
+
     /// A bound that needs no values is used if it adds at most these shares of the scores' size, in one
     /// round and in all. It only sends a few more rows near the margin to be scored again.
     pub coarse_bounds: [f64; 2],
@@ -133,8 +138,10 @@ impl Policy {
             sample_step: 4,
             sample_looseness: 0.2,
             shrinking_period: 4,
-            shrinking_shares: [0.25, if is_costly { 0.25 } else { 0.75 }],
-            shrinking_looseness: 0.03,
+            shrinking_shares: [0.25, if is_costly { 0.25 } else { 0.6 }],
+            shrinking_looseness: if is_costly { 0.03 } else { 0.15 },
+            kept_share: if is_costly { 1.0 } else { 0.2 },
+            kept_support: 500,
             coarse_bounds: [0.004, 0.03],
             target: 0.9,
             patience: if rung < Rung::Double { 1000 } else { u64::MAX },

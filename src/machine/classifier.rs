@@ -12,7 +12,7 @@ use crate::machine::labelled::Labelled;
 use crate::machine::nu_svc::NuSvc;
 use crate::machine::problem::Problem;
 use crate::machine::reduction::{Binary, Reduction};
-use crate::machine::solution::{Solution, is_near_optimum};
+use crate::machine::solution::Solution;
 use crate::machine::svc::Svc;
 use crate::machine::training::Training;
 use crate::machine::warm_start::Part;
@@ -134,9 +134,9 @@ impl Classifier<'_> {
             pool.poll()?;
             return self.separate(solver, binary, pool);
         };
-        let is_usable = |Solution { outcome, report, .. }: &Solution| {
+        let is_usable = |Solution { outcome, scale, .. }: &Solution| {
             outcome.stop != Some(Stop::Seconds)
-                || is_near_optimum(report.primal_objective, report.dual_objective)
+                || self.training.is_good_enough(outcome.violation, *scale)
         };
         match (!is_late()).then(|| self.separate(solver, binary, pool)) {
             Some(Ok(task)) if is_usable(&task.0) => Ok(task),

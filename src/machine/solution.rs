@@ -33,13 +33,6 @@ pub struct Solution {
     pub warning: Option<String>,
 }
 
-/// Whether a solve that was stopped with these objectives is better than that of a sample.
-pub fn is_near_optimum(primal: f64, dual: f64) -> bool {
-    /// The gap overstates how far the functions are from the optimum's.
-    const GAP: f64 = 0.3;
-    primal - dual <= GAP * primal.abs()
-}
-
 impl Solution {
     /// The constant function of a binary problem that time did not reach.
     pub fn constant(offset: f64) -> Self {

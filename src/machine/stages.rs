@@ -10,7 +10,6 @@ use rand_chacha::ChaCha8Rng;
 use crate::base::threads::Pool;
 use crate::base::{memory, options};
 use crate::machine::assembly::Fitted;
-use crate::machine::solution::is_near_optimum;
 use crate::machine::training::{Stage, Training};
 use crate::solver::Stop;
 use crate::{Error, Machine, Model, Result};
@@ -26,6 +25,9 @@ const OVERRUN: f64 = 0.1;
 
 /// The largest sample is planned to take this share of the time that is left, as forecasts err.
 const CAUTION: f64 = 0.9;
+
+/// An exact solve is taken to cost at least and at most this many loose ones.
+const EXACTNESS: [f64; 2] = [1.3, 10.0];
 
 /// Less time than this says little about how time grows with the rows.
 const MEASURABLE: f64 = 0.003;
@@ -69,9 +71,9 @@ pub fn fit(
                 }
                 // Binary problems that were not finished have fallen back on their earlier solutions.
                 let is_usable = !training.earlier.is_empty()
-                    || machine.is_svm()
-                        && fitted.calibration.is_none()
-                        && is_near_optimum(report.primal_objective, report.dual_objective);
+                    || fitted.calibration.is_none()
+                        && training
+                            .is_good_enough(report.kkt_violation, fitted.scale.unwrap_or(1.0));
                 is_hard = !report.converged;
                 if is_finished || is_usable || best.is_none() {
                     stage.inspect(|stage| mark_as_sample(training, &mut fitted, *stage));
@@ -145,7 +147,7 @@ impl Forecast {
         let (rows, seconds) = (rows as f64, seconds.max(1e-6));
         let exponent = match self.seconds > MEASURABLE {
             true => ((seconds / self.seconds).ln() / (rows / self.rows).ln() + STEEPENING)
-                .clamp(1.2, 3.0),
+                .clamp(1.4, 3.0),
             false => 2.0,
         };
         *self = Self { rows, seconds, exponent };
@@ -154,16 +156,20 @@ impl Forecast {
     /// The next sample of `all` the rows, with so many seconds `left`, or `None` for the fit itself.
     fn next(&self, is_loose: bool, all: usize, left: f64) -> Option<Stage> {
         let (whole, left) = (all as f64 / self.rows, left.max(0.0));
-        let exponent = if whole > 16.0 { self.exponent.max(2.5) } else { self.exponent };
-        if whole <= 1.0 || !is_loose && self.seconds * whole.powf(exponent) <= left {
+        // Beginning the whole fit in vain wastes all the time that is left, so this forecast is a gloomy one.
+        let exponent = self.exponent.max(if whole > 16.0 { 2.5 } else { 2.0 });
+        let exactness = if is_loose { EXACTNESS[1] } else { 1.0 };
+        if whole <= 1.0 || exactness * self.seconds * whole.powf(exponent) <= left {
             return None;
         }
+        let seconds = self.seconds / if is_loose { 1.0 } else { EXACTNESS[0] };
         // The last two samples are solved loosely, which costs less accuracy than fewer rows would.
-        let (growth, is_loose) = match (CAUTION * left / self.seconds).powf(self.exponent.recip()) {
+        let (growth, is_loose) = match (CAUTION * left / seconds).powf(self.exponent.recip()) {
             12.0.. => (4.0, is_loose),
             reach @ 4.5.. if reach < whole => (reach / 2.5, true),
             reach if reach >= whole.min(1.1) => (reach, true),
-            _ => return None,
+            // What is left can still better some pairs of classes.
+            _ => (whole, true),
         };
         Some(Stage { rows: ((growth * self.rows).ceil() as usize).min(all), is_loose })
     }

@@ -168,6 +168,13 @@ impl<'a> Training<'a> {
         Solver::new(&self.ladder, rows, memory, cache_bytes, self.params.checkpoint.as_deref())
     }
 
+    /// Whether an SVM's solve that was stopped at this `violation`, where its tolerance shrank by `scale`, is
+    /// as good as a loose one. Before that, it is often worse than the solution of a small sample.
+    pub fn is_good_enough(&self, violation: f64, scale: f64) -> bool {
+        self.settings.machine().is_svm()
+            && violation <= scale * loose_tolerance(self.settings.machine())
+    }
+
     /// The goal of a problem over so many `rows`, which is this `share` of the fit.
     pub fn goal(&self, rows: usize, share: f64) -> Goal {
         let iterations = (DEFAULT_ITERATIONS.0 * rows as u64).max(DEFAULT_ITERATIONS.1);

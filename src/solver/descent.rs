@@ -14,7 +14,7 @@ use crate::base::threads::Pool;
 use crate::engine::{AnyBlock, Combination, Matrix, Policy};
 use crate::solver::dual::{Budget, Dual, KernelRow, State, Step};
 use crate::solver::goal::{Goal, Stop};
-use crate::solver::selection::columns_of;
+use crate::solver::selection::{columns_of, positions_of};
 use crate::{Error, Result};
 
 /// Progress and limits are looked at between rounds, so none may take more iterations times members.
@@ -148,8 +148,10 @@ impl<'a> Descent<'a> {
         })
     }
 
-    /// Solves among `rows` alone, and then brings every row's scores up to date. The scores that the
-    /// small problem kept are dropped, so it need not bound their errors.
+    /// Solves among `rows` alone, and then brings every row's scores up to date.
+    ///
+    /// A large part keeps the scores that it worked out, so that no value is computed twice. A small one has
+    /// them computed again from its total change, which spares its many rounds the bounding of errors.
     fn within<D: Dual>(
         &mut self,
         matrix: &mut dyn Matrix<'_>,
@@ -159,8 +161,15 @@ impl<'a> Descent<'a> {
         solve: &mut impl FnMut(&mut Self, &mut dyn Matrix<'_>, &mut State<D>, Save<'_, D>) -> Result<()>,
     ) -> Result<()> {
         let scores = columns_of(state.scores.view(), rows)?;
-        let mut part = State { dual: state.dual.restrict(rows)?, scores, bounds: Vec::new() };
-        let before = part.dual.coefficients()?;
+        let dual = state.dual.restrict(rows)?;
+        let before = dual.coefficients()?;
+        let is_large = rows.len() as f64 > self.policy.kept_share * state.scores.ncols() as f64
+            && before.iter().filter(|&&coefficient| coefficient != 0.0).count()
+                >= self.policy.kept_support;
+        let bounds = memory::collect(
+            rows.iter().filter(|_| is_large).filter_map(|&row| state.bounds.get(row).copied()),
+        )?;
+        let mut part = State { dual, scores, bounds };
         let save_part = |part: &D| {
             let mut whole = state.dual.duplicate()?;
             whole.absorb(part, rows);
@@ -170,7 +179,24 @@ impl<'a> Descent<'a> {
         state.dual.absorb(&part.dual, rows);
         let change =
             Combination::non_zero((part.dual.coefficients()? - before).view(), |i| rows[i])?;
-        state.apply(matrix, &change, self.pool)
+        if !is_large {
+            return state.apply(matrix, &change, self.pool);
+        }
+        // The rows that moved must be in the matrix that takes their change to the others.
+        let mut is_needed = memory::filled(true, state.scores.ncols())?;
+        rows.iter().for_each(|&row| is_needed[row] = false);
+        change.rows.iter().for_each(|&row| is_needed[row] = true);
+        let others = positions_of(is_needed.into_iter())?;
+        let moved = change.rows.iter().map(|row| others.partition_point(|other| other < row));
+        let change = Combination { rows: memory::collect(moved)?, ..change };
+        let bounds =
+            memory::collect(others.iter().filter_map(|&row| state.bounds.get(row).copied()))?;
+        let mut rest =
+            State { dual: (), scores: columns_of(state.scores.view(), &others)?, bounds };
+        matrix.narrow(&others, &mut |matrix| rest.apply(matrix, &change, self.pool))?;
+        state.take_scores(&part, rows);
+        state.take_scores(&rest, &others);
+        Ok(())
     }
 
     /// Chooses a working set of `size`, and improves it.

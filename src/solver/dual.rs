@@ -105,6 +105,14 @@ impl<D> State<D> {
         pool.time(Phase::Update, || matrix.add(change, self.scores.view_mut(), bounds, pool))
     }
 
+    /// Takes the scores of `rows`, and their bounds, from a `part` that has only those.
+    pub(super) fn take_scores<P>(&mut self, part: &State<P>, rows: &[usize]) {
+        for (mut scores, given) in self.scores.outer_iter_mut().zip(part.scores.outer_iter()) {
+            rows.iter().zip(given).for_each(|(&row, &given)| scores[row] = given);
+        }
+        rows.iter().zip(&part.bounds).for_each(|(&row, &given)| self.bounds[row] = given);
+    }
+
     /// About the largest score's size, unless it is so large that its square would overflow.
     pub fn largest_score(&self) -> Result<f64> {
         // Non-negative numbers order as the top halves of their bits do, with NaN above all.

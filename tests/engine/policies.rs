@@ -70,11 +70,12 @@ fn a_policy_changes_how_soon_a_fit_ends_and_never_where() {
         |policy| {
             miniature(policy);
             (policy.is_costly, policy.gathers, policy.shrinking_shares) = (true, true, [0.9; 2]);
-            policy.coarse_bounds = [0.0; 2];
+            (policy.coarse_bounds, policy.kept_share, policy.kept_support) = ([0.0; 2], 0.0, 0);
         },
         |policy| {
             miniature(policy);
             (policy.is_costly, policy.gathers, policy.sampled_rows) = (false, false, 40);
+            (policy.kept_share, policy.kept_support) = (0.1, 0);
         },
         |policy| {
             miniature(policy);

@@ -29,8 +29,8 @@ if (!length(paths)) {
   machines <- svm_machines()
   for (machine in rownames(machines)) {
     y <- switch(machines[machine, "task"], classification = factor(table[, 4]), regression = table[, 5])
-    # R's defaults are e1071's, which differ from the library's in the scaling and in tied votes.
-    options <- list(gamma = 0.5, vote.ties = "scores")
+    # R's defaults are e1071's, which differ from the library's in scaling, ties and boundaries.
+    options <- list(gamma = 0.5, vote.ties = "scores", boundary = "inside")
     options <- options[names(options) %in% svm_options(machine)$argument]
     do.call(train, c(list(paste0("r-", machine, ".model"), y, type = machine, scale = FALSE), options))
   }

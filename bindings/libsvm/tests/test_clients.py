@@ -116,11 +116,12 @@ def test_e1071_completes_whatever_libsvm_does():
     assert len(expected) > 300
     assert not expected.keys() - found.keys()
     for name, error in expected.items():
+        if re.search("one-classification|sigmoid", name):
+            continue  # Those depend on scores of about 0, and on local optima.
         if "nu-classification" in name:
             # Without a margin, LIBSVM's error is a matter of luck, and often far higher.
             assert found[name] < error + 0.1, name
-        elif not re.search("one-classification|sigmoid|probability", name):
-            # Those depend on scores of about 0, on local optima, and on another generator.
+        elif "probability" not in name:  # That depends on another generator.
             assert found[name] == pytest.approx(error, abs=0.015), name
 
 

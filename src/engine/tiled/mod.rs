@@ -11,7 +11,7 @@ mod prepared;
 mod product;
 mod reduce;
 mod scorer;
-pub(super) mod terms;
+mod terms;
 mod tiler;
 mod triangle;
 

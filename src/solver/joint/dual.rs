@@ -135,7 +135,7 @@ impl Dual for Joint {
         let mut part = self.restrict(&members)?;
         let before = part.coefficients()?;
         let iterations =
-            Sweeps::new(&mut part, block, columns_of(scores, &members)?, budget).run(pool)?;
+            Sweeps::new(&mut part, block, columns_of(scores, &members)?, budget)?.run(pool)?;
         self.absorb(&part, &members);
         let change = Combination::non_zero((part.coefficients()? - before).view(), |member| {
             members[member]

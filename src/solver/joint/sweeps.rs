@@ -4,14 +4,15 @@
 //! bounds. They crawl when the kernel is ill-conditioned, so every few sweeps, conjugate gradients move
 //! all the free variables at once.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
+use pulp::{Simd, WithSimd};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use crate::Result;
 use crate::base::memory;
-use crate::base::simd::Real;
+use crate::base::simd::{Real, Vector, padded};
 use crate::base::threads::Pool;
 use crate::engine::Block;
 use crate::solver::dual::Budget;
@@ -26,10 +27,12 @@ const MOST_SWEEPS: usize = 1000;
 pub struct Sweeps<'a, T> {
     dual: &'a mut Joint,
     block: &'a Block<T>,
-    /// Classes × members, but for the steps that are `pending`.
+    /// Classes × members, but for what is in `changes`.
     scores: Array2<f64>,
-    /// The latest rows that moved, and each one's change in every class. They reach the scores together.
-    pending: (Vec<usize>, Vec<f64>),
+    /// The latest changes in the scores, class by class.
+    changes: Vec<T>,
+    /// Of `changes`. It is odd in cache lines, which spreads one member's over the cache's sets.
+    stride: usize,
     budget: Budget,
     /// The rows moved so far, counting each time.
     iterations: u64,
@@ -42,8 +45,6 @@ struct RowVariables {
     alphas: Vec<f64>,
     gradients: Vec<f64>,
     amounts: Vec<f64>,
-    /// By class.
-    scores: Vec<f64>,
 }
 
 impl<'a, T: Real> Sweeps<'a, T> {
@@ -52,8 +53,17 @@ impl<'a, T: Real> Sweeps<'a, T> {
         block: &'a Block<T>,
         scores: Array2<f64>,
         budget: Budget,
-    ) -> Self {
-        Self { dual, block, scores, pending: Default::default(), budget, iterations: 0 }
+    ) -> Result<Self> {
+        let stride = padded(scores.ncols()) + 16;
+        Ok(Self {
+            changes: memory::filled(T::default(), scores.nrows() * stride)?,
+            dual,
+            block,
+            scores,
+            stride,
+            budget,
+            iterations: 0,
+        })
     }
 
     /// Improves the dual in place, and returns the iterations that took.
@@ -78,10 +88,8 @@ impl<'a, T: Real> Sweeps<'a, T> {
             // A fixed order can be slower than a random one by a factor of the rows squared.
             order.shuffle(&mut random);
             order.truncate((self.budget.iterations - self.iterations) as usize);
-            for rows in order.chunks(Block::<T>::RUN) {
-                rows.iter().for_each(|&row| self.solve_row(row, &mut candidates));
-                flush(self.block, &mut self.pending, &mut self.scores);
-            }
+            order.into_iter().for_each(|row| self.solve_row(row, &mut candidates));
+            self.settle(1.0);
             if !has_gone_inside && interior::is_due(self.dual, self.budget, self.iterations) {
                 has_gone_inside = true;
                 interior::improve(
@@ -95,7 +103,7 @@ impl<'a, T: Real> Sweeps<'a, T> {
             if sweep % SWEEPS_BETWEEN_CONJUGATE_STEPS == 0 && self.iterations >= conjugate_from {
                 // Where bounds keep cutting them short, they must not take more than half of the work.
                 let before = self.iterations;
-                self.conjugate_gradients()?;
+                self.conjugate_gradients();
                 conjugate_from = self.iterations + (self.iterations - before);
             }
         }
@@ -106,18 +114,15 @@ impl<'a, T: Real> Sweeps<'a, T> {
         self.iterations >= self.budget.iterations
     }
 
+    fn change(&self, class: usize, row: usize) -> f64 {
+        self.changes[class * self.stride + row].into()
+    }
+
     /// Solves for those of a row's variables that are positive or want to be.
     fn solve_row(&mut self, row: usize, candidates: &mut RowVariables) {
-        let RowVariables { classes, alphas, gradients, amounts, scores } = candidates;
+        let RowVariables { classes, alphas, gradients, amounts } = candidates;
         let (own, count) = (self.dual.classes[row], self.scores.nrows());
-        scores.clear();
-        scores.extend(self.scores.column(row));
-        let values = self.block.row(row);
-        for (&other, changes) in self.pending.0.iter().zip(self.pending.1.chunks_exact(count)) {
-            let value: f64 = values[other].into();
-            scores.iter_mut().zip(changes).for_each(|(score, change)| *score += value * change);
-        }
-        let score = |class: usize| scores[class];
+        let score = |class: usize| self.scores[(class, row)] + self.change(class, row);
         let base = self.dual.base(row, score);
         classes.resize(count, 0);
         [&mut *alphas, &mut *gradients].into_iter().for_each(|values| values.resize(count, 0.0));
@@ -145,22 +150,40 @@ impl<'a, T: Real> Sweeps<'a, T> {
         self.spread(row, classes, amounts);
     }
 
-    /// Adds a pending step: these `amounts` in a row's variables for these `classes`.
+    /// Adds to `changes` what these `amounts` in a row's variables for these `classes` do to the scores.
     fn spread(&mut self, row: usize, classes: &[usize], amounts: &[f64]) {
-        let ((rows, changes), own) = (&mut self.pending, self.dual.classes[row]);
-        let start = changes.len();
-        rows.push(row);
-        changes.resize(start + self.scores.nrows(), 0.0);
-        let (changes, sums_to_zero) = (&mut changes[start..], self.dual.loss != Loss::LeeLinWahba);
-        for (&class, amount) in classes.iter().zip(amounts).filter(|term| *term.0 != own) {
-            changes[class] = -amount;
-            changes[own] += if sums_to_zero { *amount } else { 0.0 };
+        let own = self.dual.classes[row];
+        let wrong = classes
+            .iter()
+            .zip(amounts)
+            .filter(|&(&class, _)| class != own)
+            .map(|(&class, &amount)| (class, -amount));
+        let total = (self.dual.loss != Loss::LeeLinWahba)
+            .then(|| (own, -wrong.clone().map(|term| term.1).sum::<f64>()));
+        for (class, amount) in wrong.chain(total).filter(|term| term.1 != 0.0) {
+            let changes = &mut self.changes[class * self.stride..][..self.stride];
+            self.block.arch.dispatch(AddMultiple(changes, T::of(amount), self.block.row(row)));
         }
         self.iterations += 1;
     }
 
+    /// Adds `changes`, times `factor`, to the scores, and clears them.
+    fn settle(&mut self, factor: f64) {
+        let len = self.scores.ncols();
+        let scores = self.scores.as_slice_mut().expect("scores are row-major");
+        for (scores, changes) in
+            scores.chunks_exact_mut(len).zip(self.changes.chunks_exact(self.stride))
+        {
+            scores
+                .iter_mut()
+                .zip(changes)
+                .for_each(|(score, &change)| *score += factor * change.into());
+        }
+        self.changes.fill(T::default());
+    }
+
     /// Maximises over the free variables, until one of them reaches a bound.
-    fn conjugate_gradients(&mut self) -> Result<()> {
+    fn conjugate_gradients(&mut self) {
         // The free variables' classes, and each row's span among them.
         let (mut classes, mut spans) = (Vec::new(), Vec::new());
         for row in (0..self.scores.ncols()).filter(|&row| self.dual.is_free(row)) {
@@ -173,8 +196,7 @@ impl<'a, T: Real> Sweeps<'a, T> {
             .flat_map(|(row, span)| classes[span.clone()].iter().map(|&class| (class, *row)))
             .collect();
         let [mut residuals, mut directions, mut bends] = [(); 3].map(|()| vec![0.0; classes.len()]);
-        let (mut last_norm, (count, len)) = (f64::INFINITY, self.scores.dim());
-        let mut changes = memory::zeros(count, len)?;
+        let mut last_norm = f64::INFINITY;
         while !self.is_spent() {
             for (row, span) in &spans {
                 self.along_face(
@@ -186,7 +208,7 @@ impl<'a, T: Real> Sweeps<'a, T> {
                 );
             }
             if residuals.iter().all(|residual| residual.abs() <= self.budget.violation / 2.0) {
-                break;
+                return;
             }
             let norm = dot(&residuals, &residuals);
             let memory = norm / std::mem::replace(&mut last_norm, norm);
@@ -197,13 +219,11 @@ impl<'a, T: Real> Sweeps<'a, T> {
             spans.iter().for_each(|(row, span)| {
                 self.spread(*row, &classes[span.clone()], &directions[span.clone()])
             });
-            changes.fill(0.0);
-            flush(self.block, &mut self.pending, &mut changes);
             for (row, span) in &spans {
                 self.along_face(
                     *row,
                     &classes[span.clone()],
-                    |class| changes[(class, *row)],
+                    |class| self.change(class, *row),
                     0.0,
                     &mut bends[span.clone()],
                 );
@@ -216,7 +236,7 @@ impl<'a, T: Real> Sweeps<'a, T> {
                 .fold(f64::INFINITY, f64::min);
             let (slope, curvature) = (dot(&residuals, &directions), -dot(&bends, &directions));
             let step = if slope > 0.0 { room.min(slope / curvature.max(0.0)) } else { 0.0 };
-            self.scores.scaled_add(step, &changes);
+            self.settle(step);
             for (&at, &direction) in variables.iter().zip(&directions) {
                 let moved = if self.room(at, direction) <= step {
                     direction * f64::INFINITY
@@ -226,10 +246,9 @@ impl<'a, T: Real> Sweeps<'a, T> {
                 self.dual.alphas[at] = moved.clamp(0.0, self.dual.cap(at.1));
             }
             if step == room || step == 0.0 {
-                break;
+                return;
             }
         }
-        Ok(())
     }
 
     /// The gradients of a row's free variables, in these `classes`, within the row's constraint. With a
@@ -263,16 +282,19 @@ impl<'a, T: Real> Sweeps<'a, T> {
     }
 }
 
-/// Adds what the `pending` steps do to `scores`, and forgets them.
-fn flush<T: Real>(
-    block: &Block<T>,
-    (rows, changes): &mut (Vec<usize>, Vec<f64>),
-    scores: &mut Array2<f64>,
-) {
-    let amounts = ArrayView2::from_shape((rows.len(), scores.nrows()), changes);
-    block.add(rows, amounts.expect("each row has every class"), scores.view_mut());
-    rows.clear();
-    changes.clear();
+/// Adds a multiple of a padded row to another.
+struct AddMultiple<'a, T>(&'a mut [T], T, &'a [T]);
+
+impl<T: Real> WithSimd for AddMultiple<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (lanes, factor) = (Vector::<S, T>::LANES, Vector::splat(simd, self.1));
+        for (to, from) in self.0.chunks_exact_mut(lanes).zip(self.2.chunks_exact(lanes)) {
+            factor.mul_add(Vector::load(simd, from), Vector::load(simd, to)).store(to);
+        }
+    }
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {
