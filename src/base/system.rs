@@ -47,7 +47,10 @@ fn address_space() -> usize {
 /// The most bytes that caches may take in this container, if it is one.
 pub fn cache_limit() -> usize {
     let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-    let limits = System::new_with_specifics(memory).cgroup_limits();
+    let system = System::new_with_specifics(memory);
+    // Where there is no limit, the machine's own memory is given as one. Without `/proc`, that is 0.
+    let limits = (system.total_memory() > 0).then(|| system.cgroup_limits()).flatten();
+    let limits = limits.filter(|limits| limits.total_memory < system.total_memory());
     limits.map_or(usize::MAX, |limits| cache_within(limits.total_memory, limits.rss))
 }
 

@@ -109,18 +109,21 @@ impl Statistics {
             });
             summary.finish()
         })?;
-        parts.into_iter().reduce(Self::merge).map_or_else(|| Self::of(data, rows, None), Ok)
+        let mut parts = parts.into_iter();
+        parts
+            .next()
+            .map_or_else(|| Self::of(data, rows, None), |first| parts.try_fold(first, Self::merge))
     }
 
     /// Those of these rows and the `other`'s together.
-    pub fn merge(self, other: Self) -> Self {
+    pub fn merge(self, other: Self) -> Result<Self> {
         if self.rows == 0 || other.rows == 0 {
-            return if other.rows == 0 { self } else { other };
+            return Ok(if other.rows == 0 { self } else { other });
         }
         let slots = match (&self.slots, &other.slots) {
             (Slots::Used(own), Slots::Used(others)) => {
-                let mut used = [&own[..], others].concat();
-                used.sort();
+                let mut used = memory::concat([&**own, others])?;
+                used.sort_unstable();
                 used.dedup();
                 Slots::Used(used.into())
             }
@@ -140,8 +143,8 @@ impl Statistics {
                 variance: (1.0 - share) * (a.variance + share * gap * gap) + share * b.variance,
             }
         };
-        let columns = (0..slots.len()).map(column).collect();
-        Self { rows: self.rows + other.rows, weight, slots, columns }
+        let columns = memory::collect((0..slots.len()).map(column))?;
+        Ok(Self { rows: self.rows + other.rows, weight, slots, columns })
     }
 }
 

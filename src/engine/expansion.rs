@@ -53,10 +53,11 @@ impl Expansion {
     }
 
     /// Makes each function's coefficients, which sum to 0 but for rounding, do so exactly if a change in
-    /// their last digits can. Beside a huge offset, what is left over would tilt the function.
-    pub(crate) fn balance(&mut self) -> Result<()> {
-        /// No coefficient changes by more than this share of itself.
-        const LARGEST_CHANGE: f64 = 5e-13;
+    /// their last digits can. Beside a huge offset, what is left over would tilt the function. The sorted
+    /// `bounded` pairs of a function and a training row are at their bounds. Says whether all now do.
+    pub(crate) fn balance(&mut self, bounded: &[(usize, usize)]) -> Result<bool> {
+        /// No coefficient changes by more than this share of itself, if it is free and if it is not.
+        const LARGEST_CHANGE: [f64; 2] = [1e-3, 5e-13];
         let mut terms = Vec::new();
         for (segment, vectors) in self.segments().into_iter().enumerate() {
             let all = self.coefficients.slice(s![vectors.clone(), ..]);
@@ -66,20 +67,26 @@ impl Expansion {
             }
         }
         terms.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.cmp(&b.2)));
+        let mut is_balanced = true;
         for mut terms in terms.chunk_by(|a, b| a.0 == b.0) {
             let values = terms.iter().map(|term| exact(self.coefficients[term.2]));
             let mut sum = values.fold(Quad::ZERO, |sum, value| sum + value);
             // The smallest coefficient that can take the sum has the most digits to spare. What it cannot
             // hold goes on to a smaller one.
             while sum.0 != 0.0 {
-                let at = terms.partition_point(|term| LARGEST_CHANGE * term.1 < sum.0.abs());
-                let Some(&(.., place)) = terms.get(at) else { break };
+                let can_take = |&(function, size, (at, _)): &(usize, f64, (usize, usize))| {
+                    let is_bounded = bounded.binary_search(&(function, self.indices[at])).is_ok();
+                    LARGEST_CHANGE[usize::from(is_bounded)] * size >= sum.0.abs()
+                };
+                let Some(at) = terms.iter().position(can_take) else { break };
+                let place = terms[at].2;
                 let before = self.coefficients[place];
                 self.coefficients[place] -= sum.0;
                 (sum, terms) = (sum + exact(self.coefficients[place] - before), &terms[..at]);
             }
+            is_balanced &= sum.0 == 0.0;
         }
-        Ok(())
+        Ok(is_balanced)
     }
 
     /// Whether the shapes agree.

@@ -14,8 +14,11 @@ use crate::engine::expansion::Expansion;
 use crate::engine::seam::{Estimates, Scorer, Workspace};
 use crate::kernel::plain::exact;
 
-/// The roundings that each term of a weight goes through, at most.
+/// The roundings that a weight goes through once it is summed, at most.
 const ROUNDINGS: f64 = 8.0;
+
+/// What its sum, which keeps twice the digits, errs by in roundings of its terms.
+const SUMMATION: f64 = 1e-8;
 
 /// `f(x) = weights · (x − origins) + constants`, for unscaled rows.
 pub struct Weights {
@@ -82,9 +85,9 @@ impl Weights {
                 vectors.row(row).for_each(|column, value| {
                     let Some(slot) = slots.slot(column).filter(|_| value != 0.0) else { return };
                     let (value, sums) = (value - columns[slot].0, &mut sums[slot * functions..]);
-                    terms
-                        .iter()
-                        .for_each(|&(function, amount)| sums[function] += exact(amount * value));
+                    terms.iter().for_each(|&(function, amount)| {
+                        sums[function] += exact(amount) * exact(value)
+                    });
                     columns[slot].1 += largest * value.abs();
                 });
             }
@@ -106,7 +109,8 @@ impl Weights {
                 largest = weight.abs().max(largest);
                 weights.push(weight);
             }
-            let of_weight = ROUNDINGS * (*size + mass * centre.abs()) * square;
+            let of_weight =
+                SUMMATION * (*size + mass * centre.abs()) * square + ROUNDINGS * largest;
             *size = ROUNDOFF * (of_weight + largest * (slots.len() + 2) as f64);
             error += *size * centre.abs();
         }

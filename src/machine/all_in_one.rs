@@ -98,7 +98,7 @@ impl Problem for AllInOne {
     ) -> Result<Solved> {
         let outcome = solver.solve(
             state,
-            Goal { is_rescaled: self.loss == Loss::LeeLinWahba, ..goal },
+            Goal { later_roundings: 2 * u8::from(self.loss == Loss::LeeLinWahba), ..goal },
             pool,
         )?;
         let (mut coefficients, mut scores) =

@@ -15,8 +15,8 @@ use crate::machine::labelled::Labelled;
 use crate::machine::reduction::Reduction;
 use crate::machine::solution::Solution;
 use crate::machine::training::Training;
-use crate::model::{Calibrated, Centring, Head, Parts, Precision, Report, Shape};
-use crate::{Data, Model, Result};
+use crate::model::{Calibrated, Centring, Head, Parts, Precision, Report, RowStatus, Shape};
+use crate::{Data, Model, Result, Row};
 
 /// What a machine hands back.
 pub struct Fitted {
@@ -139,7 +139,8 @@ impl Training<'_> {
 
     pub fn model(&self, fitted: Fitted, pool: Pool<'_>) -> Result<Model> {
         let Fitted { mut expansion, head, classes, calibration, scale, mut report, .. } = fitted;
-        let precision = Precision { scale, centring: self.uncentre(&mut expansion, pool)? };
+        let precision =
+            Precision { scale, centring: self.uncentre(&mut expansion, &report, pool)? };
         report.support_vectors = expansion.indices.len();
         report.fit_seconds = pool.monitor().seconds();
         report.warnings.extend(self.ladder.inspection.is_distance.then(|| {
@@ -172,7 +173,12 @@ impl Training<'_> {
 
     /// Gives `expansion`, which was fitted to centred rows, the offsets that are for the rows as they are.
     /// The two kernels' sums differ by a constant, which any one row shows.
-    fn uncentre(&self, expansion: &mut Expansion, pool: Pool<'_>) -> Result<Option<Centring>> {
+    fn uncentre(
+        &self,
+        expansion: &mut Expansion,
+        report: &Report,
+        pool: Pool<'_>,
+    ) -> Result<Option<Centring>> {
         if self.centres.is_empty() || expansion.indices.is_empty() {
             return Ok(None);
         }
@@ -180,7 +186,15 @@ impl Training<'_> {
             let offsets = memory::copied(&expansion.offsets)?;
             return Ok(Some(Centring { centres: memory::copied(&self.centres)?, offsets }));
         }
-        expansion.balance()?;
+        let bounded = report.problems.iter().enumerate().flat_map(|(function, problem)| {
+            let rows = problem.rows.iter().filter(|row| row.1.status != RowStatus::Unbounded);
+            rows.map(move |row| (function, row.0))
+        });
+        let mut bounded = memory::collect(bounded)?;
+        bounded.sort_unstable();
+        // At the origin the terms are smallest, but sums that are not quite 0 agree only near the rows.
+        let is_balanced = expansion.balance(&bounded)?;
+        let point = if is_balanced { Row::sparse(&[], &[]) } else { expansion.vectors.row(0) };
         let values = |scaling: Scaling, offsets: &[f64]| {
             let kernel = PlainKernel {
                 kernel: self.kernel.clone(),
@@ -189,13 +203,7 @@ impl Training<'_> {
             };
             let (scorer, mut out) =
                 (PlainScorer::new(kernel.into(), offsets)?, Estimates::default());
-            scorer.score(
-                expansion,
-                &[expansion.vectors.row(0)],
-                &mut scorer.workspace()?,
-                &mut out,
-                Some(pool),
-            )?;
+            scorer.score(expansion, &[point], &mut scorer.workspace()?, &mut out, Some(pool))?;
             Ok::<_, crate::Error>(out.values)
         };
         let mut offsets = values(self.scaling.centred(&self.centres)?, &expansion.offsets)?;

@@ -53,9 +53,9 @@ pub fn fit(training: &Training<'_>, labels: &[f64], pool: Pool<'_>) -> Result<Fi
         Machine::Perceptron => classifier.learn(perceptron::fit, pool)?,
         _ => classifier.solve_duals(reduction, pool)?,
     };
-    if count > 10 && 2 * count > training.rows.len() && labelled.classes.names.is_none() {
+    if count > 10 && 2 * count > training.statistics.rows && labelled.classes.names.is_none() {
         fitted.report.warnings.push(format!(
-            "the {} rows have {count} different labels, each taken as a class; to predict numbers, use the machine epsilon-svr", training.rows.len()));
+            "the {} rows have {count} different labels, each taken as a class; to predict numbers, use the machine epsilon-svr", training.statistics.rows));
     }
     if let Some(folds) = folds {
         let (calibrated, warnings) =

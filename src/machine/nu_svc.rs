@@ -72,7 +72,7 @@ impl Problem for NuSvc {
         let least = LEAST_MARGIN
             * self.magnitude
             * state.variables().map(|entry| entry.2.value.abs()).fold(0.0, f64::max);
-        goal.is_rescaled = true;
+        goal.later_roundings = 1;
         let mut outcome = solver.solve(state, goal, pool)?;
         // The tolerance applies before the division, so a small margin must be told from 0 by solving
         // further. Where there is none that is slow, and gets only so long.

@@ -48,12 +48,18 @@ pub fn fit(
     let rows = if all <= 2 * FIRST_ROWS { all } else { FIRST_ROWS.max(classes) };
     let mut stage =
         (!is_direct && (rows < all || classes > 2)).then_some(Stage { rows, is_loose: false });
+    // With a small C, a sample would hardly move the functions, so each of its rows stands for several.
+    let most_factor = match options::C.is_for(machine) {
+        true => (training.settings.get(options::C) * training.magnitude()).recip().max(1.0),
+        false => 1.0,
+    };
     let (mut best, mut forecast) = (None::<Model>, Forecast::default());
     loop {
         training.rows = memory::copied(&order[..stage.map_or(all, |stage| stage.rows)])?;
         training.rows.sort_unstable();
         training.weights.fill(0.0);
-        training.rows.iter().for_each(|&row| training.weights[row] = weights[row]);
+        let factor = (all as f64 / training.rows.len() as f64).min(most_factor);
+        training.rows.iter().for_each(|&row| training.weights[row] = factor * weights[row]);
         let began = monitor.seconds();
         let end = if best.is_none() && stage.is_some() { limit.max(began + GRACE) } else { limit };
         (training.stage, training.max_seconds) = (stage, Some(end));

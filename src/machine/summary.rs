@@ -58,6 +58,7 @@ impl Training<'_> {
                     "the fit stopped at {limit} with a KKT violation of {violation:.3e}, before reaching its tolerance; raise that limit, or speed it up by {remedy}"
                 )
             }
+            Stop::Sample(0) => "the fit stopped at max-seconds before it had begun on some of the classes, so their scores mean nothing; raise that limit".to_owned(),
             Stop::Sample(rows) => format!(
                 "the fit stopped at max-seconds, so the model was solved roughly on as few as {rows} rows, and the report describes only those; raise that limit, or speed it up by {remedy}"
             ),

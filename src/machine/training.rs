@@ -191,7 +191,7 @@ impl<'a> Training<'a> {
             shrinking: self.settings.get(options::SHRINKING),
             share,
             needs_objectives: true,
-            is_rescaled: false,
+            later_roundings: 0,
         }
     }
 }

@@ -129,7 +129,10 @@ impl<'a> Cluster<'a> {
     }
 
     pub(super) fn pooled_statistics(&self, weights: &[f64], pool: Pool<'_>) -> Result<Statistics> {
-        self.ranks.reduce(self.data.statistics(&self.own(weights)?, pool)?, Statistics::merge)
+        let mut all =
+            self.ranks.gather(self.data.statistics(&self.own(weights)?, pool)?)?.into_iter();
+        let first = all.next().ok_or_else(out_of_step)?;
+        all.try_fold(first, Statistics::merge)
     }
 
     /// The engines for this rank's rows.

@@ -33,7 +33,7 @@ pub struct Finding {
     pub ceiling: f64,
     /// Whether some row violates by more than the tolerance, whatever its error.
     is_beyond_doubt: bool,
-    /// What rounding the largest score to `f64` can do to a violation.
+    /// What rounding the scores near the margin to `f64` can do to a violation.
     resolution: f64,
     /// Each row's share of the violation.
     by_row: Vec<f64>,
@@ -43,13 +43,21 @@ impl Finding {
     fn of<D: Dual>(state: &mut State<D>, tolerance: f64, pool: Pool<'_>) -> Result<Self> {
         let violation = state.dual.survey(state.scores.view(), pool)?;
         let by_row = state.dual.row_violations()?;
-        let (mut ceiling, mut is_beyond_doubt) = (violation, false);
+        let (mut ceiling, mut is_beyond_doubt, mut resolution) = (violation, false, 0.0);
+        let largest = SCORES * f64::EPSILON * state.largest_score()?;
         // A row that cannot move has no violation, whatever its score.
-        for (own, bound) in by_row.iter().zip(&state.bounds).filter(|row| row.0.is_finite()) {
-            ceiling = ceiling.max(own + SCORES * bound);
+        for (row, (own, bound)) in
+            by_row.iter().zip(&state.bounds).enumerate().filter(|row| row.1.0.is_finite())
+        {
+            let most = own + SCORES * bound;
+            ceiling = ceiling.max(most);
             is_beyond_doubt |= own - SCORES * bound > tolerance;
+            if most + largest > 0.0 {
+                let size =
+                    state.scores.column(row).fold(0.0, |size: f64, score| size.max(score.abs()));
+                resolution = f64::max(resolution, SCORES * f64::EPSILON * size);
+            }
         }
-        let resolution = SCORES * f64::EPSILON * state.largest_score()?;
         Ok(Self { violation, ceiling: ceiling + resolution, is_beyond_doubt, resolution, by_row })
     }
 }
@@ -128,7 +136,7 @@ fn rescore<D>(
     let targets = memory::collect(chosen.iter().map(|&position| rows[position]))?;
     let found = engine.score(&support.renumbered(rows)?, &targets, pool)?;
     for (at, &row) in chosen.iter().enumerate() {
-        let of_rescaling = if goal.is_rescaled { f64::EPSILON * found.masses[at] } else { 0.0 };
+        let of_rescaling = f64::from(goal.later_roundings) * f64::EPSILON / 2.0 * found.masses[at];
         let bound = found.bounds[at] + of_rescaling;
         if bound < state.bounds[row]
             && found.values.column(at).iter().all(|score| score.is_finite())

@@ -14,8 +14,8 @@ pub struct Goal {
     pub share: f64,
     /// Whether anyone will read the objectives, which need surer scores than the violation does.
     pub needs_objectives: bool,
-    /// Whether the coefficients are to be multiplied by some factor, which rounds them once more.
-    pub is_rescaled: bool,
+    /// How often the coefficients will yet be rounded, as when they are multiplied by some factor.
+    pub later_roundings: u8,
 }
 
 impl Goal {

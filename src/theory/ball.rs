@@ -60,7 +60,7 @@ impl Embedding<'_> {
             shrinking: true,
             share: 1.0,
             needs_objectives: true,
-            is_rescaled: false,
+            later_roundings: 0,
         };
         let (ladder, mut memory) = (
             Ladder::new(self.reference(), self.data, Default::default(), pool)?,

@@ -106,7 +106,7 @@ fn a_time_limit_that_is_not_met_changes_no_bit() {
 fn with_no_time_every_machine_gives_the_model_of_a_sample() {
     let mut set = Set::blobs(60_000, 2, 3, 2);
     set.x.column_mut(0).zip_mut_with(&ndarray::aview1(&set.y), |x, y| *x += 8.0 * y);
-    for spec in MACHINES.into_iter().chain(OTHERS) {
+    for spec in MACHINES.into_iter().chain(OTHERS).chain(["c-svc C=0.002"]) {
         let model = set.fit(&format!("{spec} max-seconds=1e-300"));
         assert_warns(&model, "max-seconds");
         assert!(!model.report().converged && model.support_indices().len() <= 128, "{spec}");

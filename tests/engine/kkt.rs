@@ -378,7 +378,8 @@ impl<'a> Fit<'a> {
             found.primal.depends_on(term.beta.abs() + slope, error, tolerance);
             found.dual.depends_on(term.beta, error, tolerance);
             // Near a tolerance that `f64` barely resolves, any row may be given its worst-case loss.
-            found.primal.leeway += term.cost * WORST_CASE * uncertainty(term.score);
+            found.primal.leeway += term.cost * WORST_CASE * error;
+            found.dual.leeway += term.cost * LAST_DIGITS * level;
         }
     }
 

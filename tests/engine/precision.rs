@@ -82,6 +82,17 @@ fn a_linear_kernel_separates_timestamps() {
     }
 }
 
+#[cfg(feature = "files")]
+#[test]
+fn an_exported_linear_model_keeps_its_function_beside_timestamps() {
+    let mut set = Set::blobs(200, 3, 2, 8);
+    set.x.column_mut(1).mapv_inplace(|x| x + 1.7e9);
+    let folder = tempfile::tempdir().unwrap();
+    let (model, path) = (set.fit("epsilon-svr kernel=linear C=0.3"), folder.path().join("model"));
+    model.save_libsvm(&path).unwrap();
+    assert_all_near(&set.scores(&Model::load(&path).unwrap()), &set.scores(&model), 1e-5, "scores");
+}
+
 #[test]
 fn a_constant_added_to_a_column_changes_no_linear_score() {
     for (rows, classes, form) in

@@ -170,7 +170,8 @@ function report(model::Model)
     return (converged=whole("converged") == 1, kkt_violation=whole("kkt_violation"),
         primal_objective=whole("primal_objective"), dual_objective=whole("dual_objective"),
         support_vectors=Int(whole("support_vectors")), iterations=Int(whole("iterations")),
-        fit_seconds=whole("fit_seconds"), warnings=warnings(model), tied_share=whole("tied_share"),
+        fit_seconds=whole("fit_seconds"), warnings=with_julia_names.(warnings(model)),
+        tied_share=whole("tied_share"),
         eigenvalues=series("eigenvalues"), explained_variance=series("explained_variance"),
         mistakes=Int.(series("mistakes")), bandwidth=whole("bandwidth"),
         problems=[problem_report(model, problem) for problem in 1:Int(whole("problems"))])

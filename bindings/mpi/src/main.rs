@@ -50,7 +50,7 @@ impl Exchange for World {
 
 fn main() -> ExitCode {
     // Only this thread calls MPI, and it finishes with MPI when this is dropped.
-    let Some((universe, _)) = mpi::initialize_with_threading(Threading::Funneled) else {
+    let Some((universe, granted)) = mpi::initialize_with_threading(Threading::Funneled) else {
         eprintln!("error: MPI could not be started");
         return ExitCode::FAILURE;
     };
@@ -60,6 +60,7 @@ fn main() -> ExitCode {
     let cores =
         sysconf(SysconfVar::_NPROCESSORS_ONLN).ok().flatten().map_or(1, |cores| cores as usize);
     let threads = default_threads().min(cores / neighbours).max(1);
+    let threads = if granted == Threading::Single { 1 } else { threads };
     let ranks = Ranks::join(World { rank: world.rank() as usize, size: world.size() as usize });
     cli::join(ranks);
     cli::main_shared(threads)

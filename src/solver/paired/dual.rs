@@ -148,6 +148,11 @@ impl State<Paired> {
                 linear +=
                     exact(variable.value * (variable.aim - variable.ridge * variable.value / 2.0));
                 loss += exact(own + variable.value * offsets[group]);
+                // The aim and those products were rounded.
+                errors[0] += 4.0
+                    * f64::EPSILON
+                    * variable.value.abs()
+                    * (variable.aim.abs() + offsets[group].abs());
             }
         }
         let (firsts, seconds) = self.dual.variables.split_at(self.dual.rows);

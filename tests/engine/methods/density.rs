@@ -220,7 +220,10 @@ fn a_much_repeated_row_takes_only_its_own_share() {
         let mut set = Set::blobs(600, columns, 1, 3);
         let others = set.select(&Vec::from_iter(copies..600));
         set.x.slice_mut(s![..copies, ..]).fill(0.25);
-        let (model, rest) = (set.fit("density bandwidth=0.7"), others.fit("density bandwidth=0.7"));
+        let (model, rest) = (
+            set.fit("density bandwidth=0.7 tolerance=1e-7"),
+            others.fit("density bandwidth=0.7 tolerance=1e-7"),
+        );
         assert_warns(&model, "point mass");
         assert!(rest.report().warnings.is_empty() && rest.support_indices().len() > 5);
         let share = copies as f64 / 600.0;

@@ -2,9 +2,9 @@
 //! lines, and how they fail. Scripts match LIBSVM's messages, so each failure has its line first,
 //! and then the cause.
 
+mod metrics;
 pub mod predict;
 pub mod scale;
-mod tally;
 pub mod train;
 
 use std::env;

@@ -8,7 +8,7 @@ use mercer::internal::libsvm::{Digits, KernelType, LibsvmModel};
 use mercer::internal::{Schema, SparseRows, memory};
 use mercer::{Data, Machine, Result};
 
-use super::tally::Tally;
+use super::metrics::Metrics;
 use super::{Arguments, Failure, Outcome, is_standard_output, open, print, whole};
 use crate::batch::BatchPredictor;
 use crate::probability::LAPLACE_NOTE;
@@ -55,7 +55,7 @@ fn run(mut arguments: Arguments) -> Outcome {
     }
     let path = &files[2];
     let (mut batches, streams) = (Batches::new(reader, serials), is_standard_output(path));
-    let (tally, text) = predict(&predictor, &mut batches, wants_probabilities, streams)?;
+    let (metrics, text) = predict(&predictor, &mut batches, wants_probabilities, streams)?;
     match streams {
         true => print(text)?,
         false => output::save_text(path, &text)
@@ -64,10 +64,10 @@ fn run(mut arguments: Arguments) -> Outcome {
     batches.warn_of_other_indices(&predictor);
 
     if !predictor.machine.is_regressor() {
-        let (accuracy, Tally { correct, rows, .. }) = (tally.accuracy(), tally);
+        let (accuracy, Metrics { correct, rows, .. }) = (metrics.accuracy(), metrics);
         return say(format!("Accuracy = {accuracy}% ({correct}/{rows}) (classification)\n"));
     }
-    let [error, correlation] = tally.regression();
+    let [error, correlation] = metrics.regression();
     say(format!(
         "Mean squared error = {error} (regression)\n\
          Squared correlation coefficient = {correlation} (regression)\n"
@@ -142,10 +142,10 @@ fn predict(
     batches: &mut Batches,
     wants_probabilities: bool,
     streams: bool,
-) -> Outcome<(Tally, Vec<u8>)> {
+) -> Outcome<(Metrics, Vec<u8>)> {
     let decider = predictor.decider();
     let mut probabilities = vec![0.0; if wants_probabilities { decider.width() } else { 0 }];
-    let (mut tally, mut text) = (Tally::default(), Vec::new());
+    let (mut metrics, mut text) = (Metrics::default(), Vec::new());
     if !probabilities.is_empty() {
         let labels: String = predictor.labels.iter().map(|label| format!(" {label}")).collect();
         text.extend(match predictor.machine {
@@ -160,7 +160,7 @@ fn predict(
                 true => decider.label(values),
                 false => decider.most_probable(values, &mut probabilities)?,
             };
-            tally.add(guess, labels.next().expect("each row has a label"));
+            metrics.add(guess, labels.next().expect("each row has a label"));
             memory::reserve(&mut text, (1 + probabilities.len()) * Digits::LONGEST_PAIR)?;
             Digits::FULL.push(guess, &mut text);
             for &probability in &probabilities {
@@ -175,5 +175,5 @@ fn predict(
             text.clear();
         }
     }
-    Ok((tally, text))
+    Ok((metrics, text))
 }

@@ -9,7 +9,7 @@ use mercer::internal::files::{GramFile, Labels, SparseFile, SparseReader};
 use mercer::internal::libsvm::{KERNELS, KernelType, MACHINES};
 use mercer::{Error, Machine};
 
-use super::tally::Tally;
+use super::metrics::Metrics;
 use super::{Arguments, Failure, Outcome, is_standard_output, open, print, whole};
 use crate::classes::{Classes, check_labels};
 use crate::parameters::{Parameters, Unchecked, refused};
@@ -154,13 +154,13 @@ fn read(path: &Path, parameters: &mut Parameters) -> Outcome<Problem> {
 }
 
 fn cross_validate(problem: &Problem, parameters: &Parameters, folds: usize) -> Outcome {
-    let mut tally = Tally::default();
+    let mut metrics = Metrics::default();
     let predictions = folds::cross_validate(problem, parameters, folds)?;
-    predictions.iter().zip(&problem.labels).for_each(|(&guess, &truth)| tally.add(guess, truth));
+    predictions.iter().zip(&problem.labels).for_each(|(&guess, &truth)| metrics.add(guess, truth));
     if !parameters.machine.is_regressor() {
-        return print(format!("Cross Validation Accuracy = {}%\n", tally.accuracy()));
+        return print(format!("Cross Validation Accuracy = {}%\n", metrics.accuracy()));
     }
-    let [error, correlation] = tally.regression();
+    let [error, correlation] = metrics.regression();
     print(format!(
         "Cross Validation Mean squared error = {error}\n\
          Cross Validation Squared correlation coefficient = {correlation}\n"

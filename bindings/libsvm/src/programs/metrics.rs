@@ -4,7 +4,7 @@ use mercer::internal::libsvm::Digits;
 
 /// Running totals. The moments are about the running means, so a shift costs them no digits.
 #[derive(Default)]
-pub struct Tally {
+pub struct Metrics {
     pub rows: usize,
     pub correct: usize,
     squared_error: f64,
@@ -13,7 +13,7 @@ pub struct Tally {
     products: f64,
 }
 
-impl Tally {
+impl Metrics {
     pub fn add(&mut self, guess: f64, truth: f64) {
         self.rows += 1;
         self.correct += usize::from(guess == truth);
