@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from .data import PROBLEMS, TEN_SETS
+from .data import PROBLEMS, SIXTEEN_SETS
 from .mercer import options_for, settings_for
 from .report import least, ratio
 
@@ -31,7 +31,7 @@ def _add(parent: Element, tag: str, text: str | None = None, **attributes: str |
 
 def _seconds(results: Sequence[Mapping[str, Any]], field: str) -> Seconds:
     found: dict[str, dict[str, float]] = {}
-    for name in TEN_SETS:
+    for name in SIXTEEN_SETS:
         settings = (settings_for(options_for(PROBLEMS[name])), str(PROBLEMS[name]))
         for result in results:
             is_wanted = result["program"] in COLOURS and result["settings"] in settings

@@ -1,7 +1,6 @@
 """What more ranks gain, and whether the cost model of docs/clusters.md foretells their traffic."""
 
 import json
-import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -57,15 +56,10 @@ def _forecast(data: DataSet, quarter: Result, half: Result) -> tuple[float, floa
         return None
     x = data.rows("train")
     rows, columns = x.shape
-    visits = half.traffic["visits"] ** 2 / quarter.traffic["visits"]
+    rounds = half.traffic["rounds"] ** 2 / quarter.traffic["rounds"]
     support = half.support_vectors**2 / quarter.support_vectors
-    is_costly = half.traffic["visits"] / half.traffic["rounds"] < 2.5 * math.sqrt(
-        half.traffic["rows"]
-    )
-    size = min(768, 64 * math.ceil((1.5 if is_costly else 3) * math.sqrt(rows) / 64))
     row_bytes = min(8 * columns, 12 * x.nnz / rows)
-    sent = visits * (100 + 4 * size * is_costly) + 1.3 * support * row_bytes + 50 * rows
-    return visits / size, sent
+    return rounds, 4 * rows * rounds + 2 * support * row_bytes
 
 
 def _scaling(bench: Bench, data: DataSet) -> list[str]:
