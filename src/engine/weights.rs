@@ -103,9 +103,13 @@ impl Weights {
             let (centre, square, mut largest) =
                 (map.centre - *origin, map.factor * map.factor, 0.0);
             for (function, &sum) in sums.iter().enumerate() {
-                let weight = (sum - exact(centre) * totals[function]).0 * square;
-                constants[function] -= exact(weight) * exact(centre);
-                intercepts[function] -= exact(weight) * exact(map.centre);
+                let mut weight = sum.0 * square;
+                // Most columns have no centre, and these sums are slow.
+                if centre != 0.0 || map.centre != 0.0 {
+                    weight = (sum - exact(centre) * totals[function]).0 * square;
+                    constants[function] -= exact(weight) * exact(centre);
+                    intercepts[function] -= exact(weight) * exact(map.centre);
+                }
                 largest = weight.abs().max(largest);
                 weights.push(weight);
             }

@@ -181,6 +181,8 @@ impl<'a> Pca<'a> {
     ) -> Result<Components> {
         // The eigensolver's vectors come out of the cache's budget.
         let budget = self.training.cache_bytes.saturating_sub(wanted.bytes());
+        // Vectors that are only to be checked need too few passes to repay keeping values.
+        let budget = if guess.is_some_and(|guess| guess.nrows() > 0) { 0 } else { budget };
         let rows = self.training.examples.data.pick(&self.training.rows)?;
         let mut matrix = Triangle::new(tiler, rows, budget, pool)?;
         let mut times_kernel = |coefficients: Array2<f64>| {

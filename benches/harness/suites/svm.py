@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from .. import mercer
-from ..bench import Bench
+from ..bench import ABSENT, Bench
 from ..comparison import Contest, compare
-from ..data import PROBLEMS, REAL_VALUED_SETS, SIXTEEN_SETS, TEN_SETS, DataSet
+from ..data import PROBLEMS, REAL_VALUED_SETS, SIXTEEN_SETS, TEN_SETS, DataSet, Problem
 from ..measure import Result
 from ..report import figure, ratio, seconds, table, times
 from . import Suite
@@ -74,7 +74,11 @@ def efforts(bench: Bench, contests: Sequence[Contest]) -> Iterator[str]:
 
 
 def run(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:
-    contests = [Contest.of(bench, data, [bench.libsvm, bench.onedal]) for data in sets]
+    def libsvm(data: DataSet, problem: Problem) -> Result:
+        """On the real-valued sets it takes minutes, where oneDAL takes seconds."""
+        return ABSENT if data.name in REAL_VALUED_SETS else bench.libsvm(data, problem)
+
+    contests = [Contest.of(bench, data, [libsvm, bench.onedal]) for data in sets]
     yield from compare(["LIBSVM", "oneDAL"], contests, MEANS)
     yield from efforts(bench, contests)
 
