@@ -91,7 +91,7 @@ def _standardised(x: Array) -> Array:
 
 
 def _sentences() -> Split:
-    """Quotations as all-MiniLM-L6-v2 embeds them, by the half of the alphabet that has their file."""
+    """Quotations as all-MiniLM-L6-v2 embeds them, by the initial of their file."""
     import onnxruntime
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
@@ -110,7 +110,10 @@ def _sentences() -> Split:
 
     topics = sorted(path for path in FORTUNES.iterdir() if not path.suffix and path.is_file())
     texts, numbers = _quotations(topics)
-    x, y = normalize([embed(text) for text in texts]), np.array([topic.name < "n" for topic in topics])
+    x, y = (
+        normalize([embed(text) for text in texts]),
+        np.array([topic.name < "n" for topic in topics]),
+    )
     signs = np.where(y[numbers], 1, -1)
     return (x[:12_000], signs[:12_000]), (x[-3_000:], signs[-3_000:])
 
