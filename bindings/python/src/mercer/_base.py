@@ -1,0 +1,265 @@
+"""What every estimator shares: checking its input, posing the problem, and asking the model.
+
+Estimators are dataclasses, so that each parameter is declared once, with its type and default.
+"""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array, check_consistent_length, column_or_1d, metaestimators
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import _num_samples, check_is_fitted, validate_data
+
+from mercer._data import AS_MATRIX, Data, Matrix, Samples, as_vector, is_matrix
+from mercer._kernel import Kernel
+from mercer._labels import Classes
+from mercer._library import Floats, Handle, MercerError, create, lib, pointer
+from mercer._model import Model, Path, Report
+from mercer._params import new_params
+from mercer._progress import progress
+from mercer._threads import threads
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+RandomState = int | np.random.RandomState | None
+_Method = TypeVar("_Method")
+
+
+@dataclass
+class Examples:
+    """Checked training input."""
+
+    X: Matrix
+    labels: Floats | None
+    weights: Floats | None
+    classes: Classes | None
+    groups: ArrayLike | None
+
+
+class Problem:
+    """Examples and options in the library's form."""
+
+    def __init__(self, params: Handle, examples: Examples) -> None:
+        self.params, self.examples, self.data = params, examples, Data(examples.X)
+        if examples.weights is not None:
+            self.data.set_weights(examples.weights)
+        if examples.groups is not None:
+            self.data.set_groups(examples.groups)
+        if examples.classes is not None and examples.classes.names is not None:
+            self.data.set_class_names(examples.classes.names)
+
+    @property
+    def labelled(self) -> tuple[Handle, Handle, int]:
+        """A call's arguments `data`, `labels` and `count`."""
+        labels = self.examples.labels
+        return self.data.handle, pointer(labels), 0 if labels is None else labels.size
+
+
+class Estimator(BaseEstimator):
+    """A subclass names its machine and gives its options."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]]
+    _LEAST_SAMPLES: ClassVar[int] = 1
+
+    _model: Model
+    _classes: Classes
+    # The training samples, if a callable kernel needs them again.
+    _samples: Samples
+
+    classes_: NDArray[Any]
+    n_features_in_: int
+    feature_names_in_: NDArray[np.object_]
+    report_: Report
+
+    def _machine(self) -> str:
+        raise NotImplementedError
+
+    def _options(self, examples: Examples) -> dict[str, object]:
+        raise NotImplementedError
+
+    def _adopt(self, model: Model, examples: Examples | None) -> None:
+        """Becomes fitted. Only a model that was fitted just now comes with its examples."""
+        self._model, self.report_ = model, model.report()
+        if examples is not None and examples.classes is not None:
+            self._classes = examples.classes.only(model.labels)
+        if is_classifier(self):
+            self.classes_ = self._classes.values
+
+    def save(self, path: Path, *, format: str = "mercer") -> None:
+        """Writes the model's file, for `mercer.load`, the command line and the other languages.
+
+        The format is "mercer" or "libsvm".
+        """
+        check_is_fitted(self)
+        self._model.save(path, format, getattr(self, "feature_names_in_", None))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in self.__dict__
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self._kernel() == "precomputed"
+        tags.input_tags.sparse = not tags.input_tags.pairwise
+        return tags
+
+    def _kernel(self) -> Any:
+        return getattr(self, "kernel", None)
+
+    def _is_over_samples(self) -> bool:
+        """Whether the kernel is a callable that gives the Gram matrix of two sets of samples."""
+        return callable(kernel := self._kernel()) and not isinstance(kernel, Kernel)
+
+    def _threads(self) -> int | None:
+        return threads(getattr(self, "n_jobs", None))
+
+    def _progress(self) -> tuple[Handle, Handle]:
+        return progress(type(self).__name__ if self.verbose else None)
+
+    def _fit(
+        self, X: Samples, y: ArrayLike | None, weights: ArrayLike | None, groups: ArrayLike | None
+    ) -> "Self":
+        # A fit that fails must not leave the old model beside the new input's width and names.
+        previous = self.__dict__.pop("_model", None)
+        problem = self._problem(X, y, weights, groups)
+        return self._finish(self._solve(problem, previous), problem.examples)
+
+    def _problem(
+        self, X: Samples, y: ArrayLike | None, weights: ArrayLike | None, groups: ArrayLike | None
+    ) -> Problem:
+        self._validate_params()
+        examples = self._examples(X, y, weights, groups)
+        options = self._options(examples) | {"threads": self._threads()}
+        if self._is_over_samples():
+            options["kernel"] = "precomputed"
+        return Problem(new_params(self._machine(), options), examples)
+
+    def _solve(self, problem: Problem, previous: Model | None) -> Handle:
+        arguments = problem.params, *problem.labelled, *self._progress()
+        return create("model", lib.mercer_fit_observed, *arguments)
+
+    def _finish(self, handle: Handle, examples: Examples) -> "Self":
+        kernel = self._kernel()
+        self._adopt(Model(handle, kernel if isinstance(kernel, Kernel) else None), examples)
+        if self.verbose:
+            report = self.report_
+            print(
+                f"[{type(self).__name__}] {'Converged' if report.converged else 'Stopped'} in "
+                f"{report.fit_seconds:.1f} s: {report.iterations} iterations, "
+                f"{report.support_vectors} support vectors"
+            )
+        self._warn()
+        return self
+
+    def _warn(self) -> None:
+        warn(self.report_.warnings, self.report_.converged)
+
+    def _examples(
+        self, X: Samples, y: ArrayLike | None, weights: ArrayLike | None, groups: ArrayLike | None
+    ) -> Examples:
+        is_supervised = is_classifier(self) or is_regressor(self)
+        if self._kernel() == "precomputed" and sparse.issparse(X):
+            raise TypeError("Sparse precomputed kernels are not supported.")
+        if self._is_over_samples():
+            if is_supervised:
+                check_consistent_length(X, y := column_or_1d(y, warn=True))
+            for name in ("n_features_in_", "feature_names_in_"):
+                self.__dict__.pop(name, None)
+            self._samples = X
+            X = self._gram(X)
+        elif is_supervised:
+            X, y = validate_data(self, X, y, **AS_MATRIX)
+        else:
+            X = validate_data(self, X, ensure_min_samples=self._LEAST_SAMPLES, **AS_MATRIX)
+
+        labels = classes = None
+        if is_classifier(self):
+            check_classification_targets(y)
+            values, positions = np.unique(np.asarray(y), return_inverse=True)
+            if len(values) < 2:
+                raise ValueError("A classifier needs at least two classes, but y has 1 class.")
+            classes = Classes.of(values)
+            labels = classes.labels[positions]
+        elif y is not None and is_supervised:
+            labels = as_vector(y, "y", X.shape[0])
+        weights = None if weights is None else self._weights(weights, X.shape[0])
+        return Examples(X, labels, weights, classes, groups)
+
+    def _weights(self, given: ArrayLike, rows: int) -> Floats:
+        if not (weights := as_vector(given, "sample_weight", rows)).any():
+            raise ValueError("Every sample's weight is zero.")
+        return weights
+
+    def _gram(self, X: Samples) -> Matrix:
+        values = self._kernel()(X, self._samples)
+        values = values.toarray() if sparse.issparse(values) else values
+        values = check_array(values, dtype=AS_MATRIX["dtype"], input_name="The kernel's result")
+        if values.shape != (shape := (_num_samples(X), _num_samples(self._samples))):
+            raise ValueError(f"The kernel's function gave the shape {values.shape}, not {shape}.")
+        return values
+
+    def _matrix(self, X: Samples) -> Matrix:
+        """New samples, checked against the training samples."""
+        check_is_fitted(self)
+        if self._is_over_samples():
+            return self._gram(X)
+        return validate_data(self, X, reset=False, **AS_MATRIX)
+
+    def _evaluate(self, X: Samples, output: int) -> Floats:
+        state = self.__dict__
+        is_plain = "_model" in state and "feature_names_in_" not in state
+        if is_plain and is_matrix(X) and not self._is_over_samples():
+            # scikit-learn's checks take longer than scoring a row. The library makes its own, so
+            # they are needed only to word a refusal as scikit-learn's users know it.
+            try:
+                return self._model.evaluate(X, output, self._threads())
+            except MercerError as error:
+                if error._status != lib.MERCER_ERROR_INVALID_DATA:
+                    raise
+        X = self._matrix(X)
+        return self._model.evaluate(X, output, self._threads())
+
+    def _predictions(self, X: Samples) -> Floats:
+        return self._evaluate(X, lib.MERCER_OUTPUT_LABELS).ravel()
+
+    def _scores(self, X: Samples) -> Floats:
+        """A score for each class, or as in scikit-learn just one where there are two or none."""
+        scores = self._evaluate(X, lib.MERCER_OUTPUT_SCORES)
+        if scores.shape[1] == 2:
+            return scores[:, 1] - scores[:, 0]
+        return scores.ravel() if scores.shape[1] == 1 else scores
+
+
+def available_if(check: Callable[[Any], bool]) -> Callable[[_Method], _Method]:
+    """scikit-learn's decorator, which would hide the method's annotations."""
+    return cast("Callable[[_Method], _Method]", metaestimators.available_if(check))
+
+
+def class_weight_option(given: Mapping[Any, float] | str | None, classes: Classes) -> object:
+    """The value of the option `class-weight`."""
+    if given is None or isinstance(given, str):
+        return given
+    return classes.weight_options(classes.weights(given))
+
+
+def seed(random_state: RandomState) -> int | None:
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(np.iinfo(np.int32).max))
+    return random_state
+
+
+def warn(sentences: Iterable[str], converged: bool = True) -> None:
+    """Issues the library's warnings as coming from the first caller outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    for sentence in sentences:
+        warnings.warn(sentence, UserWarning if converged else ConvergenceWarning, stacklevel=level)
