@@ -32,6 +32,7 @@ mod header {
         "fit",
         "predict",
         "model",
+        "compress",
         "libsvm",
         "report",
         "calibration",

@@ -546,12 +546,31 @@ mercer_status mercer_model_intercepts(const mercer_model *model, double *out, si
     size_t *size);
 
 // -------------------------------------------------------------------------------------------------
-// LIBSVM's model files. `mercer_model_load` reads them as it does ours.
+// Smaller models: weights alone, or fewer support vectors.
+// -------------------------------------------------------------------------------------------------
+
+// A linear model with only its weights. Its scores are the same but for rounding. It has no support
+// vectors, coefficients or problems, and its report's "weights_only" is 1.
+mercer_status mercer_model_without_support_vectors(const mercer_model *model, mercer_model **out);
+
+// The model with at most so many `support_vectors`, whose coefficients are fitted to its own scores on
+// `data`, where every row counts alike. With 0, a linear model keeps only its weights. The result's
+// report says whether it is "approximate", and how far its labels and scores moved. This uses at most
+// `threads`, or every core if that is 0, and reports to `progress`, unless that is NULL.
+mercer_status mercer_model_compress(const mercer_model *model, const mercer_data *data,
+    size_t support_vectors, size_t threads, mercer_progress_fn progress, void *user,
+    mercer_model **out);
+
+// -------------------------------------------------------------------------------------------------
+// LIBSVM's and LIBLINEAR's model files. `mercer_model_load` reads them as it does ours.
 // -------------------------------------------------------------------------------------------------
 
 // Writes the model in LIBSVM's format, where a tied vote goes to the first class. If the format
 // cannot hold the model, this fails with `MERCER_ERROR_UNSUPPORTED` and the message says why.
 mercer_status mercer_model_save_libsvm(const mercer_model *model, const char *path);
+
+// Writes a linear SVM's weights in LIBLINEAR's format, with any scaling built in. It fails likewise.
+mercer_status mercer_model_save_liblinear(const mercer_model *model, const char *path);
 
 // -------------------------------------------------------------------------------------------------
 // The report of a fit, in which an SVM solved one or more problems: one for each class or pair, perhaps.
@@ -572,7 +591,10 @@ mercer_status mercer_model_save_libsvm(const mercer_model *model, const char *pa
 // One `field` of the whole fit: "converged" (1 or 0), "kkt_violation", "primal_objective",
 // "dual_objective", "support_vectors", "iterations", "fit_seconds", "problems" (their number; 0 but
 // for an SVM), "tied_share" (of training rows whose two best scores tie; NaN but for
-// "crammer-singer"), or "bandwidth" (NaN but for "density").
+// "crammer-singer"), "bandwidth" (NaN but for "density"), "weights_only" or "approximate" (1 or 0).
+// These are NaN but after `mercer_model_compress`: "original_support_vectors", "compared_rows",
+// "changed_labels" (as a share of those; NaN without classes or novelty), "score_rms_error" and
+// "score_max_error".
 mercer_status mercer_model_report(const mercer_model *model, const char *field, double *out);
 
 // A `field` that is a series: "eigenvalues" or "explained_variance" (as shares of 1) by component,

@@ -18,7 +18,7 @@ pub use crate::data::scaling::Scaling;
 pub use crate::data::schema::{Schema, TableSchema};
 pub use crate::data::sparse::SparseRows;
 pub use crate::engine::{Effort, Expansion, Overrides, Policy, Rung, pairs};
-pub use crate::model::{Calibrated, Head, Parts, Shape, libsvm};
+pub use crate::model::{Calibrated, Head, Parts, Shape, liblinear, libsvm};
 pub use crate::ranks::{Exchange, Ranks};
 pub use crate::selection::{CurvePoint, LearningCurve};
 

@@ -19,6 +19,7 @@ mod calibration;
 mod capi;
 #[cfg(feature = "cli")]
 mod cli;
+mod compression;
 mod data;
 mod engine;
 #[cfg(feature = "files")]
@@ -49,7 +50,9 @@ pub use engine::MercerCheck;
 pub use kernel::Kernel;
 pub use kernel::callback::Threading;
 pub use machine::Params;
-pub use model::{Model, Output, Predictor, ProblemReport, Report, RowReport, RowStatus};
+pub use model::{
+    Compression, Model, Output, Predictor, ProblemReport, Report, RowReport, RowStatus,
+};
 pub use selection::{Folds, Metric, Search, Trial, Tuning, Validation};
 pub use theory::{Bound, Covering, StructuralRisk, claimed_confidence};
 

@@ -9,6 +9,7 @@ use safer_ffi::prelude::char_p;
 
 use super::status::{CallResult, Failure, guard, mercer_status};
 use crate::base::error::suggest;
+use crate::base::limits::MAX_THREADS;
 use crate::base::memory;
 
 // build.rs tells cbindgen what these three are in C.
@@ -40,6 +41,15 @@ pub fn path(argument: Text<'_>) -> CallResult<&Path> {
     #[cfg(not(unix))]
     let path = text("path", argument)?;
     Ok(Path::new(path))
+}
+
+/// The argument `threads`, where 0 is every core.
+pub fn threads(threads: usize) -> CallResult<Option<usize>> {
+    if threads > MAX_THREADS {
+        let message = format!("`threads` is {threads} but must be from 0 to {MAX_THREADS}");
+        return Err(Failure::argument(message));
+    }
+    Ok((threads > 0).then_some(threads))
 }
 
 /// The one of `choices` that the argument names.

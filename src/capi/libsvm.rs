@@ -1,4 +1,4 @@
-//! LIBSVM's model files. `mercer_model_load` reads them as it does ours.
+//! LIBSVM's and LIBLINEAR's model files. `mercer_model_load` reads them as it does ours.
 
 use super::arguments::{self, Text, required};
 use super::fit::mercer_model;
@@ -12,4 +12,13 @@ pub extern "C" fn mercer_model_save_libsvm(
     path: Text,
 ) -> mercer_status {
     guard(|| Ok(required("model", model)?.model.save_libsvm(arguments::path(path)?)?))
+}
+
+/// Writes a linear SVM's weights in LIBLINEAR's format, with any scaling built in. It fails likewise.
+#[unsafe(no_mangle)]
+pub extern "C" fn mercer_model_save_liblinear(
+    model: Option<&mercer_model>,
+    path: Text,
+) -> mercer_status {
+    guard(|| Ok(required("model", model)?.model.save_liblinear(arguments::path(path)?)?))
 }

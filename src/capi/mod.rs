@@ -24,6 +24,7 @@ mod buffer;
 mod calibration;
 mod callbacks;
 mod check;
+mod compress;
 mod data;
 mod fit;
 mod kernel;

@@ -3,12 +3,11 @@
 use libc::{c_void, size_t};
 use safer_ffi::derive_ReprC;
 
-use super::arguments::{Out, Owned, array, create, free, give, required};
+use super::arguments::{self, Out, Owned, array, create, free, give, required};
 use super::buffer::OutBuffer;
 use super::data::mercer_data;
 use super::fit::{mercer_model, mercer_progress_fn, observer};
 use super::status::{CallResult, Failure, guard, mercer_status};
-use crate::base::limits::MAX_THREADS;
 use crate::{Output, Predictor, Row};
 
 /// What to compute for each row.
@@ -111,10 +110,7 @@ pub unsafe extern "C" fn mercer_model_evaluate_several(
     let mut observer = unsafe { observer(progress, user) };
     guard(|| {
         let (model, data) = (&required("model", model)?.model, &required("data", data)?.data);
-        if threads > MAX_THREADS {
-            let message = format!("`threads` is {threads} but must be from 0 to {MAX_THREADS}");
-            return Err(Failure::argument(message));
-        }
+        let threads = arguments::threads(threads)?;
         // SAFETY: the caller has `count` outputs.
         let outputs = unsafe { array("outputs", outputs, count) }?;
         if outputs.is_empty() {
@@ -123,7 +119,6 @@ pub unsafe extern "C" fn mercer_model_evaluate_several(
         let outputs =
             outputs.iter().map(|&output| parse(output)).collect::<CallResult<Vec<_>>>()?;
         let width = outputs.iter().map(|&output| model.width(output)).sum::<Result<usize, _>>()?;
-        let threads = (threads > 0).then_some(threads);
         out.fill(data.rows().saturating_mul(width), |out| {
             Ok(model.evaluate_several(data, &outputs, threads, Some(&mut observer), out)?)
         })

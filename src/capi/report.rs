@@ -6,8 +6,8 @@ use super::arguments::{self, Out, Text, give, required};
 use super::buffer::OutBuffer;
 use super::fit::mercer_model;
 use super::status::{Failure, guard, mercer_status};
-use crate::RowStatus;
 use crate::base::memory;
+use crate::{Compression, RowStatus};
 
 /// The row is not a support vector.
 pub const MERCER_ROW_NOT_SUPPORT: i32 = 0;
@@ -21,7 +21,10 @@ pub const MERCER_ROW_BOUNDED_WRONG: i32 = 3;
 /// One `field` of the whole fit: "converged" (1 or 0), "kkt_violation", "primal_objective",
 /// "dual_objective", "support_vectors", "iterations", "fit_seconds", "problems" (their number; 0 but
 /// for an SVM), "tied_share" (of training rows whose two best scores tie; NaN but for
-/// "crammer-singer"), or "bandwidth" (NaN but for "density").
+/// "crammer-singer"), "bandwidth" (NaN but for "density"), "weights_only" or "approximate" (1 or 0).
+/// These are NaN but after `mercer_model_compress`: "original_support_vectors", "compared_rows",
+/// "changed_labels" (as a share of those; NaN without classes or novelty), "score_rms_error" and
+/// "score_max_error".
 #[unsafe(no_mangle)]
 pub extern "C" fn mercer_model_report(
     model: Option<&mercer_model>,
@@ -30,6 +33,8 @@ pub extern "C" fn mercer_model_report(
 ) -> mercer_status {
     give(out, || {
         let report = required("model", model)?.model.report();
+        let compressed =
+            |figure: fn(Compression) -> f64| report.compression.map_or(f64::NAN, figure);
         let fields = [
             ("converged", f64::from(report.converged)),
             ("kkt_violation", report.kkt_violation),
@@ -41,6 +46,13 @@ pub extern "C" fn mercer_model_report(
             ("problems", report.problems.len() as f64),
             ("tied_share", report.tied_share.unwrap_or(f64::NAN)),
             ("bandwidth", report.bandwidth.unwrap_or(f64::NAN)),
+            ("weights_only", f64::from(report.weights_only)),
+            ("approximate", f64::from(report.approximate)),
+            ("original_support_vectors", compressed(|c| c.original_support_vectors as f64)),
+            ("compared_rows", compressed(|c| c.compared_rows as f64)),
+            ("changed_labels", compressed(|c| c.changed_labels.unwrap_or(f64::NAN))),
+            ("score_rms_error", compressed(|c| c.score_rms_error)),
+            ("score_max_error", compressed(|c| c.score_max_error)),
         ];
         arguments::choice("field", field, fields)
     })

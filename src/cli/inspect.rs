@@ -1,14 +1,14 @@
 //! `mercer inspect`
 
 use crate::internal::{Schema, exact_text};
-use crate::{Model, Result};
+use crate::{Model, Report, Result};
 use clap::{ArgMatches, Command};
 use serde_json::{Map, Value, json};
 
 use crate::cli::console::{count, listed, printable};
 use crate::cli::flags::{self, choice};
 use crate::cli::output::Destination;
-use crate::cli::{listings, models, train};
+use crate::cli::{compress, listings, models, train};
 
 pub fn command() -> Command {
     Command::new("inspect")
@@ -38,7 +38,7 @@ fn margin(model: &Model) -> Option<f64> {
     if let [only] = &model.report().problems[..] { Some(only.margin) } else { None }
 }
 
-/// LIBSVM's files do not say how the fit went.
+/// Other programs' files do not say how the fit went, and an approximation is not what was fitted.
 fn knows_its_fit(model: &Model) -> bool {
     model.report().fit_seconds > 0.0
 }
@@ -53,7 +53,12 @@ fn facts(model: &Model) -> Vec<(&'static str, String)> {
         ("columns", model.columns().to_string()),
         ("features", features(model)),
         ("classes", listed(models::class_names(model))),
-        ("support vectors", report.support_vectors.to_string()),
+        ("support vectors", support_vectors(report)),
+        (
+            "approximate",
+            if report.approximate { "yes, with no certificate" } else { "" }.to_owned(),
+        ),
+        ("compression", report.compression.as_ref().map(compress::describe).unwrap_or_default()),
     ];
     let fit = [
         ("training rows", model.training_rows().to_string()),
@@ -73,6 +78,14 @@ fn facts(model: &Model) -> Vec<(&'static str, String)> {
     );
     facts.extend(report.warnings.iter().map(|warning| ("warning", warning.clone())));
     facts
+}
+
+fn support_vectors(report: &Report) -> String {
+    match report.compression {
+        _ if report.weights_only => "none, as it has only its weights".to_owned(),
+        Some(from) => format!("{} of {}", report.support_vectors, from.original_support_vectors),
+        None => report.support_vectors.to_string(),
+    }
 }
 
 fn features(model: &Model) -> String {
@@ -106,6 +119,7 @@ fn as_json(model: &Model) -> Value {
         object["features"] =
             features.map(|f| json!({ "name": f.place.title(), "levels": f.levels })).collect();
     }
+    compress::add_keys(model, &mut object);
     if !knows_its_fit(model) {
         let objectives = ["kkt_violation", "primal_objective", "dual_objective"];
         for key in ["rows", "converged", "iterations", "fit_seconds"].iter().chain(&objectives) {

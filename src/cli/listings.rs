@@ -13,6 +13,14 @@ pub const NAMES: &[&str] = &["problems", "rows", "support-vectors", "coefficient
 
 /// Writes the listing of one of the [`NAMES`].
 pub fn write(model: &Model, name: &str, is_json: bool, output: &mut Destination) -> Result<()> {
+    if model.report().weights_only && name != "weights" {
+        let cause = format!("this model has only its weights, and no {name}; give --show weights");
+        return Err(Error::Unsupported(cause));
+    }
+    if model.report().approximate && ["problems", "rows"].contains(&name) {
+        let cause = format!("this model was compressed, and so has no {name} of a fit to show");
+        return Err(Error::Unsupported(cause));
+    }
     type List = fn(&Model, &mut Listing<'_>) -> Result<()>;
     let (keys, list): (&[&str], List) = match name {
         "problems" => (&PROBLEM_KEYS, problems),

@@ -2,6 +2,7 @@
 
 mod batches;
 mod bounds;
+mod compress;
 mod console;
 mod cross_validate;
 mod export;
@@ -48,6 +49,7 @@ const OTHERS: &[Subcommand] = &[
     (bounds::command, bounds::run),
     (minimize_risk::command, minimize_risk::run),
     (theory::command, theory::run),
+    (compress::command, compress::run),
     (export::command, export::run),
     (libsvm::command, libsvm::run),
 ];

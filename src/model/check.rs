@@ -29,7 +29,14 @@ impl Parts {
         let checks = [
             (
                 "support vectors",
-                expansion.is_consistent() && expansion.indices.iter().all(|&row| row < shape.rows),
+                expansion.is_consistent()
+                    && (report.weights_only
+                        || expansion.indices.iter().all(|&row| row < shape.rows)),
+            ),
+            (
+                "weights",
+                !report.weights_only
+                    || self.kernel.is_linear() && self.precision.centring.is_none(),
             ),
             (
                 "columns",
@@ -102,7 +109,8 @@ impl Parts {
                     .problems
                     .iter()
                     .flat_map(|problem| &problem.rows)
-                    .all(|&(row, _)| row < shape.rows),
+                    .all(|&(row, _)| row < shape.rows)
+                    && (report.problems.is_empty() || !report.weights_only && !report.approximate),
             ),
         ];
         match checks.iter().find(|(_, holds)| !holds) {

@@ -18,12 +18,15 @@ use crate::base::memory;
 use crate::base::output::OutputFile;
 use crate::calibration::Calibrator;
 use crate::model::format::{self, Fault, Image};
-use crate::model::{Model, libsvm};
+use crate::model::{Model, liblinear, libsvm};
 
 /// The high byte and the line feed expose a transfer that treats the file as text.
 const MAGIC: &[u8; 8] = b"\x89MERCER\n";
 const HEADER: usize = 20;
 const CHECKSUM: usize = 4;
+
+/// The bytes by which another program's model is told from ours.
+const START_BYTES: u64 = 64;
 
 /// A calibrator that is saved alone has these bytes, a byte for the version, its body and a CRC-32.
 const CALIBRATOR_MAGIC: &[u8; 7] = b"\x89MERCAL";
@@ -72,7 +75,7 @@ impl Model {
         file.commit()
     }
 
-    /// Opens a saved model, or one of LIBSVM's.
+    /// Opens a saved model, or one of LIBSVM's or LIBLINEAR's.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let named = |error| match error {
@@ -83,8 +86,13 @@ impl Model {
         };
         let (mut file, mut bytes) = (File::open(path).map_err(Error::io(path))?, Vec::new());
         // The start comes first, so that a huge file of another kind is refused at once.
-        (&mut file).take(libsvm::START_BYTES).read_to_end(&mut bytes).map_err(Error::io(path))?;
-        if libsvm::is_its_start(&bytes) {
+        (&mut file).take(START_BYTES).read_to_end(&mut bytes).map_err(Error::io(path))?;
+        // This also sees through a byte-order mark and UTF-16.
+        let text: Vec<u8> = bytes.iter().copied().filter(u8::is_ascii_graphic).collect();
+        if liblinear::is_its_start(&text) {
+            return liblinear::open(path, Cursor::new(bytes).chain(file));
+        }
+        if libsvm::is_its_start(&text) {
             return libsvm::open(path, Cursor::new(bytes).chain(file));
         }
         let stated = stated_length(&bytes).map_err(named)?;

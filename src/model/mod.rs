@@ -9,7 +9,11 @@ mod conclude;
 mod file;
 mod format;
 mod head;
+#[cfg(feature = "files")]
+mod header;
+pub mod liblinear;
 pub mod libsvm;
+mod linear;
 mod parts;
 mod predict;
 mod report;
@@ -22,7 +26,7 @@ pub use conclude::HeadScratch;
 pub use head::{Calibrated, Head, Output};
 pub use parts::{Centring, Parts, Precision, Shape};
 pub use predict::Predictor;
-pub use report::{ProblemReport, Report, RowReport, RowStatus};
+pub use report::{Compression, ProblemReport, Report, RowReport, RowStatus};
 pub use trained::Model;
 
 pub use crate::engine::{Expansion, pairs};

@@ -17,7 +17,7 @@ pub struct Parts {
     pub settings: Settings,
     /// With every parameter resolved.
     pub kernel: Kernel,
-    /// Applied to the support vectors and to new rows alike.
+    /// Applied to the support vectors and to new rows alike. Weights have it built in.
     pub scaling: Scaling,
     /// How the training file was read.
     pub schema: Schema,
@@ -66,9 +66,27 @@ pub struct Centring {
 }
 
 impl Parts {
+    /// These parts around other functions, of which nothing is known yet.
+    pub(crate) fn with_expansion(&self, expansion: Expansion) -> Self {
+        Self {
+            settings: self.settings.clone(),
+            kernel: self.kernel.clone(),
+            scaling: self.scaling.clone(),
+            schema: self.schema.clone(),
+            shape: self.shape,
+            classes: self.classes.clone(),
+            expansion,
+            precision: Precision::default(),
+            head: self.head.clone(),
+            calibration: self.calibration.clone(),
+            report: Report::default(),
+        }
+    }
+
     /// The scaling and the offsets with which the functions are evaluated.
     pub(crate) fn centred(&self) -> Result<(Scaling, &[f64])> {
         Ok(match &self.precision.centring {
+            _ if self.report.weights_only => (Scaling::None, &self.expansion.offsets),
             Some(Centring { centres, offsets }) => (self.scaling.centred(centres)?, offsets),
             None => (self.scaling.clone(), &self.expansion.offsets),
         })

@@ -138,8 +138,7 @@ impl Model {
             rows * width,
             out.len()
         );
-        let stated = (!data.is_open_ended()).then_some(data.columns());
-        self.check_input(Input::of(self.kernel())?, data.is_objects(), rows, stated)?;
+        self.check_data(data)?;
         let work = self
             .work_per_row()
             .saturating_mul(rows + if self.scorers().is_built() { 0 } else { 100 });
@@ -217,7 +216,7 @@ impl Model {
     }
 
     fn work_per_row(&self) -> Work {
-        let vectors = self.support_vectors();
+        let vectors = &self.parts().expansion.vectors;
         let kernel = match self.kernel().is_linear() {
             true => 20 * self.offsets().len() * vectors.entries() / vectors.rows().max(1),
             false => {
@@ -288,6 +287,12 @@ impl Model {
             self.kernel()
         );
         Ok(())
+    }
+
+    /// Checks `data` against the training data.
+    pub(crate) fn check_data(&self, data: &Data<'_>) -> Result<()> {
+        let stated = (!data.is_open_ended()).then_some(data.columns());
+        self.check_input(Input::of(self.kernel())?, data.is_objects(), data.rows(), stated)
     }
 
     /// Checks `rows` of `columns`, if they state any, against the training data.

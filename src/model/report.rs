@@ -37,6 +37,34 @@ pub struct Report {
     /// An SVM has one for each pair of one-vs-one, or each class of one-vs-all, or else just one. Other
     /// machines have none.
     pub problems: Vec<ProblemReport>,
+    /// Whether a linear model has only its weights, and so no support vectors and no problems.
+    #[serde(default)]
+    pub weights_only: bool,
+    /// Whether the model was [compressed](crate::Model::compress), and so only approximates the one that was
+    /// fitted. It then has no certificate: it is not converged, and has no objectives and no problems.
+    #[serde(default)]
+    pub approximate: bool,
+    /// What the last compression changed.
+    pub compression: Option<Compression>,
+}
+
+/// How a compressed model differs from the one that it was made from, on the rows that it was given.
+///
+/// The scores are the values of the model's functions: for one-vs-one the pair scores, and for `kernel-lda`
+/// the projections.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Compression {
+    /// The support vectors that the model had before.
+    pub original_support_vectors: usize,
+    /// The rows on which the two were compared: all, unless they have more than 16 million scores.
+    pub compared_rows: usize,
+    /// The share of those rows whose label changed, for a classifier or `one-class`.
+    pub changed_labels: Option<f64>,
+    /// The root mean square of the changes in the scores.
+    pub score_rms_error: f64,
+    /// The largest change in a score.
+    pub score_max_error: f64,
 }
 
 /// One optimisation problem within a fit.
@@ -90,6 +118,18 @@ pub enum RowStatus {
 }
 
 impl Report {
+    /// A copy that has no problems, whose rows are most of a report.
+    pub(crate) fn without_problems(&self) -> Self {
+        Self {
+            warnings: self.warnings.clone(),
+            eigenvalues: self.eigenvalues.clone(),
+            explained_variance: self.explained_variance.clone(),
+            mistakes: self.mistakes.clone(),
+            problems: Vec::new(),
+            ..*self
+        }
+    }
+
     pub(crate) fn is_finite(&self) -> bool {
         let problems = self.problems.iter().flat_map(|problem| {
             let rows = problem.rows.iter().flat_map(|(_, row)| [row.alpha, row.slack]);
@@ -104,6 +144,9 @@ impl Report {
             .chain([self.kkt_violation, self.primal_objective, self.dual_objective])
             .chain(self.eigenvalues.iter().chain(&self.explained_variance).copied())
             .chain(self.bandwidth)
+            .chain(self.compression.iter().flat_map(|found| {
+                [found.changed_labels.unwrap_or(0.0), found.score_rms_error, found.score_max_error]
+            }))
             .all(f64::is_finite)
     }
 }

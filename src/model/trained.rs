@@ -3,10 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, s};
 
 use crate::base::error::{bail, ensure};
 use crate::data::Data;
+use crate::data::matrix::Storage;
 use crate::data::schema::{Schema, TableSchema};
 use crate::engine::{Overrides, Rung, Weights};
 use crate::kernel::Kernel;
@@ -22,6 +23,8 @@ pub struct Model(Arc<SharedModel>);
 struct SharedModel {
     parts: Parts,
     scorers: Scorers,
+    /// What a model of weights shows as its support vectors.
+    no_vectors: Data<'static>,
 }
 
 impl Model {
@@ -33,7 +36,13 @@ impl Model {
     }
 
     fn trusting(parts: Parts) -> Self {
-        Self(Arc::new(SharedModel { parts, scorers: Scorers::default() }))
+        Self::with_scorers(parts, Scorers::default())
+    }
+
+    fn with_scorers(parts: Parts, scorers: Scorers) -> Self {
+        let no_vectors =
+            Data(Storage::F64(Array2::zeros((0, parts.expansion.vectors.columns())).into()));
+        Self(Arc::new(SharedModel { parts, scorers, no_vectors }))
     }
 
     /// This model, predicting in `f64` even where `f32` would be within its tolerance.
@@ -45,7 +54,7 @@ impl Model {
     /// This model, predicting only with the engines that `overrides` allow.
     #[doc(hidden)]
     pub fn with_overrides(self, overrides: Overrides) -> Self {
-        Self(Arc::new(SharedModel { parts: self.into_parts(), scorers: Scorers::new(overrides) }))
+        Self::with_scorers(self.into_parts(), Scorers::new(overrides))
     }
 
     pub(super) fn scorers(&self) -> &Scorers {
@@ -128,18 +137,23 @@ impl Model {
 
     /// Each support vector's training row. For one-vs-one they are grouped by class.
     pub fn support_indices(&self) -> &[usize] {
-        &self.parts().expansion.indices
+        if self.report().weights_only { &[] } else { &self.parts().expansion.indices }
     }
 
     /// The support vectors, unscaled. For a precomputed kernel they have no columns.
     pub fn support_vectors(&self) -> &Data<'static> {
-        &self.parts().expansion.vectors
+        if self.report().weights_only {
+            &self.0.no_vectors
+        } else {
+            &self.parts().expansion.vectors
+        }
     }
 
     /// The support vectors in each class, if they are grouped by class.
     pub fn support_counts(&self) -> Option<Vec<usize>> {
         let starts = self.parts().expansion.class_starts.as_ref()?;
-        Some(starts.windows(2).map(|span| span[1] - span[0]).collect())
+        let kept = self.support_indices().len();
+        Some(starts.windows(2).map(|span| (span[1] - span[0]).min(kept)).collect())
     }
 
     /// A row for each support vector, and a column for each function.
@@ -147,7 +161,7 @@ impl Model {
     /// One-vs-one has instead a column for each class other than the support vector's own, in order:
     /// its coefficient in the pair with that class.
     pub fn coefficients(&self) -> ArrayView2<'_, f64> {
-        self.parts().expansion.coefficients.view()
+        self.parts().expansion.coefficients.slice(s![..self.support_indices().len(), ..])
     }
 
     /// Each function's constant term. One-vs-one's pairs run (0, 1), (0, 2), …, (1, 2), ….
@@ -164,12 +178,7 @@ impl Model {
     /// As [`weights`](Self::weights), in memory that follows the columns in use.
     #[doc(hidden)]
     pub fn compact_weights(&self) -> Result<Weights> {
-        ensure!(
-            self.kernel().is_linear(),
-            Unsupported,
-            "only a linear kernel has weights, and this model's is `{}`",
-            self.kernel()
-        );
+        self.parts().check_has_weights()?;
         let (scaling, offsets) = self.parts().centred()?;
         Weights::of(&self.parts().expansion, &scaling, offsets)
     }

@@ -88,6 +88,11 @@ impl<'a> Evidence<'a> {
             Unsupported,
             "the bounds are for support vector classifiers, not {machine}"
         );
+        ensure!(
+            !report.approximate && !report.weights_only,
+            Unsupported,
+            "the bounds need a model with all its support vectors, as it was fitted"
+        );
         let Some(problem) = report.problems.first() else {
             bail!(Unsupported, "the model has no report of its fit, as Mercer did not train it");
         };

@@ -249,6 +249,9 @@ static size_t make_call(size_t chosen) {
 
     CALL(mercer_model_save(model(), PATH))
     CALL(mercer_model_save_libsvm(model(), PATH))
+    CALL(mercer_model_save_liblinear(model(), PATH))
+    CALL(MAKE(model, mercer_model_without_support_vectors, model()))
+    CALL(MAKE(model, mercer_model_compress, model(), data(), n, d, go_on, NULL))
     CALL(MAKE(model, mercer_model_load, PATH))
     CALL(mercer_model_to_bytes(model(), saved[0], capacity, &saved_size[0]))
     CALL(MAKE(model, mercer_model_from_bytes, rarely() ? NULL : saved[0],

@@ -35,11 +35,11 @@ fn resaved(file: &[u8]) -> Vec<u8> {
 
 #[test]
 fn a_later_releases_file_is_refused_as_that() {
-    let weights = b"weights\0\0\0\0\0\0\0\0\0";
+    let unknown = b"lexicon\0\0\0\0\0\0\0\0\0";
     let mut cases = vec![
         (edited("c-svc.2.model", b"\x02", b"\x03"), "format version 3"),
-        (with_section("c-svc.2.model", weights, b"new"), "section `weights`"),
-        (edited("c-svc.2.model", b"coefficients\0\0\0\0", weights), "section `weights`"),
+        (with_section("c-svc.2.model", unknown, b"new"), "section `lexicon`"),
+        (edited("c-svc.2.model", b"coefficients\0\0\0\0", unknown), "section `lexicon`"),
         (edited("nu-svr.2.model", b"identity", b"quantile"), "`quantile`"),
         (edited("c-svc.2.model", b"votes", b"codes"), "`codes`"),
         (edited("table.2.model", b"table", b"fasta"), "`fasta`"),

@@ -3,6 +3,7 @@
 
 mod advice;
 mod commands;
+mod compress;
 mod format;
 mod formats;
 mod layers;

@@ -34,6 +34,12 @@ const VARIANTS: &[(&str, &str, &str)] = &[
 /// Branches that `mercer train` does not reach: dense rows from memory, and a model of LIBSVM's.
 const FROM_THE_LIBRARY: [&str; 3] = ["dense-f32", "dense-f64", "ranked-votes"];
 
+/// Models that were made smaller: a name, the options of the fit, and those of `mercer compress`.
+const SMALLER: [(&str, &str, &str); 2] = [
+    ("weights", "--kernel linear --scale standard", ""),
+    ("compressed", "--scale range", "few --support-vectors 9"),
+];
+
 const TABLE: &str = "x,hue,label\n0,red,a\n1,red,a\n-1,red,b\n2,blue,b\n3,red,b\n5,blue,c\n";
 
 /// The files to train on and to score.
@@ -105,6 +111,14 @@ fn every_machine_and_every_part_of_the_format() {
         checked += check(&shell, name, data(&shell, rows), options);
     }
     for name in FROM_THE_LIBRARY {
+        checked += check(&shell, name, data(&shell, "iris"), "");
+    }
+    for (name, fit, options) in SMALLER {
+        let file = saved(name, FORMATS[FORMATS.len() - 1]);
+        if is_recording() && !file.exists() {
+            shell.run(&format!("mercer train few -o whole {fit}"));
+            shell.run(&format!("mercer compress whole {options} -o '{}'", file.display()));
+        }
         checked += check(&shell, name, data(&shell, "iris"), "");
     }
     let files = fs::read_dir(project("tests/saved")).unwrap().map(|file| file.unwrap().path());

@@ -180,6 +180,8 @@ fn json_keys() {
         "inspect svc --show support-vectors",
         "inspect svc --show coefficients",
         "inspect svc --show weights",
+        "compress svr iris.test --support-vectors 5 -o small",
+        "inspect small",
         "tune two -o m --grid C=1,2",
         "cross-validate two --calibration platt",
         "cross-validate two --machine epsilon-svr",

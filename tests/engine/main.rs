@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod callbacks;
+mod compression;
 mod control;
 mod degenerate;
 mod faults;

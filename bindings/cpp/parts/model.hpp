@@ -114,11 +114,25 @@ public:
         return out;
     }
 
+    // At most so many support vectors, fitted to this model's scores on `data`.
+    Model compress(const Data &data, size_t support_vectors, size_t threads = 0,
+                   const Observer &observer = {}) const {
+        return detail::observed<Model>(observer, mercer_model_compress, get(), data.get(),
+                                       support_vectors, threads);
+    }
+    // A linear model with only its weights.
+    Model without_support_vectors() const {
+        return Model(make(mercer_model_without_support_vectors, get()));
+    }
+
     void save(const std::string &path) const {
         detail::check(mercer_model_save(get(), detail::c_str(path)));
     }
     void save_libsvm(const std::string &path) const {
         detail::check(mercer_model_save_libsvm(get(), detail::c_str(path)));
+    }
+    void save_liblinear(const std::string &path) const {
+        detail::check(mercer_model_save_liblinear(get(), detail::c_str(path)));
     }
     static Model load(const std::string &path) {
         return Model(make(mercer_model_load, detail::c_str(path)));

@@ -103,6 +103,17 @@ static void a_model_goes_to_libsvm_and_back() {
           fit(linear().set("scale", "range"), rows, labels).save_libsvm("api.libsvm"));
 }
 
+static void a_model_becomes_smaller() {
+    const Model weights = fit(linear(), rows, labels).without_support_vectors();
+    CHECK(weights.support_vectors().rows == 0 && near(weights.scores(rows).values, scores));
+    weights.save_liblinear("api.liblinear");
+    CHECK(near(Model::load("api.liblinear").scores(rows).values, scores));
+
+    const Model model = fit(Params("c-svc"), rows, labels), small = model.compress(rows, 1);
+    CHECK(small.support_indices().size() == 1 && small.report("approximate") == 1);
+    FAILS(UNSUPPORTED, "only a linear", model.without_support_vectors());
+}
+
 static void kernels_combine() {
     const Matrix x = {1, 2, {1, 2}}, z = {1, 2, {3, 5}};
     auto gives = [&](const Kernel &kernel, double value) {
@@ -164,6 +175,7 @@ int main() {
     a_model_shows_its_parts();
     a_model_goes_to_libsvm_and_back();
     a_fit_starts_from_an_earlier_model();
+    a_model_becomes_smaller();
     kernels_combine();
     scores_become_probabilities();
     the_other_machines_have_their_own_outputs();

@@ -19,7 +19,7 @@ end
 function Model(handle::Handle, classes::Classes, kernel, objects::Objects)
     labels = @vector Float64 mercer_model_classes(handle::Ptr{Handle})
     kernel = isnothing(kernel) || !kernel.has_callbacks ? nothing : kernel
-    numbers = isnothing(kernel) || isempty(objects.given) ? Int[] : support_numbers(handle)
+    numbers = isnothing(kernel) || isempty(objects.given) && isempty(objects.known) ? Int[] : support_numbers(handle)
     support = Dict{Int,Any}(number => objects[number] for number in numbers)
     return Model(keeping(handle, kernel), to_bytes(handle), only_labels(classes, labels), kernel, support)
 end

@@ -163,6 +163,11 @@ samples whose two best scores tie in `:crammer_singer`. The machines that have t
 `problems` has an entry for each dual problem that was solved, with its `iterations`,
 `primal_objective`, `dual_objective`, `margin`, `support_vectors`, how many of those are `bounded`, and
 the `rho_or_epsilon` that a nu machine found.
+
+After [`Mercer.compress`](@ref) a model is `approximate` or has `weights_only`, and has no problems.
+`compression` is then how it differs on the samples: the `original_support_vectors`, the number of
+`compared_samples`, the share of those with `changed_labels`, `score_rms_error` and `score_max_error`.
+For a model that was compared with no other, it is `nothing`.
 """
 function report(model::Model)
     whole(field) = @value Float64 mercer_model_report(model::Ptr{Handle}, field::Cstring)
@@ -174,8 +179,14 @@ function report(model::Model)
         tied_share=whole("tied_share"),
         eigenvalues=series("eigenvalues"), explained_variance=series("explained_variance"),
         mistakes=Int.(series("mistakes")), bandwidth=whole("bandwidth"),
-        problems=[problem_report(model, problem) for problem in 1:Int(whole("problems"))])
+        problems=[problem_report(model, problem) for problem in 1:Int(whole("problems"))],
+        weights_only=whole("weights_only") == 1, approximate=whole("approximate") == 1,
+        compression=isnan(whole("compared_rows")) ? nothing : compression_report(whole))
 end
+
+compression_report(whole) = (original_support_vectors=Int(whole("original_support_vectors")),
+    compared_samples=Int(whole("compared_rows")), changed_labels=whole("changed_labels"),
+    score_rms_error=whole("score_rms_error"), score_max_error=whole("score_max_error"))
 
 function problem_report(model::Model, problem::Int)
     part(field) = @value Float64 mercer_model_problem_report(model::Ptr{Handle},
@@ -210,7 +221,7 @@ function Base.show(io::IO, model::Model)
 end
 
 function Base.show(io::IO, ::MIME"text/plain", model::Model)
-    (; converged, kkt_violation, support_vectors, warnings) = report(model)
+    (; converged, kkt_violation, support_vectors, warnings, weights_only, approximate) = report(model)
     line(title, values...) = print(io, "\n  ", rpad("$title:", 17), values...)
     print(io, "Mercer.Model: ", machine(model))
     line("kernel", expression(make_fitted(model, nothing)))
@@ -218,7 +229,9 @@ function Base.show(io::IO, ::MIME"text/plain", model::Model)
     isempty(chosen) || line("options", join(chosen, ", "))
     isempty(model.classes.values) ||
         line("classes", repr(model.classes.values; context=:limit => true))
-    line("support vectors", support_vectors, " of ", nsamples(model), " samples")
-    line("converged", converged, ", with a KKT violation of ", round(kkt_violation; sigdigits=3))
+    line("support vectors",
+        weights_only ? "none, as it has only its weights" : "$support_vectors of $(nsamples(model)) samples")
+    approximate ? line("approximate", "true, with no certificate") :
+        line("converged", converged, ", with a KKT violation of ", round(kkt_violation; sigdigits=3))
     foreach(warning -> line("warning", warning), warnings)
 end

@@ -75,6 +75,7 @@ Base.propertynames(::SVM) = (fieldnames(SVM)..., :ntrain)
 
 save(path_or_io::Union{AbstractString,IO}, svm::SVM) = save(path_or_io, svm.model)
 save_libsvm(path::AbstractString, svm::SVM) = save_libsvm(path, svm.model)
+save_liblinear(path::AbstractString, svm::SVM) = save_liblinear(path, svm.model)
 
 Base.show(io::IO, svm::SVM) = print(io, "SVM(", nameof(svm.SVMtype), ", ", svm.SVs.l, " support vectors)")
 Base.show(io::IO, type::MIME"text/plain", svm::SVM) = (print(io, "SVM with a "); show(io, type, svm.model))

@@ -14,24 +14,33 @@ evaluate(model::Model, X::Samples, output::Output; threads=nothing, progress=not
 # Each sample's outputs, one after another.
 Base.@nospecializeinfer function evaluate(@nospecialize(model::Model), @nospecialize(X::Samples),
         outputs::Vector{Output}, @nospecialize(threads), @nospecialize(progress))
-    isnothing(threads) || threads >= 1 ||
-        throw(ArgumentError("threads is $threads but must be at least 1"))
-    check_vector(X, model.kernel)
-    handle, objects, most::Int = live_handle(model), new_objects(model, X), something(threads, 0)
-    each = sum(output -> width(handle, output), outputs)
+    most::Int = thread_count(threads)
+    each = sum(output -> width(live_handle(model), output), outputs)
     values = Vector{Float64}(undef, each * count_samples(X)::Int)
+    with_samples(model, X, progress) do handle, data
+        @call mercer_model_evaluate_several(handle::Ptr{Handle}, data::Ptr{Handle},
+            outputs::Ptr{Output}, length(outputs)::Csize_t, most::Csize_t,
+            progress_callback()::Ptr{Cvoid}, C_NULL::Ptr{Cvoid}, values::Ptr{Cdouble},
+            length(values)::Csize_t)
+    end
+    return values
+end
+
+thread_count(::Nothing) = 0
+thread_count(threads) =
+    threads >= 1 ? Int(threads) : throw(ArgumentError("threads is $threads but must be at least 1"))
+
+# Runs `body` on the library's model and its view of the new samples `X`.
+Base.@nospecializeinfer function with_samples(body, @nospecialize(model::Model),
+        @nospecialize(X::Samples), @nospecialize(progress))
+    check_vector(X, model.kernel)
+    handle::Handle, objects = live_handle(model), new_objects(model, X)
     data::Handle = data_handle(X, objects.first)
     try
-        serving(objects, progress) do
-            @call mercer_model_evaluate_several(handle::Ptr{Handle}, data::Ptr{Handle},
-                outputs::Ptr{Output}, length(outputs)::Csize_t, most::Csize_t,
-                progress_callback()::Ptr{Cvoid}, C_NULL::Ptr{Cvoid}, values::Ptr{Cdouble},
-                length(values)::Csize_t)
-        end
+        return serving(() -> body(handle, data), objects, progress)
     finally
         finalize(data)
     end
-    return values
 end
 
 """

@@ -22,10 +22,19 @@ save_libsvm(path::AbstractString, model::Model) =
     @call mercer_model_save_libsvm(model::Ptr{Handle}, path::Cstring)
 
 """
+    Mercer.save_liblinear(path, model)
+
+Write a linear SVM's weights in LIBLINEAR's format, or say what that cannot hold. For more than two
+classes, fit with `multiclass=:one_vs_all` or an all-in-one machine.
+"""
+save_liblinear(path::AbstractString, model::Model) =
+    @call mercer_model_save_liblinear(model::Ptr{Handle}, path::Cstring)
+
+"""
     Mercer.load(path_or_io; kernel, objects) -> Model
 
-Read a model that any language saved, or LIBSVM's file at a path. Its classes are `String`s if they were
-named, or else `Float64`s.
+Read a model that any language saved, or a file of LIBSVM or LIBLINEAR at a path. Its classes are
+`String`s if they were named, or else `Float64`s.
 
 A kernel that has callables must be given again as `kernel`, and if it is over objects, so must the
 vector of training `objects`.

@@ -25,6 +25,7 @@ write_scale <- function(scale, file) {
 libsvm_header <- function(model) {
   cannot_hold <- function(...) fail("LIBSVM's model format cannot hold ", ..., "; write_svm() takes any model")
   engine <- model$engine
+  if (isTRUE(model$report$weights_only)) fail("the model has only its weights, which write_svm() can write")
   if (!engine$machine %in% names(libsvm_types)) cannot_hold("the machine ", engine$machine)
   if (length(engine$classes) > 2 && !engine$is_pairwise) cannot_hold("a one-vs-all classifier")
   if (!grepl("^(linear|(polynomial|rbf|sigmoid)\\([^()]*\\))$", model$kernel)) cannot_hold("the kernel ", quoted(model$kernel))

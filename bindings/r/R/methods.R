@@ -9,6 +9,7 @@ print.mercer_svm <- function(x, ...) {
   parameters <- vapply(Filter(length, parameters), format, "")
   cat("Parameters:", sprintf("%11s:  %s", names(parameters), parameters), "", sep = "\n")
   cat("Number of Support Vectors: ", x$tot.nSV, "\n")
+  print_compression(x$report)
   print_dropped(x$na.action)
   for (message in x$report$warnings) cat(strwrap(paste("Warning:", message), exdent = 2), sep = "\n")
   invisible(x)
@@ -27,11 +28,13 @@ print.summary.mercer_svm <- function(x, ...) {
   if (!is.null(x$nSV)) print(stats::setNames(x$nSV, classes))
   if (!is.null(classes)) cat("\nNumber of Classes: ", x$nclasses, "\nLevels:", x$levels, "\n")
   report <- x$report
-  cat(sprintf(
-    "\n%s after %.0f iterations: KKT violation %.3g, primal objective %.8g, dual objective %.8g\n",
-    if (report$converged) "Converged" else "NOT converged", report$iterations, report$kkt_violation,
-    report$primal_objective, report$dual_objective
-  ))
+  if (!isTRUE(report$approximate)) {
+    cat(sprintf(
+      "\n%s after %.0f iterations: KKT violation %.3g, primal objective %.8g, dual objective %.8g\n",
+      if (report$converged) "Converged" else "NOT converged", report$iterations, report$kkt_violation,
+      report$primal_objective, report$dual_objective
+    ))
+  }
   if (!is.null(x$validation)) {
     cat("\n")
     print(x$validation)
@@ -71,10 +74,11 @@ coef.mercer_svm <- function(object, scaled = TRUE, ...) {
 model_report <- function(handle) {
   fields <- c(
     "converged", "kkt_violation", "primal_objective", "dual_objective", "support_vectors", "iterations",
-    "fit_seconds", "problems", "tied_share", "bandwidth"
+    "fit_seconds", "problems", "tied_share", "bandwidth", "weights_only", "approximate", "original_support_vectors",
+    "compared_rows", "changed_labels", "score_rms_error", "score_max_error"
   )
   report <- sapply(fields, function(field) .Call(C_model_report, handle, NULL, field), simplify = FALSE)
-  report$converged <- report$converged == 1
+  for (flag in c("converged", "weights_only", "approximate")) report[[flag]] <- report[[flag]] == 1
   for (field in c("eigenvalues", "explained_variance", "mistakes")) {
     report[[field]] <- .Call(C_model_series, handle, field)
   }

@@ -94,7 +94,7 @@ with_support <- function(model, vectors) {
   model
 }
 
-write_svm <- function(model, file, format = c("mercer", "libsvm")) {
+write_svm <- function(model, file, format = c("mercer", "libsvm", "liblinear")) {
   check_model(model)
   handle <- live_handle(model)
   names <- model$engine$design$columns

@@ -22,16 +22,25 @@ predict.mercer_svm <- function(object, newdata, decision.values = FALSE, probabi
   incomplete <- is_incomplete(x)
   omitted <- omission(incomplete, names, na.action)
   if (any(incomplete)) x <- take_rows(x, which(!incomplete))
-  handle <- live_handle(object)
-  data <- view(x, if (is_objects(x)) first_new_object(handle))
-  on.exit(release(data))
-  if (!is.null(object$engine$kernel)) {
-    handle <- handle_with_kernel(object, x)
-    on.exit(release(handle), add = TRUE)
-  }
-  values <- model_outputs(object, handle, data, c(type, extras), names[!incomplete], threads, progress)
+  values <- with_rows(object, x, function(handle, data) {
+    model_outputs(object, handle, data, c(type, extras), names[!incomplete], threads, progress)
+  })
   with_extras(values, type, extras, omitted)
 }
+
+# Calls `work` with the model's handle and the library's view of the new rows `x`.
+with_rows <- function(model, x, work) {
+  handle <- live_handle(model)
+  data <- view(x, if (is_objects(x)) first_new_object(handle))
+  on.exit(release(data))
+  if (!is.null(model$engine$kernel)) {
+    handle <- handle_with_kernel(model, x)
+    on.exit(release(handle), add = TRUE)
+  }
+  work(handle, data)
+}
+
+thread_count <- function(threads) if (is.null(threads)) 0 else check_count(threads)
 
 training_output <- function(model, type, extras) {
   values <- list(response = model$fitted, decision.values = model$decision.values)
@@ -90,8 +99,7 @@ model_outputs <- function(model, handle, data, types, names, threads, progress) 
     probabilities = "probabilities", scores = "scores", projections = "projections", densities = "densities",
     log.densities = "log-densities"
   )
-  threads <- if (is.null(threads)) 0 else check_count(threads)
-  values <- .Call(C_model_evaluate, handle, data, outputs[types], threads, observer(progress))
+  values <- .Call(C_model_evaluate, handle, data, outputs[types], thread_count(threads), observer(progress))
   classes <- model$levels[model$labels]
   Map(function(type, output, values) {
     if (output == "labels") return(stats::setNames(as_labels(model, c(values)), names))

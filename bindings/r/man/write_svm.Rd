@@ -4,17 +4,18 @@
 \title{Exchange Models with Other Languages}
 \description{
   Writes and reads Mercer's model file, which its command line and its C, C++, Julia and Rust libraries share.
-  \code{read_svm} opens LIBSVM's model files too. To keep a model for R alone, use \code{\link{saveRDS}}.
+  \code{read_svm} opens the model files of LIBSVM and LIBLINEAR too.
+  To keep a model for R alone, use \code{\link{saveRDS}}.
 }
 \usage{
-write_svm(model, file, format = c("mercer", "libsvm"))
+write_svm(model, file, format = c("mercer", "libsvm", "liblinear"))
 read_svm(file, kernel = NULL, objects = NULL)
 }
 \arguments{
   \item{model}{a model.}
   \item{file}{the file's name.}
-  \item{format}{Mercer's, or LIBSVM's. That has no place for scaling, so fit with \code{scale = FALSE}, and its
-    classes are whole numbers. Whatever it cannot hold is an error.}
+  \item{format}{Mercer's, LIBSVM's, or for a linear model LIBLINEAR's. In the last two, classes are whole numbers.
+    LIBSVM's has no place for scaling, so fit with \code{scale = FALSE}. Whatever a format cannot hold is an error.}
   \item{kernel}{if the kernel has functions, which no file can hold, the kernel as it was given to the fit.}
   \item{objects}{if that kernel is over objects, all those that the model was trained on.}
 }

@@ -100,7 +100,7 @@ SEXP r_transposed(size_t rows, size_t columns);
     X(kernel_table, 4) X(kernel_check, 2) X(check_part, 2)                                  \
     X(model_fit, 4) X(model_evaluate, 5) X(model_save, 3) X(model_load, 1)                  \
     X(model_from_bytes, 1) X(model_with_kernel, 2) X(model_part, 2) X(model_option, 2)      \
-    X(model_with_column_names, 2)                                                           \
+    X(model_with_column_names, 2) X(model_compress, 5) X(model_without_support_vectors, 1)  \
     X(model_report, 3) X(model_row_reports, 2) X(model_scaling, 1) X(model_series, 2)       \
     X(model_support_vector, 2)                                                              \
     X(calibrator_fit, 4) X(calibrator_from_bytes, 1) X(calibrator_to_bytes, 1)              \

@@ -51,7 +51,9 @@ SEXP model_evaluate(SEXP handle, SEXP data, SEXP names, SEXP threads, SEXP progr
 SEXP model_save(SEXP handle, SEXP path, SEXP format) {
     const mercer_model *model = address(MODEL, handle);
     const char *name = native_path(path);
-    check((is(text(format), "libsvm") ? mercer_model_save_libsvm : mercer_model_save)(model, name));
+    if (is(text(format), "libsvm")) check(mercer_model_save_libsvm(model, name));
+    else if (is(text(format), "liblinear")) check(mercer_model_save_liblinear(model, name));
+    else check(mercer_model_save(model, name));
     return R_NilValue;
 }
 
@@ -77,6 +79,20 @@ SEXP model_with_column_names(SEXP model, SEXP names) {
     mercer_model *made;
     check(mercer_model_with_column_names(address(MODEL, model), texts(names), length_of(names), &made));
     return adopt(MODEL, made, model);
+}
+
+// As after a fit, the model does not keep its kernel's R functions alive.
+SEXP model_compress(SEXP model, SEXP data, SEXP support_vectors, SEXP threads, SEXP progress) {
+    mercer_model *made;
+    mercer_status status = mercer_model_compress(address(MODEL, model), address(DATA, data),
+                                                 whole(support_vectors), whole(threads), observe, progress, &made);
+    return adopt_checked(status, MODEL, made, R_NilValue);
+}
+
+SEXP model_without_support_vectors(SEXP model) {
+    mercer_model *made;
+    check(mercer_model_without_support_vectors(address(MODEL, model), &made));
+    return adopt(MODEL, made, R_NilValue);
 }
 
 // What mercer_model_NAME gives.

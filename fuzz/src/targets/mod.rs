@@ -3,6 +3,7 @@
 //! libFuzzer drives these targets at length, and `tests/cli/mutations.rs` briefly.
 
 mod kernel;
+mod liblinear_model;
 mod libsvm_model;
 pub mod model;
 mod ranges;
@@ -25,8 +26,9 @@ pub struct Target {
     pub words: &'static [&'static [u8]],
 }
 
-pub const TARGETS: [Target; 6] = [
+pub const TARGETS: [Target; 7] = [
     kernel::TARGET,
+    liblinear_model::TARGET,
     libsvm_model::TARGET,
     model::TARGET,
     ranges::TARGET,

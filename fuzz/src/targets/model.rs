@@ -4,6 +4,7 @@
 //! unframed. It gets true lengths and a true checksum, so damage reaches the decoders.
 
 use mercer::internal::files::{TableBatches, TableFile, TableOptions};
+use mercer::internal::liblinear::LiblinearModel;
 use mercer::internal::libsvm::LibsvmModel;
 use mercer::internal::{Schema, SparseRows};
 use mercer::{Data, Examples, Machine, Model, Output, Params, Result};
@@ -118,6 +119,7 @@ pub fn exercise(model: &Model) {
     let saved = model.to_bytes().unwrap();
     assert_eq!(Model::from_bytes(&saved).unwrap().to_bytes().unwrap(), saved);
     let _ = (LibsvmModel::of(model), model.compact_weights(), model.support_counts());
+    let _ = (LiblinearModel::of(model), model.without_support_vectors());
     if let Schema::Table(schema) = model.schema() {
         let options = TableOptions::default();
         let _ = read_file(TABLE, |input| {
@@ -130,7 +132,9 @@ pub fn exercise(model: &Model) {
     predict(model, &Data::open_ended(rows).unwrap());
     // These take memory for each column and training row that the file states.
     if model.columns().max(model.training_rows()) < 1000 {
-        predict(model, &Data::dense(Array2::from_elem((2, model.columns()), 0.5)).unwrap());
+        let data = Data::dense(Array2::from_elem((2, model.columns()), 0.5)).unwrap();
+        predict(model, &data);
+        let _ = model.compress(&data, 1);
         let _ = (model.weights(), model.row_reports(0));
     }
 }

@@ -1,6 +1,7 @@
 //! From format 2 to a model's parts.
 
 use crate::base::error::Result;
+use crate::base::limits::{MAX_CLASSES, MAX_COMPONENTS};
 use crate::base::memory;
 use crate::calibration::{
     Calibrator, Curve, Fallback, Plateau, ScoreMap, Sigmoid, Softmax, Staircase,
@@ -14,23 +15,26 @@ use crate::model::format::decoded::{self, Decoded, damaged, matrix};
 use crate::model::format::sections::Sections;
 use crate::model::format::wire::*;
 use crate::model::{
-    Calibrated, Centring, Centroids, Expansion, Head, Parts, Precision, ProblemReport, Report,
-    RowReport, Shape,
+    Calibrated, Centring, Centroids, Compression, Expansion, Head, Parts, Precision, ProblemReport,
+    Report, RowReport, Shape, linear,
 };
 
 pub fn model(file: &Sections<'_>) -> Decoded<Parts> {
     let saved: SavedModel<'_> = file.record("model")?;
+    let (head, labels, weights_only) = (head(saved.head)?, saved.labels.0?, file.has("weights"));
+    let report = if file.has("report") { report(file)? } else { Report::default() };
     Ok(Parts {
         settings: decoded::settings(saved.machine, &saved.options.0?)?,
         kernel: decoded::kernel(&saved.kernel)?,
         scaling: scaling(file, ["scaled-columns", "scaling"])?,
         schema: schema(file.record("schema")?)?,
         shape: Shape { rows: saved.rows, columns: saved.columns, open_ended: saved.open_ended },
-        classes: Classes {
-            labels: saved.labels.0?,
-            names: saved.class_names.map(Items::owned).transpose()?,
+        expansion: if weights_only {
+            weights(file, &head, labels.len())?
+        } else {
+            expansion(file)?
         },
-        expansion: expansion(file)?,
+        classes: Classes { labels, names: saved.class_names.map(Items::owned).transpose()? },
         precision: Precision {
             scale: saved.score_scale,
             centring: match saved.centring {
@@ -40,7 +44,7 @@ pub fn model(file: &Sections<'_>) -> Decoded<Parts> {
                 None => None,
             },
         },
-        head: head(saved.head)?,
+        head,
         calibration: match saved.decision {
             Some(SavedDecision { class_weights, threshold }) => Some(Calibrated {
                 calibrator: calibrator(file)?,
@@ -49,7 +53,7 @@ pub fn model(file: &Sections<'_>) -> Decoded<Parts> {
             }),
             None => None,
         },
-        report: if file.has("report") { report(file)? } else { Report::default() },
+        report: Report { weights_only, ..report },
     })
 }
 
@@ -106,7 +110,28 @@ fn expansion(file: &Sections<'_>) -> Decoded<Expansion> {
     let saved: SavedExpansion = file.record("expansion")?;
     let indices = file.indices("support-rows")?;
     let rows = indices.len();
-    let vectors = match saved.vectors {
+    Ok(Expansion {
+        indices,
+        vectors: vectors(file, saved.vectors, rows)?,
+        coefficients: matrix(rows, saved.coefficient_columns, file.floats("coefficients")?)?,
+        offsets: file.floats("offsets")?,
+        class_starts: saved.class_starts.map(|starts| starts.0).transpose()?,
+    })
+}
+
+fn weights(file: &Sections<'_>, head: &Head, classes: usize) -> Decoded<Expansion> {
+    let (saved, intercepts): (SavedWeights, _) = (file.record("weights")?, file.floats("offsets")?);
+    let pairwise = matches!(head, Head::Votes { .. } | Head::RankedVotes(_)).then_some(classes);
+    // The expansion's memory grows with the square of these.
+    if classes > MAX_CLASSES || pairwise.is_none() && intercepts.len() > classes.max(MAX_COMPONENTS)
+    {
+        return Err(damaged("it has weights for too many functions"));
+    }
+    Ok(linear::of_weights(vectors(file, saved.vectors, intercepts.len())?, intercepts, pairwise)?)
+}
+
+fn vectors(file: &Sections<'_>, form: SavedVectors, rows: usize) -> Decoded<Data<'static>> {
+    let vectors = match form {
         SavedVectors::F64 { columns } => {
             Data::dense(matrix(rows, columns, file.floats("vectors")?)?)
         }
@@ -123,13 +148,7 @@ fn expansion(file: &Sections<'_>) -> Decoded<Expansion> {
         }
         SavedVectors::Objects => Data::objects(file.indices("vectors")?),
     };
-    Ok(Expansion {
-        indices,
-        vectors: vectors?,
-        coefficients: matrix(rows, saved.coefficient_columns, file.floats("coefficients")?)?,
-        offsets: file.floats("offsets")?,
-        class_starts: saved.class_starts.map(|starts| starts.0).transpose()?,
-    })
+    Ok(vectors?)
 }
 
 pub fn calibrator(file: &Sections<'_>) -> Decoded<Calibrator> {
@@ -207,5 +226,14 @@ fn report(file: &Sections<'_>) -> Decoded<Report> {
         mistakes: saved.mistakes.0?,
         bandwidth: saved.bandwidth,
         problems: memory::try_collect(problems.into_iter().map(problem))?,
+        weights_only: false,
+        approximate: saved.approximate,
+        compression: saved.compression.map(|found| Compression {
+            original_support_vectors: found.original_support_vectors,
+            compared_rows: found.compared_rows,
+            changed_labels: found.changed_labels,
+            score_rms_error: found.score_rms_error,
+            score_max_error: found.score_max_error,
+        }),
     })
 }

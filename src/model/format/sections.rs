@@ -17,6 +17,7 @@ const REQUIRED: &[&str] = &[
     "scaling",
     "offsets",
     "expansion",
+    "weights",
     "support-rows",
     "coefficients",
     "vectors",

@@ -218,6 +218,7 @@ impl<'a> Fields<'a> {
             mistakes: self.numbers::<u64>()?,
             bandwidth: self.optional(Fields::float)?,
             problems: self.list(Self::problem)?,
+            ..Report::default()
         })
     }
 

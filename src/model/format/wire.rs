@@ -90,6 +90,12 @@ pub struct SavedExpansion {
     pub class_starts: Option<Items<usize>>,
 }
 
+/// What a model of weights has in place of its expansion.
+#[derive(Serialize, Deserialize)]
+pub struct SavedWeights {
+    pub vectors: SavedVectors,
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SavedVectors {
@@ -149,6 +155,19 @@ pub struct SavedReport<'a> {
     pub mistakes: Items<u64>,
     pub bandwidth: Option<f64>,
     pub problems: Items<SavedProblem>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub approximate: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compression: Option<SavedCompression>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedCompression {
+    pub original_support_vectors: usize,
+    pub compared_rows: usize,
+    pub changed_labels: Option<f64>,
+    pub score_rms_error: f64,
+    pub score_max_error: f64,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -4,6 +4,7 @@ use crate::base::error::Result;
 use crate::calibration::{
     Calibrator, Curve, Fallback, Plateau, ScoreMap, Sigmoid, Softmax, Staircase,
 };
+use crate::data::Data;
 use crate::data::classes::Classes;
 use crate::data::matrix::Storage;
 use crate::data::scaling::Scaling;
@@ -45,7 +46,13 @@ pub fn model<'a>(parts: &'a Parts, image: &mut Image<'a>) -> Result<()> {
     image.record("model", model)?;
     image.record("schema", schema(&parts.schema)?)?;
     scaling(&parts.scaling, ["scaled-columns", "scaling"], image);
-    expansion(&parts.expansion, image)?;
+    image.floats("offsets", parts.expansion.offsets.iter());
+    if parts.report.weights_only {
+        let vectors = vectors(&parts.expansion.vectors, image);
+        image.record("weights", SavedWeights { vectors })?;
+    } else {
+        expansion(&parts.expansion, image)?;
+    }
     calibration.iter().try_for_each(|with| calibrator(&with.calibrator, image))?;
     report(&parts.report, image)
 }
@@ -98,12 +105,20 @@ fn scaling<'a>(scaling: &'a Scaling, [columns, maps]: [&'static str; 2], image: 
 }
 
 fn expansion<'a>(expansion: &'a Expansion, image: &mut Image<'a>) -> Result<()> {
-    let Expansion { indices, vectors, coefficients, offsets, class_starts } = expansion;
-    image.floats("offsets", offsets.iter());
+    let Expansion { indices, coefficients, class_starts, .. } = expansion;
     image.indices("support-rows", indices);
     image.floats("coefficients", coefficients.iter());
+    let vectors = vectors(&expansion.vectors, image);
+    let class_starts = class_starts.as_ref().map(Items::copied).transpose()?;
+    image.record(
+        "expansion",
+        SavedExpansion { vectors, coefficient_columns: coefficients.ncols(), class_starts },
+    )
+}
+
+fn vectors<'a>(vectors: &'a Data<'static>, image: &mut Image<'a>) -> SavedVectors {
     let columns = vectors.columns();
-    let vectors = match &vectors.0 {
+    match &vectors.0 {
         Storage::F64(matrix) => {
             image.floats("vectors", matrix.iter());
             SavedVectors::F64 { columns }
@@ -127,12 +142,7 @@ fn expansion<'a>(expansion: &'a Expansion, image: &mut Image<'a>) -> Result<()> 
             image.indices("vectors", numbers);
             SavedVectors::Objects
         }
-    };
-    let class_starts = class_starts.as_ref().map(Items::copied).transpose()?;
-    image.record(
-        "expansion",
-        SavedExpansion { vectors, coefficient_columns: coefficients.ncols(), class_starts },
-    )
+    }
 }
 
 pub fn calibrator<'a>(calibrator: &'a Calibrator, image: &mut Image<'a>) -> Result<()> {
@@ -197,6 +207,14 @@ fn report<'a>(report: &'a Report, image: &mut Image<'a>) -> Result<()> {
         mistakes: Items::copied(&report.mistakes)?,
         bandwidth: report.bandwidth,
         problems: Items::of(&report.problems, problem)?,
+        approximate: report.approximate,
+        compression: report.compression.map(|found| SavedCompression {
+            original_support_vectors: found.original_support_vectors,
+            compared_rows: found.compared_rows,
+            changed_labels: found.changed_labels,
+            score_rms_error: found.score_rms_error,
+            score_max_error: found.score_max_error,
+        }),
     };
     image.record("report", saved)?;
     let count = report.problems.iter().map(|problem| problem.rows.len()).sum();

@@ -11,7 +11,7 @@ use crate::data::scaling::Scaling;
 use crate::data::schema::Schema;
 use crate::data::sparse::SparseRows;
 use crate::kernel::{Family, Parameters};
-use crate::model::{Head, Parts};
+use crate::model::{Expansion, Head, Parts};
 use crate::{Error, Machine, Model, Result, Row};
 
 impl Model {
@@ -33,10 +33,11 @@ impl LibsvmModel {
     pub fn of(model: &Model) -> Result<Self> {
         let parts = model.parts();
         let (machine, kernel) = (machine(parts)?, formula(parts)?);
-        if parts.scaling != Scaling::None {
+        if parts.scaling != Scaling::None && !parts.report.weights_only {
             return cannot_hold("scaling; scale the files with svm-scale, and train without it");
         }
-        let (labels, probability) = (labels(parts)?, probability(parts)?);
+        let (labels, probability) =
+            (integer_labels(parts).or_else(cannot_hold)?, probability(parts)?);
         let mut exported = Self {
             probability,
             vectors: vectors(parts, kernel.kind)?,
@@ -65,14 +66,18 @@ impl LibsvmModel {
         labels: Vec<i32>,
     ) -> Result<Self> {
         let sign = if machine.is_classifier() { -1.0 } else { 1.0 };
-        let given = model.coefficients();
+        let Expansion { coefficients: given, class_starts, .. } = &model.parts().expansion;
         let mut coefficients = memory::zeros(given.nrows(), given.ncols())?;
-        coefficients.zip_mut_with(&given, |to, coefficient| *to = sign * coefficient);
+        coefficients.zip_mut_with(given, |to, coefficient| *to = sign * coefficient);
         Ok(Self {
             machine,
             kernel,
             labels,
-            counts: model.support_counts().unwrap_or_default(),
+            counts: class_starts
+                .iter()
+                .flat_map(|all| all.windows(2))
+                .map(|at| at[1] - at[0])
+                .collect(),
             rho: memory::collect(model.offsets().iter().map(|offset| -sign * offset + 0.0))?,
             probability: Probability::default(),
             coefficients,
@@ -129,13 +134,12 @@ fn formula(parts: &Parts) -> Result<Formula> {
     Ok(Formula { kind, degree: given.degree.unwrap_or_default(), gamma, coef0 })
 }
 
-fn labels(parts: &Parts) -> Result<Vec<i32>> {
+/// The classes as the 32-bit integers that a file has, or else which is not one.
+pub fn integer_labels(parts: &Parts) -> Result<Vec<i32>, String> {
     let label = |class: usize| {
         let name = parts.classes.name(class);
-        name.parse().ok().filter(|label: &i32| label.to_string() == name).map_or_else(
-            || cannot_hold(format!("the class `{name}`; its labels are 32-bit integers")),
-            Ok,
-        )
+        let label = name.parse().ok().filter(|label: &i32| label.to_string() == name);
+        label.ok_or_else(|| format!("the class `{name}`; its labels are 32-bit integers"))
     };
     (0..parts.classes.len()).map(label).collect()
 }

@@ -16,6 +16,7 @@ use std::path::Path;
 use ndarray::Array2;
 
 pub use digits::Digits;
+pub(super) use export::integer_labels;
 pub use export::support_vectors;
 #[cfg(feature = "files")]
 pub use ranges::{Ranges, Span};
@@ -165,9 +166,6 @@ impl Formula {
     }
 }
 
-/// The bytes by which [`is_its_start`] tells.
-pub(super) const START_BYTES: u64 = 64;
-
 /// Reads `source`, which is the file at `path`, as a model of ours.
 #[cfg(feature = "files")]
 pub(super) fn open(path: &Path, source: impl Read + Send + 'static) -> Result<Model> {
@@ -182,10 +180,8 @@ pub(super) fn open(path: &Path, _: impl Read) -> Result<Model> {
     )))
 }
 
-/// Whether a file that starts with these bytes is meant as a model of LIBSVM's.
-pub(super) fn is_its_start(bytes: &[u8]) -> bool {
-    // This also sees through a byte-order mark and UTF-16.
-    let text: Vec<u8> = bytes.iter().copied().filter(u8::is_ascii_graphic).collect();
+/// Whether a file that starts with this `text` is meant as a model of LIBSVM's.
+pub(super) fn is_its_start(text: &[u8]) -> bool {
     KEYS.iter().any(|key| text.starts_with(key.as_bytes()))
 }
 

@@ -51,6 +51,8 @@ tour <- quote({
 
   list(
     .Call(C_model_series, .Call(C_model_fit, .Call(C_params_new, "kernel-pca"), sparse, NULL, NULL), "eigenvalues"),
+    .Call(C_model_part, .Call(C_model_compress, model, sparse, 1, 0, NULL), "coefficients"),
+    .Call(C_model_part, .Call(C_model_without_support_vectors, model), "weights"),
     .Call(C_metric_names), .Call(C_validation_part, validation, "folds", NULL),
     .Call(C_validation_part, validation, "fold_scores", "accuracy"),
     .Call(C_tuning_part, tuning, "trial_describe", 0, "options"),
