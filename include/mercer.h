@@ -148,6 +148,23 @@ mercer_status mercer_data_view_csc_i64(const int64_t *offsets, const int64_t *in
     const double *values, size_t rows, size_t columns, size_t entries, int32_t base,
     mercer_data **out);
 
+// The same four, for values in single precision.
+mercer_status mercer_data_view_csr_i32_f32(const int32_t *offsets, const int32_t *indices,
+    const float *values, size_t rows, size_t columns, size_t entries, int32_t base,
+    mercer_data **out);
+
+mercer_status mercer_data_view_csr_i64_f32(const int64_t *offsets, const int64_t *indices,
+    const float *values, size_t rows, size_t columns, size_t entries, int32_t base,
+    mercer_data **out);
+
+mercer_status mercer_data_view_csc_i32_f32(const int32_t *offsets, const int32_t *indices,
+    const float *values, size_t rows, size_t columns, size_t entries, int32_t base,
+    mercer_data **out);
+
+mercer_status mercer_data_view_csc_i64_f32(const int64_t *offsets, const int64_t *indices,
+    const float *values, size_t rows, size_t columns, size_t entries, int32_t base,
+    mercer_data **out);
+
 // The caller's own objects, numbered from `first`, for a kernel over objects. That kernel sees only
 // numbers, in training and in prediction alike, so give new objects new numbers.
 mercer_status mercer_data_object_range(size_t first, size_t count, mercer_data **out);
@@ -158,6 +175,10 @@ mercer_status mercer_data_object_list(const size_t *numbers, size_t count, merce
 mercer_status mercer_data_rows(const mercer_data *data, size_t *out);
 
 mercer_status mercer_data_columns(const mercer_data *data, size_t *out);
+
+// The variance of all the entries together, with a sparse matrix's zeros among them and without
+// weights. scikit-learn's default gamma is 1 over the product of this and the number of columns.
+mercer_status mercer_data_variance(const mercer_data *data, double *out);
 
 // Gives each row a weight: w equals w copies of the row, and 0 equals leaving it out.
 mercer_status mercer_data_set_weights(mercer_data *data, const double *weights, size_t count);
@@ -598,7 +619,8 @@ mercer_status mercer_model_save_liblinear(const mercer_model *model, const char 
 mercer_status mercer_model_report(const mercer_model *model, const char *field, double *out);
 
 // A `field` that is a series: "eigenvalues" or "explained_variance" (as shares of 1) by component,
-// or the perceptron's "mistakes" by epoch. It is empty for a machine that has no such thing.
+// the perceptron's "mistakes" by epoch, or by pair of classes "platt_slopes" and "platt_intercepts",
+// which turn a pair's score into its second class's log-odds. It is empty where there is no such thing.
 mercer_status mercer_model_report_series(const mercer_model *model, const char *field, double *out,
     size_t capacity, size_t *size);
 

@@ -131,6 +131,71 @@ pub unsafe extern "C" fn mercer_data_view_csc_i64(
     create(out, || unsafe { arrays.view(Major::Columns, base) })
 }
 
+/// The same four, for values in single precision.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_data_view_csr_i32_f32(
+    offsets: *const i32,
+    indices: *const i32,
+    values: *const f32,
+    rows: size_t,
+    columns: size_t,
+    entries: size_t,
+    base: i32,
+    out: Out<Owned<mercer_data>>,
+) -> mercer_status {
+    let arrays = Compressed { offsets, indices, values, rows, columns, entries };
+    // SAFETY: the arrays have these sizes, and outlive the use of the handle.
+    create(out, || unsafe { arrays.view(Major::Rows, base) })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_data_view_csr_i64_f32(
+    offsets: *const i64,
+    indices: *const i64,
+    values: *const f32,
+    rows: size_t,
+    columns: size_t,
+    entries: size_t,
+    base: i32,
+    out: Out<Owned<mercer_data>>,
+) -> mercer_status {
+    let arrays = Compressed { offsets, indices, values, rows, columns, entries };
+    // SAFETY: the arrays have these sizes, and outlive the use of the handle.
+    create(out, || unsafe { arrays.view(Major::Rows, base) })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_data_view_csc_i32_f32(
+    offsets: *const i32,
+    indices: *const i32,
+    values: *const f32,
+    rows: size_t,
+    columns: size_t,
+    entries: size_t,
+    base: i32,
+    out: Out<Owned<mercer_data>>,
+) -> mercer_status {
+    let arrays = Compressed { offsets, indices, values, rows, columns, entries };
+    // SAFETY: the arrays have these sizes, and outlive the use of the handle.
+    create(out, || unsafe { arrays.view(Major::Columns, base) })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_data_view_csc_i64_f32(
+    offsets: *const i64,
+    indices: *const i64,
+    values: *const f32,
+    rows: size_t,
+    columns: size_t,
+    entries: size_t,
+    base: i32,
+    out: Out<Owned<mercer_data>>,
+) -> mercer_status {
+    let arrays = Compressed { offsets, indices, values, rows, columns, entries };
+    // SAFETY: the arrays have these sizes, and outlive the use of the handle.
+    create(out, || unsafe { arrays.view(Major::Columns, base) })
+}
+
 /// The caller's own objects, numbered from `first`, for a kernel over objects. That kernel sees only
 /// numbers, in training and in prediction alike, so give new objects new numbers.
 #[unsafe(no_mangle)]
@@ -171,6 +236,13 @@ pub extern "C" fn mercer_data_columns(
     out: Out<size_t>,
 ) -> mercer_status {
     give(out, || Ok(required("data", data)?.data.columns()))
+}
+
+/// The variance of all the entries together, with a sparse matrix's zeros among them and without
+/// weights. scikit-learn's default gamma is 1 over the product of this and the number of columns.
+#[unsafe(no_mangle)]
+pub extern "C" fn mercer_data_variance(data: Option<&mercer_data>, out: Out<f64>) -> mercer_status {
+    give(out, || Ok(required("data", data)?.data.variance()?))
 }
 
 /// Gives each row a weight: w equals w copies of the row, and 0 equals leaving it out.
@@ -297,10 +369,10 @@ unsafe fn strided<T>(
 }
 
 /// The arguments that describe a CSR or CSC matrix.
-struct Compressed<I> {
+struct Compressed<I, T> {
     offsets: *const I,
     indices: *const I,
-    values: *const f64,
+    values: *const T,
     rows: usize,
     columns: usize,
     entries: usize,
@@ -312,7 +384,28 @@ enum Major {
     Columns,
 }
 
-impl<I: SparseIndex + Into<i64>> Compressed<I> {
+/// A type of a sparse matrix's values, with its constructors for CSR and CSC.
+trait Value: Sized + 'static {
+    fn constructors<I: SparseIndex>() -> [Constructor<I, Self>; 2];
+}
+
+type Constructor<I, T> = fn(usize, &[I], &[I], &'static [T]) -> crate::Result<Data<'static>>;
+
+impl Value for f64 {
+    fn constructors<I: SparseIndex>() -> [Constructor<I, Self>; 2] {
+        [Data::csr, |rows, offsets, indices, values| Data::csc(rows, offsets, indices, values)]
+    }
+}
+
+impl Value for f32 {
+    fn constructors<I: SparseIndex>() -> [Constructor<I, Self>; 2] {
+        [Data::csr_f32, |rows, offsets, indices, values| {
+            Data::csc_f32(rows, offsets, indices, values)
+        }]
+    }
+}
+
+impl<I: SparseIndex + Into<i64>, T: Value> Compressed<I, T> {
     /// # Safety
     /// Each array is NULL or has its stated size, and stays alive and unchanged.
     unsafe fn view(self, major: Major, base: i32) -> CallResult<mercer_data> {
@@ -341,9 +434,10 @@ impl<I: SparseIndex + Into<i64>> Compressed<I> {
                 array("values", self.values, self.entries)?,
             )
         };
+        let [csr, csc] = T::constructors();
         let data = match major {
-            Major::Rows => Data::csr(self.columns, offsets, indices, values),
-            Major::Columns => Data::csc(self.rows, offsets, indices, values),
+            Major::Rows => csr(self.columns, offsets, indices, values),
+            Major::Columns => csc(self.rows, offsets, indices, values),
         };
         Ok(data?.into())
     }

@@ -59,7 +59,8 @@ pub extern "C" fn mercer_model_report(
 }
 
 /// A `field` that is a series: "eigenvalues" or "explained_variance" (as shares of 1) by component,
-/// or the perceptron's "mistakes" by epoch. It is empty for a machine that has no such thing.
+/// the perceptron's "mistakes" by epoch, or by pair of classes "platt_slopes" and "platt_intercepts",
+/// which turn a pair's score into its second class's log-odds. It is empty where there is no such thing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mercer_model_report_series(
     model: Option<&mercer_model>,
@@ -71,12 +72,17 @@ pub unsafe extern "C" fn mercer_model_report_series(
     // SAFETY: `out` has room for `capacity` items.
     let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| {
-        let report = required("model", model)?.model.report();
+        let model = &required("model", model)?.model;
+        let (report, calibration) = (model.report(), model.parts().calibration.as_ref());
+        let lines = calibration.and_then(|it| it.calibrator.pair_lines()).unwrap_or_default();
+        let platt = |part: usize| memory::collect(lines.iter().map(|line| line[part]));
         let mistakes = memory::collect(report.mistakes.iter().map(|&count| count as f64))?;
         let fields = [
             ("eigenvalues", &report.eigenvalues),
             ("explained_variance", &report.explained_variance),
             ("mistakes", &mistakes),
+            ("platt_slopes", &platt(0)?),
+            ("platt_intercepts", &platt(1)?),
         ];
         out.copy(arguments::choice("field", field, fields)?)
     })

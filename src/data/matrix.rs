@@ -8,6 +8,7 @@ use crate::base::limits::{MAX_COLUMNS, MAX_ROWS};
 use crate::base::memory;
 use crate::data::row::{Row, Values};
 use crate::data::sparse::{SparseIndex, SparseRows};
+use crate::data::statistics::Statistics;
 
 /// Rows of finite numbers, borrowed or owned.
 ///
@@ -35,6 +36,8 @@ pub enum Storage<'a> {
         rows: SparseRows<'a>,
         open: bool,
     },
+    /// Only a caller's rows are held so: a selection of them, such as a model's, is `Sparse`.
+    SparseF32(SparseRows<'a, f32>),
     Objects(Vec<usize>),
 }
 
@@ -69,6 +72,26 @@ impl<'a> Data<'a> {
         Self::sparse(SparseRows::from_csc(rows, offsets, indices, values)?, false)
     }
 
+    /// As [`csr`](Self::csr), in single precision.
+    pub fn csr_f32<I: SparseIndex>(
+        columns: usize,
+        offsets: &[I],
+        indices: &[I],
+        values: &'a [f32],
+    ) -> Result<Self> {
+        Self(Storage::SparseF32(SparseRows::from_csr(columns, offsets, indices, values)?)).checked()
+    }
+
+    /// As [`csc`](Self::csc), in single precision.
+    pub fn csc_f32<I: SparseIndex>(
+        rows: usize,
+        offsets: &[I],
+        indices: &[I],
+        values: &[f32],
+    ) -> Result<Self> {
+        Self(Storage::SparseF32(SparseRows::from_csc(rows, offsets, indices, values)?)).checked()
+    }
+
     /// The caller's own objects, by number, for a [`Kernel::over_objects`](crate::Kernel::over_objects).
     ///
     /// The kernel sees only these numbers, in training and in prediction alike, so give new objects
@@ -100,7 +123,7 @@ impl<'a> Data<'a> {
         let known_finite = match &self.0 {
             Storage::F64(matrix) => matrix.fold(true, |finite, x| finite & x.is_finite()),
             Storage::F32(matrix) => matrix.fold(true, |finite, x| finite & x.is_finite()),
-            Storage::Sparse { .. } | Storage::Objects(_) => false,
+            Storage::Sparse { .. } | Storage::SparseF32(_) | Storage::Objects(_) => false,
         };
         if !known_finite {
             (0..self.rows()).try_for_each(|row| self.row(row).check_finite())?;
@@ -114,6 +137,7 @@ impl<'a> Data<'a> {
             Storage::F64(matrix) => matrix.nrows(),
             Storage::F32(matrix) => matrix.nrows(),
             Storage::Sparse { rows, .. } => rows.len(),
+            Storage::SparseF32(rows) => rows.len(),
             Storage::Objects(numbers) => numbers.len(),
         }
     }
@@ -124,6 +148,7 @@ impl<'a> Data<'a> {
             Storage::F64(matrix) => matrix.ncols(),
             Storage::F32(matrix) => matrix.ncols(),
             Storage::Sparse { rows, .. } => rows.width(),
+            Storage::SparseF32(rows) => rows.width(),
             Storage::Objects(_) => 0,
         }
     }
@@ -141,9 +166,28 @@ impl<'a> Data<'a> {
                 let (columns, values) = rows.row(row);
                 Values::Sparse(columns, values)
             }
+            Storage::SparseF32(rows) => {
+                let (columns, values) = rows.row(row);
+                Values::SparseF32(columns, values)
+            }
             Storage::Objects(numbers) => return Row::object(numbers[row]),
         };
         Row::new(row, values)
+    }
+
+    /// The variance of all the entries together, with a sparse matrix's zeros among them. It is 0 if
+    /// there are none, and not finite if it overflows.
+    ///
+    /// scikit-learn's default gamma is 1 over the product of this and the number of columns.
+    pub fn variance(&self) -> Result<f64> {
+        let used = Statistics::of(self, &memory::collect(0..self.rows())?, None)?.columns;
+        let (count, unused) = (self.columns().max(1) as f64, (self.columns() - used.len()) as f64);
+        // Counting from one column's mean keeps a constant matrix's variance at exactly 0.
+        let first = used.first().map_or(0.0, |column| column.mean);
+        let distance = used.iter().map(|column| column.mean - first).sum::<f64>() - unused * first;
+        let mean = first + distance / count;
+        let squares = used.iter().map(|column| column.variance + (column.mean - mean).powi(2));
+        Ok((squares.sum::<f64>() + unused * mean * mean) / count)
     }
 
     /// A dense copy.
@@ -180,6 +224,7 @@ impl<'a> Data<'a> {
             Storage::Sparse { rows: all, open } => {
                 Storage::Sparse { rows: all.select(rows)?, open: *open }
             }
+            Storage::SparseF32(all) => Storage::Sparse { rows: all.select(rows)?, open: false },
             Storage::Objects(numbers) => {
                 Storage::Objects(memory::collect(rows.iter().map(|&row| numbers[row]))?)
             }
@@ -211,6 +256,7 @@ impl<'a> Data<'a> {
     pub(crate) fn entries(&self) -> usize {
         match &self.0 {
             Storage::Sparse { rows, .. } => rows.entries(),
+            Storage::SparseF32(rows) => rows.entries(),
             _ => self.rows() * self.columns(),
         }
     }

@@ -23,6 +23,7 @@ pub enum Values<'a> {
     F64(Strided<'a, f64>),
     F32(Strided<'a, f32>),
     Sparse(&'a [u32], &'a [f64]),
+    SparseF32(&'a [u32], &'a [f32]),
     Object,
 }
 
@@ -56,16 +57,21 @@ impl<'a> Row<'a> {
         match self.values {
             Values::F64(values) => Some(values.len()),
             Values::F32(values) => Some(values.len()),
-            Values::Sparse(..) | Values::Object => None,
+            Values::Sparse(..) | Values::SparseF32(..) | Values::Object => None,
+        }
+    }
+
+    /// The columns of the stored entries, which only a sparse row lists.
+    pub(crate) fn columns(&self) -> Option<&'a [u32]> {
+        match self.values {
+            Values::Sparse(columns, _) | Values::SparseF32(columns, _) => Some(columns),
+            Values::F64(_) | Values::F32(_) | Values::Object => None,
         }
     }
 
     /// The number of stored entries.
     pub(crate) fn entries(&self) -> usize {
-        match self.values {
-            Values::Sparse(columns, _) => columns.len(),
-            _ => self.width().unwrap_or(0),
-        }
+        self.columns().map(<[u32]>::len).or(self.width()).unwrap_or(0)
     }
 
     /// Visits the stored entries by rising column. A dense row's zeros are among them.
@@ -87,6 +93,9 @@ impl<'a> Row<'a> {
             Values::Sparse(columns, values) => {
                 columns.iter().zip(values).for_each(|(&j, &x)| visit(j as usize, x));
             }
+            Values::SparseF32(columns, values) => {
+                columns.iter().zip(values).for_each(|(&j, &x)| visit(j as usize, x.into()));
+            }
             Values::Object => {}
         }
     }
@@ -107,6 +116,9 @@ impl<'a> Row<'a> {
             Values::F32(values) => values[column].into(),
             Values::Sparse(columns, values) => {
                 columns.binary_search(&(column as u32)).map_or(0.0, |at| values[at])
+            }
+            Values::SparseF32(columns, values) => {
+                columns.binary_search(&(column as u32)).map_or(0.0, |at| values[at].into())
             }
             Values::Object => 0.0,
         }
@@ -134,13 +146,13 @@ impl<'a> Row<'a> {
 
 /// Reusable space in which a sparse row is put in order.
 #[derive(Default)]
-pub struct Sorter {
-    entries: Vec<(u32, f64)>,
+pub struct Sorter<T = f64> {
+    entries: Vec<(u32, T)>,
     columns: Vec<u32>,
-    values: Vec<f64>,
+    values: Vec<T>,
 }
 
-impl Sorter {
+impl<T: Copy> Sorter<T> {
     /// With room for rows of `entries` values.
     pub fn with_capacity(entries: usize) -> Self {
         Self {
@@ -155,8 +167,8 @@ impl Sorter {
         &'a mut self,
         row: usize,
         columns: &'a [u32],
-        values: &'a [f64],
-    ) -> Result<(&'a [u32], &'a [f64])> {
+        values: &'a [T],
+    ) -> Result<(&'a [u32], &'a [T])> {
         ensure!(
             columns.len() == values.len(),
             InvalidData,

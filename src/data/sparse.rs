@@ -11,10 +11,10 @@ use crate::data::row::{Sorter, is_rising};
 
 /// Rows whose columns rise strictly and stay below `width`.
 #[derive(Clone, Debug)]
-pub struct SparseRows<'a> {
+pub struct SparseRows<'a, T: Clone = f64> {
     starts: Vec<usize>,
     columns: Cow<'a, [u32]>,
-    values: Cow<'a, [f64]>,
+    values: Cow<'a, [T]>,
     width: usize,
 }
 
@@ -30,7 +30,7 @@ impl SparseIndex for usize {}
 impl<'a> SparseRows<'a> {
     /// No rows yet. The width grows as rows are pushed.
     pub fn new(width: usize) -> Self {
-        Self { starts: vec![0], columns: Cow::default(), values: Cow::default(), width }
+        Self::empty(width)
     }
 
     /// Takes arrays that already keep the invariants.
@@ -61,13 +61,19 @@ impl<'a> SparseRows<'a> {
     pub(crate) fn arrays(&self) -> (&[usize], &[u32], &[f64]) {
         (&self.starts, &self.columns, &self.values)
     }
+}
+
+impl<'a, T: Copy + Default + Into<f64>> SparseRows<'a, T> {
+    fn empty(width: usize) -> Self {
+        Self { starts: vec![0], columns: Cow::default(), values: Cow::default(), width }
+    }
 
     /// Checks CSR arrays, and borrows the values unless rows have to be sorted.
     pub fn from_csr<I: SparseIndex>(
         width: usize,
         starts: &[I],
         columns: &[I],
-        values: &'a [f64],
+        values: &'a [T],
     ) -> Result<Self> {
         let (starts, columns) =
             check_compressed(starts, columns, values.len(), width, ["row", "column"])?;
@@ -75,7 +81,7 @@ impl<'a> SparseRows<'a> {
         if (0..given.len()).all(|row| is_rising(given.row(row).0)) {
             return Ok(given);
         }
-        let (mut sorted, mut sorter) = (Self::new(width), Sorter::default());
+        let (mut sorted, mut sorter) = (Self::empty(width), Sorter::default());
         for row in 0..given.len() {
             let (columns, values) = given.row(row);
             let (columns, values) = sorter.sort(row, columns, values)?;
@@ -89,7 +95,7 @@ impl<'a> SparseRows<'a> {
         len: usize,
         column_starts: &[I],
         rows: &[I],
-        given: &[f64],
+        given: &[T],
     ) -> Result<Self> {
         let (column_starts, rows) =
             check_compressed(column_starts, rows, given.len(), len, ["column", "row"])?;
@@ -98,7 +104,7 @@ impl<'a> SparseRows<'a> {
         rows.iter().for_each(|&row| starts[row as usize + 2] += 1);
         (1..starts.len()).for_each(|row| starts[row] += starts[row - 1]);
         let (mut columns, mut values) =
-            (memory::filled(0, rows.len())?, memory::filled(0.0, rows.len())?);
+            (memory::filled(0, rows.len())?, memory::filled(T::default(), rows.len())?);
         for (column, span) in column_starts.windows(2).enumerate() {
             for entry in span[0]..span[1] {
                 let next = &mut starts[rows[entry] as usize + 1];
@@ -118,19 +124,23 @@ impl<'a> SparseRows<'a> {
     }
 
     /// Appends a row, whose columns must rise strictly.
-    pub fn push(&mut self, columns: &[u32], values: &[f64]) -> Result<()> {
+    pub fn push(&mut self, columns: &[u32], values: &[T]) -> Result<()> {
+        self.push_from(columns, values)
+    }
+
+    fn push_from<U: Copy + Into<T>>(&mut self, columns: &[u32], values: &[U]) -> Result<()> {
         debug_assert!(is_rising(columns) && columns.len() == values.len());
         memory::reserve(&mut self.starts, 1)?;
         memory::reserve(self.columns.to_mut(), columns.len())?;
         memory::reserve(self.values.to_mut(), values.len())?;
         self.columns.to_mut().extend_from_slice(columns);
-        self.values.to_mut().extend_from_slice(values);
+        self.values.to_mut().extend(values.iter().map(|&value| value.into()));
         self.starts.push(self.columns.len());
         self.width = self.width.max(columns.last().map_or(0, |&last| last as usize + 1));
         Ok(())
     }
 
-    /// A copy of the given rows.
+    /// A copy of the given rows, in double precision.
     pub fn select(&self, rows: &[usize]) -> Result<SparseRows<'static>> {
         let entries = rows.iter().map(|&row| self.row(row).0.len()).sum();
         let mut selected = SparseRows {
@@ -140,7 +150,7 @@ impl<'a> SparseRows<'a> {
         };
         for &row in rows {
             let (columns, values) = self.row(row);
-            selected.push(columns, values)?;
+            selected.push_from(columns, values)?;
         }
         Ok(selected)
     }
@@ -167,7 +177,7 @@ impl<'a> SparseRows<'a> {
 
     /// A row's columns and values.
     #[inline]
-    pub fn row(&self, row: usize) -> (&[u32], &[f64]) {
+    pub fn row(&self, row: usize) -> (&[u32], &[T]) {
         let span = self.starts[row]..self.starts[row + 1];
         (&self.columns[span.clone()], &self.values[span])
     }

@@ -350,19 +350,19 @@ impl Predictor {
         let row = match row.values {
             Values::Sparse(columns, values) => {
                 let (columns, values) = sorter.sort(row.id, columns, values)?;
-                let (last, shape) =
-                    (columns.last().map_or(0, |&last| last as usize + 1), model.parts().shape);
-                ensure!(
-                    shape.open_ended || last <= shape.columns,
-                    InvalidData,
-                    "the row uses column {} (counting from 0), but the model was trained on {} columns",
-                    last - 1,
-                    shape.columns
-                );
                 Row::sparse(columns, values)
             }
             _ => row,
         };
+        if let Some(&last) = row.columns().and_then(<[u32]>::last) {
+            let shape = model.parts().shape;
+            ensure!(
+                shape.open_ended || (last as usize) < shape.columns,
+                InvalidData,
+                "the row uses column {last} (counting from 0), but the model was trained on {} columns",
+                shape.columns
+            );
+        }
         row.check_finite()?;
         let (demand, mut rows) =
             (model.scorers().demand(model.parts(), &[output], *tolerance), [(row, Some(out))]);

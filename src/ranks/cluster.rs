@@ -10,7 +10,6 @@ use crate::base::error::ensure;
 use crate::base::memory;
 use crate::base::threads::Pool;
 use crate::data::examples::weighted_rows;
-use crate::data::row::Values;
 use crate::data::scaling::Scaling;
 use crate::data::statistics::Statistics;
 use crate::engine::{
@@ -258,11 +257,7 @@ impl RowCopy {
     fn of(row: Row<'_>) -> Result<Self> {
         let mut values = memory::with_capacity(row.entries())?;
         row.for_each(|_, value| values.push(value));
-        let columns = if let Values::Sparse(columns, _) = row.values {
-            Some(Bulk(memory::copied(columns)?))
-        } else {
-            None
-        };
+        let columns = row.columns().map(memory::copied).transpose()?.map(Bulk);
         Ok(Self { values: Bulk(values), columns })
     }
 }

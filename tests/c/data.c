@@ -48,10 +48,12 @@ static void sparse_layout(bool by_row, int32_t base) {
     int32_t offsets32[N + 1] = {base}, indices32[N * D];
     int64_t offsets64[N + 1] = {base}, indices64[N * D];
     double values[N * D];
+    float singles[N * D];
     int entries = 0;
     for (int major = 0; major < (by_row ? N : D); major++) {
         for (int minor = (by_row ? D : N) - 1; minor >= 0; minor--) {
             values[entries] = by_row ? p.x[major * D + minor] : p.x[minor * D + major];
+            singles[entries] = (float)values[entries];
             indices64[entries] = indices32[entries] = minor + base;
             entries += values[entries] != 0;
         }
@@ -65,6 +67,35 @@ static void sparse_layout(bool by_row, int32_t base) {
     OK((by_row ? mercer_data_view_csr_i64 : mercer_data_view_csc_i64)(offsets64, indices64, values,
                                                                       N, D, entries, base, &data));
     fits_as_expected(data);
+    OK((by_row ? mercer_data_view_csr_i32_f32 : mercer_data_view_csc_i32_f32)(
+        offsets32, indices32, singles, N, D, entries, base, &data));
+    fits_as_expected(data);
+    OK((by_row ? mercer_data_view_csr_i64_f32 : mercer_data_view_csc_i64_f32)(
+        offsets64, indices64, singles, N, D, entries, base, &data));
+    fits_as_expected(data);
+}
+
+// Frees `data`.
+static double variance(mercer_data *data) {
+    double found;
+    OK(mercer_data_variance(data, &found));
+    mercer_data_free(data);
+    return found;
+}
+
+static void variances(void) {
+    mercer_data *data;
+    const double offset[] = {1e9, 1e9 + 2, 1e9 + 4, 1e9 + 6}, constant[] = {0.1, 0.1, 0.1};
+    OK(mercer_data_view_dense_f64(offset, 2, 2, 2, 1, &data));
+    CHECK(variance(data) == 5);
+    OK(mercer_data_view_dense_f64(constant, 1, 3, 3, 1, &data));
+    CHECK(variance(data) == 0);
+    OK(mercer_data_view_dense_f64(NULL, 0, D, D, 1, &data));
+    CHECK(variance(data) == 0);
+    // One entry in a million is 1000, so the mean square is 1 and the mean a thousandth.
+    OK(mercer_data_view_csr_i32((int32_t[]){0, 1, 1}, (int32_t[]){7}, (double[]){1000}, 2, 500000, 1,
+                                0, &data));
+    CHECK(fabs(variance(data) - (1 - 1e-6)) < 1e-12);
 }
 
 static void malformed_dense(void) {
@@ -153,6 +184,7 @@ int main(void) {
 
     dense_layouts();
     for (int form = 0; form < 4; form++) sparse_layout(form / 2, form % 2);
+    variances();
     malformed_dense();
     malformed_sparse();
     weights_groups_and_names();

@@ -187,10 +187,19 @@ static size_t make_call(size_t chosen) {
               LAST(x, m), 4, n, m, base))
     CALL(MAKE(data, mercer_data_view_csc_i64, LAST(offsets64, n + 1), LAST(indices64, m),
               LAST(x, m), 4, n, m, base))
+    CALL(MAKE(data, mercer_data_view_csr_i32_f32, LAST(offsets32, n + 1), LAST(indices32, m),
+              LAST(singles, m), n, d, m, base))
+    CALL(MAKE(data, mercer_data_view_csr_i64_f32, LAST(offsets64, n + 1), LAST(indices64, m),
+              LAST(singles, m), n, d, m, base))
+    CALL(MAKE(data, mercer_data_view_csc_i32_f32, LAST(offsets32, n + 1), LAST(indices32, m),
+              LAST(singles, m), 4, n, m, base))
+    CALL(MAKE(data, mercer_data_view_csc_i64_f32, LAST(offsets64, n + 1), LAST(indices64, m),
+              LAST(singles, m), 4, n, m, base))
     CALL(MAKE(data, mercer_data_object_range, around(0), n))
     CALL(MAKE(data, mercer_data_object_list, LAST(positions, n), n))
     CALL(mercer_data_rows(data(), VALUE(size_t)))
     CALL(mercer_data_columns(data(), VALUE(size_t)))
+    CALL(mercer_data_variance(data(), VALUE(double)))
     CALL(mercer_data_set_weights(SPARE(data), LAST(below(2) ? shares : x, n), n))
     CALL(mercer_data_set_groups(SPARE(data), LAST(indices64, n), n))
     CALL(mercer_data_set_class_names(SPARE(data), LAST(names, d), d))
@@ -280,7 +289,8 @@ static size_t make_call(size_t chosen) {
     CALL(mercer_model_scaling(model(), BUFFER(double, 1), FIXED(double)))
     CALL(mercer_model_report(model(), WORD("converged", "tied_share"), VALUE(double)))
     CALL(mercer_model_warnings(model(), SIZED(char)))
-    CALL(mercer_model_report_series(model(), WORD("eigenvalues", "mistakes"), SIZED(double)))
+    CALL(mercer_model_report_series(model(), WORD("eigenvalues", "mistakes", "platt_slopes"),
+                                    SIZED(double)))
     CALL(mercer_model_problem_report(model(), around(0), WORD("margin"), VALUE(double)))
     CALL(mercer_model_row_reports(model(), around(0), BUFFER(double, 1), BUFFER(double, 2),
                                   FIXED(int32_t)))

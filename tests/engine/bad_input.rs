@@ -123,6 +123,8 @@ fn predictions() {
         assert_refused(predictor.predict(Row::dense(&[1.0, f64::NAN, 2.0])), &["NaN"]);
         assert_refused(predictor.predict(Row::sparse(&[1, 1], &[1.0, 2.0])), &["repeats"]);
         assert_refused(predictor.predict(Row::sparse(&[1], &[1.0, 2.0])), &["2 values"]);
+        let wide = Data::csr_f32(9, &[0, 1], &[8], &[1.0]).unwrap();
+        assert_refused(predictor.predict(wide.row(0)), &["column 8", "3 columns"]);
         assert_eq!(predictor.predict(Row::dense(set.x.row(0))).unwrap(), set.labels(&model)[0]);
     }
 }

@@ -138,6 +138,7 @@ fn vectors<'a>(vectors: &'a Data<'static>, image: &mut Image<'a>) -> SavedVector
             );
             SavedVectors::Sparse { columns, open_ended: *open }
         }
+        Storage::SparseF32(_) => unreachable!("support vectors are a selection of rows"),
         Storage::Objects(numbers) => {
             image.indices("vectors", numbers);
             SavedVectors::Objects
