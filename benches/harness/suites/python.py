@@ -24,7 +24,7 @@ from ..report import ratio, score, seconds, table, times
 from . import Suite
 
 ROOT = Path(__file__).parents[3]
-SINGLE_ROWS = 1000
+SINGLE_ROWS = 300
 # A difference of a few percent takes many timings to tell, of the two sides in turn.
 TURNS_FACTOR = 7
 # Each title, the peer that it counts as, and the module of its `SVC`.

@@ -133,7 +133,16 @@ def test_probabilities_are_near_scikit_learns():
         for module in (mercer.svm, sklearn.svm)
     )
     assert np.abs(ours.predict_proba(X) - theirs.predict_proba(X)).mean() < 0.02
+    assert_allclose(ours.probA_, theirs.probA_, rtol=0.25)
     assert_array_equal(ours.predict(X), theirs.predict(X))
+
+
+def test_platts_parameters_mean_what_scikit_learns_do(iris):
+    X, y = iris[0][70:], iris[1][70:]
+    fitted = mercer.svm.SVC(probability=True).fit(X, y)
+    first = 1 / (1 + np.exp(fitted.probA_ * -fitted.decision_function(X) + fitted.probB_))
+    assert_allclose(fitted.predict_proba(X)[:, 0], first)
+    assert mercer.svm.SVC().fit(X, y).probA_.shape == (0,)
 
 
 @pytest.mark.parametrize("classes", [2, 3])

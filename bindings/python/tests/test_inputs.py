@@ -1,5 +1,7 @@
 """Every form of input gives the same model, and the usual ones are not copied."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -8,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import mercer
-from mercer.svm import SVC
+from mercer.svm import SVC, SVR
 
 
 def with_long_indices(matrix):
@@ -62,6 +64,20 @@ def test_forms_agree(form, rng):
     assert_allclose(scores, SVC(tol=1e-9).fit(X, y).decision_function(X), atol=1e-7)
 
 
+@pytest.mark.parametrize("form", IN_PLACE)
+def test_python_makes_no_copy(form, rng):
+    # Nearly every row is inside the tube, so the support vectors take little room.
+    y = np.r_[1.0, -1.0, np.zeros(1998)]
+    X = IN_PLACE[form](rng.random((2000, 500)) + y[:, None])
+    tracemalloc.start()
+    try:
+        SVR(epsilon=0.5).fit(X, y).predict(X)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 2000 * 500
+
+
 def test_a_broadcast_row(iris):
     fitted = SVC().fit(*iris)
     assert_array_equal(fitted.predict(np.broadcast_to(iris[0][120], (3, 4))), [2, 2, 2])
@@ -100,3 +116,10 @@ def test_frames_have_feature_names(estimator, frame, iris):
 def test_bad_samples_are_refused_in_scikit_learns_words(X, cause, iris):
     with pytest.raises(ValueError, match=cause):
         SVC().fit(*iris).predict(X)
+
+
+def test_a_damaged_sparse_matrix_is_refused(iris):
+    X = sparse.csr_array(iris[0])
+    X.indices[-1] = 9
+    with pytest.raises(ValueError, match="index 9"):
+        SVC().fit(X, iris[1])

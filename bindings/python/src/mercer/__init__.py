@@ -5,6 +5,7 @@ The estimators here reach every machine and option of the library.
 """
 
 from mercer import bounds, calibration, svm
+from mercer._compression import compress
 from mercer._kernel import Covering, Kernel, KernelCheck
 from mercer._library import VERSION as _VERSION
 from mercer._library import MercerError
@@ -42,6 +43,7 @@ __all__ = [
     "Validation",
     "bounds",
     "calibration",
+    "compress",
     "cross_validate",
     "load",
     "patch_sklearn",

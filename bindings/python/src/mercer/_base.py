@@ -87,7 +87,7 @@ class Estimator(BaseEstimator):
         raise NotImplementedError
 
     def _adopt(self, model: Model, examples: Examples | None) -> None:
-        """Becomes fitted. Only a model that was fitted just now comes with its examples."""
+        """Becomes fitted. A model that was loaded or compressed comes without its examples."""
         self._model, self.report_ = model, model.report()
         if examples is not None and examples.classes is not None:
             self._classes = examples.classes.only(model.labels)
@@ -97,7 +97,7 @@ class Estimator(BaseEstimator):
     def save(self, path: Path, *, format: str = "mercer") -> None:
         """Writes the model's file, for `mercer.load`, the command line and the other languages.
 
-        The format is "mercer" or "libsvm".
+        The format is "mercer", "libsvm", or for a linear model "liblinear".
         """
         check_is_fitted(self)
         self._model.save(path, format, getattr(self, "feature_names_in_", None))

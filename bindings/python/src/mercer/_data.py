@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy import sparse
 from sklearn.utils import check_array
 
-from mercer._library import Floats, Handle, c_texts, check, create, ffi, lib, pointer
+from mercer._library import Floats, Handle, c_texts, check, create, ffi, lib, number, pointer
 
 #: An array-like, a frame or a sparse matrix; for a callable kernel, whatever that takes.
 Samples: TypeAlias = Any
@@ -59,6 +59,9 @@ class Data:
         view = _view_dense if isinstance(X, np.ndarray) else _view_sparse
         self.handle, self._borrowed = view(X)
 
+    def variance(self) -> float:
+        return number(lib.mercer_data_variance, self.handle)
+
     def set_weights(self, weights: Floats) -> None:
         check(lib.mercer_data_set_weights(self.handle, pointer(weights), weights.size))
 
@@ -89,16 +92,9 @@ def _view_sparse(X: Matrix) -> tuple[Handle, object]:
     offsets, indices = (
         pointer(packed(part, f"int{bits}"), f"int{bits}_t") for part in (X.indptr, X.indices)
     )
-    values = pointer(packed(X.data, np.float64))
+    c_type, suffix = ("float", "_f32") if X.dtype == np.float32 else ("double", "")
+    values = pointer(packed(X.data, X.dtype), c_type)
     entries = min(X.nnz, len(indices), len(values))
-    view = getattr(lib, f"mercer_data_view_{X.format}_i{bits}")
+    view = getattr(lib, f"mercer_data_view_{X.format}_i{bits}{suffix}")
     handle = create("data", view, offsets, indices, values, *X.shape, entries, 0)
     return handle, (offsets, indices, values)
-
-
-def variance(X: Matrix) -> float:
-    """That of all the entries together, from which scikit-learn takes its default gamma."""
-    if not sparse.issparse(X):
-        return float(X.var(dtype=np.float64))
-    X = X.astype(np.float64)
-    return float(X.multiply(X).mean() - X.mean() ** 2)

@@ -22,7 +22,7 @@ from sklearn.utils.multiclass import _ovr_decision_function
 from sklearn.utils.validation import check_is_fitted
 
 from mercer._base import Estimator, Examples, Problem, RandomState, available_if, seed, warn
-from mercer._data import Matrix, Samples, as_vector, variance
+from mercer._data import Data, Matrix, Samples, as_vector
 from mercer._kernel import Kernel
 from mercer._library import Floats, Handle, MercerError, lib
 from mercer._model import Model
@@ -139,7 +139,7 @@ class _KernelSVM(Estimator):
     def _resolved_gamma(self, X: Matrix) -> float:
         if not isinstance(self.gamma, str):
             return self.gamma
-        spread = variance(X) if self.gamma == "scale" else 1.0
+        spread = Data(X).variance() if self.gamma == "scale" else 1.0
         if not math.isfinite(spread):
             raise ValueError(f"{_NOT_FINITE}: the variance of X overflows, so scale it.")
         return 1.0 / (int(X.shape[1]) * spread) if spread != 0 else 1.0
@@ -156,20 +156,25 @@ class _KernelSVM(Estimator):
 
     def _adopt(self, model: Model, examples: Examples | None) -> None:
         super()._adopt(model, examples)
-        self.support_ = model.support
-        self.n_support_ = np.array([len(self.support_)], np.int32)
+        support = model.support
         if self.kernel == "precomputed" or self._is_over_samples():
             vectors = np.empty((0, 0))
-        elif self._sparse and examples is not None:
-            vectors = self._like_input(examples.X[self.support_].astype(np.float64))
+        elif not self._sparse:
+            vectors = model.support_vectors
+        elif examples is not None:
+            vectors = self._like_input(examples.X[support].astype(np.float64))
         else:
-            vectors = model.support_vectors.reshape(len(self.support_), model.columns)
+            place = {row: at for at, row in enumerate(self.support_)}
+            vectors = self.support_vectors_[[place[row] for row in support]]
+        self.support_: NDArray[np.int32] = support
+        self.n_support_ = np.array([len(support)], np.int32)
         # Changing these would not change the model, so that is refused.
-        self.support_vectors_ = _read_only(vectors)
+        self.support_vectors_: Matrix = _read_only(vectors)
         self.dual_coef_ = _read_only(self._like_input(self._sign() * model.coefficients))
         self.intercept_: Floats = self._sign() * model.offsets + 0.0
-        self.fit_status_ = int(not self.report_.converged)
-        self.n_iter_: Any = self.report_.iterations
+        if examples is not None:
+            self.fit_status_ = int(not self.report_.converged)
+            self.n_iter_: Any = self.report_.iterations
 
     def _like_input(self, values: Matrix) -> Matrix:
         if not self._sparse:
@@ -266,6 +271,22 @@ class _KernelSVC(ClassifierMixin, _KernelSVM):
         return np.asarray(np.log(self.predict_proba(X)))
 
     @property
+    def probA_(self) -> Floats:
+        """For each pair, A in 1 / (1 + exp(A f + B)), the probability of its first class.
+
+        f is the pair's score, positive for that class. It is empty without probabilities, and if
+        the fit warned that they say little.
+        """
+        check_is_fitted(self)
+        return -self._model.series("platt_slopes")
+
+    @property
+    def probB_(self) -> Floats:
+        """For each pair, the B that goes with `probA_`."""
+        check_is_fitted(self)
+        return self._model.series("platt_intercepts")
+
+    @property
     def _dual_coef_(self) -> Matrix:
         return _read_only(-self._sign() * self.dual_coef_)
 
@@ -301,8 +322,8 @@ class _KernelSVC(ClassifierMixin, _KernelSVM):
     def _adopt(self, model: Model, examples: Examples | None) -> None:
         super()._adopt(model, examples)
         self.n_support_ = model.support_counts
-        self.n_iter_ = model.by_problem("iterations").astype(np.int32)
         if examples is not None and examples.classes is not None:
+            self.n_iter_ = model.by_problem("iterations").astype(np.int32)
             self.class_weight_ = self.class_weight_[np.isin(examples.classes.labels, model.labels)]
 
 

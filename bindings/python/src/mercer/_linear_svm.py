@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -15,6 +16,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from mercer._base import Estimator, Examples, RandomState, class_weight_option, seed, warn
 from mercer._data import Samples
+from mercer._library import MercerError
 from mercer._model import Model, Path
 
 if TYPE_CHECKING:
@@ -74,10 +76,13 @@ class _LinearSVM(Estimator):
         )
 
     def _adopt(self, model: Model, examples: Examples | None) -> None:
-        super()._adopt(model, examples)
-        self.coef_, self.intercept_ = model.weights, model.intercepts
         if examples is not None:
             self.n_iter_ = math.ceil(model.by_problem("iterations").max() / examples.X.shape[0])
+            # The library keeps the support vectors only if weights would lose the scores' digits.
+            with suppress(MercerError):
+                model = model.without_support_vectors()
+        super()._adopt(model, examples)
+        self.coef_, self.intercept_ = model.weights, model.intercepts
 
 
 @dataclass(eq=False, repr=False)

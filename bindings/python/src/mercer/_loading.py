@@ -14,7 +14,7 @@ from mercer._params import in_pairs, option_value
 
 
 def load(path: Path, *, kernel: Kernel | None = None) -> Any:
-    """Opens a model that any of Mercer's languages saved, or one of LIBSVM's.
+    """Opens a model that any of Mercer's languages saved, or one of LIBSVM's or LIBLINEAR's.
 
     The result is a fitted `KernelClassifier`, `KernelPCA` or whichever serves its machine, with
     the fit's options as its parameters. A file cannot hold a kernel's functions, so give `kernel`

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -29,12 +29,19 @@ from mercer._progress import progress
 
 Path = str | os.PathLike[str]
 
-_WRITERS = {"mercer": lib.mercer_model_save, "libsvm": lib.mercer_model_save_libsvm}
+_WRITERS = {
+    "mercer": lib.mercer_model_save,
+    "liblinear": lib.mercer_model_save_liblinear,
+    "libsvm": lib.mercer_model_save_libsvm,
+}
 
 
 @dataclass(frozen=True)
 class Report:
-    """How a fit ended. Over several problems, such as pairs of classes, these are totals."""
+    """How a fit ended. Over several problems, such as pairs of classes, these are totals.
+
+    The last five compare a model that `compress` made with its original, and are otherwise NaN.
+    """
 
     __module__ = "mercer"
 
@@ -46,6 +53,13 @@ class Report:
     iterations: int
     fit_seconds: float
     warnings: tuple[str, ...]
+    weights_only: bool
+    approximate: bool
+    original_support_vectors: float
+    compared_rows: float
+    changed_labels: float
+    score_rms_error: float
+    score_max_error: float
 
 
 class Model:
@@ -105,7 +119,8 @@ class Model:
 
     @property
     def support_vectors(self) -> Floats:
-        return _rows(array(lib.mercer_model_support_vectors, self.handle), len(self.support))
+        values = array(lib.mercer_model_support_vectors, self.handle)
+        return values.reshape(-1, self.columns) if values.size else np.empty((0, self.columns))
 
     @property
     def coefficients(self) -> Floats:
@@ -119,7 +134,7 @@ class Model:
 
     @property
     def weights(self) -> Floats:
-        return _rows(array(lib.mercer_model_weights, self.handle), len(self.offsets))
+        return array(lib.mercer_model_weights, self.handle).reshape(len(self.offsets), -1)
 
     @property
     def intercepts(self) -> Floats:
@@ -137,16 +152,13 @@ class Model:
         return np.array([number(report, self.handle, at, field.encode()) for at in problems])
 
     def report(self) -> Report:
-        return Report(
-            converged=bool(self.figure("converged")),
-            kkt_violation=self.figure("kkt_violation"),
-            primal_objective=self.figure("primal_objective"),
-            dual_objective=self.figure("dual_objective"),
-            support_vectors=int(self.figure("support_vectors")),
-            iterations=int(self.figure("iterations")),
-            fit_seconds=self.figure("fit_seconds"),
-            warnings=tuple(texts(lib.mercer_model_warnings, self.handle)),
-        )
+        kinds: dict[str, Any] = {field.name: field.type for field in fields(Report)}
+        del kinds["warnings"]
+        figures = {name: kind(self.figure(name)) for name, kind in kinds.items()}
+        return Report(warnings=tuple(texts(lib.mercer_model_warnings, self.handle)), **figures)
+
+    def without_support_vectors(self) -> "Model":
+        return Model(create("model", lib.mercer_model_without_support_vectors, self.handle))
 
 
 def from_bytes(saved: bytes, kernel: Kernel | None) -> Model:
@@ -158,7 +170,3 @@ def c_path(path: Path) -> bytes:
     if b"\0" in (encoded := os.fsencode(path)):
         raise ValueError(f"The path {path!r} has a NUL character.")
     return encoded
-
-
-def _rows(values: NDArray[Any], rows: int) -> NDArray[Any]:
-    return values.reshape(rows, values.size // max(rows, 1))
