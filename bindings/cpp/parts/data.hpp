@@ -52,6 +52,28 @@ public:
         return sparse(mercer_data_view_csc_i64, rows, lines(offsets), offsets, indices, values);
     }
 
+    // These have names of their own, as a braced list of values would suit either precision.
+    static Data csr_f32(size_t columns, Span<const int32_t> offsets, Span<const int32_t> indices,
+                        Span<const float> values) {
+        return sparse(mercer_data_view_csr_i32_f32, lines(offsets), columns, offsets, indices,
+                      values);
+    }
+    static Data csr_f32(size_t columns, Span<const int64_t> offsets, Span<const int64_t> indices,
+                        Span<const float> values) {
+        return sparse(mercer_data_view_csr_i64_f32, lines(offsets), columns, offsets, indices,
+                      values);
+    }
+    static Data csc_f32(size_t rows, Span<const int32_t> offsets, Span<const int32_t> indices,
+                        Span<const float> values) {
+        return sparse(mercer_data_view_csc_i32_f32, rows, lines(offsets), offsets, indices,
+                      values);
+    }
+    static Data csc_f32(size_t rows, Span<const int64_t> offsets, Span<const int64_t> indices,
+                        Span<const float> values) {
+        return sparse(mercer_data_view_csc_i64_f32, rows, lines(offsets), offsets, indices,
+                      values);
+    }
+
     static Data object_range(size_t first, size_t count) {
         return Data(make(mercer_data_object_range, first, count));
     }
@@ -61,6 +83,8 @@ public:
 
     size_t rows() const { return detail::get<size_t>(mercer_data_rows, get()); }
     size_t columns() const { return detail::get<size_t>(mercer_data_columns, get()); }
+    // That of all the entries together, with a sparse matrix's zeros among them.
+    double variance() const { return detail::get<double>(mercer_data_variance, get()); }
 
     Data &set_weights(Span<const double> weights) {
         detail::check(mercer_data_set_weights(get(), weights.data(), weights.size()));
@@ -88,9 +112,9 @@ private:
         return offsets.size() - 1;
     }
 
-    template <class Function, class Index>
+    template <class Function, class Index, class Value>
     static Data sparse(Function function, size_t rows, size_t columns, Span<Index> offsets,
-                       Span<Index> indices, Span<const double> values) {
+                       Span<Index> indices, Span<Value> values) {
         detail::require(indices.size() == values.size(), "there must be an index for each value");
         return Data(make(function, offsets.data(), indices.data(), values.data(), rows, columns,
                          values.size(), 0));

@@ -24,6 +24,9 @@ static void every_form_of_data_fits() {
     CHECK(fits(Data::csr(2, row_offsets, columns, {-1, 2, 1, 2, 1, 3})));
     const std::vector<int64_t> column_offsets = {0, 3, 6}, row_indices = {0, 2, 3, 0, 1, 2};
     CHECK(fits(Data::csc(4, column_offsets, row_indices, {-1, 2, 3, 2, 1, 1})));
+    CHECK(fits(Data::csr_f32(2, row_offsets, columns, {-1, 2, 1, 2, 1, 3})));
+    CHECK(fits(Data::csc_f32(4, column_offsets, row_indices, {-1, 2, 3, 2, 1, 1})));
+    CHECK(near({Data(rows).variance()}, {1.5}));
 
     FAILS(INVALID_ARGUMENT, "rows times columns", Data(rows.values, 3, 2));
     FAILS(INVALID_ARGUMENT, "an index for each value", Data::csr(2, row_offsets, columns, {1}));
