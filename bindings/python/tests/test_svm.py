@@ -111,3 +111,9 @@ def test_a_linear_problem_that_mercer_lacks_is_refused(estimator, iris):
 def test_intercept_scaling_is_not_ignored_in_silence(iris):
     with pytest.warns(UserWarning, match="intercept_scaling has no effect"):
         LinearSVC(intercept_scaling=10).fit(*iris)
+
+
+@pytest.mark.parametrize("weight", [np.nan, np.inf, -np.inf])
+def test_a_weight_that_is_not_finite_is_named(weight, iris):
+    with pytest.raises(ValueError, match="sample_weight contains"):
+        SVC().fit(*iris, sample_weight=np.r_[weight, np.ones(149)])

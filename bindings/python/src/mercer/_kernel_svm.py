@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import ClassifierMixin, OutlierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import compute_class_weight
+from sklearn.utils import assert_all_finite, compute_class_weight
 from sklearn.utils._param_validation import Hidden, Interval, StrOptions
 from sklearn.utils.multiclass import _ovr_decision_function
 from sklearn.utils.validation import check_is_fitted
@@ -113,7 +113,9 @@ class _KernelSVM(Estimator):
         return examples
 
     def _weights(self, given: ArrayLike, rows: int) -> Floats:
-        weights = np.maximum(as_vector(given, "sample_weight", rows), 0)
+        weights = as_vector(given, "sample_weight", rows)
+        assert_all_finite(weights, input_name="sample_weight")
+        weights = np.maximum(weights, 0)
         if not weights.any():
             raise ValueError("Invalid input - all samples have zero or negative weights.")
         return weights
