@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -122,12 +123,12 @@ class Bench:
             lambda: peers.libsvm(data, problem, repeats, probabilities),
         )
 
-    def liblinear(self, data: DataSet, tolerance: float) -> Result:
+    def liblinear(self, data: DataSet, machine: str, ceiling: float | None) -> Result:
         return self._peer(
             "liblinear",
             data,
-            f"-e {tolerance}",
-            lambda: peers.liblinear(data, tolerance, self.repeats),
+            machine,
+            lambda: peers.liblinear(data, machine, ceiling or inf, self.repeats),
         )
 
     def onedal(self, data: DataSet, problem: Problem) -> Result:

@@ -75,7 +75,7 @@ PROBLEMS |= {
     "tiny-fits": Problem(16, 0.25),
 }
 CLASSIFICATION_SETS = tuple(name for name in TEN_SETS if PROBLEMS[name].epsilon is None)
-SPARSE_SETS = ("a9a", "fortunes", "rare-events", "fortunes-linear")
+SPARSE_SETS = ("a9a", "fortunes", "rare-events", "fortunes-linear", "sparse-500k")
 
 
 @dataclass(frozen=True)
@@ -150,3 +150,8 @@ class DataSet:
         """The training values as f64. A sparse set's zeros do not count."""
         x = self.rows("train")
         return float(x.nnz if self.name in SPARSE_SETS else np.prod(x.shape)) * 8 / 2**20
+
+    @property
+    def stored_megabytes(self) -> float:
+        """The same with a sparse set's 32-bit indices."""
+        return self.megabytes * (1.5 if self.name in SPARSE_SETS else 1)

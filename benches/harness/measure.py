@@ -23,10 +23,12 @@ class Result:
     """One program's figures on one problem. Those that it cannot give are None."""
 
     fit_seconds: float | None = None
+    default_seconds: float | None = None
     predict_seconds: float | None = None
     slow_predict_seconds: float | None = None
     read_seconds: float | None = None
     peak_mb: float | None = None
+    primal_objective: float | None = None
     dual_objective: float | None = None
     kkt_violation: float | None = None
     converged: bool | None = None
@@ -39,6 +41,7 @@ class Result:
     phase_seconds: Mapping[str, float] | None = None
     serial_share: float | None = None
     traffic: Mapping[str, int] | None = None
+    note: str | None = None
     warnings: Sequence[str] = ()
     error: str | None = None
 

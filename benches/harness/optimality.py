@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -130,3 +131,30 @@ def kkt_violation(program: Path, model: Path, data: DataSet, problem: Problem) -
             signed, scores = solution(np.flatnonzero(y == label), functions)
             include(functions, signs * signed, signs - scores, signs)
     return float((highest - lowest).max(initial=0))
+
+
+@dataclass(frozen=True)
+class LinearSolution:
+    violation: float
+    # The primal objective if offsets count in the norm, as they do in LIBLINEAR's.
+    penalised_objective: float
+
+
+def linear_solution(
+    program: Path, model: Path, data: DataSet, cost: float, squared: bool
+) -> LinearSolution:
+    """The same measure for a linear model of one-vs-all, whose hinge may be `squared`."""
+    x, y = data.rows("train"), data.labels("train")
+    b = _coefficients(program, model, len(y)).toarray()
+    if np.any(np.abs(b.sum(axis=0)) > ROUNDING * np.abs(b).sum(axis=0)):
+        raise MeasurementError("the coefficients do not sum to 0")
+    signs = np.where(y[:, None] == np.unique(y)[-b.shape[1] :], 1, -1)
+    weights = x.T @ b
+    gradient = signs - x @ weights
+    bound = np.inf if squared else cost
+    high, low = _gaps(signs * b, gradient - squared * b / cost, signs, bound)
+    offsets = (high + low) / 2
+    hinges = (signs * (gradient - offsets)).clip(0)
+    loss = cost * ((hinges**2).sum() / 2 if squared else hinges.sum())
+    objective = ((weights**2).sum() + (offsets**2).sum()) / 2 + loss
+    return LinearSolution(float((high - low).max()), float(objective))

@@ -17,6 +17,7 @@ import numpy as np
 import rdata
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.datasets import load_breast_cancer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
@@ -167,6 +168,23 @@ def _rare_events() -> Split:
     return _split(x, np.where(risk > np.quantile(risk, 0.98), 1, -1), 20_000)
 
 
+def _many_texts() -> Split:
+    """Unit rows of 50 words drawn by Zipf's law from 200,000, with a noisy linear rule."""
+    rng = np.random.default_rng(0)
+    rows, columns, draws = 510_000, 200_000, 50
+    ranks = (columns ** rng.random(rows * draws)).astype(np.int32) - 1
+    places = (np.arange(rows).repeat(draws), ranks)
+    x = normalize(sparse.csr_matrix((np.log(2.0 + ranks), places), shape=(rows, columns)))
+    rule = x @ rng.standard_normal(columns) + 0.3 * rng.standard_normal(rows)
+    return _split(x, np.where(rule > np.median(rule), 1, -1), 500_000)
+
+
+def _breast_cancer() -> Split:
+    """UCI's Wisconsin set as scikit-learn has it, unscaled. All its rows are in both parts."""
+    rows: Rows = load_breast_cancer(return_X_y=True)
+    return rows, rows
+
+
 def _large_c() -> Split:
     """A noisy boundary, which a large C follows with many free support vectors."""
     rng = np.random.default_rng(0)
@@ -202,6 +220,8 @@ RECIPES: dict[str, Callable[[], Split]] = {
     "noisy-200k": partial(_noisy, 200_000),
     "noisy-1m": partial(_noisy, 1_000_000),
     "rare-events": _rare_events,
+    "sparse-500k": _many_texts,
+    "breast-cancer": _breast_cancer,
     "large-c": _large_c,
     "fortunes-linear": _fortunes,
     "100-classes": _hundred_classes,

@@ -58,11 +58,11 @@ def onedal(data: DataSet, problem: Problem, repeats: int) -> Result:
     return _measure("run_onedal", Job(data, problem, repeats, dense=dense))
 
 
-def liblinear(data: DataSet, tolerance: float, repeats: int) -> Result:
-    script = [sys.executable, "-m", f"{__name__}.run_liblinear"]
-    return Result(
-        **json.loads(run([*script, data.name, data.folder, tolerance, repeats], 1).stdout)
-    )
+def liblinear(data: DataSet, machine: str, ceiling: float, repeats: int) -> Result:
+    """Measure the loss of `machine`, whose optimum in LIBLINEAR's form is at most `ceiling`."""
+    arguments = [data.name, data.folder, machine, ceiling, repeats]
+    finished = run([sys.executable, "-m", f"{__name__}.run_liblinear", *arguments], threads=1)
+    return Result(**json.loads(finished.stdout))
 
 
 def kernel_pca(data: DataSet, gamma: float, components: int, solver: str, repeats: int) -> Result:

@@ -1,33 +1,16 @@
-"""Shapes of problem that the ten sets lack, beside LIBSVM and LIBLINEAR."""
+"""Shapes of problem that the ten sets lack, beside LIBSVM."""
 
 from collections.abc import Iterator, Sequence
 
 from .. import native
 from ..bench import Bench
 from ..comparison import Contest, compare
-from ..data import PROBLEMS, TOLERANCE, DataSet
-from ..mercer import options_for
-from ..report import figure, ratio, score, seconds, table, times
+from ..data import DataSet
+from ..report import figure, ratio, seconds, table, times
 from . import Suite
 
 LINEAR, TINY = "fortunes-linear", "tiny-fits"
 FITS, ROWS_A_FIT = 5000, 40
-LIBLINEAR_DEFAULT_TOLERANCE = 0.1
-
-
-def _linear(bench: Bench, data: DataSet) -> str:
-    ours = bench.mercer(data, (*options_for(PROBLEMS[LINEAR]), "--multiclass", "one-vs-all"))
-    rows = [[f"Mercer at {TOLERANCE}", seconds(ours.fit_seconds), "", score(ours)]]
-    for tolerance in (TOLERANCE, LIBLINEAR_DEFAULT_TOLERANCE):
-        peer = bench.liblinear(data, tolerance)
-        speed = [seconds(peer.fit_seconds), times(ratio(ours.fit_seconds, peer.fit_seconds))]
-        rows.append([f"LIBLINEAR at {tolerance}", *speed, score(peer)])
-    return table(
-        f"One-vs-all with the hinge loss on {LINEAR}. LIBLINEAR has one thread, penalises the "
-        f"offset too, and by default stops at {LIBLINEAR_DEFAULT_TOLERANCE}.",
-        ["Program and tolerance", "Seconds", "Mercer / it", "Test score"],
-        rows,
-    )
 
 
 def _tiny(bench: Bench, data: DataSet) -> Iterator[str]:
@@ -53,8 +36,6 @@ def run(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:
     if contests:
         yield from compare(["LIBSVM"], contests, means={})
     for data in sets:
-        if data.name == LINEAR:
-            yield _linear(bench, data)
         if data.name == TINY:
             yield from _tiny(bench, data)
 
