@@ -35,7 +35,9 @@ impl fmt::Display for Kind {
             Self::Integer(least, most) => write!(f, "a whole number from {least} to {most}"),
             Self::Choice(words) => write!(f, "one of {}", words.join(", ")),
             Self::Kernel => f.write_str("a kernel's name or an expression"),
-            Self::ClassWeight => f.write_str("LABEL=WEIGHT with a weight above 0, or balanced"),
+            Self::ClassWeight => {
+                f.write_str("LABEL=WEIGHT with a weight of 0 or more, or balanced")
+            }
             Self::Columns => f.write_str("column numbers from 1, such as 2,5,6"),
         }
     }
@@ -66,7 +68,7 @@ fn split_columns(text: &str) -> Option<Vec<u32>> {
 /// The two parts of `LABEL=WEIGHT`.
 pub fn split_class_weight(text: &str) -> Option<(&str, f64)> {
     let (label, weight) = text.rsplit_once('=')?;
-    Kind::Positive.accepts(weight).then_some((label, weight.parse().ok()?))
+    Kind::NonNegative.accepts(weight).then_some((label, weight.parse().ok()?))
 }
 
 /// A type as which an option is read.

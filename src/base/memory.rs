@@ -15,7 +15,23 @@ use crate::{Error, Result};
 pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
     allocate::<T, _, _>(capacity, || items.try_reserve_exact(capacity))?;
+    #[cfg(target_os = "linux")]
+    prefer_huge_pages(items.spare_capacity_mut());
     Ok(items)
+}
+
+/// Asks for huge pages where they fit in `room`. Faulting in small ones is a third of a linear fit.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn prefer_huge_pages<T>(room: &mut [T]) {
+    let (start, bytes) = (room.as_mut_ptr().cast::<u8>(), size_of_val(room));
+    let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
+    let len = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if len > 0 {
+        let (start, advice) = (start.wrapping_add(skipped), rustix::mm::Advice::LinuxHugepage);
+        // SAFETY: the range lies within `room`, and this advice changes no contents. It may be declined.
+        let _ = unsafe { rustix::mm::madvise(start.cast(), len, advice) };
+    }
 }
 
 /// Makes room for `additional` more items, growing geometrically.
@@ -74,6 +90,11 @@ pub fn string(text: &str) -> Result<String> {
     allocate::<u8, _, _>(text.len(), || copy.try_reserve_exact(text.len()))?;
     copy.push_str(text);
     Ok(copy)
+}
+
+/// Makes room for so many entries in an empty `map`.
+pub fn reserve_entries<K: Eq + Hash, V>(map: &mut HashMap<K, V>, count: usize) -> Result<()> {
+    allocate::<(K, V), _, _>(3 * count, || map.try_reserve(count))
 }
 
 /// Makes room for one more entry.

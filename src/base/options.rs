@@ -337,7 +337,7 @@ options! {
         kind: Kind::ClassWeight,
         default: None,
         applies_to: Machine::is_classifier,
-        help: "Multiply a class's weight; balanced gives every class the same total weight",
+        help: "Multiply a class's weight, where 0 leaves its rows out; balanced gives every class the same total weight",
     }
     MULTICLASS: Multiclass {
         name: "multiclass",

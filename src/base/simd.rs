@@ -9,7 +9,7 @@ use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 use std::sync::LazyLock;
 
 use bytemuck::Pod;
-use pulp::{Arch, Simd};
+use pulp::{Arch, Simd, WithSimd};
 
 /// Every SIMD loop may assume that a row is padded to a multiple of this many numbers: four of the
 /// widest vectors.
@@ -278,6 +278,20 @@ macro_rules! operators {
 }
 
 operators!(Add add, Sub sub, Mul mul, Div div);
+
+/// Plain loops, to be compiled for each instruction set. `work` must be marked to be inlined.
+pub fn inlined<R>(work: impl FnOnce() -> R) -> impl WithSimd<Output = R> {
+    struct Inlined<F>(F);
+    impl<R, F: FnOnce() -> R> WithSimd for Inlined<F> {
+        type Output = R;
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, _: S) -> R {
+            self.0()
+        }
+    }
+    Inlined(work)
+}
 
 /// The environment variable that caps the instruction set.
 pub const CAP: &str = "MERCER_MAX_ISA";

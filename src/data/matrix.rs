@@ -207,16 +207,16 @@ impl<'a> Data<'a> {
     /// A copy of the given rows.
     #[doc(hidden)]
     pub fn select(&self, rows: &[usize]) -> Result<Data<'static>> {
-        fn dense<T: Clone + Default>(
-            matrix: ArrayView2<'_, T>,
-            rows: &[usize],
-        ) -> Result<Array2<T>> {
-            let mut selected = memory::zeros(rows.len(), matrix.ncols())?;
-            selected
-                .outer_iter_mut()
-                .zip(rows)
-                .for_each(|(mut to, &row)| to.assign(&matrix.row(row)));
-            Ok(selected)
+        fn dense<T: Clone>(matrix: ArrayView2<'_, T>, rows: &[usize]) -> Result<Array2<T>> {
+            let shape = (rows.len(), matrix.ncols());
+            let mut values = memory::with_capacity(shape.0.saturating_mul(shape.1))?;
+            for row in rows.iter().map(|&row| matrix.row(row)) {
+                match row.as_slice() {
+                    Some(row) => values.extend_from_slice(row),
+                    None => values.extend(row.iter().cloned()),
+                }
+            }
+            Ok(Array2::from_shape_vec(shape, values).expect("each row has every column"))
         }
         Ok(Data(match &self.0 {
             Storage::F64(matrix) => Storage::F64(dense(matrix.view(), rows)?.into()),

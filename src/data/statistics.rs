@@ -100,7 +100,7 @@ impl Statistics {
     ) -> Result<Self> {
         let slots = Slots::of(data, rows)?;
         // Each run has sums for every slot, so it should have many more entries than that.
-        let runs = (data.entries() / (1000 * slots.len()).max(1 << 18)).clamp(1, 64);
+        let runs = (data.entries() / (40 * slots.len()).max(1 << 18)).clamp(1, 64);
         let runs = rows.chunks(rows.len().div_ceil(runs).max(1));
         let parts = pool.map(runs, 100 * data.entries(), |_, (), rows| {
             let mut summary = Summary::new(slots.clone())?;

@@ -62,13 +62,14 @@ pub struct SumBound {
     /// The relative error of adding the terms up.
     summation: f64,
     floor: f64,
+    cushion: f64,
 }
 
 impl SumBound {
     /// For terms with these `coefficients` and `errors`. A term goes through at most so many additions in
-    /// `T`, and then so many in `f64`.
+    /// `T`, and then so many in `f64`. The `cushion` is added to an envelope that is made of the value.
     pub fn new<T: Real>(
-        envelope: Envelope,
+        (envelope, cushion): (Envelope, f64),
         coefficients: ArrayView2<'_, f64>,
         errors: &[RowError],
         [depth, in_doubles]: [usize; 2],
@@ -89,15 +90,16 @@ impl SumBound {
         let totals = memory::filled(0.0, errors.len() + 1)?;
         // A coefficient is rounded twice on its way in.
         let summation = (depth + 2) as f64 * T::EPSILON / 2.0 + (in_doubles + 2) as f64 * ROUNDOFF;
-        let mut new = Self { envelope, weights, totals, typical, summation, floor };
+        let mut new = Self { envelope, weights, totals, typical, summation, floor, cushion };
         new.sum_up(envelope, errors);
         Ok(new)
     }
 
     fn sum_up(&mut self, envelope: Envelope, errors: &[RowError]) {
         let (floor, is_whole) = (self.floor, envelope == Envelope::Magnitudes);
+        let least = floor * floor + self.cushion;
         for (at, (weight, error)) in self.weights.iter().zip(errors).enumerate() {
-            let size = if is_whole { error.magnitude + floor } else { floor * floor };
+            let size = if is_whole { error.magnitude + floor } else { least };
             self.totals[at + 1] = self.totals[at] + weight * size;
         }
         self.envelope = envelope;

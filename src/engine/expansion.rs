@@ -52,6 +52,16 @@ impl Expansion {
         first * (2 * classes - first - 1) / 2 + (second - first - 1)
     }
 
+    /// Every coefficient, between its function and its support vector.
+    pub(crate) fn terms(&self) -> impl Iterator<Item = (usize, f64, usize)> {
+        let vectors = self.segments().into_iter().enumerate();
+        let vectors = vectors.flat_map(|(segment, all)| all.map(move |vector| (segment, vector)));
+        vectors.flat_map(move |(segment, vector)| {
+            let row = self.coefficients.row(vector).into_iter().enumerate();
+            row.map(move |(column, &value)| (self.function(segment, column), value, vector))
+        })
+    }
+
     /// Makes each function's coefficients, which sum to 0 but for rounding, do so exactly if a change in
     /// their last digits can. Beside a huge offset, what is left over would tilt the function. The sorted
     /// `bounded` pairs of a function and a training row are at their bounds. Says whether all now do.

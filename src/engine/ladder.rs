@@ -1,5 +1,7 @@
 //! Which engines suit a kernel and its rows, cheapest first.
 
+use std::sync::Arc;
+
 use crate::Result;
 use crate::base::threads::Pool;
 use crate::data::Data;
@@ -7,8 +9,10 @@ use crate::data::examples::weighted_rows;
 use crate::data::scaling::Scaling;
 use crate::data::statistics::Statistics;
 use crate::engine::bound::Envelope;
+use crate::engine::compact::LinearRows;
 use crate::engine::float::FloatTiler;
-use crate::engine::integer::Lattice;
+use crate::engine::integer::{Dithered, Lattice};
+use crate::engine::merged::{Merged, originals};
 use crate::engine::plain::PlainEngine;
 use crate::engine::policy::{Overrides, Rung};
 use crate::engine::reference::{Reference, Store};
@@ -24,6 +28,8 @@ const CHECKED_ROWS: usize = 2;
 pub struct Ladder<'a> {
     /// At most one below `f64`, and then those above.
     pub engines: Vec<Box<dyn Engine + 'a>>,
+    /// The rows for the solvers of a linear kernel, which then need no engine below `f64`.
+    pub linear: Option<LinearRows<'a>>,
     pub inspection: Inspection,
 }
 
@@ -75,15 +81,27 @@ impl<'a> Ladder<'a> {
     ) -> Result<Self> {
         let double = FloatTiler::<f64>::new(reference, pool)?;
         let inspection = inspect(&double, reference, pool)?;
-        let is_small =
-            reference.statistics.rows <= double.policy(Rung::Double).with(overrides).small_rows;
+        let (rows, policy) =
+            (reference.statistics.rows, double.policy(Rung::Double).with(overrides));
+        let linear =
+            if rows > policy.linear.rows { LinearRows::new(reference, store)? } else { None };
         let mut engines = Vec::new();
-        if !is_small {
-            engines.extend(cheapest(reference, store, overrides, true, pool)?);
+        if rows > policy.small_rows && linear.is_none() {
+            engines.extend(cheapest(reference, store, overrides, Purpose::Fitting, pool)?);
         }
         engines.extend(checked(double, Rung::Double, reference, store, overrides, pool)?);
         engines.push(Box::new(PlainEngine::new(reference, store, overrides)));
-        Ok(Self { engines, inspection })
+        let has_values = !reference.kernel.is_external() && !reference.kernel.has_callbacks();
+        if has_values
+            && linear.is_none()
+            && store.is_whole()
+            && rows >= policy.merged_rows
+            && let Some(originals) = originals(reference, pool)?.map(Arc::new)
+        {
+            let merged = |engine| Box::new(Merged { engine, originals: originals.clone() }) as _;
+            engines = engines.into_iter().map(merged).collect();
+        }
+        Ok(Self { engines, linear, inspection })
     }
 
     /// The cheapest engine whose values are `f64`.
@@ -98,16 +116,19 @@ impl<'a> Ladder<'a> {
 }
 
 /// One engine for a model's support vectors, if it suits them. Any `rung` below `f64` asks for the
-/// cheapest.
+/// cheapest, which may depend on whether the model `has_norm`: a bound on its functions' norms.
 pub fn engine<'a>(
     rung: Rung,
+    has_norm: bool,
     reference: Reference<'a>,
     overrides: Overrides,
     pool: Pool<'_>,
 ) -> Result<Option<Box<dyn Engine + 'a>>> {
     let store = reference.data;
     match rung {
-        Rung::Integer | Rung::Single => cheapest(reference, store, overrides, false, pool),
+        Rung::Integer | Rung::Dithered | Rung::Single => {
+            cheapest(reference, store, overrides, Purpose::Scoring { has_norm }, pool)
+        }
         Rung::Double => checked(
             FloatTiler::<f64>::new(reference, pool)?,
             rung,
@@ -120,12 +141,18 @@ pub fn engine<'a>(
     }
 }
 
-/// The cheapest engine below `f64` that suits. A solver `reloads` the rows many times.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Fitting,
+    Scoring { has_norm: bool },
+}
+
+/// The cheapest engine below `f64` that suits.
 fn cheapest<'a>(
     reference: Reference<'_>,
     store: &'a dyn Store,
     overrides: Overrides,
-    reloads: bool,
+    purpose: Purpose,
     pool: Pool<'_>,
 ) -> Result<Option<Box<dyn Engine + 'a>>> {
     // Values that the caller computes cost the same in any precision.
@@ -143,7 +170,18 @@ fn cheapest<'a>(
     if !policy.is_fine_enough() {
         return Ok(None);
     }
-    if reloads {
+    let may_displace = match purpose {
+        // Other ranks would round a row in other ways.
+        Purpose::Fitting => store.is_whole() && reference.rows.len() >= policy.dithered_rows,
+        Purpose::Scoring { has_norm } => has_norm && reference.rows.len() > policy.small_rows,
+    };
+    if overrides.lowest <= Rung::Dithered
+        && may_displace
+        && let Some(dithered) = Dithered::find(reference, policy.cost, pool)?
+    {
+        return checked(dithered, Rung::Dithered, reference, store, overrides, pool);
+    }
+    if purpose == Purpose::Fitting {
         single.keep_ready(reference.data, pool)?;
     }
     checked(single, Rung::Single, reference, store, overrides, pool)
@@ -176,7 +214,10 @@ fn checked<'a, K: Tiler>(
                 Envelope::Value | Envelope::SignedValue => value.abs(),
                 Envelope::Magnitudes => a.magnitude * b.magnitude,
             };
-            let bound = (a.share() + b.share()) * envelope + f64::from(f32::MIN_POSITIVE).sqrt();
+            let [of_a, of_b] = [i, left.len() + j].map(|row| tiler.displacement(&loaded, row));
+            let bound = (a.share() + b.share()) * (envelope + tiler.traits().cushion)
+                + (of_a.distance * of_b.magnitude + of_b.distance * of_a.magnitude)
+                + f64::from(f32::MIN_POSITIVE).sqrt();
             value.is_finite() && (value - truths[(i, j)].0).abs() > bound
         });
         debug_assert!(!is_wrong, "{rung:?} gives {values:?} for {truths:?}");

@@ -6,20 +6,25 @@
 //! | Rung | Engine |
 //! |---|---|
 //! | Integer | Tiles of bits or bytes, for rows on a lattice ([`integer`]) |
+//! | Dithered | Tiles of 16-bit integers, for wide rows of any numbers ([`integer`]) |
 //! | Single | Tiles of `f32`, from dense strips or lists by feature ([`float`]) |
 //! | Double | The same in `f64`, or for a linear model its [`Weights`] |
 //! | Plain | The formulas themselves, in double-double arithmetic ([`plain`]) |
 //!
-//! The first three share the loops, the cache and the threads of [`tiled`].
+//! The first four share the loops, the cache and the threads of [`tiled`]. Where many rows are equal,
+//! an engine is wrapped in one that has them [`merged`].
 
 mod block;
 mod bound;
 mod check;
+mod compact;
+mod displacement;
 mod expansion;
 mod float;
 mod integer;
 mod ladder;
 mod memory;
+mod merged;
 mod plain;
 mod policy;
 mod reference;
@@ -32,6 +37,7 @@ mod weights;
 
 pub use block::{AnyBlock, Block, Element};
 pub use check::MercerCheck;
+pub use compact::{CompactRows, LinearRows, RowSpan, prefetch};
 pub use expansion::{Expansion, pairs};
 pub use float::FloatTiler;
 pub use ladder::{Backend, Ladder, Recipe, engine};

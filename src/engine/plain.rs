@@ -116,7 +116,12 @@ impl Engine for PlainEngine<'_> {
         Ok(scores)
     }
 
-    fn scorer(&self, _: &Expansion, offsets: &[f64], _: Pool<'_>) -> Result<Box<dyn Scorer>> {
+    fn scorer(
+        &self,
+        _: &Expansion,
+        (offsets, _): (&[f64], f64),
+        _: Pool<'_>,
+    ) -> Result<Box<dyn Scorer>> {
         Ok(Box::new(PlainScorer::new(self.kernel.clone(), offsets)?))
     }
 }

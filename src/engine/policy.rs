@@ -8,6 +8,8 @@ pub enum Rung {
     /// Tiles of small integers.
     #[default]
     Integer,
+    /// Tiles of 16-bit integers, to which the rows are rounded.
+    Dithered,
     /// Tiles of `f32`.
     Single,
     /// Tiles of `f64`.
@@ -39,6 +41,10 @@ pub struct Policy {
 
     /// Up to this many rows, an engine below `f64` would save less than checking it costs.
     pub small_rows: usize,
+    /// From this many rows, rounding them to 16 bits saves more than the refinement costs.
+    pub dithered_rows: usize,
+    /// From this many rows, looking for equal ones is a small part of a fit.
+    pub merged_rows: usize,
     /// Up to this many rows in all, problems over parts of them share one matrix, as each would spend
     /// longer on packing its rows than on solving.
     pub shared_rows: usize,
@@ -71,6 +77,12 @@ pub struct Policy {
     pub sample_step: usize,
     /// It is solved down to this share of its first violation.
     pub sample_looseness: f64,
+    /// If at least this share of its support vectors is at its bounds, every row goes straight to the bound
+    /// that the sample's scores point to.
+    pub bounded_share: f64,
+    /// The rows nearest the margin are then solved first, down to that looseness again. They are as many as
+    /// these multiples of all the support vectors and of the sample's free ones.
+    pub band: [f64; 2],
 
     /// Setting rows aside is considered once in this many rounds, as it takes a pass over them.
     pub shrinking_period: u64,
@@ -90,10 +102,46 @@ pub struct Policy {
     pub coarse_bounds: [f64; 2],
     /// Rounds aim at this share of the tolerance, which leaves the rest for the scores' errors.
     pub target: f64,
+    /// Until they are first corrected, the scores are not worth solving to below this many tolerances.
+    pub first_target: f64,
+    /// Rounds go on instead of the certificate, if the scores' errors leave them this share of the tolerance.
+    pub least_room: f64,
     /// After this many iterations a row, rounding is taken to be what holds an engine back.
     pub patience: u64,
     /// How many refinements may fail to halve the violation before the engine is given up.
     pub refinements: usize,
+
+    /// How the solvers for a linear kernel are best used.
+    pub linear: LinearPolicy,
+}
+
+/// The tuning constants of the solvers that keep a linear function as weights.
+#[derive(Clone, Copy, Debug)]
+pub struct LinearPolicy {
+    /// Up to this many rows, the kernel's own solver has all the values at hand, and is as quick.
+    pub rows: usize,
+    /// Coordinate descent is expected to take this many passes, and this many more for each unit of C times
+    /// the rows' mean square. Newton's method is used if that would cost less.
+    pub passes: [f64; 2],
+    /// Where that cannot be used, the kernel's own solver takes over after this many passes.
+    pub most_passes: usize,
+    /// A coordinate is set aside once it is this share of the violation away from violating.
+    pub margin: f64,
+    /// The others are solved down to this share of the violation, before all are looked at again.
+    pub looseness: f64,
+    /// The last phase aims at this share of the target.
+    pub last_aim: f64,
+    /// Under a hinge, a coordinate goes this many times as far as would be best were nothing else to move.
+    pub relaxation: f64,
+    /// The offset moves as the weight of a constant column with this share of the rows' mean square. A
+    /// larger one settles it sooner, and shortens every step.
+    pub penalty: f64,
+    /// Newton's method narrows the hinges' rounded corners by this factor at a time.
+    pub narrowing: f64,
+    /// It does so once a step moves no score by this share of their width.
+    pub settled: f64,
+    /// Its steps follow only the rows within this many widths of their corners.
+    pub reach: f64,
 }
 
 /// How far a working set is solved.
@@ -124,19 +172,23 @@ impl Policy {
             is_concurrent: true,
             precision,
             small_rows: 128,
+            dithered_rows: 1000,
+            merged_rows: 4096,
             shared_rows: 256,
             near_rows: 2048,
             is_costly,
             gathers: cost >= WORTH_GATHERING,
             whole_rows: 512,
             largest_set: 768,
-            set_factors: [4.0, if is_costly { 1.5 } else { 3.0 }],
+            set_factors: [4.0, 3.0],
             hard_iterations: 8.0,
             partial: Effort { looseness: 0.1, sweeps: 20, relaxation: 1.4 },
             complete: Effort { looseness: 1e-4, sweeps: 1000, relaxation: 1.0 },
             sampled_rows: if is_costly { usize::MAX } else { 4000 },
             sample_step: 4,
             sample_looseness: 0.2,
+            bounded_share: 0.7,
+            band: [0.3, 8.0],
             shrinking_period: 4,
             shrinking_shares: [0.25, if is_costly { 0.25 } else { 0.6 }],
             shrinking_looseness: if is_costly { 0.03 } else { 0.15 },
@@ -144,8 +196,23 @@ impl Policy {
             kept_support: 500,
             coarse_bounds: [0.004, 0.03],
             target: 0.9,
+            first_target: if rung == Rung::Dithered { 5.0 } else { 0.9 },
+            least_room: 0.25,
             patience: if rung < Rung::Double { 1000 } else { u64::MAX },
             refinements: if rung < Rung::Double { 2 } else { 5 },
+            linear: LinearPolicy {
+                rows: 512,
+                passes: [20.0, 8.0],
+                most_passes: 2000,
+                margin: 0.1,
+                looseness: 0.05,
+                last_aim: 0.8,
+                relaxation: 1.3,
+                penalty: 0.05,
+                narrowing: 0.3,
+                settled: 0.3,
+                reach: 3.0,
+            },
         }
     }
 

@@ -36,11 +36,24 @@ pub trait Engine: Sync {
     /// the support's own rows.
     fn score(&self, support: &Combination, targets: &[usize], pool: Pool<'_>) -> Result<Scores>;
 
-    /// Lays out the functions of `expansion`, with these `offsets`, for new rows.
+    /// On the rung of [dithered](super::Rung::Dithered) rows, the bounds of [`Matrix::add`] and of
+    /// [`score`](Self::score) leave out that rows were moved. This adds that to the `bounds` of `rows`, for
+    /// a `change` whose functions have at most this `norm` in feature space.
+    fn bound_displacement(
+        &self,
+        _change: &Combination,
+        _norm: f64,
+        _rows: &[usize],
+        _bounds: &mut [f64],
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// Lays out the functions of `expansion` for new rows. They have these offsets, and at most this norm.
     fn scorer(
         &self,
         expansion: &Expansion,
-        offsets: &[f64],
+        offsets_and_norm: (&[f64], f64),
         pool: Pool<'_>,
     ) -> Result<Box<dyn Scorer>>;
 }

@@ -4,7 +4,8 @@ use ndarray::Array2;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{Combination, Ladder, Overrides, Reference, Rung};
+use super::plain::PlainEngine;
+use super::{Combination, Engine, Ladder, Overrides, Policy, Reference, Rung};
 use crate::base::options::Scale;
 use crate::base::simd::{CHOSEN_LEVEL, available_levels};
 use crate::base::threads::Pool;
@@ -16,6 +17,10 @@ use crate::{Data, Kernel};
 ///
 /// A sum would let one value's error hide behind the others' bounds, so most checks are of one term.
 fn check(x: &Array2<f64>, kernel: &str, scale: Scale) -> Rung {
+    check_with(x, kernel, scale, Overrides::default())
+}
+
+fn check_with(x: &Array2<f64>, kernel: &str, scale: Scale, overrides: Overrides) -> Rung {
     let (data, rows) = (Data::dense(x.view()).unwrap(), Vec::from_iter(0..x.nrows()));
     let statistics = Statistics::of(&data, &rows, None).unwrap();
     let scaling = Scaling::fit(scale, &statistics).unwrap();
@@ -36,14 +41,20 @@ fn check(x: &Array2<f64>, kernel: &str, scale: Scale) -> Rung {
         Combination { rows: rows[..rows.len() - 1].to_vec(), amounts: many },
     ];
     Pool::run(None, 0, None, |pool| {
-        let ladder = Ladder::new(reference, &data, Overrides::default(), pool)?;
+        let ladder = Ladder::new(reference, &data, overrides, pool)?;
+        let plain = PlainEngine::new(reference, &data, overrides);
         for support in &supports {
-            let truth = ladder.plain().score(support, &rows[..PLAIN_ROWS], pool)?;
+            let truth = plain.score(support, &rows[..PLAIN_ROWS], pool)?;
+            let own = ladder.double().score(support, &support.rows, pool)?.values;
+            let norm = own.dot(&support.amounts).sum().abs().sqrt();
             for engine in &ladder.engines[..ladder.engines.len() - 1] {
                 let mut added = super::Scores::zeros(1, rows.len())?;
                 let mut matrix = engine.matrix(rows.clone(), &mut [])?;
                 matrix.add(support, added.values.view_mut(), Some(&mut added.bounds), pool)?;
-                for found in [added, engine.score(support, &rows, pool)?] {
+                for mut found in [added, engine.score(support, &rows, pool)?] {
+                    if engine.policy().rung == Rung::Dithered {
+                        engine.bound_displacement(support, norm, &rows, &mut found.bounds)?;
+                    }
                     for (row, truth) in truth.values.iter().enumerate() {
                         let (error, bound) =
                             ((found.values[(0, row)] - truth).abs(), found.bounds[row]);
@@ -98,6 +109,46 @@ fn floating_point_tiles_keep_their_bounds() {
             kernels.iter().flat_map(|kernel| [(kernel, Scale::None), (kernel, Scale::Standard)])
         {
             at_each_level(|_| assert!(check(&x, kernel, scale) != Rung::Integer));
+        }
+    }
+}
+
+#[test]
+fn dithered_tiles_keep_their_bounds() {
+    let forced = |policy: &mut Policy| policy.dithered_rows = 0;
+    let overrides = Overrides { policy: Some(forced), ..Overrides::default() };
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    // The rows are of very different lengths, have heavy tails, or are nearly all the same.
+    for (columns, spread, tail, distinct) in
+        [(201, 1.0, 1, 150), (130, 30.0, 1, 150), (600, 1.0, 7, 150), (200, 1.0, 1, 3)]
+    {
+        let mut x = Array2::from_shape_simple_fn((150, columns), || {
+            rng.random_range(-1.0..1.0f64).powi(tail) / (columns as f64).sqrt()
+        });
+        for row in 0..x.nrows() {
+            let values = &x.row(row % distinct) / if row % 5 == 4 { spread } else { 1.0 };
+            x.row_mut(row).assign(&values);
+        }
+        for kernel in ["rbf(gamma=1)", "polynomial(gamma=1, degree=3, coef0=1)"] {
+            at_each_level(|arch| {
+                let has_tiles = cfg!(target_arch = "x86_64") && !matches!(arch, pulp::Arch::Scalar);
+                let rung = check_with(&x, kernel, Scale::None, overrides);
+                assert!(rung <= Rung::Dithered || !has_tiles, "{arch:?} {kernel} {columns}");
+            });
+        }
+    }
+}
+
+#[test]
+fn merged_rows_keep_their_bounds() {
+    let forced = |policy: &mut Policy| (policy.dithered_rows, policy.merged_rows) = (0, 0);
+    let overrides = Overrides { policy: Some(forced), ..Overrides::default() };
+    for columns in [3, 200] {
+        let x = Array2::from_shape_fn((150, columns), |(i, j)| {
+            ((i * i % 37 * 101 + j * j) as f64).sin() / (columns as f64).sqrt()
+        });
+        for kernel in ["rbf(gamma=1)", "sigmoid(gamma=0.5, coef0=0)"] {
+            assert!(check_with(&x, kernel, Scale::None, overrides) < Rung::Double);
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::base::threads::Pool;
 use crate::data::classes::Classes;
 use crate::data::scaling::Scaling;
 use crate::data::schema::Schema;
-use crate::engine::{Estimates, Expansion, PlainScorer, Scorer, pairs};
+use crate::engine::{Estimates, Expansion, LinearRows, PlainScorer, Scorer, pairs};
 use crate::kernel::input::Input;
 use crate::kernel::plain::PlainKernel;
 use crate::machine::labelled::Labelled;
@@ -130,6 +130,8 @@ impl Training<'_> {
         coefficients: Array2<f64>,
         offsets: Vec<f64>,
     ) -> Result<Expansion> {
+        // Their memory makes way for the copy.
+        self.ladder.linear.iter().for_each(LinearRows::release);
         let vectors = match self.input {
             Input::KernelValues => Data::objects(indices.iter().copied())?,
             Input::Features | Input::Objects => self.backend.select(&indices)?,

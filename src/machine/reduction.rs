@@ -65,12 +65,25 @@ impl Reduction {
         let (Labelled { members, class_of, .. }, policy) =
             (labelled, training.ladder.engines[0].policy());
         let count = members.len();
+        let is_nu = training.settings.machine() == Machine::NuSvc;
+        if let Some(linear) = &training.ladder.linear {
+            // All threads prepare the rows, before each takes a problem of its own.
+            linear.compact(true, pool)?;
+            if self == Self::OneVsAll && !is_nu {
+                let (rows, share) = (&training.rows, 1.0 / count as f64);
+                let bytes = training.cache_bytes / pool.threads();
+                return pool.map(0..count, Work::MAX, |pool, memory, positive| {
+                    let binary = Binary { rows, positive, index: positive, share };
+                    learner(&mut training.solver(rows, memory, bytes)?, binary, pool)
+                });
+            }
+        }
         if self == Self::OneVsAll {
             // The problems have the same rows, so they take turns with one cache if their order is the same.
             let (mut memory, mut rows) = (CacheMemory::default(), memory::copied(&training.rows)?);
             let (share, bytes) =
                 (1.0 / count as f64, training.cache_bytes / pool.threads().min(concurrent));
-            if training.settings.machine() != Machine::NuSvc {
+            if !is_nu {
                 let mut solver = training.solver(&rows, &mut memory, bytes)?;
                 let learn = |positive| {
                     learner(

@@ -1,5 +1,6 @@
 //! What every fit begins with: checked rows, their scaling, and the engines for its kernel.
 
+use crate::base::error::ensure;
 use crate::base::options;
 use crate::base::settings::Settings;
 use crate::base::threads::Pool;
@@ -80,7 +81,7 @@ impl<'a> Training<'a> {
         let input = checks::input(params, examples, &kernel)?;
         let start =
             params.start.as_ref().map(|model| WarmStart::new(model, settings, examples, backend));
-        let (start, weights) = (start.transpose()?, examples.all_weights()?);
+        let (start, weights) = (start.transpose()?, row_weights(examples, settings)?);
         let rows = weighted_rows(&weights)?;
         if input == Input::KernelValues {
             check_gram(data, &rows, pool)?;
@@ -194,4 +195,23 @@ impl<'a> Training<'a> {
             later_roundings: 0,
         }
     }
+}
+
+/// Every row's own weight, or 0 if its class has the weight 0.
+fn row_weights(examples: Examples<'_>, settings: &Settings) -> Result<Vec<f64>> {
+    let mut weights = examples.all_weights()?;
+    for (class, _) in settings.class_weights().filter(|&(_, weight)| weight == 0.0) {
+        let label = match examples.class_names {
+            Some(names) => names.iter().position(|name| name == class).map(|at| at as f64),
+            None => class.parse().ok(),
+        };
+        let rows = weights.iter_mut().zip(examples.labels.unwrap_or_default());
+        rows.filter(|(_, own)| Some(**own) == label).for_each(|(weight, _)| *weight = 0.0);
+        ensure!(
+            weights.iter().any(|&weight| weight > 0.0),
+            InvalidOption,
+            "class-weight leaves no row any weight"
+        );
+    }
+    Ok(weights)
 }

@@ -67,7 +67,7 @@ impl Params {
             ensure!(
                 !model.report().problems.is_empty(),
                 InvalidOption,
-                "the model to start from does not know its training rows, as LIBSVM's files do not keep them"
+                "the model to start from does not know its training rows, as it was made smaller or is from a file of LIBSVM's or LIBLINEAR's"
             );
         }
         self.start = model.cloned();

@@ -14,6 +14,7 @@ use crate::engine::{self, Overrides, Reference, Rung, Scorer};
 use crate::kernel::input::Input;
 use crate::model::head::{Head, Output};
 use crate::model::parts::Parts;
+use crate::model::report::ProblemReport;
 
 /// The rungs of a model's ladder. The first stands for the cheapest engine that suits.
 pub const RUNGS: [Rung; 3] = [Rung::Integer, Rung::Double, Rung::Plain];
@@ -118,7 +119,22 @@ impl Scorers {
             return Ok(None);
         }
         let reference = Reference { kernel, data, rows, statistics, scaling: &scaling };
-        let engine = engine::engine(rung, reference, self.overrides, pool)?;
-        engine.map(|engine| engine.scorer(expansion, offsets, pool)).transpose()
+        let norm = largest_norm(&parts.report.problems);
+        let engine = engine::engine(rung, norm.is_finite(), reference, self.overrides, pool)?;
+        engine.map(|engine| engine.scorer(expansion, (offsets, norm), pool)).transpose()
     }
+}
+
+/// At least the norm of each function that came from these `problems`, or infinity if that is unknown.
+///
+/// The margin came from inexact scores, but the objectives were moved apart by more than it can err.
+fn largest_norm(problems: &[ProblemReport]) -> f64 {
+    let norm = |problem: &ProblemReport| match problem.support_vectors {
+        0 => 0.0,
+        _ => {
+            let gap = (problem.primal_objective - problem.dual_objective).abs();
+            (problem.margin.powi(-2) + gap).sqrt()
+        }
+    };
+    problems.iter().map(norm).reduce(f64::max).unwrap_or(f64::INFINITY)
 }

@@ -138,13 +138,24 @@ impl Engine for SharedEngine<'_> {
         self.cluster.score(&*self.own, support, targets, pool.until(None))
     }
 
+    fn bound_displacement(
+        &self,
+        change: &Combination,
+        norm: f64,
+        rows: &[usize],
+        bounds: &mut [f64],
+    ) -> Result<()> {
+        // Only a rank that holds all the rows moves them.
+        self.own.bound_displacement(change, norm, rows, bounds)
+    }
+
     fn scorer(
         &self,
         expansion: &Expansion,
-        offsets: &[f64],
+        offsets_and_norm: (&[f64], f64),
         pool: Pool<'_>,
     ) -> Result<Box<dyn Scorer>> {
-        self.own.scorer(expansion, offsets, pool)
+        self.own.scorer(expansion, offsets_and_norm, pool)
     }
 }
 

@@ -18,9 +18,12 @@ const SCORES: f64 = 2.0;
 /// A bound below this share of the tolerance fits in the room that a solve's target leaves.
 const NEGLIGIBLE: f64 = 0.025;
 
-/// Rows are scored again if their errors could move the objectives by this share of the tolerance, for each
-/// unit of the coefficients. The plain formulas are slow, and are asked less.
-const BLUR: [f64; 2] = [0.002, 0.1];
+/// Rows are scored again if their errors could move the dual objective by this share of the tolerance, for
+/// each unit of the coefficients.
+const FINE_BLUR: f64 = 0.002;
+
+/// The same for the loss, which the tolerance itself blurs about as much, and for the slow plain formulas.
+const COARSE_BLUR: f64 = 0.1;
 
 /// Corrected scores move the multipliers, which can bring a few more rows into doubt.
 const PASSES: usize = 3;
@@ -40,7 +43,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    fn of<D: Dual>(state: &mut State<D>, tolerance: f64, pool: Pool<'_>) -> Result<Self> {
+    pub fn of<D: Dual>(state: &mut State<D>, tolerance: f64, pool: Pool<'_>) -> Result<Self> {
         let violation = state.dual.survey(state.scores.view(), pool)?;
         let by_row = state.dual.row_violations()?;
         let (mut ceiling, mut is_beyond_doubt, mut resolution) = (violation, false, 0.0);
@@ -63,15 +66,14 @@ impl Finding {
 }
 
 /// Corrects as many of the scores of `state`, which are those of `rows`, as it takes to tell whether it
-/// meets the `goal`.
+/// meets the `goal`. The `finding` is what they show so far.
 pub fn certify<D: Dual>(
     engines: &[Box<dyn Engine + '_>],
     rows: &[usize],
-    state: &mut State<D>,
+    (state, mut finding): (&mut State<D>, Finding),
     goal: Goal,
     pool: Pool<'_>,
 ) -> Result<Finding> {
-    let mut finding = Finding::of(state, goal.tolerance, pool)?;
     let support = Combination::non_zero(state.dual.coefficients()?.view(), |position| position)?;
     let weights = || support.amounts.outer_iter().map(|row| row.fold(0.0, |sum, c| sum + c.abs()));
     let (weight, cost) = (weights().sum::<f64>(), state.dual.largest_coefficient());
@@ -86,16 +88,16 @@ pub fn certify<D: Dual>(
             let is_near = |&row: &usize| finding.by_row[row] + SCORES * state.bounds[row] > 0.0;
             let near =
                 memory::collect((0..rows.len()).filter(|row| !is_done[*row]).filter(is_near))?;
-            let blurs = |error: f64| {
-                pass == 0
-                    && goal.needs_objectives
-                    && error > BLUR[usize::from(is_plain)] * goal.tolerance * weight
+            let blurs = |error: f64, blur: f64| {
+                pass == 0 && goal.needs_objectives && error > blur * goal.tolerance * weight
             };
             let of_norm =
                 support.rows.iter().zip(weights()).map(|(&row, weight)| weight * state.bounds[row]);
+            let of_norm =
+                state.norm_squared.iter().map(|norm| norm.error).fold(of_norm.sum(), f64::min);
             let of_loss = cost * near.iter().map(|&row| state.bounds[row]).sum::<f64>();
             let least = match finding.ceiling > goal.tolerance {
-                _ if !is_plain && blurs(of_loss) => 0.0,
+                _ if !is_plain && blurs(of_loss, COARSE_BLUR) => 0.0,
                 true => NEGLIGIBLE * goal.tolerance,
                 false => f64::INFINITY,
             };
@@ -103,7 +105,8 @@ pub fn certify<D: Dual>(
                 |row: &usize| !is_done[*row] && is_near(row) && state.bounds[*row] > least;
             // In tiles the support vectors share half of their values, so most of them cost as much as all.
             let doubted = support.rows.iter().filter(|row| is_doubtful(row)).count();
-            let takes_all = blurs(of_norm.sum()) || !is_plain && 2 * doubted > support.rows.len();
+            let takes_all = blurs(of_norm, if is_plain { COARSE_BLUR } else { FINE_BLUR })
+                || !is_plain && 2 * doubted > support.rows.len();
             let mut chosen = if takes_all { memory::copied(&support.rows)? } else { Vec::new() };
             let is_new = |row: &usize| !takes_all || support.rows.binary_search(row).is_err();
             near.into_iter()

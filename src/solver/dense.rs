@@ -79,7 +79,7 @@ impl Symmetric {
         Ok(Self { strips: strips.collect::<Result<_>>()? })
     }
 
-    /// Adds a whole symmetric `matrix`.
+    /// Adds a symmetric `matrix`, of which only the lower triangle counts.
     pub fn add(&mut self, matrix: ArrayView2<'_, f64>) {
         for strip in &mut self.strips {
             *strip += &matrix.slice(s![span(strip), ..strip.ncols()]);
@@ -115,7 +115,8 @@ impl Symmetric {
                 let explained = known.dot(&strip.slice(s![.., ..columns.start]).t());
                 to_nalgebra((&strip.slice(s![.., columns.clone()]).t() - &explained).view())
             };
-            let Some(corner) = rest(pivot).cholesky().map(|factor| factor.unpack()) else {
+            let Some(corner) = rest(pivot).transpose().cholesky().map(|factor| factor.unpack())
+            else {
                 return Ok(None);
             };
             let work = later.len() * pivot.len() * STRIP;

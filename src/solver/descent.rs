@@ -83,14 +83,11 @@ impl<'a> Descent<'a> {
             let violation =
                 pool.time(Phase::Choose, || state.dual.survey(state.scores.view(), pool))?;
             let largest = state.largest_score()?;
-            self.report(violation)?;
             if violation <= target {
-                return Ok(violation);
+                return self.report(violation).map(|()| violation);
             }
-            self.save_if_due(|| save(&state.dual))?;
+            self.must_stop(violation, || save(&state.dual))?;
             self.stop = (self.stop)
-                .or(self.goal.is_late(pool).then_some(Stop::Seconds))
-                .or((self.iterations >= self.goal.max_iterations).then_some(Stop::Iterations))
                 .or((self.iterations >= self.patience).then_some(Stop::Rounding))
                 .or((violation <= 2.0 * f64::EPSILON * largest).then_some(Stop::Rounding));
             if self.stop.is_some() {
@@ -117,8 +114,7 @@ impl<'a> Descent<'a> {
             }
 
             let step = self.step(matrix, state, size, self.budget(len, size, violation, target))?;
-            self.iterations += step.iterations;
-            pool.monitor().record(step.iterations, violation);
+            self.count(step.iterations, violation);
             pool.monitor().profile.rounds.add(1);
             pool.monitor().profile.visits.add(size);
             self.stop = (!step.moved).then_some(Stop::Rounding);
@@ -145,6 +141,19 @@ impl<'a> Descent<'a> {
         self.within(matrix, state, &rows, save, &mut |descent, matrix, part, save| {
             descent.start_from_sample(matrix, part, save)?;
             descent.run(matrix, part, target, save).map(drop)
+        })?;
+        if self.stop.is_some() {
+            return Ok(());
+        }
+        // Moving so many rows at once leaves noise in the scores, which the rows near the margin can absorb.
+        let before = state.dual.coefficients()?;
+        let Some(band) = state.dual.snap_to_bounds(state.scores.view(), &self.policy)? else {
+            return Ok(());
+        };
+        let change = Combination::non_zero((state.dual.coefficients()? - before).view(), |i| i)?;
+        state.apply(matrix, &change, self.pool)?;
+        self.within(matrix, state, &band, save, &mut |descent, matrix, part, save| {
+            descent.run(matrix, part, target, save).map(drop)
         })
     }
 
@@ -169,7 +178,7 @@ impl<'a> Descent<'a> {
         let bounds = memory::collect(
             rows.iter().filter(|_| is_large).filter_map(|&row| state.bounds.get(row).copied()),
         )?;
-        let mut part = State { dual, scores, bounds };
+        let mut part = State::new(dual, scores, bounds);
         let save_part = |part: &D| {
             let mut whole = state.dual.duplicate()?;
             whole.absorb(part, rows);
@@ -191,8 +200,7 @@ impl<'a> Descent<'a> {
         let change = Combination { rows: memory::collect(moved)?, ..change };
         let bounds =
             memory::collect(others.iter().filter_map(|&row| state.bounds.get(row).copied()))?;
-        let mut rest =
-            State { dual: (), scores: columns_of(state.scores.view(), &others)?, bounds };
+        let mut rest = State::new((), columns_of(state.scores.view(), &others)?, bounds);
         matrix.narrow(&others, &mut |matrix| rest.apply(matrix, &change, self.pool))?;
         state.take_scores(&part, rows);
         state.take_scores(&rest, &others);
@@ -242,10 +250,30 @@ impl<'a> Descent<'a> {
             violation: (effort.looseness * violation).max(target / 2.0),
             iterations: (effort.sweeps * size as u64)
                 .min(LONGEST_ROUND / size.max(LEAST_MEMBERS) as u64)
-                .min(self.goal.max_iterations - self.iterations),
+                .min(self.iterations_left()),
             relaxation: effort.relaxation,
             is_complete: rows <= size,
         }
+    }
+
+    pub fn iterations_left(&self) -> u64 {
+        self.goal.max_iterations.saturating_sub(self.iterations)
+    }
+
+    /// Counts some more `iterations`, which began at this `violation`.
+    pub fn count(&mut self, iterations: u64, violation: f64) {
+        self.iterations += iterations;
+        self.pool.monitor().record(iterations, violation);
+    }
+
+    /// Reports progress, saves the point if that is due, and says whether a limit has been reached.
+    pub fn must_stop(&mut self, violation: f64, save: impl FnOnce() -> Result<()>) -> Result<bool> {
+        self.report(violation)?;
+        self.save_if_due(save)?;
+        self.stop = (self.stop)
+            .or(self.goal.is_late(self.pool).then_some(Stop::Seconds))
+            .or((self.iterations_left() == 0).then_some(Stop::Iterations));
+        Ok(self.stop.is_some())
     }
 
     fn save_if_due(&mut self, save: impl FnOnce() -> Result<()>) -> Result<()> {

@@ -6,13 +6,16 @@
 
 use crate::base::checkpoint::Checkpoint;
 use crate::base::memory;
+use crate::base::profile::Phase;
 use crate::base::threads::Pool;
-use crate::engine::{CacheMemory, Combination, Ladder, Matrix, Policy, Rung};
-use crate::solver::certificate::certify;
-use crate::solver::descent::Descent;
+use crate::engine::{CacheMemory, Combination, Ladder, LinearRows, Matrix, Policy, Rung};
+use crate::solver::certificate::{Finding, certify};
+use crate::solver::descent::{Descent, Save};
 use crate::solver::dual::{Dual, State};
 use crate::solver::goal::{Goal, Outcome, Stop};
 use crate::solver::journal::Journal;
+use crate::solver::linear::Linear;
+use crate::solver::snapshot::Snapshot;
 use crate::{Error, Result};
 
 /// A refinement may take as many iterations as came before it, and this many a row.
@@ -20,6 +23,9 @@ const REFINING_ITERATIONS: u64 = 20;
 
 /// After a refinement that did not halve the violation, rounds aim this much lower.
 const TIGHTENING: f64 = 0.7;
+
+/// The solvers of a linear kernel are called at most this often. Later calls mend what `f32` did to the rows.
+const LINEAR_CALLS: usize = 5;
 
 /// Stretching rounds each coefficient, which adds less than this share to the bound of any tile's sum.
 const STRETCHING_ERROR: f64 = 0.05;
@@ -65,19 +71,17 @@ impl<'a> Solver<'a> {
     ) -> Result<State<D>> {
         self.journal.iter().for_each(|journal| journal.restore(&mut dual));
         self.choose_engine(&dual, tolerance);
-        let mut amounts = dual.coefficients()?;
-        let (rows, outputs) = amounts.dim();
-        let mut state = State {
-            dual,
-            scores: memory::zeros(outputs, rows)?,
-            bounds: memory::filled(0.0, rows)?,
-        };
-        if let Some(from) = from {
-            amounts -= &from.dual.coefficients()?;
-            state.scores.assign(&from.scores);
-            state.bounds.copy_from_slice(&from.bounds);
+        let (rows, outputs) = dual.coefficients()?.dim();
+        let before = from.map_or_else(|| Snapshot::zeros(rows, outputs), Snapshot::of)?;
+        let (scores, bounds) =
+            (memory::copied_matrix(before.scores.view())?, memory::copied(&before.bounds)?);
+        let mut state = State::new(dual, scores, bounds);
+        if self.linear_rows().is_some() {
+            return self.score_afresh(&mut state, 0, pool).map(|()| state);
         }
-        state.apply(self.matrix()?, &Combination::non_zero(amounts.view(), |row| row)?, pool)?;
+        let change = before.change(&state.dual)?;
+        state.apply(self.matrix()?, &change, pool)?;
+        before.settle(&mut state, &*self.ladder.engines[self.step], &self.rows)?;
         Ok(state)
     }
 
@@ -85,6 +89,7 @@ impl<'a> Solver<'a> {
     pub fn raise_costs<D: Dual>(&mut self, state: &mut State<D>, factor: f64, stretch: f64) {
         state.dual.raise_costs(factor, stretch);
         state.scores *= stretch;
+        state.norm_squared = None;
         let growth = if stretch == 1.0 { 1.0 } else { stretch * (1.0 + STRETCHING_ERROR) };
         state.bounds.iter_mut().for_each(|bound| *bound *= growth);
     }
@@ -114,24 +119,30 @@ impl<'a> Solver<'a> {
         let (goal, pool, journal, len) =
             (descent.goal, descent.pool, self.journal, self.rows.len() as u64);
         let save = |whole: &D| journal.map_or(Ok(()), |journal| journal.save(whole));
+        if let Some(ending) = self.solve_linear(descent, state, &save)? {
+            return Ok(ending);
+        }
         let mut is_fresh = state.scores.iter().all(|&score| score == 0.0);
         let (mut target, mut best, mut misses) =
             (descent.policy.target * goal.tolerance, f64::INFINITY, 0);
+        let mut first_target = Some(descent.policy.first_target * goal.tolerance);
         descent.patience = descent.policy.patience.saturating_mul(len);
         loop {
+            let (before, aim) = (Snapshot::of(state)?, first_target.take().unwrap_or(target));
             let (is_cheap, matrix) = (descent.policy.rung < Rung::Double, self.matrix()?);
             let sampled = if std::mem::take(&mut is_fresh) {
                 descent.start_from_sample(matrix, state, &save)
             } else {
                 Ok(())
             };
-            let violation = match sampled.and_then(|()| descent.run(matrix, state, target, &save)) {
+            let violation = match sampled.and_then(|()| descent.run(matrix, state, aim, &save)) {
                 // A cheap engine's sum overflowed, where one in `f64` may not.
                 Err(Error::Numerical(_)) if is_cheap => f64::INFINITY,
                 result => result?,
             };
             let stop = descent.stop.take();
             if stop == Some(Stop::Seconds) {
+                before.settle(state, &*self.ladder.engines[self.step], &self.rows)?;
                 return Ok((violation, stop));
             }
             if is_cheap && (stop == Some(Stop::Rounding) || violation.is_infinite()) {
@@ -139,17 +150,30 @@ impl<'a> Solver<'a> {
                 (descent.policy, descent.patience) = (self.policy(), u64::MAX);
                 state.scores.fill(0.0);
                 state.bounds.fill(0.0);
+                state.norm_squared = None;
                 let support = Combination::non_zero(state.dual.coefficients()?.view(), |row| row)?;
                 state.apply(self.matrix()?, &support, pool)?;
                 continue;
             }
 
-            let before = state.dual.coefficients()?;
+            let unrepaired = state.dual.coefficients()?;
             let is_feasible = state.dual.restore_constraints();
             let repair =
-                Combination::non_zero((state.dual.coefficients()? - before).view(), |row| row)?;
+                Combination::non_zero((state.dual.coefficients()? - unrepaired).view(), |row| row)?;
             state.apply(self.matrix()?, &repair, pool)?;
-            let finding = certify(&self.ladder.engines, &self.rows, state, goal, pool)?;
+            before.settle(state, &*self.ladder.engines[self.step], &self.rows)?;
+            // A few more rounds cost less than scoring the rows again.
+            let finding = Finding::of(state, goal.tolerance, pool)?;
+            let room = goal.tolerance - (finding.ceiling - finding.violation);
+            if is_cheap
+                && stop.is_none()
+                && (descent.policy.least_room * goal.tolerance..finding.violation).contains(&room)
+                && room < target
+            {
+                target = descent.policy.target * room;
+                continue;
+            }
+            let finding = certify(&self.ladder.engines, &self.rows, (state, finding), goal, pool)?;
             let (violation, room) =
                 (finding.violation, goal.tolerance - (finding.ceiling - finding.violation));
             match () {
@@ -178,6 +202,80 @@ impl<'a> Solver<'a> {
                 (descent.policy, descent.patience, misses) = (self.policy(), u64::MAX, 0);
             }
         }
+    }
+
+    /// Tries the solvers of a linear kernel. Returns as [`refine`](Self::refine) does, unless rounds must follow.
+    fn solve_linear<D: Dual>(
+        &mut self,
+        descent: &mut Descent<'_>,
+        state: &mut State<D>,
+        save: Save<'_, D>,
+    ) -> Result<Option<(f64, Option<Stop>)>> {
+        let (goal, pool) = (descent.goal, descent.pool);
+        let Some(all) = self.linear_rows() else { return Ok(None) };
+        let Some(rows) = &all.compact(D::KEEPS_SUM, pool)? else { return Ok(None) };
+        let spans = &memory::collect(self.rows.iter().map(|&row| rows.span(row)))?;
+        let (target, first) =
+            (descent.policy.target * goal.tolerance, memory::collect(state.dual.values())?);
+        let mut violation = state.dual.survey(state.scores.view(), pool)?;
+        let (first_violation, mut is_feasible) = (violation, false);
+        for call in 0..LINEAR_CALLS {
+            if violation > target {
+                let mut linear = Linear { rows, spans, violation, target, descent, save };
+                state.dual.approach_optimum(state.scores.view(), &mut linear)?;
+            }
+            is_feasible = state.dual.restore_constraints();
+            self.score_afresh(state, goal.later_roundings, pool)?;
+            let before =
+                std::mem::replace(&mut violation, state.dual.survey(state.scores.view(), pool)?);
+            if descent.stop.is_some()
+                || violation <= goal.tolerance
+                || call > 0 && violation > before / 2.0
+            {
+                break;
+            }
+        }
+        let (stop, is_finite) = (descent.stop.take(), state.largest_score().is_ok());
+        if is_feasible && is_finite && violation <= goal.tolerance {
+            let finding = Finding::of(state, goal.tolerance, pool)?;
+            let finding = certify(&self.ladder.engines, &self.rows, (state, finding), goal, pool)?;
+            if finding.ceiling <= goal.tolerance {
+                return Ok(Some((finding.violation, None)));
+            }
+        }
+        if is_feasible && is_finite && stop.is_some() {
+            return Ok(Some((violation, stop)));
+        }
+        // A point that they could not finish is kept only if it is likely to be the better start.
+        if !is_feasible || !is_finite || violation > first_violation {
+            state.dual.values_mut().zip(first).for_each(|(to, value)| *to = value);
+            self.score_afresh(state, goal.later_roundings, pool)?;
+        }
+        Ok(None)
+    }
+
+    fn linear_rows(&self) -> Option<&'a LinearRows<'a>> {
+        self.ladder.linear.as_ref().filter(|_| self.rows.len() > self.policy().linear.rows)
+    }
+
+    /// Replaces the scores of `state` with those of a linear kernel's weights. See [`Goal`] for `later_roundings`.
+    fn score_afresh<D: Dual>(
+        &self,
+        state: &mut State<D>,
+        later_roundings: u8,
+        pool: Pool<'_>,
+    ) -> Result<()> {
+        let support = Combination::non_zero(state.dual.coefficients()?.view(), |at| self.rows[at])?;
+        let scores =
+            pool.time(Phase::Check, || self.ladder.double().score(&support, &self.rows, pool))?;
+        (state.scores, state.bounds, state.norm_squared) = (scores.values, scores.bounds, None);
+        let of_mass = f64::from(later_roundings) * f64::EPSILON / 2.0;
+        state
+            .bounds
+            .iter_mut()
+            .zip(scores.masses)
+            .for_each(|(bound, mass)| *bound += of_mass * mass);
+        Ok(())
     }
 
     fn policy(&self) -> Policy {

@@ -7,11 +7,15 @@ use crate::base::error::ensure;
 use crate::base::profile::Phase;
 use crate::base::simd::Real;
 use crate::base::threads::Pool;
-use crate::engine::{Block, Combination, Matrix};
+use crate::engine::{Block, Combination, Matrix, Policy};
+use crate::solver::linear::Linear;
 
 /// A concave quadratic to maximise. It meets the kernel only through the scores `Bᵀ K`, where the
 /// coefficients B, rows × outputs, are linear in its variables. Scores are outputs × rows.
 pub trait Dual: Sized {
+    /// Whether the coefficients keep their sum, so that a linear kernel's origin is of no account.
+    const KEEPS_SUM: bool;
+
     /// B.
     fn coefficients(&self) -> Result<Array2<f64>>;
 
@@ -52,8 +56,25 @@ pub trait Dual: Sized {
         pool: Pool<'_>,
     ) -> Result<Step>;
 
+    /// Under a linear kernel, moves from a point that has just been surveyed to one near the optimum.
+    fn approach_optimum(
+        &mut self,
+        scores: ArrayView2<'_, f64>,
+        linear: &mut Linear<'_, '_, Self>,
+    ) -> Result<()>;
+
     /// Removes what rounding has done to the constraints, and says whether they then hold.
     fn restore_constraints(&mut self) -> bool;
+
+    /// If most of the variables that are not 0 are at their bounds, as `policy` has it, moves every variable
+    /// to the bound that `scores` point to. It then returns the rows, rising, that are nearest the margin.
+    fn snap_to_bounds(
+        &mut self,
+        _scores: ArrayView2<'_, f64>,
+        _policy: &Policy,
+    ) -> Result<Option<Vec<usize>>> {
+        Ok(None)
+    }
 
     /// The problem in which only `rows` may move.
     fn restrict(&self, rows: &[usize]) -> Result<Self>;
@@ -88,9 +109,22 @@ pub struct State<D> {
     pub scores: Array2<f64>,
     /// The most by which each row's scores can err. It is empty if that is not followed.
     pub bounds: Vec<f64>,
+    /// For one output: ‖w‖² as it has been followed since the scores were last corrected, if it has.
+    pub norm_squared: Option<Estimate>,
+}
+
+/// A number, and the most by which it can err.
+#[derive(Clone, Copy, Debug)]
+pub struct Estimate {
+    pub value: f64,
+    pub error: f64,
 }
 
 impl<D> State<D> {
+    pub(super) fn new(dual: D, scores: Array2<f64>, bounds: Vec<f64>) -> Self {
+        Self { dual, scores, bounds, norm_squared: None }
+    }
+
     /// Brings the scores up to date with `change`.
     pub(super) fn apply(
         &mut self,

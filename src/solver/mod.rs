@@ -4,7 +4,8 @@
 //! conditions, solves their small problem loosely, and then updates every row's scores at once
 //! ([`descent`]). Two kinds of [`Dual`] plug into it: [`Paired`], whose variables move in pairs to keep
 //! their sum, and [`Joint`], whose variables move a row at a time. The [`Solver`] steers with the cheapest
-//! engine that will do, and goes on until the [`certificate`] holds for every row.
+//! engine that will do, and goes on until the [`certificate`] holds for every row. With a linear
+//! kernel, the solvers in [`linear`] go first, and usually leave no rounds to do.
 //!
 //! The machines that are not SVMs have solvers of their own: [`lanczos`], [`dense`] and [`band`].
 
@@ -18,8 +19,10 @@ mod goal;
 mod joint;
 mod journal;
 pub mod lanczos;
+mod linear;
 mod paired;
 mod selection;
+mod snapshot;
 
 pub use driver::Solver;
 pub use dual::{Dual, Objectives, State};

@@ -235,7 +235,7 @@ fn bad_usage_names_the_option_and_its_range() {
         ("--gamma abc", &["gamma is `abc`", "0 or more"]),
         ("-C nan", &["C is `nan`", "finite"]),
         ("--tolerance nan", &["tolerance is `nan`"]),
-        ("--class-weight 1=-1", &["class-weight", "above 0"]),
+        ("--class-weight 1=-1", &["class-weight", "0 or more"]),
         ("--class-weight 9=2", &["not a class"]),
         ("--gamma", &["--gamma", "0 or more"]),
         ("--gama 1", &["--gamma"]),

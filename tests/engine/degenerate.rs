@@ -179,6 +179,15 @@ fn extreme_options() {
 }
 
 #[test]
+fn a_gamma_of_0_makes_the_farthest_rows_alike() {
+    let set = Set::line(&[-1e308, -1.0, 1.0, 1e308], &[0.0, 0.0, 1.0, 1.0]);
+    for kernel in ["rbf", "laplacian"] {
+        let scores = set.scores(&set.fit(&format!("c-svc kernel={kernel} gamma=0")));
+        assert!(scores.iter().all(|score| score.abs() <= 1.0), "{kernel}: {scores}");
+    }
+}
+
+#[test]
 fn extreme_weights() {
     for weights in
         [&[1e-300][..], &[1e-9], &[1e9], &[1e300], &[1e-9, 1.0, 1e9, 1.0], &[5e-324, 1.0]]

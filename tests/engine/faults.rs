@@ -182,6 +182,16 @@ fn nu_svc_does_not_ignore_class_weights() {
 }
 
 #[test]
+fn a_class_weight_of_0_leaves_the_class_out() {
+    let set = Set::blobs(90, 2, 3, 4);
+    let others = set.select(&Vec::from_iter((0..90).filter(|&row| set.y[row] != 1.0)));
+    for spec in classifiers() {
+        let (model, without) = (set.fit(&format!("{spec} class-weight=1=0")), others.fit(spec));
+        assert_eq!(set.labels(&model), set.labels(&without), "{spec}");
+    }
+}
+
+#[test]
 fn a_score_is_positive_for_the_second_class_whatever_comes_first() {
     let set = Set::line(&[-2.0, -1.0, 1.0, 2.0], &[3.0, 3.0, 7.0, 7.0]);
     for spec in classifiers() {

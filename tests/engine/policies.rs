@@ -19,7 +19,7 @@ const MACHINES: [&str; 7] = [
 ];
 
 /// Data and kernels that between them reach every layout of every engine.
-fn problems() -> [(Shape, usize, Form, Formula); 7] {
+fn problems() -> [(Shape, usize, Form, Formula); 11] {
     [
         (Shape::NearDuplicates, 2, Form::RowMajor, Rbf(20.0)),
         (Shape::Bits, 64, Form::Csr, Rbf(0.03)),
@@ -28,18 +28,40 @@ fn problems() -> [(Shape, usize, Form, Formula); 7] {
         (Shape::Plain, 20, Form::RowMajor, Polynomial { gamma: 0.05, degree: 2, coef0: 1.0 }),
         (Shape::Plain, 12, Form::Csc, Linear),
         (Shape::HeavyTails, 5, Form::RowMajor, Laplacian(0.2)),
+        (Shape::Plain, 150, Form::RowMajor, Rbf(0.005)),
+        (Shape::Plain, 150, Form::Csr, Polynomial { gamma: 0.005, degree: 3, coef0: 1.0 }),
+        (Shape::Sparse, 400, Form::Wide, Linear),
+        (Shape::Bits, 5, Form::RowMajor, Rbf(0.5)),
     ]
 }
 
-/// Fits each problem with one machine, which moves on with `turn`.
 fn verify(overrides: Overrides, rows: usize, turn: usize) {
-    for (at, (shape, columns, form, formula)) in problems().into_iter().enumerate() {
+    verify_on(problems(), overrides, rows, turn);
+}
+
+/// Fits each of the `problems` with one machine, which moves on with `turn`.
+fn verify_on(
+    problems: impl IntoIterator<Item = (Shape, usize, Form, Formula)>,
+    overrides: Overrides,
+    rows: usize,
+    turn: usize,
+) {
+    for (at, (shape, columns, form, formula)) in problems.into_iter().enumerate() {
         let spec = MACHINES[(at + turn) % MACHINES.len()];
         let params = params(spec).kernel(formula.kernel()).with_overrides(overrides);
         let classes = if params.machine().is_classifier() { 3 - turn / 2 % 2 } else { 0 };
         let Sample { set, new } =
             shape.sample((rows, columns), classes, 0.05, &mut rng(turn as u64));
-        let model = set.fit_on(&params, &form.of(&set.x)).unwrap().with_overrides(overrides);
+        let model = match set.fit_on(&params, &form.of(&set.x)) {
+            Ok(model) => model.with_overrides(overrides),
+            // A plane may leave `nu-svc` no margin, which the usual solver must then find too.
+            Err(error) => {
+                assert!(error.to_string().contains("no margin"), "{error}");
+                let usual = params.with_overrides(Overrides::default());
+                assert!(set.fit_on(&usual, &set.data()).is_err(), "{error}");
+                continue;
+            }
+        };
         let [own, across] = [&set.x, &new].map(|x| formula.between(x, &set.x, &[]));
         let functions = Functions::new(&model, &set, &own);
         let mut findings = kkt::check(&functions, &set);
@@ -54,6 +76,7 @@ fn verify(overrides: Overrides, rows: usize, turn: usize) {
 fn miniature(policy: &mut Policy) {
     (policy.small_rows, policy.shared_rows, policy.near_rows) = (8, 0, 40);
     (policy.whole_rows, policy.largest_set) = (16, 64);
+    (policy.dithered_rows, policy.merged_rows, policy.linear.rows) = (0, 0, 8);
 }
 
 #[test]
@@ -66,7 +89,7 @@ fn each_engine_can_fit_and_predict_alone() {
 
 #[test]
 fn a_policy_changes_how_soon_a_fit_ends_and_never_where() {
-    let policies: [fn(&mut Policy); 9] = [
+    let policies: [fn(&mut Policy); 10] = [
         |policy| {
             miniature(policy);
             (policy.is_costly, policy.gathers, policy.shrinking_shares) = (true, true, [0.9; 2]);
@@ -88,6 +111,10 @@ fn a_policy_changes_how_soon_a_fit_ends_and_never_where() {
             miniature(policy);
             policy.partial = Effort { looseness: 0.9, sweeps: 1, relaxation: 1.0 };
         },
+        |policy| {
+            miniature(policy);
+            (policy.sampled_rows, policy.bounded_share, policy.band) = (40, 0.0, [0.0; 2]);
+        },
         // The certificate must reject these first attempts, and the cheap engine be given up.
         |policy| (policy.small_rows, policy.target) = (8, 0.999_999),
         |policy| {
@@ -98,6 +125,28 @@ fn a_policy_changes_how_soon_a_fit_ends_and_never_where() {
     ];
     for (turn, policy) in policies.into_iter().enumerate() {
         verify(Overrides { policy: Some(policy), ..Overrides::default() }, 240, turn);
+    }
+}
+
+#[test]
+fn each_linear_solver_reaches_the_optimum_of_each_machine() {
+    // Coordinate descent, Newton's method, and each of them given up for the next.
+    let policies: [fn(&mut Policy); 4] = [
+        |policy| (policy.linear.rows, policy.linear.passes) = (8, [0.0; 2]),
+        |policy| (policy.linear.rows, policy.linear.passes) = (8, [f64::MAX, 0.0]),
+        |policy| (policy.linear.rows, policy.linear.relaxation) = (8, 0.01),
+        |policy| (policy.linear.rows, policy.linear.most_passes) = (8, 1),
+    ];
+    let problems = [
+        (Shape::Plain, 12, Form::RowMajor, Linear),
+        (Shape::HeavyTails, 5, Form::Csc, Linear),
+        (Shape::Sparse, 400, Form::Wide, Linear),
+    ];
+    for (at, policy) in policies.into_iter().enumerate() {
+        let overrides = Overrides { policy: Some(policy), ..Overrides::default() };
+        for turn in 0..MACHINES.len() {
+            verify_on(problems.clone(), overrides, 200, turn + at * MACHINES.len());
+        }
     }
 }
 

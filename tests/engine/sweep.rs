@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mercer::Machine::{self, *};
+use mercer::internal::{Overrides, Policy};
 use mercer::{Data, Error, Kernel, Model, Threading};
 use ndarray::{Array2, Axis};
 use rand::Rng;
@@ -46,7 +47,12 @@ pub struct Case {
 impl Case {
     /// Fits, and checks the fit and its predictions.
     pub fn run(&self) -> mercer::Result<(Model, Findings)> {
-        let (Sample { set, new }, params) = (&self.sample, params(&self.spec));
+        self.run_with(Overrides::default())
+    }
+
+    fn run_with(&self, overrides: Overrides) -> mercer::Result<(Model, Findings)> {
+        let Sample { set, new } = &self.sample;
+        let params = params(&self.spec).with_overrides(overrides);
         let Route::Rows(form) = self.route else {
             let grams = [&set.x, new].map(|rows| self.formula.gram(rows, &set.x));
             let (kernel, data) = match self.route {
@@ -341,9 +347,17 @@ fn seeds() -> Range<u64> {
     }
 }
 
+/// Has a few hundred rows meet the engines and solvers that are meant for thousands.
+fn as_if_large(policy: &mut Policy) {
+    (policy.dithered_rows, policy.merged_rows) = (0, 0);
+    (policy.linear.rows, policy.sampled_rows) = (32, 200);
+}
+
 /// Runs one case, and says how it ended.
-fn judge(case: &Case, findings: &mut Findings) -> (&'static str, String) {
-    match catch_unwind(AssertUnwindSafe(|| case.run())) {
+fn judge(seed: u64, case: &Case, findings: &mut Findings) -> (&'static str, String) {
+    let policy = (seed % 2 == 1).then_some(as_if_large as _);
+    let overrides = Overrides { policy, ..Overrides::default() };
+    match catch_unwind(AssertUnwindSafe(|| case.run_with(overrides))) {
         Ok(Ok((model, found))) => {
             *findings = found;
             let report = model.report();
@@ -374,7 +388,7 @@ fn hard_fits_keep_every_promise() {
     let (mut failures, mut converged) = (Vec::new(), 0);
     for seed in seeds() {
         let ((shape, case), mut findings) = (Case::random(seed), Findings::default());
-        let (outcome, note) = judge(&case, &mut findings);
+        let (outcome, note) = judge(seed, &case, &mut findings);
         println!("{seed} {outcome} | {shape:?} {case} | {note}");
         converged += usize::from(outcome == "converged");
         if !findings.is_empty() {

@@ -125,6 +125,6 @@ end
     @test svmtrain(X, y).ntrain == 120
     @test_logs (:warn, r"probability has no effect") svmtrain(X; probability=true)
     @test_throws DimensionMismatch svmtrain(X, y[1:3]; kernel=Kernel.Precomputed)
-    @test_throws "a weight above 0" svmtrain(X, y; weights=Dict(1 => 0.0))
+    @test_throws "a weight of 0 or more" svmtrain(X, y; weights=Dict(1 => -1.0))
     @test_throws "NaN" svmpredict(svmtrain(X, y), fill(NaN, 3, 1))
 end

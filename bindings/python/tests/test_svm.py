@@ -9,6 +9,19 @@ from mercer import Kernel, MercerError
 from mercer.svm import SVC, SVR, LinearSVC, LinearSVR, NuSVC, OneClassSVM
 
 
+@pytest.mark.parametrize(
+    "estimator", [SVC(gamma=0.5), NuSVC(gamma=0.5), SVC(gamma=0.5, probability=True), LinearSVC()]
+)
+def test_a_class_weight_of_zero_leaves_the_rows_out(estimator, iris):
+    X, y = iris
+    without = (
+        estimator.set_params(class_weight=None, tol=1e-9).fit(X[50:], y[50:]).decision_function(X)
+    )
+    estimator.set_params(class_weight={0: 0}).fit(X, y)
+    assert_array_equal(estimator.classes_, [1, 2])
+    assert_allclose(estimator.decision_function(X), without, atol=1e-6)
+
+
 def test_support_refers_to_the_given_rows_when_some_have_no_weight():
     X, y = np.array([[-9.0], [-2], [-1], [1], [2]]), [0, 0, 0, 1, 1]
     for kernel, rows in (("linear", X), ("precomputed", X @ X.T)):

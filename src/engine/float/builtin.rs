@@ -18,7 +18,7 @@ use crate::data::statistics::Statistics;
 use crate::data::{Data, Row};
 use crate::engine::bound::RowError;
 use crate::engine::float::lists::{LIST_ROWS, Lists, Scatter};
-use crate::engine::float::space::{Lines, Origin, Overview, Space};
+use crate::engine::float::space::{Lines, Origin, Overview, Space, total};
 use crate::engine::float::tile::{Activation, Operands, Pairing, SLOTS_AT_ONCE, Tile, strip_width};
 use crate::kernel::family::{Argument, Family, Link, Parameters};
 
@@ -107,7 +107,7 @@ impl Builtin {
             Link::ExpOfRoot => (Activation::Exp2OfRoot, (gamma * LOG2_E).powi(2)),
         };
 
-        let Overview { slots, per_row, per_pair, extreme } = Overview::of(statistics, scaling)?;
+        let Overview { slots, per_row, per_pair, extreme, .. } = Overview::of(statistics, scaling)?;
         let size = rate.abs()
             * match about.argument {
                 Argument::Product | Argument::SquaredDistance => extreme,
@@ -493,24 +493,6 @@ fn merge<T: Real>(
         let a = left.next_if(|entry| entry.0 == slot).map_or(T::default(), |entry| *entry.1);
         let b = right.next_if(|entry| entry.0 == slot).map_or(T::default(), |entry| *entry.1);
         sum = pairing.add_one(a, b, sum);
-    }
-    sum
-}
-
-/// `Σ term(x)` in `f64`, in independent lanes so that it compiles to vector code.
-#[inline(always)]
-fn total<T: Real>(values: &[T], term: impl Fn(f64) -> f64) -> f64 {
-    let (chunks, rest) = values.as_chunks::<8>();
-    let mut lanes = [0.0; 8];
-    for chunk in chunks {
-        for lane in 0..8 {
-            lanes[lane] += term(chunk[lane].into());
-        }
-    }
-    let [a, b, c, d, e, f, g, h] = lanes;
-    let mut sum = ((a + e) + (c + g)) + ((b + f) + (d + h));
-    for &x in rest {
-        sum += term(x.into());
     }
     sum
 }

@@ -8,5 +8,6 @@ mod space;
 mod tile;
 mod tiler;
 
+pub use space::{Lines, Origin, Overview, Space, total};
 pub use tile::Activation;
 pub use tiler::FloatTiler;

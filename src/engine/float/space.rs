@@ -143,6 +143,8 @@ pub struct Space {
     /// The slots whose origin is not 0, rising.
     moved: Vec<u32>,
     keeps_unseen: bool,
+    /// Whether some factor is not 1.
+    is_scaled: bool,
     pub sparse: bool,
     /// Whether coordinates are the rows' own values, with no rounding.
     pub is_exact: bool,
@@ -166,6 +168,8 @@ pub struct Overview {
     pub per_row: f64,
     /// The mean number of non-zeros that two rows have in common.
     pub per_pair: f64,
+    /// The mean squared distance of a row from the mean.
+    pub variance: f64,
     /// About the largest squared distance of a row from the mean: the typical one, with one extreme value.
     pub extreme: f64,
 }
@@ -189,7 +193,7 @@ impl Overview {
         let extreme = variance + farthest * farthest;
         // An overflow may leave NaN.
         let extreme = if extreme.is_nan() { f64::INFINITY } else { extreme };
-        Ok(Self { slots: slots.len(), per_row, per_pair, extreme })
+        Ok(Self { slots: slots.len(), per_row, per_pair, variance, extreme })
     }
 }
 
@@ -229,6 +233,7 @@ impl Space {
         let moved =
             memory::collect((0..slots.len() as u32).filter(|&slot| origins[slot as usize] != 0.0))?;
         Ok(Self {
+            is_scaled: factors.iter().any(|&factor| factor != 1.0),
             slots,
             origins,
             factors,
@@ -243,6 +248,11 @@ impl Space {
     /// The number of coordinates.
     pub fn len(&self) -> usize {
         self.slots.len()
+    }
+
+    /// The number of coordinates that a row has even where it is 0.
+    pub fn moved(&self) -> usize {
+        self.moved.len()
     }
 
     /// Appends the coordinates of `row` to `lines`, but not its offset.
@@ -300,21 +310,31 @@ impl Space {
         let most = (row.entries() + self.moved.len()).min(self.len());
         memory::reserve(&mut lines.values, most)?;
         memory::reserve(&mut lines.slots, most)?;
-        let mut push = |slot: usize, value: f64| {
-            lines.slots.push(slot as u32);
-            lines.values.push(T::of((value - self.origins[slot]) * self.factors[slot]));
-        };
         // Where the origin has moved, a zero has a coordinate too.
         let mut moved = self.moved.iter().map(|&slot| slot as usize).peekable();
-        let unseen = self.for_each_seen(row, |slot, value| {
-            while let Some(earlier) = moved.next_if(|&earlier| earlier < slot) {
-                push(earlier, 0.0);
-            }
-            moved.next_if_eq(&slot);
-            push(slot, value);
-        });
-        moved.for_each(|later| push(later, 0.0));
+        let unseen = self.for_each_seen(
+            row,
+            #[inline(always)]
+            |slot, value| {
+                while let Some(earlier) = moved.next_if(|&earlier| earlier < slot) {
+                    self.push(lines, earlier, 0.0, true);
+                }
+                self.push(lines, slot, value, moved.next_if_eq(&slot).is_some());
+            },
+        );
+        moved.for_each(|later| self.push(lines, later, 0.0, true));
         Ok(unseen)
+    }
+
+    /// Appends one coordinate of a sparse row.
+    #[inline(always)]
+    fn push<T: Real>(&self, lines: &mut Lines<T>, slot: usize, mut value: f64, is_moved: bool) {
+        // With many slots, looking up each one's map would miss the cache.
+        if is_moved || self.is_scaled {
+            value = (value - self.origins[slot]) * self.factors[slot];
+        }
+        lines.slots.push(slot as u32);
+        lines.values.push(T::of(value));
     }
 
     /// Visits the non-zeros of `row` that have a slot, and measures the others.
@@ -335,4 +355,22 @@ impl Space {
         );
         unseen
     }
+}
+
+/// `Σ term(x)` in `f64`, in independent lanes so that it compiles to vector code.
+#[inline(always)]
+pub fn total<T: Real>(values: &[T], term: impl Fn(f64) -> f64) -> f64 {
+    let (chunks, rest) = values.as_chunks::<8>();
+    let mut lanes = [0.0; 8];
+    for chunk in chunks {
+        for lane in 0..8 {
+            lanes[lane] += term(chunk[lane].into());
+        }
+    }
+    let [a, b, c, d, e, f, g, h] = lanes;
+    let mut sum = ((a + e) + (c + g)) + ((b + f) + (d + h));
+    for &x in rest {
+        sum += term(x.into());
+    }
+    sum
 }

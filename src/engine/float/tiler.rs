@@ -18,6 +18,7 @@ use crate::engine::float::leaf::{Leaf, LeafPanel, LeafRows, LeafScratch};
 use crate::engine::reference::Reference;
 use crate::engine::tiled::{Extent, TileBuffer, Tiler, Traits};
 use crate::kernel::callback::{Callback, Function};
+use crate::kernel::family::Argument;
 use crate::kernel::features::{FeatureScratch, Features};
 use crate::kernel::{Family, Kernel, Map, Node, Parameters};
 
@@ -65,6 +66,8 @@ impl<T: Element> FloatTiler<T> {
                 (false, true) => Envelope::Value,
                 (false, false) => Envelope::Magnitudes,
             },
+            cushion: 0.0,
+            is_displaced: false,
             amplification: builtins().map(|builtin| builtin.amplification()).fold(1.0, f64::max),
             adds_up: matches!(algebra, Algebra::Leaf(_)) && builtins().any(|only| only.is_linear()),
             is_external: kernel.is_external(),
@@ -106,6 +109,12 @@ impl<T: Element> Compiler<'_, T> {
                 return Ok(Algebra::Normalized(
                     [inner, Algebra::Leaf(self.leaves.len() - 1)].into(),
                 ));
+            }
+            // However far apart two rows are, even if that overflows.
+            Node::Builtin(family, Parameters { gamma: Some(0.0), .. })
+                if family.describe().argument != Argument::Product =>
+            {
+                return Ok(Algebra::Constant(1.0));
             }
             Node::Builtin(family, given) => self.builtin(*family, *given, maps, pool)?,
             Node::Precomputed => Leaf::Precomputed,

@@ -8,7 +8,7 @@ use pulp::{Simd, WithSimd};
 
 use crate::Result;
 use crate::base::memory::{self, Buffer};
-use crate::base::simd::{PADDING, Real, level, padded};
+use crate::base::simd::{PADDING, Real, inlined, level, padded};
 use crate::base::threads::{Pool, Work};
 use crate::data::Row;
 use crate::engine::bound::{Envelope, RowError};
@@ -83,6 +83,8 @@ impl Lattice {
                 width: 2 * PADDING,
                 arch: level(),
                 envelope: Envelope::Value,
+                cushion: 0.0,
+                is_displaced: false,
                 amplification: 2.0,
                 adds_up: false,
                 is_external: false,
@@ -130,12 +132,17 @@ impl Lattice {
     /// Writes the `record` of `row`, and says whether that is on the lattice. `levels` is scratch.
     fn write(&self, row: Row<'_>, record: &mut [i32], levels: &mut Vec<u8>) -> bool {
         let miss = self.quantizer.quantize(row, levels);
-        record[0] = levels.iter().map(|&level| i32::from(level).pow(2)).sum();
-        record[1] = record[0].wrapping_sub(self.packing.shortfall(levels).wrapping_mul(2));
+        self.traits.arch.dispatch(inlined(
+            #[inline(always)]
+            || {
+                record[0] = levels.iter().map(|&level| i32::from(level).pow(2)).sum();
+                record[1] = record[0].wrapping_sub(self.packing.shortfall(levels).wrapping_mul(2));
+                self.packing.pack(levels, &mut record[HEAD..]);
+            },
+        ));
         let error = miss
             .map_or(f32::INFINITY, |miss| (self.relative_error(record[0], miss) as f32).next_up());
         record[2] = error.to_bits() as i32;
-        self.packing.pack(levels, &mut record[HEAD..]);
         miss.is_some()
     }
 

@@ -8,7 +8,7 @@ use pulp::{Arch, Simd, WithSimd};
 use crate::base::simd::PADDING;
 use crate::base::threads::Work;
 
-/// How levels are packed. Only [`best`](Self::best) makes one, so the processor has what it needs.
+/// How levels are packed. Only [`best`](Self::best) and [`of_shorts`](Self::of_shorts) make one, so the processor has what it needs.
 #[derive(Clone, Copy)]
 pub struct Packing(Instructions);
 
@@ -24,6 +24,10 @@ enum Instructions {
     Bytes,
     /// For AVX2, whose products of bytes would saturate. So a word's even and odd bytes go separately.
     Halves,
+    /// Signed 16-bit levels, for AVX-512 VNNI.
+    Shorts,
+    /// The same for AVX2, which multiplies and adds in two steps.
+    NarrowShorts,
 }
 
 /// Some rows to be multiplied by the columns in `strips`.
@@ -59,6 +63,19 @@ impl Packing {
         Some(Self(kind))
     }
 
+    /// The packing for 16-bit levels, if that beats floating point. Their words are the levels themselves.
+    pub fn of_shorts(arch: Arch) -> Option<Self> {
+        match arch {
+            #[cfg(target_arch = "x86_64")]
+            Arch::V4(_) if is_x86_feature_detected!("avx512vnni") => {
+                Some(Self(Instructions::Shorts))
+            }
+            #[cfg(target_arch = "x86_64")]
+            Arch::V3(_) => Some(Self(Instructions::NarrowShorts)),
+            _ => None,
+        }
+    }
+
     /// The words of a row of so many `levels`.
     pub fn words(self, levels: usize) -> usize {
         match self.0 {
@@ -66,6 +83,7 @@ impl Packing {
                 levels.div_ceil(32)
             }
             Instructions::Bytes | Instructions::Halves => levels.div_ceil(4),
+            Instructions::Shorts | Instructions::NarrowShorts => levels.div_ceil(2),
         }
     }
 
@@ -88,17 +106,23 @@ impl Packing {
             Instructions::Bits => 5 * words,
             Instructions::CountedBits => 2 * words,
             Instructions::Nibbles => 3 * words,
-            Instructions::Bytes => words,
+            Instructions::Bytes | Instructions::Shorts => words,
+            Instructions::NarrowShorts => words + words / 4,
             Instructions::Halves => 2 * words + words / 2,
         }
     }
 
     /// The columns in a strip.
     pub fn strip_width(self) -> usize {
-        if matches!(self.0, Instructions::Nibbles | Instructions::Halves) { 16 } else { PADDING }
+        match self.0 {
+            Instructions::Nibbles | Instructions::Halves | Instructions::NarrowShorts => 16,
+            _ => PADDING,
+        }
     }
 
+    #[inline(always)]
     pub fn pack(self, levels: &[u8], words: &mut [i32]) {
+        #[inline(always)]
         fn pack<const N: usize>(levels: &[u8], words: &mut [i32]) {
             let word = |levels: &[u8]| {
                 levels.iter().rfold(0, |word, &level| word << (32 / N) | i32::from(level))
@@ -109,6 +133,7 @@ impl Packing {
         }
         match self.0 {
             Instructions::Bytes | Instructions::Halves => pack::<4>(levels, words),
+            Instructions::Shorts | Instructions::NarrowShorts => pack::<2>(levels, words),
             Instructions::Bits | Instructions::CountedBits | Instructions::Nibbles => {
                 pack::<32>(levels, words)
             }
@@ -121,6 +146,7 @@ impl Packing {
     }
 
     /// What that takes from each product of a row with these `levels`.
+    #[inline(always)]
     pub fn shortfall(self, levels: &[u8]) -> i32 {
         if self.0 == Instructions::Bytes {
             128 * levels.iter().map(|&level| i32::from(level)).sum::<i32>()
@@ -131,7 +157,7 @@ impl Packing {
 
     pub fn multiply<'a>(self, arch: Arch, products: WordProducts<'a, impl Fn(usize) -> &'a [i32]>) {
         match self.0 {
-            // SAFETY: `best` chose this kind, having found the feature and the level that includes the rest.
+            // SAFETY: a constructor chose this kind, having found the feature and the level that includes the rest.
             #[cfg(target_arch = "x86_64")]
             Instructions::CountedBits => unsafe { x86::counted_bits(products) },
             // SAFETY: as above.
@@ -143,6 +169,12 @@ impl Packing {
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
             Instructions::Nibbles => unsafe { x86::nibbles(products) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Shorts => unsafe { x86::shorts(products) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Instructions::NarrowShorts => unsafe { x86::narrow_shorts(products) },
             _ => arch.dispatch(products),
         }
     }
@@ -202,6 +234,28 @@ mod x86 {
         );
     }
 
+    #[target_feature(enable = "avx512f,avx512vnni")]
+    pub fn shorts<'a>(products: WordProducts<'a, impl Fn(usize) -> &'a [i32]>) {
+        multiply::<__m512i, 6, 4, 1>(
+            products,
+            |others, _| others,
+            |sum, word, others| _mm512_dpwssd_epi32(sum, _mm512_set1_epi32(word), others),
+            |sum| sum,
+        );
+    }
+
+    #[target_feature(enable = "avx2")]
+    pub fn narrow_shorts<'a>(products: WordProducts<'a, impl Fn(usize) -> &'a [i32]>) {
+        multiply::<__m256i, 4, 2, 1>(
+            products,
+            |others, _| others,
+            |sum, word, others| {
+                _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_set1_epi32(word), others))
+            },
+            |sum| sum,
+        );
+    }
+
     #[target_feature(enable = "avx2")]
     pub fn halves<'a>(products: WordProducts<'a, impl Fn(usize) -> &'a [i32]>) {
         let unfold = |others, half| match half {
@@ -236,6 +290,19 @@ mod x86 {
     /// row's word and the columns' words, and `total` makes a sum's lanes whole numbers.
     #[inline(always)]
     fn multiply<'a, W: Pod, const R: usize, const V: usize, const F: usize>(
+        products: WordProducts<'a, impl Fn(usize) -> &'a [i32]>,
+        unfold: impl Fn(W, usize) -> W,
+        add: impl Fn(W, i32, W) -> W,
+        total: impl Fn(W) -> W,
+    ) {
+        match products.rows {
+            1 => by_rows::<W, 1, V, F>(products, unfold, add, total),
+            _ => by_rows::<W, R, V, F>(products, unfold, add, total),
+        }
+    }
+
+    #[inline(always)]
+    fn by_rows<'a, W: Pod, const R: usize, const V: usize, const F: usize>(
         WordProducts { row, rows, strips, out }: WordProducts<'a, impl Fn(usize) -> &'a [i32]>,
         unfold: impl Fn(W, usize) -> W,
         add: impl Fn(W, i32, W) -> W,

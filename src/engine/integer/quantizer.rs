@@ -1,11 +1,16 @@
 //! Rounding rows to evenly spaced levels, and measuring how far that moves them.
 
+use crate::base::simd::{self, inlined};
 use crate::data::Row;
+use crate::data::row::Values;
 use crate::data::scaling::Scaling;
 use crate::data::statistics::{Slots, Statistics};
 
 /// A value may be this share of the widest column's span from its level, as one written with six digits is.
 const SLACK: f64 = 1e-6;
+
+/// Adding this rounds a number to a whole one, and leaves that in the low bits.
+pub const ROUNDER: f64 = 1.5 / f64::EPSILON;
 
 /// Levels from 0 to `top` in every column, all the same step apart once scaled.
 pub struct Quantizer {
@@ -70,10 +75,27 @@ impl Quantizer {
     /// The nearest level to a `value` in `slot`, and by how many steps it misses.
     #[inline(always)]
     fn level(&self, slot: usize, value: f64) -> (u8, f64) {
-        let (least, factor) = self.columns[slot];
-        let place = (value - least) * factor * f64::from(self.top);
-        let level = ((place + 0.5) as u8).min(self.top);
-        (level, (place - f64::from(level)).abs())
+        nearest(self.columns[slot], f64::from(self.top), value)
+    }
+
+    /// Writes the `levels` of a row's `values`, of which it has one in each slot. Returns the sum of their
+    /// squared misses, and whether each is within the slack. It compiles to vector code.
+    #[inline(always)]
+    fn quantize_line<T: Copy + Into<f64>>(&self, values: &[T], levels: &mut [u8]) -> (f64, bool) {
+        /// Squares are summed as whole multiples of this, rounded up, so that their order is free.
+        const UNIT: f64 = 1e-18;
+        let (mut units, mut fits, top, slack) = (0u64, true, f64::from(self.top), self.slack());
+        for ((&value, &column), to) in values.iter().zip(&self.columns).zip(levels) {
+            let miss;
+            (*to, miss) = nearest(column, top, value.into());
+            let square =
+                (miss * miss * UNIT.recip() + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits());
+            (units, fits) = (
+                units.wrapping_add(square).wrapping_add((miss > 0.0).into()),
+                fits & (miss <= slack),
+            );
+        }
+        (units as f64 * UNIT, fits)
     }
 
     /// Replaces `levels` with those of `row`, and returns its distance from them in steps, unless that
@@ -81,16 +103,42 @@ impl Quantizer {
     pub fn quantize(&self, row: Row<'_>, levels: &mut Vec<u8>) -> Option<f64> {
         levels.clone_from(&self.zeros.0);
         let (mut squares, mut fits, slack) = (self.zeros.1, true, self.slack());
-        row.for_each(|column, value| match self.slots.slot(column) {
-            Some(slot) => {
-                let (level, miss) = self.level(slot, value);
-                (levels[slot], squares, fits) =
-                    (level, squares + miss * miss, fits & (miss <= slack));
-            }
-            None => fits &= value == 0.0 || !self.keeps_unseen,
-        });
-        fits &= self.required.iter().all(|&column| row.get(column) != 0.0);
+        let is_whole = matches!(self.slots, Slots::All(len) if row.width() == Some(len));
+        let line = simd::level().dispatch(inlined(
+            #[inline(always)]
+            || match row.values {
+                Values::F64(values) if is_whole => {
+                    Some(self.quantize_line(values.to_slice()?, levels))
+                }
+                Values::F32(values) if is_whole => {
+                    Some(self.quantize_line(values.to_slice()?, levels))
+                }
+                _ => None,
+            },
+        ));
+        if let Some(line) = line {
+            (squares, fits) = line;
+        } else {
+            row.for_each(|column, value| match self.slots.slot(column) {
+                Some(slot) => {
+                    let (level, miss) = self.level(slot, value);
+                    (levels[slot], squares, fits) =
+                        (level, squares + miss * miss, fits & (miss <= slack));
+                }
+                None => fits &= value == 0.0 || !self.keeps_unseen,
+            });
+            fits &= self.required.iter().all(|&column| row.get(column) != 0.0);
+        }
         // The places were rounded too.
         fits.then(|| squares.sqrt() + 1e-12 * self.len() as f64)
     }
+}
+
+/// The level up to `top` that is nearest to a `value` of some column, and by how many steps it misses.
+#[inline(always)]
+fn nearest((least, factor): (f64, f64), top: f64, value: f64) -> (u8, f64) {
+    let place = (value - least) * factor * top;
+    let within = if place > 0.0 { place } else { 0.0 };
+    let rounded = if within < top { within } else { top } + ROUNDER;
+    (rounded.to_bits() as u8, (place - (rounded - ROUNDER)).abs())
 }

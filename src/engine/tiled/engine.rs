@@ -5,8 +5,9 @@ use std::sync::Arc;
 use crate::Result;
 use crate::base::memory;
 use crate::base::threads::{Pool, lock};
+use crate::engine::displacement::DisplacedSum;
 use crate::engine::expansion::Expansion;
-use crate::engine::policy::{Policy, Rung};
+use crate::engine::policy::Policy;
 use crate::engine::seam::{Combination, Engine, Matrix, Scorer, Scores};
 use crate::engine::tiled::classes::SharedClasses;
 use crate::engine::tiled::gram::Gram;
@@ -15,7 +16,10 @@ use crate::engine::tiled::product::Products;
 use crate::engine::tiled::scorer::TiledScorer;
 use crate::engine::tiled::terms::Coefficients;
 use crate::engine::tiled::tiler::Tiler;
-use crate::engine::weights::Weights;
+use crate::engine::weights::{Frame, Weights};
+
+/// This many weights take little memory beside any data.
+const FEW_WEIGHTS: usize = 1 << 21;
 
 impl<K: Tiler> Engine for Tiled<'_, K> {
     fn policy(&self) -> &Policy {
@@ -43,6 +47,12 @@ impl<K: Tiler> Engine for Tiled<'_, K> {
 
     fn score(&self, support: &Combination, targets: &[usize], pool: Pool<'_>) -> Result<Scores> {
         let (Self { tiler, store, .. }, Combination { rows, amounts }) = (self, support);
+        let is_compact = |frame: &&Frame| {
+            frame.slots.len().saturating_mul(amounts.ncols()) <= self.entries.max(FEW_WEIGHTS)
+        };
+        if let Some(frame) = self.linear.as_ref().filter(is_compact) {
+            return Weights::scores((frame, *store), support, targets, pool);
+        }
         let (errors, others) = (tiler.errors(*store, targets, pool)?, targets.starts_with(rows));
         let of_support = match others {
             true => memory::copied(&errors[..rows.len()])?,
@@ -63,19 +73,37 @@ impl<K: Tiler> Engine for Tiled<'_, K> {
         Scores::bounded(sums, &bound, &errors)
     }
 
+    fn bound_displacement(
+        &self,
+        change: &Combination,
+        norm: f64,
+        rows: &[usize],
+        bounds: &mut [f64],
+    ) -> Result<()> {
+        let of = |row: usize| self.tiler.reference_displacement(row);
+        let terms = change.amounts.indexed_iter();
+        let terms = terms.map(|((at, output), &amount)| (output, amount, of(change.rows[at])));
+        let sum = DisplacedSum::new(change.amounts.ncols(), terms, norm)?;
+        bounds.iter_mut().zip(rows).for_each(|(bound, &row)| *bound += sum.at(of(row)));
+        Ok(())
+    }
+
     fn scorer(
         &self,
         expansion: &Expansion,
-        offsets: &[f64],
+        (offsets, norm): (&[f64], f64),
         pool: Pool<'_>,
     ) -> Result<Box<dyn Scorer>> {
         match &self.linear {
-            Some(scaling)
-                if self.policy.rung == Rung::Double && Weights::are_compact(expansion) =>
-            {
-                Ok(Box::new(Weights::of(expansion, scaling, offsets)?))
+            Some(frame) if Weights::are_compact(expansion) => {
+                Ok(Box::new(Weights::in_frame(frame.clone(), expansion, offsets)?))
             }
-            _ => Ok(Box::new(TiledScorer::new(self.tiler.clone(), expansion, offsets, pool)?)),
+            _ => Ok(Box::new(TiledScorer::new(
+                self.tiler.clone(),
+                expansion,
+                (offsets, norm),
+                pool,
+            )?)),
         }
     }
 }

@@ -130,7 +130,8 @@ impl<'m, K: Tiler> Gram<'m, K> {
             let places =
                 Vec::from_iter(numbers.iter().map(|row| all.partition_point(|other| other < row)));
             for (line, &row) in lines.iter_mut().zip(&places) {
-                line.iter_mut().zip(&places).for_each(|(to, &column)| *to = values[(row, column)]);
+                let values = values.row(row).to_slice().expect("rows are contiguous");
+                line.iter_mut().zip(&places).for_each(|(to, &column)| *to = values[column]);
             }
             return Ok(());
         }

@@ -7,20 +7,22 @@ use ndarray::Array2;
 use crate::Result;
 use crate::base::memory;
 use crate::base::threads::{Pool, once};
-use crate::data::scaling::Scaling;
 use crate::engine::bound::RowError;
-use crate::engine::policy::Policy;
+use crate::engine::policy::{Policy, Rung};
 use crate::engine::reference::{Reference, Store};
 use crate::engine::tiled::classes::SharedClasses;
 use crate::engine::tiled::product::Products;
 use crate::engine::tiled::tiler::Tiler;
+use crate::engine::weights::Frame;
 
 pub struct Tiled<'a, K: Tiler> {
     pub(super) tiler: Arc<K>,
     pub(super) store: &'a dyn Store,
     pub(super) policy: Policy,
-    /// The scaling, if the kernel is the linear one and so its functions have weights.
-    pub(super) linear: Option<Scaling>,
+    /// If the kernel is the linear one, the frame in which its functions have weights in `f64`.
+    pub(super) linear: Option<Frame>,
+    /// The values in the reference data.
+    pub(super) entries: usize,
     /// What the pairs of classes that are being solved share.
     pub(super) classes: Mutex<Option<Arc<SharedClasses<K>>>>,
     /// The reference rows, if the store has no others.
@@ -45,7 +47,10 @@ impl<'a, K: Tiler> Tiled<'a, K> {
             tiler: tiler.into(),
             store,
             policy,
-            linear: reference.kernel.is_linear().then(|| reference.scaling.clone()),
+            linear: (reference.kernel.is_linear() && policy.rung == Rung::Double)
+                .then(|| Frame::new(reference.statistics, reference.scaling))
+                .transpose()?,
+            entries: reference.data.entries(),
             all: store
                 .is_whole()
                 .then(|| memory::collect(reference.rows.iter().copied()))

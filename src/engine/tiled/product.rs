@@ -14,7 +14,7 @@ use crate::engine::bound::{RowError, SumBound};
 use crate::engine::reference::Store;
 use crate::engine::tiled::reduce::{PackedCoefficients, Reduce};
 use crate::engine::tiled::terms::{Coefficients, Terms};
-use crate::engine::tiled::tiler::{Extent, TILE_ROWS, TileBuffer, Tiler};
+use crate::engine::tiled::tiler::{Extent, TILE_ROWS, TileBuffer, Tiler, Traits};
 
 /// The rows loaded at once: enough to repay streaming a panel, and few enough to stay in L2 or L3.
 pub const BATCH_ROWS: usize = 16 * TILE_ROWS;
@@ -113,10 +113,12 @@ pub trait Products: Tiler + Sized {
         is_symmetric: bool,
     ) -> Result<SumBound> {
         let [height, _] = self.tile_shape(amounts.ncols());
-        let depth = if is_symmetric { PackedCoefficients::<Self::Real>::depth(1) } else { height };
+        let Traits { arch, envelope, cushion, .. } = *self.traits();
+        let mirrored = is_symmetric.then(|| PackedCoefficients::<Self::Real>::depth(1, arch));
+        let depth = height.max(mirrored.unwrap_or(0));
         let collapsed = if self.traits().adds_up { BATCH_ROWS.min(errors.len()) } else { 0 };
         let depths = [depth, errors.len() / height + collapsed];
-        SumBound::new::<Self::Real>(self.traits().envelope, amounts, errors, depths)
+        SumBound::new::<Self::Real>((envelope, cushion), amounts, errors, depths)
     }
 
     /// Adds `coefficientsᵀ · K(sources, panel)` to `scores`, which are outputs × the panel's rows.

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use ndarray::ArrayView2;
-use pulp::{Simd, WithSimd};
+use pulp::{Arch, Simd, WithSimd};
 
 use crate::Result;
 use crate::base::memory::Buffer;
@@ -42,8 +42,18 @@ impl<T: Real> PackedCoefficients<T> {
     }
 
     /// The longest chain of additions in a tile's own precision, for so many coefficients to a row.
-    pub fn depth(outputs: usize) -> usize {
-        if outputs == 1 { RUN / 2 + 2 } else { RUN }
+    pub fn depth(outputs: usize, arch: Arch) -> usize {
+        struct Lanes<T>(std::marker::PhantomData<T>);
+        impl<T: Real> WithSimd for Lanes<T> {
+            type Output = usize;
+
+            fn with_simd<S: Simd>(self, _: S) -> usize {
+                Vector::<S, T>::LANES
+            }
+        }
+        // A vector's lanes are summed by halves.
+        let lanes = arch.dispatch(Lanes::<T>(std::marker::PhantomData));
+        if outputs == 1 { RUN / (2 * lanes) + 2 + lanes.ilog2() as usize } else { RUN }
     }
 }
 

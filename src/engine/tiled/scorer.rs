@@ -13,12 +13,13 @@ use crate::base::simd::{Real, padded};
 use crate::base::threads::Pool;
 use crate::data::Row;
 use crate::engine::bound::{Envelope, SumBound};
+use crate::engine::displacement::DisplacedSum;
 use crate::engine::expansion::{Expansion, pairs};
 use crate::engine::reference::Store;
 use crate::engine::seam::{Estimates, Scorer, Workspace};
 use crate::engine::tiled::product::{Panel, Products};
 use crate::engine::tiled::reduce::{PackedCoefficients, Reduce};
-use crate::engine::tiled::tiler::{Extent, TILE_ROWS, TileBuffer, Tiler};
+use crate::engine::tiled::tiler::{Extent, TILE_ROWS, TileBuffer, Tiler, Traits};
 
 pub struct TiledScorer<K: Tiler> {
     tiler: Arc<K>,
@@ -27,6 +28,7 @@ pub struct TiledScorer<K: Tiler> {
     segments: Vec<Range<usize>>,
     offsets: Vec<f64>,
     bound: SumBound,
+    displaced: Option<DisplacedSum>,
 }
 
 /// One thread's working memory.
@@ -41,16 +43,23 @@ impl<K: Tiler> TiledScorer<K> {
     pub fn new(
         tiler: Arc<K>,
         expansion: &Expansion,
-        offsets: &[f64],
+        (offsets, norm): (&[f64], f64),
         pool: Pool<'_>,
     ) -> Result<Self> {
         let (amounts, vectors) = (expansion.coefficients.view(), &expansion.vectors);
         let (all, segments) = (memory::collect(0..vectors.rows())?, expansion.segments());
-        let depth = PackedCoefficients::<K::Real>::depth(amounts.ncols());
+        let Traits { arch, envelope, cushion, is_displaced, .. } = *tiler.traits();
+        let depth = PackedCoefficients::<K::Real>::depth(amounts.ncols(), arch);
         let longest = segments.iter().map(Range::len).max().unwrap_or(0);
         let (errors, depths) =
             (tiler.errors(vectors, &all, pool)?, [depth.min(longest), longest / depth + 4]);
-        let bound = SumBound::new::<K::Real>(tiler.traits().envelope, amounts, &errors, depths)?;
+        let bound = SumBound::new::<K::Real>((envelope, cushion), amounts, &errors, depths)?;
+        let displaced = is_displaced.then(|| {
+            let terms = expansion.terms().map(|(function, coefficient, vector)| {
+                (function, coefficient, tiler.reference_displacement(vector))
+            });
+            DisplacedSum::new(offsets.len(), terms, norm)
+        });
         Ok(Self {
             panel: tiler.panel(&Store::pick(vectors, &all)?, pool)?,
             coefficients: PackedCoefficients::new(
@@ -58,6 +67,7 @@ impl<K: Tiler> TiledScorer<K> {
                 bound.weights_of_values().unwrap_or_default(),
             )?,
             offsets: memory::collect(offsets.iter().copied())?,
+            displaced: displaced.transpose()?,
             tiler,
             segments,
             bound,
@@ -136,6 +146,7 @@ impl<K: Tiler> Scorer for TiledScorer<K> {
             out.values.chunks_exact_mut(functions).zip(out.bounds.chunks_exact_mut(functions));
         for (row, (values, bounds)) in results.enumerate() {
             let error = tiler.error(loaded, row);
+            let moved = self.displaced.map_or(0.0, |sum| sum.at(tiler.displacement(loaded, row)));
             out.roundings[row] = self.bound.rounding(error);
             // Each segment's last total becomes its bound.
             for (at, segment) in (row * width + outputs - 1..).step_by(outputs).zip(&self.segments)
@@ -150,7 +161,7 @@ impl<K: Tiler> Scorer for TiledScorer<K> {
                     .iter_mut()
                     .zip(of(0).iter().zip(&self.offsets))
                     .for_each(|(to, (sum, b))| *to = sum + b);
-                bounds.fill(of(0)[outputs - 1]);
+                bounds.fill(of(0)[outputs - 1] + moved);
                 continue;
             }
             let functions = values.iter_mut().zip(bounds).zip(&self.offsets);
@@ -158,7 +169,7 @@ impl<K: Tiler> Scorer for TiledScorer<K> {
                 pairs(self.segments.len()).zip(functions)
             {
                 *value = of(first)[second - 1] + of(second)[first] + offset;
-                *bound = of(first)[outputs - 1] + of(second)[outputs - 1];
+                *bound = of(first)[outputs - 1] + of(second)[outputs - 1] + moved;
             }
         }
         Ok(())

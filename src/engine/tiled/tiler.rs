@@ -12,6 +12,7 @@ use crate::base::threads::{Pool, Work};
 use crate::data::Row;
 use crate::engine::block::Element;
 use crate::engine::bound::{Envelope, RowError};
+use crate::engine::displacement::Displacement;
 use crate::engine::policy::{Policy, Rung};
 
 /// The usual rows in a tile: a multiple of the register tile's, and few enough to stay in L1.
@@ -33,6 +34,16 @@ pub trait Tiler: Send + Sync + 'static {
 
     /// What a loaded `row` brings to the error of its values, as a tile's row or as its column.
     fn error(&self, loaded: &Self::Loaded, row: usize) -> RowError;
+
+    /// How a loaded `row` was moved, if rows [are displaced](Traits::is_displaced).
+    fn displacement(&self, _loaded: &Self::Loaded, _row: usize) -> Displacement {
+        Displacement::default()
+    }
+
+    /// The same for a `row` of the reference data.
+    fn reference_displacement(&self, _row: usize) -> Displacement {
+        Displacement::default()
+    }
 
     fn pack(&self, rows: &[Row<'_>], pool: Pool<'_>) -> Result<Self::Packed>;
 
@@ -76,6 +87,10 @@ pub struct Traits {
     pub width: usize,
     pub arch: Arch,
     pub envelope: Envelope,
+    /// What is added to the envelope, where terms inside a value may cancel.
+    pub cushion: f64,
+    /// Whether the values are those of slightly moved rows. The declared errors leave that out.
+    pub is_displaced: bool,
     /// About how many roundings' worth of error the worst reference rows' values have.
     pub amplification: f64,
     /// Whether a sum of values is the value of a sum of rows.

@@ -13,6 +13,7 @@ use crate::engine::{Block, Combination};
 use crate::solver::dual::{Budget, Dual, FEASIBILITY, KernelRow, State, Step, confine};
 use crate::solver::joint::problem::{Joint, Loss, Measure, RUN};
 use crate::solver::joint::sweeps::Sweeps;
+use crate::solver::linear::Linear;
 use crate::solver::selection::{
     WorkingSet, columns_of, largest, maximum, positions_of, positive_mean,
 };
@@ -36,6 +37,8 @@ impl Joint {
 }
 
 impl Dual for Joint {
+    const KEEPS_SUM: bool = false;
+
     fn coefficients(&self) -> Result<Array2<f64>> {
         let mut all = memory::zeros(self.alphas.ncols(), self.alphas.nrows())?;
         for ((mut coefficients, alphas), &own) in
@@ -141,6 +144,14 @@ impl Dual for Joint {
             members[member]
         })?;
         Ok(Step { moved: !change.rows.is_empty(), change, iterations })
+    }
+
+    fn approach_optimum(
+        &mut self,
+        scores: ArrayView2<'_, f64>,
+        linear: &mut Linear<'_, '_, Self>,
+    ) -> Result<()> {
+        self.solve_linear(scores, linear)
     }
 
     fn restore_constraints(&mut self) -> bool {

@@ -11,6 +11,7 @@
 
 mod dual;
 mod interior;
+mod linear;
 mod problem;
 mod row_step;
 mod sweeps;

@@ -85,6 +85,31 @@ impl Joint {
         if self.loss == Loss::CrammerSinger { hinges.fold(0.0, f64::max) } else { hinges.sum() }
     }
 
+    /// The violation of one `row` at these `scores`.
+    #[inline(always)]
+    pub(super) fn row_violation(&self, row: usize, scores: &[f64]) -> f64 {
+        let (own, margin) = (self.classes[row], 1.0 - self.base(row, |class| scores[class]));
+        let ([mut rise, mut fall, mut free], mut positives) = ([f64::NEG_INFINITY; 3], 0);
+        let is_simplex = self.loss == Loss::CrammerSinger;
+        for (class, score) in
+            scores.iter().enumerate().filter(|&(class, _)| is_simplex || class != own)
+        {
+            let (alpha, gradient) =
+                (self.alphas[(class, row)], if class == own { 0.0 } else { score + margin });
+            if alpha > 0.0 {
+                (fall, positives) = (fall.max(-gradient), positives + 1);
+                free = if alpha < self.cap(row) { free.max(gradient) } else { free };
+            } else if self.costs[row] > 0.0 {
+                rise = rise.max(gradient);
+            }
+        }
+        match is_simplex {
+            true if positives > 1 => rise.max(free) + fall,
+            true => rise + fall,
+            false => rise.max(free).max(fall),
+        }
+    }
+
     /// Writes the `violations` of the rows from `first` on. The loops run across rows, so that they compile
     /// to vector code.
     #[inline(always)]

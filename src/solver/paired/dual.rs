@@ -11,9 +11,10 @@ use crate::base::checkpoint::digest;
 use crate::base::memory;
 use crate::base::simd::Real;
 use crate::base::threads::{Pool, Work};
-use crate::engine::{Block, Combination};
+use crate::engine::{Block, Combination, Policy};
 use crate::kernel::plain::exact;
 use crate::solver::dual::{Budget, Dual, FEASIBILITY, KernelRow, Objectives, State, Step, confine};
+use crate::solver::linear::Linear;
 use crate::solver::paired::smo::Smo;
 use crate::solver::paired::variable::Variable;
 use crate::solver::selection::{
@@ -54,9 +55,60 @@ impl Paired {
         Self { variables, rows, split, totals, pulls, extremes, middles, working_set }
     }
 
+    pub(in crate::solver) fn variables(&self) -> &[Variable] {
+        &self.variables
+    }
+
+    /// Where the second group starts.
+    pub(in crate::solver) fn split(&self) -> usize {
+        self.split
+    }
+
+    /// Whether the loss has no corner.
+    pub(in crate::solver) fn is_smooth(&self) -> bool {
+        self.variables.iter().all(|v| v.ridge > 0.0 || v.lower == v.upper)
+    }
+
+    /// Each variable's gradient at the `scores` that were last surveyed, from the middle of its group's.
+    pub(super) fn gradients(&self, scores: ArrayView2<'_, f64>) -> Result<Vec<f64>> {
+        memory::collect(self.variables.iter().enumerate().map(|(t, variable)| {
+            variable.gradient(scores[(0, self.row_of(t))])
+                - self.middles[usize::from(t >= self.split)]
+        }))
+    }
+
+    /// By how much each group's sum is too large.
+    pub(in crate::solver) fn excesses(&self) -> [f64; 2] {
+        [0, 1].map(|group| (self.total(self.groups()[group].clone()) - self.totals[group]).0)
+    }
+
+    /// Takes each group's excess from its free variables, in proportion to how free they are, or if that is
+    /// not enough, from all that have room.
+    pub(in crate::solver) fn rebalance(&mut self) {
+        for (group, excess) in self.groups().into_iter().zip(self.excesses()) {
+            let variables = &mut self.variables[group];
+            let room =
+                |v: &Variable| if excess > 0.0 { v.value - v.lower } else { v.upper - v.value };
+            let freedom = |v: &Variable| (v.value - v.lower).min(v.upper - v.value);
+            let is_enough = variables.iter().map(freedom).sum::<f64>() >= excess.abs();
+            let share =
+                |v: &Variable| if is_enough { freedom(v) } else { room(v).min(excess.abs()) };
+            let factor = excess / variables.iter().map(share).sum::<f64>();
+            for v in variables.iter_mut().filter(|_| factor.is_finite()) {
+                v.value = (v.value - factor * share(v)).clamp(v.lower, v.upper);
+            }
+        }
+    }
+
     fn total(&self, group: Range<usize>) -> Quad {
         let values = self.variables[group].iter().map(|variable| variable.value);
-        values.filter(|&value| value != 0.0).fold(Quad::ZERO, |sum, value| sum + exact(value))
+        // What each addition rounds off is summed apart, which is far quicker than adding in `Quad`.
+        let (sum, rest) = values.fold((0.0, 0.0), |(sum, rest), value| {
+            let new = sum + value;
+            let taken = new - sum;
+            (new, rest + ((sum - (new - taken)) + (value - taken)))
+        });
+        exact(sum) + exact(rest)
     }
 
     fn groups(&self) -> [Range<usize>; 2] {
@@ -156,10 +208,15 @@ impl State<Paired> {
             }
         }
         let (firsts, seconds) = self.dual.variables.split_at(self.dual.rows);
+        let mut of_scores = 0.0;
         for (row, (first, bound)) in firsts.iter().zip(&self.bounds).enumerate() {
             let coefficient = first.value + seconds.get(row).map_or(0.0, |second| second.value);
-            errors[0] += if coefficient == 0.0 { 0.0 } else { coefficient.abs() * bound };
+            of_scores += if coefficient == 0.0 { 0.0 } else { coefficient.abs() * bound };
         }
+        if let Some(followed) = self.norm_squared.filter(|followed| followed.error < of_scores) {
+            (norm_squared, of_scores) = (exact(followed.value), followed.error);
+        }
+        errors[0] += of_scores;
         let half = norm_squared * exact(0.5);
         Objectives {
             primal: (half + loss).0,
@@ -171,6 +228,8 @@ impl State<Paired> {
 }
 
 impl Dual for Paired {
+    const KEEPS_SUM: bool = true;
+
     fn coefficients(&self) -> Result<Array2<f64>> {
         let mut sums = memory::zeros(self.rows, 1)?;
         self.variables
@@ -342,6 +401,14 @@ impl Dual for Paired {
         Ok(Step { change, iterations, moved: any_moved })
     }
 
+    fn approach_optimum(
+        &mut self,
+        scores: ArrayView2<'_, f64>,
+        linear: &mut Linear<'_, '_, Self>,
+    ) -> Result<()> {
+        self.solve_linear(scores, linear)
+    }
+
     fn restore_constraints(&mut self) -> bool {
         self.groups().into_iter().zip(self.totals).all(|(group, total)| {
             // The smallest free variable has the most digits to spare.
@@ -358,6 +425,41 @@ impl Dual for Paired {
             variables.iter().all(|v| (v.lower..=v.upper).contains(&v.value))
                 && (total - self.total(group)).0.abs() <= FEASIBILITY * size
         })
+    }
+
+    fn snap_to_bounds(
+        &mut self,
+        scores: ArrayView2<'_, f64>,
+        policy: &Policy,
+    ) -> Result<Option<Vec<usize>>> {
+        let count = |is: fn(&&Variable) -> bool| self.variables.iter().filter(is).count() as f64;
+        let (free, used) = (count(|v| v.is_free()), count(|v| v.value != 0.0));
+        let is_boxed = self.variables.iter().all(|v| (v.upper - v.lower).is_finite());
+        if !is_boxed
+            || self.split < self.variables.len()
+            || free >= (1.0 - policy.bounded_share) * used
+        {
+            return Ok(None);
+        }
+        // Variables rise from their lower bounds in the order of their gradients, until the sum is kept.
+        let movable = self.variables.iter().enumerate().filter(|(_, v)| v.lower < v.upper);
+        let mut order =
+            memory::collect(movable.map(|(t, v)| (v.gradient(scores[(0, self.row_of(t))]), t)))?;
+        order.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        let heights = self.variables.iter().map(|v| exact(v.value) - exact(v.lower));
+        let (mut left, mut edge) = (heights.fold(Quad::ZERO, |sum, height| sum + height), 0);
+        for &(_, t) in &order {
+            let variable = &mut self.variables[t];
+            variable.value = (left + exact(variable.lower)).0.clamp(variable.lower, variable.upper);
+            left -= exact(variable.value) - exact(variable.lower);
+            edge += usize::from(variable.value == variable.upper);
+        }
+        let used = self.variables.iter().filter(|v| v.value != 0.0).count() as f64;
+        let reach = ((policy.band[0] * used + policy.band[1] * free) / 2.0) as usize;
+        let mut is_near = memory::filled(false, self.rows)?;
+        let near = &order[edge.saturating_sub(reach)..order.len().min(edge + reach + 1)];
+        near.iter().for_each(|&(_, t)| is_near[self.row_of(t)] = true);
+        positions_of(is_near.into_iter()).map(Some)
     }
 
     fn restrict(&self, rows: &[usize]) -> Result<Self> {

@@ -8,6 +8,7 @@
 //! signed, so labels appear only in p and the bounds. A row has one variable, or in regression two.
 
 mod dual;
+mod linear;
 mod newton;
 mod smo;
 mod variable;

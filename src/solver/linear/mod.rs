@@ -1,0 +1,56 @@
+//! Solvers for a linear kernel, whose cost is linear in the data.
+//!
+//! They keep the change in each function as weights, so a row's score is one product. There are two:
+//! [`coordinates`] makes many cheap steps, and [`newton`] a few dear ones that no scaling of the columns
+//! can slow down. They only propose a point. The driver then scores it exactly, calls them again on what is
+//! left, and certifies it as any other.
+
+pub mod coordinates;
+pub mod newton;
+
+use crate::Result;
+use crate::base::memory;
+use crate::base::threads::Work;
+use crate::engine::{CompactRows, RowSpan};
+use crate::solver::descent::{Descent, Save};
+
+/// One call of a linear solver.
+pub struct Linear<'a, 'b, D> {
+    pub rows: &'a CompactRows,
+    /// The problem's rows among those.
+    pub spans: &'a [RowSpan],
+    /// The violation at the start, and that at which to stop.
+    pub violation: f64,
+    pub target: f64,
+    pub descent: &'a mut Descent<'b>,
+    pub save: Save<'a, D>,
+}
+
+/// What some rows are like.
+pub struct Census {
+    /// The work of one pass over them, and of their `XᵀX`.
+    pub pass: Work,
+    pub squares: Work,
+    /// Their mean and their largest squared norm.
+    pub mean_square: f64,
+    pub largest_square: f64,
+}
+
+impl<D> Linear<'_, '_, D> {
+    pub fn census(&self) -> Census {
+        let mut census = Census { pass: 0, squares: 0, mean_square: 0.0, largest_square: 0.0 };
+        for &span in self.spans {
+            let [pass, squares] = self.rows.costs(span);
+            (census.pass, census.squares) =
+                (census.pass + pass, census.squares.saturating_add(squares));
+            census.mean_square += f64::from(span.square);
+            census.largest_square = census.largest_square.max(span.square.into());
+        }
+        Census { mean_square: census.mean_square / self.spans.len() as f64, ..census }
+    }
+
+    /// Weights of 0 for so many `outputs`, one after another.
+    pub fn zero_weights(&self, outputs: usize) -> Result<Vec<f64>> {
+        memory::filled(0.0, outputs.saturating_mul(self.rows.width))
+    }
+}
