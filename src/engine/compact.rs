@@ -107,7 +107,11 @@ impl CompactRows {
             let given = store.row(row);
             let len = match given.values {
                 _ if !is_sparse => width,
-                Values::F64(_) | Values::F32(_) => 2 * (given.non_zero().len() + space.moved()),
+                Values::F64(_) | Values::F32(_) => {
+                    let mut used = space.moved();
+                    given.for_each(|_, value| used += usize::from(value != 0.0));
+                    2 * used
+                }
                 _ => 2 * (given.entries() + space.moved()),
             };
             spans[row] = RowSpan { start: end, len: len as u32, square: 0.0 };

@@ -115,7 +115,7 @@ pub fn cost(dual: &Paired, width: usize, census: &Census) -> Option<Work> {
 /// Moves `dual`, whose variables have these `gradients`, towards its optimum.
 pub fn solve(
     dual: &mut Paired,
-    gradients: &[f64],
+    gradients: Vec<f64>,
     linear: &mut Linear<'_, '_, Paired>,
     census: &Census,
 ) -> Result<()> {

@@ -406,6 +406,8 @@ impl Dual for Paired {
         scores: ArrayView2<'_, f64>,
         linear: &mut Linear<'_, '_, Self>,
     ) -> Result<()> {
+        // The next survey makes them again.
+        self.pulls = Default::default();
         self.solve_linear(scores, linear)
     }
 

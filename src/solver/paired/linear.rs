@@ -97,7 +97,7 @@ impl Paired {
             }
             gradients.iter_mut().enumerate().for_each(|(t, to)| *to = coordinates.gradient(t));
         }
-        newton::solve(self, &gradients, linear, &census)
+        newton::solve(self, gradients, linear, &census)
     }
 }
 
