@@ -28,7 +28,7 @@ const CHECKED_ROWS: usize = 2;
 pub struct Ladder<'a> {
     /// At most one below `f64`, and then those above.
     pub engines: Vec<Box<dyn Engine + 'a>>,
-    /// The rows for the solvers of a linear kernel, which then need no engine below `f64`.
+    /// The rows for the solvers of a linear kernel.
     pub linear: Option<LinearRows<'a>>,
     pub inspection: Inspection,
 }
@@ -86,8 +86,9 @@ impl<'a> Ladder<'a> {
         let linear =
             if rows > policy.linear.rows { LinearRows::new(reference, store)? } else { None };
         let mut engines = Vec::new();
-        if rows > policy.small_rows && linear.is_none() {
-            engines.extend(cheapest(reference, store, overrides, Purpose::Fitting, pool)?);
+        if rows > policy.small_rows {
+            let purpose = if linear.is_some() { Purpose::Standby } else { Purpose::Fitting };
+            engines.extend(cheapest(reference, store, overrides, purpose, pool)?);
         }
         engines.extend(checked(double, Rung::Double, reference, store, overrides, pool)?);
         engines.push(Box::new(PlainEngine::new(reference, store, overrides)));
@@ -144,7 +145,11 @@ pub fn engine<'a>(
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Purpose {
     Fitting,
-    Scoring { has_norm: bool },
+    /// Fitting what the linear solvers leave, which is too seldom to prepare any rows for.
+    Standby,
+    Scoring {
+        has_norm: bool,
+    },
 }
 
 /// The cheapest engine below `f64` that suits.
@@ -173,6 +178,7 @@ fn cheapest<'a>(
     let may_displace = match purpose {
         // Other ranks would round a row in other ways.
         Purpose::Fitting => store.is_whole() && reference.rows.len() >= policy.dithered_rows,
+        Purpose::Standby => false,
         Purpose::Scoring { has_norm } => has_norm && reference.rows.len() > policy.small_rows,
     };
     if overrides.lowest <= Rung::Dithered

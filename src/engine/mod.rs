@@ -43,7 +43,7 @@ pub use float::FloatTiler;
 pub use ladder::{Backend, Ladder, Recipe, engine};
 pub use memory::CacheMemory;
 pub use plain::PlainScorer;
-pub use policy::{Effort, Overrides, Policy, Rung};
+pub use policy::{Effort, LinearPolicy, Overrides, Policy, Rung};
 pub use reference::{Reference, Store};
 pub use seam::{Combination, Engine, Estimates, Matrix, Narrowed, Scorer, Scores, Workspace};
 pub use tiled::{BUNDLE, Panel, Products, TILE_ROWS, Tiler, Triangle};

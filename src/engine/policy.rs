@@ -123,8 +123,11 @@ pub struct LinearPolicy {
     /// Coordinate descent is expected to take this many passes, and this many more for each unit of C times
     /// the rows' mean square. Newton's method is used if that would cost less.
     pub passes: [f64; 2],
-    /// Where that cannot be used, the kernel's own solver takes over after this many passes.
-    pub most_passes: usize,
+    /// The kernel's own solver is expected to take the work of this many passes, and this many more for each
+    /// row. It does the job if that is less than either would take, or once coordinate descent has taken it.
+    pub kernel_passes: [f64; 2],
+    /// Newton's method may take this many times as much, as it alone is not slowed by a large C.
+    pub newton_allowance: f64,
     /// A coordinate is set aside once it is this share of the violation away from violating.
     pub margin: f64,
     /// The others are solved down to this share of the violation, before all are looked at again.
@@ -203,7 +206,8 @@ impl Policy {
             linear: LinearPolicy {
                 rows: 512,
                 passes: [20.0, 8.0],
-                most_passes: 2000,
+                kernel_passes: [20.0, 0.02],
+                newton_allowance: 3.0,
                 margin: 0.1,
                 looseness: 0.05,
                 last_aim: 0.8,

@@ -130,12 +130,20 @@ fn a_policy_changes_how_soon_a_fit_ends_and_never_where() {
 
 #[test]
 fn each_linear_solver_reaches_the_optimum_of_each_machine() {
+    fn force(policy: &mut Policy, passes: f64, kernel_passes: f64) {
+        let linear = &mut policy.linear;
+        (linear.rows, linear.passes, linear.kernel_passes) =
+            (8, [passes, 0.0], [kernel_passes, 0.0]);
+    }
     // Coordinate descent, Newton's method, and each of them given up for the next.
     let policies: [fn(&mut Policy); 4] = [
-        |policy| (policy.linear.rows, policy.linear.passes) = (8, [0.0; 2]),
-        |policy| (policy.linear.rows, policy.linear.passes) = (8, [f64::MAX, 0.0]),
-        |policy| (policy.linear.rows, policy.linear.relaxation) = (8, 0.01),
-        |policy| (policy.linear.rows, policy.linear.most_passes) = (8, 1),
+        |policy| force(policy, 0.0, 2000.0),
+        |policy| force(policy, 1e18, 1e9),
+        |policy| {
+            force(policy, 0.0, 2000.0);
+            policy.linear.relaxation = 0.01;
+        },
+        |policy| force(policy, 0.0, 2.0),
     ];
     let problems = [
         (Shape::Plain, 12, Form::RowMajor, Linear),
@@ -148,6 +156,20 @@ fn each_linear_solver_reaches_the_optimum_of_each_machine() {
             verify_on(problems.clone(), overrides, 200, turn + at * MACHINES.len());
         }
     }
+}
+
+#[test]
+fn a_large_c_on_wide_rows_is_left_to_the_kernel_solver() {
+    let set = Set::blobs(600, 300, 2, 7);
+    let fit = |overrides| {
+        let params = params("c-svc kernel=linear C=100").with_overrides(overrides);
+        set.fit_on(&params, &set.data()).unwrap().report().iterations
+    };
+    let without = |policy: &mut Policy| policy.linear.rows = usize::MAX;
+    assert_eq!(
+        fit(Overrides::default()),
+        fit(Overrides { policy: Some(without), ..Overrides::default() })
+    );
 }
 
 #[test]

@@ -351,6 +351,7 @@ fn seeds() -> Range<u64> {
 fn as_if_large(policy: &mut Policy) {
     (policy.dithered_rows, policy.merged_rows) = (0, 0);
     (policy.linear.rows, policy.sampled_rows) = (32, 200);
+    policy.linear.kernel_passes = [300.0, 0.0];
 }
 
 /// Runs one case, and says how it ended.

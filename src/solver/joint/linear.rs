@@ -39,6 +39,11 @@ impl Joint {
         scores: ArrayView2<'_, f64>,
         linear: &mut Linear<'_, '_, Self>,
     ) -> Result<()> {
+        let census = linear.census();
+        let [of_descent, of_kernel] = linear.expected_passes(&census, self.largest_coefficient());
+        if of_descent > of_kernel {
+            return Ok(());
+        }
         let mut coordinates = JointCoordinates {
             rows: linear.rows,
             spans: linear.spans,
@@ -46,10 +51,9 @@ impl Joint {
             start: scores.view(),
             weights: linear.zero_weights(scores.nrows())?,
             scores: memory::copied_matrix(scores)?,
-            work: linear.census().pass.saturating_mul(scores.nrows()),
+            work: census.pass.saturating_mul(scores.nrows()),
         };
-        let passes = linear.descent.policy.linear.most_passes;
-        descend(&mut coordinates, self, linear, passes).map(drop)
+        descend(&mut coordinates, self, linear, of_kernel).map(drop)
     }
 }
 

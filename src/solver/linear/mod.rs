@@ -3,7 +3,8 @@
 //! They keep the change in each function as weights, so a row's score is one product. There are two:
 //! [`coordinates`] makes many cheap steps, and [`newton`] a few dear ones that no scaling of the columns
 //! can slow down. They only propose a point. The driver then scores it exactly, calls them again on what is
-//! left, and certifies it as any other.
+//! left, and certifies it as any other. Where few rows have many columns and C is large, neither repays its
+//! cost, and they leave the point to the kernel's own solver.
 
 pub mod coordinates;
 pub mod newton;
@@ -11,7 +12,7 @@ pub mod newton;
 use crate::Result;
 use crate::base::memory;
 use crate::base::threads::Work;
-use crate::engine::{CompactRows, RowSpan};
+use crate::engine::{CompactRows, LinearPolicy, RowSpan};
 use crate::solver::descent::{Descent, Save};
 
 /// One call of a linear solver.
@@ -47,6 +48,18 @@ impl<D> Linear<'_, '_, D> {
             census.largest_square = census.largest_square.max(span.square.into());
         }
         Census { mean_square: census.mean_square / self.spans.len() as f64, ..census }
+    }
+
+    /// The passes that coordinate descent and the kernel's own solver are each expected to take, on rows
+    /// with this `census` whose coefficients are at most `cost`.
+    pub fn expected_passes(&self, census: &Census, cost: f64) -> [usize; 2] {
+        let LinearPolicy { passes, kernel_passes, .. } = self.descent.policy.linear;
+        // Coordinate descent slows down as the losses outweigh the norm.
+        let of_descent = passes[0] + passes[1] * cost * census.mean_square;
+        [
+            of_descent as usize,
+            (kernel_passes[0] + kernel_passes[1] * self.spans.len() as f64) as usize,
+        ]
     }
 
     /// Weights of 0 for so many `outputs`, one after another.

@@ -56,12 +56,16 @@ impl Paired {
         linear: &mut Linear<'_, '_, Self>,
     ) -> Result<()> {
         let (census, policy) = (linear.census(), linear.descent.policy.linear);
-        let mut gradients = self.gradients(scores)?;
-        // Coordinate descent slows down as the losses outweigh the norm.
-        let stiffness = self.largest_coefficient() * census.mean_square;
-        let expected = policy.passes[0] + policy.passes[1] * stiffness;
+        let [of_descent, of_kernel] = linear.expected_passes(&census, self.largest_coefficient());
         let newton = newton::cost(self, linear.rows.width, &census).map(|work| work / census.pass);
-        if newton.is_none_or(|passes| passes as f64 > expected) {
+        let newton =
+            newton.filter(|&passes| passes as f64 <= policy.newton_allowance * of_kernel as f64);
+        let budget = newton.unwrap_or(of_kernel);
+        if newton.is_none() && of_descent > budget {
+            return Ok(());
+        }
+        let mut gradients = self.gradients(scores)?;
+        if of_descent <= budget {
             let penalty = policy.penalty * census.mean_square.max(f64::MIN_POSITIVE.sqrt());
             let spans = linear.spans.iter().cycle();
             let coordinates =
@@ -84,9 +88,7 @@ impl Paired {
                 mean_square: census.mean_square,
                 work: census.pass,
             };
-            if descend(&mut coordinates, self, linear, newton.unwrap_or(policy.most_passes))?
-                || newton.is_none()
-            {
+            if descend(&mut coordinates, self, linear, budget)? || newton.is_none() {
                 return Ok(());
             }
             // Newton's method goes on from a feasible point, to which the weights must be brought.
