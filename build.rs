@@ -32,6 +32,7 @@ mod header {
         "fit",
         "predict",
         "model",
+        "table",
         "compress",
         "libsvm",
         "report",
@@ -39,6 +40,7 @@ mod header {
         "theory",
         "validation",
         "tuning",
+        "importance",
     ];
 
     /// The aliases of `src/capi/arguments.rs`, and how cbindgen would have them spelled.

@@ -129,6 +129,11 @@ mercer_status mercer_data_view_dense_f64(const double *x, size_t rows, size_t co
 mercer_status mercer_data_view_dense_f32(const float *x, size_t rows, size_t columns,
     ptrdiff_t row_stride, ptrdiff_t column_stride, mercer_data **out);
 
+// As `mercer_data_view_dense_f64`, but NaN is a missing cell. A fit to such rows needs the option "impute", and
+// so does a model that is to predict them.
+mercer_status mercer_data_view_dense_f64_with_missing(const double *x, size_t rows, size_t columns,
+    ptrdiff_t row_stride, ptrdiff_t column_stride, mercer_data **out);
+
 // Views compressed sparse rows: `rows + 1` offsets into `entries` column indices and values, in any
 // order within a row. Offsets and indices count from `base`, which is 0 or 1.
 mercer_status mercer_data_view_csr_i32(const int32_t *offsets, const int32_t *indices,
@@ -189,6 +194,12 @@ mercer_status mercer_data_set_groups(mercer_data *data, const int64_t *groups, s
 
 // Names the classes, for the model to keep. Each label is then a position in `names`.
 mercer_status mercer_data_set_class_names(mercer_data *data, const char *const *names,
+    size_t count);
+
+// Gives each row a label for each of these `names`, so that the labels of a call are a matrix of rows by
+// targets. A regression then predicts several numbers. A classifier's labels must all be of the same two
+// classes, such as 0 and 1, and it decides each target on its own.
+mercer_status mercer_data_set_target_names(mercer_data *data, const char *const *names,
     size_t count);
 
 void mercer_data_free(mercer_data *data);
@@ -370,8 +381,8 @@ mercer_status mercer_params_set_kernel(mercer_params *params, const mercer_kerne
 mercer_status mercer_params_set_class_weight(mercer_params *params, double label, double weight);
 
 // Has fits begin from an earlier `model` of the same SVM, or with NULL from nothing. They reach the
-// same optimum, sooner if C has changed moderately or rows were added. The model's training rows must
-// come first in the data, which must have its columns and classes. `params` keeps its own share of the
+// same optimum, sooner if C has changed moderately or the data has most of the model's rows. Those are
+// found wherever they are, and classes may come or go. `params` keeps its own share of the
 // model, which may then be freed. Cross-validation and searches refuse a start.
 mercer_status mercer_params_set_start(mercer_params *params, const mercer_model *model);
 
@@ -399,13 +410,14 @@ void mercer_model_free(mercer_model *model);
 
 // Scores single rows for one thread, exactly as a batch would. With a built-in kernel it takes
 // no lock, starts no thread, and allocates nothing unless a row is too near a tie, or too far out, for
-// doubles.
+// doubles. If the model has the option "impute", NaN is a missing cell.
 typedef struct mercer_predictor mercer_predictor;
 
 // What to compute for each row.
 typedef int32_t mercer_output;
 
 // The class's label, the regression's value, the density, or for "one-class" 1 (ordinary) or -1 (novel).
+// A model of several targets has one for each, and so it has of scores.
 #define MERCER_OUTPUT_LABELS 0
 
 // One score, positive for the second of two classes. With more classes, a score for each.
@@ -425,6 +437,9 @@ typedef int32_t mercer_output;
 
 // Its natural logarithm, which stays finite where the density underflows.
 #define MERCER_OUTPUT_LOG_DENSITIES 6
+
+// For each target, the two ends of the prediction interval, from a regression with the option "interval".
+#define MERCER_OUTPUT_INTERVALS 7
 
 // Writes each row's label, using every core.
 mercer_status mercer_model_predict(const mercer_model *model, const mercer_data *data, double *out,
@@ -501,6 +516,11 @@ mercer_status mercer_model_options(const mercer_model *model, char *out, size_t 
 mercer_status mercer_model_option(const mercer_model *model, const char *name, char *out,
     size_t capacity, size_t *size);
 
+// The model with another value of "positive-class", "threshold", "score-threshold" or "interval". Those need
+// no new fit. Either threshold replaces the other, and a new positive class changes no label.
+mercer_status mercer_model_with_option(const mercer_model *model, const char *name,
+    const char *value, mercer_model **out);
+
 // The training data's columns.
 mercer_status mercer_model_columns(const mercer_model *model, size_t *out);
 
@@ -526,6 +546,10 @@ mercer_status mercer_model_classes(const mercer_model *model, double *out, size_
 
 // Lists the names of those classes, if they were given names.
 mercer_status mercer_model_class_names(const mercer_model *model, char *out, size_t capacity,
+    size_t *size);
+
+// Lists the targets' names, if each training row had several labels.
+mercer_status mercer_model_target_names(const mercer_model *model, char *out, size_t capacity,
     size_t *size);
 
 // Each support vector's training row. For one-vs-one they are grouped by class.
@@ -565,6 +589,52 @@ mercer_status mercer_model_weights(const mercer_model *model, double *out, size_
 // And these are the b.
 mercer_status mercer_model_intercepts(const mercer_model *model, double *out, size_t capacity,
     size_t *size);
+
+// -------------------------------------------------------------------------------------------------
+// Tables: named columns of numbers and words, in which cells may be missing.
+//
+// A model that is fitted to a table keeps its names and levels. It finds them in any table that it is to
+// score, whatever the order of the columns, and whichever language trained it.
+// -------------------------------------------------------------------------------------------------
+
+// Columns on their way to `mercer_data_from_table`.
+typedef struct mercer_table mercer_table;
+
+// A table with no columns yet.
+mercer_status mercer_table_new(mercer_table **out);
+
+// Adds a column of numbers, in which NaN is a missing cell.
+mercer_status mercer_table_add_numbers(mercer_table *table, const char *name, const double *cells,
+    size_t count);
+
+// Adds a column of words, in which NULL or "" is a missing cell.
+mercer_status mercer_table_add_words(mercer_table *table, const char *name,
+    const char *const *cells, size_t count);
+
+void mercer_table_free(mercer_table *table);
+
+// The table's rows, to fit to or to predict. To fit to missing cells, set the option "impute".
+mercer_status mercer_data_from_table(const mercer_table *table, mercer_data **out);
+
+// Lists the names of the table's columns that the model learnt from, if they had any. Unlike
+// `mercer_model_column_names`, this has a text column once.
+mercer_status mercer_model_feature_names(const mercer_model *model, char *out, size_t capacity,
+    size_t *size);
+
+// Lists the levels of the feature at this position. A number has none, and "" stands for a missing word.
+mercer_status mercer_model_feature_levels(const mercer_model *model, size_t feature, char *out,
+    size_t capacity, size_t *size);
+
+// What a missing number in each column becomes, or nothing unless the option "impute" was set.
+mercer_status mercer_model_fills(const mercer_model *model, double *out, size_t capacity,
+    size_t *size);
+
+// For a caller that expands text columns itself: the model, knowing that so many of its named `columns`
+// from the `first` on stand for the text column `name`. `coding` has a row for each of the `count` levels,
+// with the values that the level gives those columns.
+mercer_status mercer_model_with_levels(const mercer_model *model, size_t first, size_t columns,
+    const char *name, const char *const *levels, size_t count, const double *coding,
+    mercer_model **out);
 
 // -------------------------------------------------------------------------------------------------
 // Smaller models: weights alone, or fewer support vectors.
@@ -767,23 +837,37 @@ mercer_status mercer_claimed_confidence(double rows, size_t classes, double epsi
     double covering_factor, double covering_exponent, double *out);
 
 // -------------------------------------------------------------------------------------------------
-// Cross-validation. Scaling and calibration never see a held-out row.
+// Cross-validation, and the same figures for a trained model. Imputation, scaling and calibration never see a
+// held-out row. "one-class" and "density" learn nothing from labels, but are judged by any that there are.
 //
 // Either `folds` is 2 or more and `fold_of` is NULL, for folds that are drawn by the option "seed",
 // are stratified, and keep the data's groups whole. Or `folds` is 0 and `fold_of` has a number for
-// each of the `count` rows; rows with the same number are a fold, and folds come in rising order.
+// each of the data's rows; rows with the same number are a fold, and folds come in rising order.
 // -------------------------------------------------------------------------------------------------
 
 // Every row's prediction by a fit that did not see it.
 typedef struct mercer_validation mercer_validation;
 
-// Lists the metrics' names. Lower is better for "log-loss", "mse" and "mae", and higher for the rest.
+// Lists the metrics' names. Lower is better for "log-loss", "mse", "mae" and "cost", and higher for the rest.
 mercer_status mercer_metric_names(char *out, size_t capacity, size_t *size);
 
 // Predicts each fold by a fit on the others. It reports to `progress`, unless that is NULL.
 mercer_status mercer_cross_validate(const mercer_params *params, const mercer_data *data,
     const double *labels, size_t count, size_t folds, const int64_t *fold_of,
     mercer_progress_fn progress, void *user, mercer_validation **out);
+
+// The same with the folds drawn afresh so many times, so that a score depends less on the draw. Scores are of
+// all the repeats, and predictions and folds are those of the first.
+mercer_status mercer_cross_validate_repeated(const mercer_params *params, const mercer_data *data,
+    const double *labels, size_t count, size_t folds, const int64_t *fold_of, size_t repeats,
+    mercer_progress_fn progress, void *user, mercer_validation **out);
+
+// Predicts `data` with a trained model, as if those rows were the only fold. If the data names its classes,
+// they are matched with the model's by name, and a label that is no class of the model counts as wrong. This
+// uses at most `threads`, or every core if that is 0.
+mercer_status mercer_model_validate(const mercer_model *model, const mercer_data *data,
+    const double *labels, size_t count, size_t threads, mercer_progress_fn progress, void *user,
+    mercer_validation **out);
 
 // Lists the metrics that suit the machine and its options.
 mercer_status mercer_validation_metrics(const mercer_validation *validation, char *out,
@@ -806,13 +890,21 @@ mercer_status mercer_validation_predictions(const mercer_validation *validation,
 mercer_status mercer_validation_folds(const mercer_validation *validation, int64_t *out,
     size_t capacity, size_t *size);
 
-// The classes' labels, rising. There are none unless the machine is a classifier.
+// The classes' labels, rising. Anomalies are -1 and ordinary rows 1, and a regression has none.
 mercer_status mercer_validation_classes(const mercer_validation *validation, double *out,
     size_t capacity, size_t *size);
 
 // The weight of the rows by true class (down) and predicted class (across).
 mercer_status mercer_validation_confusion(const mercer_validation *validation, double *out,
     size_t capacity, size_t *size);
+
+// The position of the class that "f1", "auc" and "average-precision" are about, or -1 if there is none.
+mercer_status mercer_validation_positive_class(const mercer_validation *validation, int64_t *out);
+
+// The ROC and precision-recall curves of the class at this `position`. There is a row for each threshold, from
+// the highest down: the threshold, the false positive rate, the recall and the precision.
+mercer_status mercer_validation_curve(const mercer_validation *validation, size_t position,
+    double *out, size_t capacity, size_t *size);
 
 // Whether every fit converged.
 mercer_status mercer_validation_converged(const mercer_validation *validation, bool *out);
@@ -844,6 +936,14 @@ mercer_status mercer_search_new(const mercer_params *params, mercer_search **out
 // Sets what to optimise, in place of "accuracy" or, for regression, "mse".
 mercer_status mercer_search_set_metric(mercer_search *search, const char *metric);
 
+// Sets one of a search's own settings.
+//
+// - "search-rest": with 1, the automatic search runs at each point of the grid.
+// - "search-threshold": with 1, each point gets the threshold that suits its held-out rows best.
+// - "repeats": how many times the folds are drawn.
+// - "outer-folds": the whole search is repeated without each of so many folds, for the "outer_score".
+mercer_status mercer_search_set(mercer_search *search, const char *name, size_t value);
+
 // Adds a value of an option, or of "machine", to the grid. The grid has every combination, with the
 // last name changing fastest, less the options for which a point's machine or kernel has no use.
 mercer_status mercer_search_add_str(mercer_search *search, const char *name, const char *value);
@@ -856,6 +956,11 @@ mercer_status mercer_search_add_kernel(mercer_search *search, const mercer_kerne
 
 void mercer_search_free(mercer_search *search);
 
+// Lists what suggests that a search will not do what was meant. Show it before the search, which may be long.
+// The search's own warnings begin with these.
+mercer_status mercer_search_warnings(const mercer_search *search, const mercer_data *data,
+    const double *labels, size_t count, char *out, size_t capacity, size_t *size);
+
 // Searches, with the arguments of `mercer_cross_validate`. If `progress` cancels once some point has
 // a score, the call still succeeds, with the best so far and a report that is not "complete".
 mercer_status mercer_tune(const mercer_search *search, const mercer_data *data,
@@ -863,12 +968,17 @@ mercer_status mercer_tune(const mercer_search *search, const mercer_data *data,
     mercer_progress_fn progress, void *user, mercer_tuning **out);
 
 // One `field` of the search: "trials" (their number), "best" (the winning trial), "score" (the
-// winner's), or "complete" (0 if the budget or `progress` ended it early, else 1).
+// winner's), or "complete" (0 if the budget or `progress` ended it early, else 1). "outer_score" and
+// "outer_standard_error" are NaN unless it had outer folds.
 mercer_status mercer_tuning_report(const mercer_tuning *tuning, const char *field, double *out);
 
 // One `field` of the search in words: "metric"; "note", which says that the winning score is
 // optimistic; or "warnings", a list. Show the last two to the user.
 mercer_status mercer_tuning_describe(const mercer_tuning *tuning, const char *field, char *out,
+    size_t capacity, size_t *size);
+
+// The score in each outer fold, or nothing if there were none.
+mercer_status mercer_tuning_outer_fold_scores(const mercer_tuning *tuning, double *out,
     size_t capacity, size_t *size);
 
 // One `field` of a trial: "score" (NaN if it has none); "rows", the held-out rows that it was scored
@@ -890,6 +1000,21 @@ mercer_status mercer_tuning_trial_params(const mercer_tuning *tuning, size_t tri
     mercer_params **out);
 
 void mercer_tuning_free(mercer_tuning *tuning);
+
+// -------------------------------------------------------------------------------------------------
+// Which features a model depends on.
+// -------------------------------------------------------------------------------------------------
+
+// The model's features: its columns, with all those of one text column counted as one.
+mercer_status mercer_model_features(const mercer_model *model, size_t *out);
+
+// Shuffles each feature among the rows `repeats` times, and measures how much worse the `metric` gets. If that
+// is NULL, it is the one that a search would use. `out` gets a row for each feature, the most important
+// first: its position, its importance, and that figure's standard error. The other arguments are as in
+// `mercer_model_validate`.
+mercer_status mercer_model_importance(const mercer_model *model, const mercer_data *data,
+    const double *labels, size_t count, const char *metric, size_t repeats, uint64_t seed,
+    size_t threads, mercer_progress_fn progress, void *user, double *out, size_t capacity);
 
 #ifdef __cplusplus
 }

@@ -45,6 +45,7 @@ pub use calibration::metrics::{brier_score, expected_calibration_error, log_loss
 pub use calibration::{Calibration, Calibrator};
 pub use data::examples::Examples;
 pub use data::sparse::SparseIndex;
+pub use data::table::Table;
 pub use data::{Data, Row};
 pub use engine::MercerCheck;
 pub use kernel::Kernel;
@@ -53,7 +54,10 @@ pub use machine::Params;
 pub use model::{
     Compression, Model, Output, Predictor, ProblemReport, Report, RowReport, RowStatus,
 };
-pub use selection::{Folds, Metric, Search, Trial, Tuning, Validation};
+pub use selection::{
+    FeatureImportance, Folds, Importance, Metric, OperatingPoint, OuterScore, Permutation, Search,
+    Trial, Tuning, Validation,
+};
 pub use theory::{Bound, Covering, StructuralRisk, claimed_confidence};
 
 /// The manual's Rust examples, for `cargo test --doc`.

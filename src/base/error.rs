@@ -82,7 +82,7 @@ pub(crate) use {bail, ensure};
 
 /// Completes a message about an unknown name with the nearest known one, or with all of them.
 pub fn suggest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let known: Vec<&str> = known.into_iter().collect();
+    let known: Vec<&str> = known.into_iter().filter(|name| !name.is_empty()).collect();
     let unknown: String = unknown.to_lowercase().chars().take(64).collect();
     let likeness = |name: &str| strsim::jaro_winkler(&unknown, &name.to_lowercase());
     match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {

@@ -21,6 +21,8 @@ pub enum Kind {
     Kernel,
     /// `LABEL=WEIGHT` or `balanced`. Each use adds to the earlier ones.
     ClassWeight,
+    /// A class's name or label.
+    Label,
     /// Columns' numbers, from 1, with commas between.
     Columns,
 }
@@ -38,6 +40,7 @@ impl fmt::Display for Kind {
             Self::ClassWeight => {
                 f.write_str("LABEL=WEIGHT with a weight of 0 or more, or balanced")
             }
+            Self::Label => f.write_str("a class's name or label"),
             Self::Columns => f.write_str("column numbers from 1, such as 2,5,6"),
         }
     }
@@ -54,7 +57,7 @@ impl Kind {
             Self::Share => number.is_some_and(|number| number > 0.0 && number <= 1.0),
             Self::Integer(least, most) => text.parse().is_ok_and(|n| (least..=most).contains(&n)),
             Self::Choice(words) => words.contains(&text),
-            Self::Kernel => true,
+            Self::Kernel | Self::Label => true,
             Self::ClassWeight => text == "balanced" || split_class_weight(text).is_some(),
             Self::Columns => split_columns(text).is_some(),
         }
@@ -92,12 +95,12 @@ macro_rules! read_by_parsing {
 
 read_by_parsing!(bool, f64, u64, usize, String);
 
-/// The word `none` reads as no value.
+/// The word `none` reads as no value, unless it is one.
 impl<T: OptionValue> OptionValue for Option<T> {
     const UNSET: Option<Self> = Some(None);
 
     fn read(text: &str) -> Option<Self> {
-        if text == "none" { Some(None) } else { T::read(text).map(Some) }
+        T::read(text).map(Some).or((text == "none").then_some(None))
     }
 }
 

@@ -39,6 +39,12 @@ pub const MAX_KERNEL_PARTS: usize = 4_096;
 /// Points in one grid.
 pub const MAX_GRID_POINTS: usize = 100_000;
 
+/// Times that folds are drawn.
+pub const MAX_REPEATS: usize = 1_000;
+
+/// Labels or targets in one row.
+pub const MAX_TARGETS: usize = 10_000;
+
 /// Threads in one call.
 pub const MAX_THREADS: usize = 4_096;
 

@@ -56,6 +56,16 @@ const MACHINES: &[(Machine, &str)] = &[
     (Density, "density"),
 ];
 
+/// What kernlab calls some of them. The nearest spelling of ours would be another machine.
+const ALIASES: [(&str, Machine); 6] = [
+    ("spoc-svc", CrammerSinger),
+    ("kbb-svc", WestonWatkins),
+    ("one-svc", OneClass),
+    ("eps-svr", EpsilonSvr),
+    ("eps-bsvr", EpsilonSvr),
+    ("kpca", KernelPca),
+];
+
 impl Machine {
     /// Every machine.
     pub fn all() -> impl Iterator<Item = Self> {
@@ -106,7 +116,10 @@ impl FromStr for Machine {
 
     fn from_str(name: &str) -> Result<Self> {
         Self::all().find(|machine| machine.name() == name).ok_or_else(|| {
-            let hint = suggest(name, Self::all().map(Self::name));
+            let hint = match ALIASES.iter().find(|alias| alias.0.eq_ignore_ascii_case(name)) {
+                Some((_, ours)) => format!("did you mean `{ours}`?"),
+                None => suggest(name, Self::all().map(Self::name)),
+            };
             Error::InvalidOption(format!("unknown machine `{name}`: {hint}"))
         })
     }

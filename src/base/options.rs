@@ -122,6 +122,17 @@ choice! {
         Standard = "standard",
         /// As R does: by the sample variance, and not if constant.
         Sample = "sample",
+        /// To a largest size of 1, which keeps zeros and signs.
+        MaxAbs = "max-abs",
+    }
+}
+
+choice! {
+    /// What a missing number becomes.
+    Impute {
+        None = "none",
+        Mean = "mean",
+        Median = "median",
     }
 }
 
@@ -317,13 +328,21 @@ options! {
         applies_to: has_free_kernel,
         help: "The constant term in the polynomial and sigmoid kernels",
     }
+    IMPUTE: Impute {
+        name: "impute",
+        kind: Kind::Choice(Impute::WORDS),
+        default: Some("none"),
+        applies_to: any,
+        help: "Fill a missing number with its column's mean or median, and make a missing word a level of its own",
+    }
     SCALE: Scale {
         name: "scale",
         kind: Kind::Choice(Scale::WORDS),
         default: Some("none"),
         applies_to: any,
         help: "Scale each column to [-1, 1] (range), to mean 0 and variance 1 (standard), \
-               or as R does: by the sample variance, and not if constant (sample)",
+               as R does: by the sample variance, and not if constant (sample), \
+               or to a largest size of 1, which keeps signs (max-abs)",
     }
     UNSCALED: Vec<u32> {
         name: "unscaled",
@@ -367,12 +386,33 @@ options! {
         applies_to: Machine::is_classifier,
         help: "The folds that give calibration its held-out scores",
     }
+    POSITIVE_CLASS: Option<String> {
+        name: "positive-class",
+        kind: Kind::Label,
+        default: None,
+        applies_to: |machine| machine.is_classifier() || matches!(machine, OneClass | Density),
+        help: "The class that metrics and thresholds are about; by default the second of two, or the anomalies",
+    }
     THRESHOLD: Option<f64> {
         name: "threshold",
         kind: Kind::Share,
         default: None,
         applies_to: Machine::is_classifier,
-        help: "With two calibrated classes, predict the second from this probability up",
+        help: "With two calibrated classes, predict the positive one from this probability up",
+    }
+    SCORE_THRESHOLD: Option<f64> {
+        name: "score-threshold",
+        kind: Kind::Number,
+        default: None,
+        applies_to: |machine| machine.is_classifier() || machine == OneClass,
+        help: "With two classes, predict the positive one from this score up; in one-class, accept a row from this score up",
+    }
+    INTERVAL: Option<f64> {
+        name: "interval",
+        kind: Kind::Share,
+        default: None,
+        applies_to: Machine::is_regressor,
+        help: "Give prediction intervals that hold this share of new targets, from the residuals of 5 more fits",
     }
     TOLERANCE: f64 {
         name: "tolerance",
@@ -430,7 +470,7 @@ fn check_type<T: OptionValue>(key: Key<T>) {
     let texts = match key.kind {
         Kind::Integer(least, most) => vec![least.to_string(), most.to_string()],
         Kind::Choice(words) => words.iter().map(|&word| word.to_owned()).collect(),
-        Kind::Kernel => vec!["rbf".to_owned()],
+        Kind::Kernel | Kind::Label => vec!["rbf".to_owned()],
         Kind::ClassWeight => vec!["a=2".to_owned()],
         Kind::Columns => vec!["1,3".to_owned()],
         Kind::Number | Kind::Positive | Kind::NonNegative | Kind::Share => vec!["0.5".to_owned()],

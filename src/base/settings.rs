@@ -4,7 +4,7 @@ use crate::base::error::{Result, bail, ensure};
 use crate::base::kind::{Kind, OptionValue, split_class_weight};
 use crate::base::machines::Machine;
 use crate::base::memory;
-use crate::base::options::{CACHE_MB, CLASS_WEIGHT, Key, OptionSpec};
+use crate::base::options::{CACHE_MB, CALIBRATION, CLASS_WEIGHT, INTERVAL, Key, OptionSpec};
 use crate::base::system;
 
 /// Options are kept as text, the form in which they are typed, shown and saved. Rust prints the
@@ -90,6 +90,11 @@ impl Settings {
         const SMALL_ROWS: usize = 1024;
         let asked = (self.get(CACHE_MB) * f64::from(1 << 20)) as usize;
         if rows <= SMALL_ROWS { asked } else { asked.min(system::cache_limit()) }
+    }
+
+    /// Whether a fit makes folds of its own, and so has a use for groups.
+    pub(crate) fn holds_rows_out(&self) -> bool {
+        self.get(CALIBRATION).is_some() || self.is_set(INTERVAL)
     }
 
     /// Whether `class-weight` was given `balanced`.

@@ -16,7 +16,7 @@ use super::status::{CallResult, Failure, guard, mercer_status};
 use crate::base::error::ensure;
 use crate::base::limits::MAX_CLASSES;
 use crate::base::memory;
-use crate::data::examples::check_weights;
+use crate::data::examples::{check_target_count, check_weights};
 use crate::data::matrix::check_shape;
 use crate::{Data, Examples, SparseIndex};
 
@@ -28,6 +28,7 @@ pub struct mercer_data {
     weights: Option<Vec<f64>>,
     groups: Option<Vec<i64>>,
     class_names: Option<Vec<String>>,
+    target_names: Option<Vec<String>>,
 }
 
 /// Views the matrix whose entry (i, j) is `x[i * row_stride + j * column_stride]`. The strides are
@@ -61,6 +62,24 @@ pub unsafe extern "C" fn mercer_data_view_dense_f32(
         // SAFETY: the caller keeps these entries alive and unchanged while it uses the handle.
         let matrix = unsafe { strided(x, [rows, columns], [row_stride, column_stride]) }?;
         Ok(Data::dense_f32(matrix)?.into())
+    })
+}
+
+/// As `mercer_data_view_dense_f64`, but NaN is a missing cell. A fit to such rows needs the option "impute", and
+/// so does a model that is to predict them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_data_view_dense_f64_with_missing(
+    x: *const f64,
+    rows: size_t,
+    columns: size_t,
+    row_stride: ptrdiff_t,
+    column_stride: ptrdiff_t,
+    out: Out<Owned<mercer_data>>,
+) -> mercer_status {
+    create(out, || {
+        // SAFETY: the caller keeps these entries alive and unchanged while it uses the handle.
+        let matrix = unsafe { strided(x, [rows, columns], [row_stride, column_stride]) }?;
+        Ok(Data::dense_with_missing(matrix)?.into())
     })
 }
 
@@ -296,6 +315,24 @@ pub unsafe extern "C" fn mercer_data_set_class_names(
     })
 }
 
+/// Gives each row a label for each of these `names`, so that the labels of a call are a matrix of rows by
+/// targets. A regression then predicts several numbers. A classifier's labels must all be of the same two
+/// classes, such as 0 and 1, and it decides each target on its own.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_data_set_target_names(
+    data: Option<&mut mercer_data>,
+    names: *const Text,
+    count: size_t,
+) -> mercer_status {
+    guard(|| {
+        let data = required("data", data)?;
+        check_target_count(count)?;
+        // SAFETY: the caller has `count` names.
+        data.target_names = Some(unsafe { texts("names", names, count) }?);
+        Ok(())
+    })
+}
+
 #[unsafe(no_mangle)]
 pub extern "C" fn mercer_data_free(data: Owned<mercer_data>) {
     free(data);
@@ -303,7 +340,7 @@ pub extern "C" fn mercer_data_free(data: Owned<mercer_data>) {
 
 impl From<Data<'static>> for mercer_data {
     fn from(data: Data<'static>) -> Self {
-        Self { data, weights: None, groups: None, class_names: None }
+        Self { data, weights: None, groups: None, class_names: None, target_names: None }
     }
 }
 
@@ -315,6 +352,7 @@ impl mercer_data {
             weights: self.weights.as_deref(),
             groups: self.groups.as_deref(),
             class_names: self.class_names.as_deref(),
+            target_names: self.target_names.as_deref(),
             rows: self.data.rows(),
         }
     }

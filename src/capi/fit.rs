@@ -98,8 +98,8 @@ pub extern "C" fn mercer_params_set_class_weight(
 }
 
 /// Has fits begin from an earlier `model` of the same SVM, or with NULL from nothing. They reach the
-/// same optimum, sooner if C has changed moderately or rows were added. The model's training rows must
-/// come first in the data, which must have its columns and classes. `params` keeps its own share of the
+/// same optimum, sooner if C has changed moderately or the data has most of the model's rows. Those are
+/// found wherever they are, and classes may come or go. `params` keeps its own share of the
 /// model, which may then be freed. Cross-validation and searches refuse a start.
 #[unsafe(no_mangle)]
 pub extern "C" fn mercer_params_set_start(

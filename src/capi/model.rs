@@ -122,6 +122,23 @@ pub unsafe extern "C" fn mercer_model_option(
     })
 }
 
+/// The model with another value of "positive-class", "threshold", "score-threshold" or "interval". Those need
+/// no new fit. Either threshold replaces the other, and a new positive class changes no label.
+#[unsafe(no_mangle)]
+pub extern "C" fn mercer_model_with_option(
+    model: Option<&mercer_model>,
+    name: Text,
+    value: Text,
+    out: Out<Owned<mercer_model>>,
+) -> mercer_status {
+    create(out, || {
+        Ok(required("model", model)?
+            .model
+            .with_option(text("name", name)?, text("value", value)?)?
+            .into())
+    })
+}
+
 /// The training data's columns.
 #[unsafe(no_mangle)]
 pub extern "C" fn mercer_model_columns(
@@ -215,6 +232,19 @@ pub unsafe extern "C" fn mercer_model_class_names(
     // SAFETY: `out` has room for `capacity` items.
     let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| out.write_texts(required("model", model)?.model.class_names().unwrap_or_default()))
+}
+
+/// Lists the targets' names, if each training row had several labels.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_model_target_names(
+    model: Option<&mercer_model>,
+    out: *mut c_char,
+    capacity: size_t,
+    size: Out<size_t>,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
+    guard(|| out.write_texts(required("model", model)?.model.target_names().unwrap_or_default()))
 }
 
 /// Each support vector's training row. For one-vs-one they are grouped by class.

@@ -78,7 +78,7 @@ pub unsafe extern "C" fn mercer_option_describe(
             Kind::Number | Kind::Positive | Kind::NonNegative | Kind::Share => ("number", &[]),
             Kind::Integer(..) => ("integer", &[]),
             Kind::Choice(choices) => ("choice", choices),
-            Kind::Kernel | Kind::ClassWeight | Kind::Columns => ("text", &[]),
+            Kind::Kernel | Kind::Label | Kind::ClassWeight | Kind::Columns => ("text", &[]),
         };
         let values = option.kind.to_string();
         let fields: [(_, &[&str]); 5] = [

@@ -14,6 +14,7 @@ use crate::{Output, Predictor, Row};
 pub type mercer_output = i32;
 
 /// The class's label, the regression's value, the density, or for "one-class" 1 (ordinary) or -1 (novel).
+/// A model of several targets has one for each, and so it has of scores.
 pub const MERCER_OUTPUT_LABELS: mercer_output = 0;
 /// One score, positive for the second of two classes. With more classes, a score for each.
 pub const MERCER_OUTPUT_SCORES: mercer_output = 1;
@@ -27,10 +28,12 @@ pub const MERCER_OUTPUT_PROJECTIONS: mercer_output = 4;
 pub const MERCER_OUTPUT_DENSITIES: mercer_output = 5;
 /// Its natural logarithm, which stays finite where the density underflows.
 pub const MERCER_OUTPUT_LOG_DENSITIES: mercer_output = 6;
+/// For each target, the two ends of the prediction interval, from a regression with the option "interval".
+pub const MERCER_OUTPUT_INTERVALS: mercer_output = 7;
 
 /// Scores single rows for one thread, exactly as a batch would. With a built-in kernel it takes
 /// no lock, starts no thread, and allocates nothing unless a row is too near a tie, or too far out, for
-/// doubles.
+/// doubles. If the model has the option "impute", NaN is a missing cell.
 #[derive_ReprC]
 #[repr(opaque)]
 pub struct mercer_predictor {
@@ -225,6 +228,7 @@ pub(super) fn parse(output: mercer_output) -> CallResult<Output> {
         MERCER_OUTPUT_PROJECTIONS => Ok(Output::Projections),
         MERCER_OUTPUT_DENSITIES => Ok(Output::Densities),
         MERCER_OUTPUT_LOG_DENSITIES => Ok(Output::LogDensities),
+        MERCER_OUTPUT_INTERVALS => Ok(Output::Intervals),
         _ => {
             Err(Failure::argument(format!("the output {output} is not a MERCER_OUTPUT_ constant")))
         }

@@ -23,6 +23,7 @@ use crate::{Search, Trial, Tuning};
 #[repr(opaque)]
 pub struct mercer_search {
     search: Search,
+    repeats: usize,
 }
 
 /// What a search found: a trial for each point, in the grid's order or else in the order of trying.
@@ -39,7 +40,10 @@ pub extern "C" fn mercer_search_new(
     out: Out<Owned<mercer_search>>,
 ) -> mercer_status {
     create(out, || {
-        Ok(mercer_search { search: Search::new(required("params", params)?.params.clone()) })
+        Ok(mercer_search {
+            search: Search::new(required("params", params)?.params.clone()),
+            repeats: 1,
+        })
     })
 }
 
@@ -51,6 +55,31 @@ pub extern "C" fn mercer_search_set_metric(
 ) -> mercer_status {
     guard(|| {
         required("search", search)?.search.metric = Some(text("metric", metric)?.parse()?);
+        Ok(())
+    })
+}
+
+/// Sets one of a search's own settings.
+///
+/// - "search-rest": with 1, the automatic search runs at each point of the grid.
+/// - "search-threshold": with 1, each point gets the threshold that suits its held-out rows best.
+/// - "repeats": how many times the folds are drawn.
+/// - "outer-folds": the whole search is repeated without each of so many folds, for the "outer_score".
+#[unsafe(no_mangle)]
+pub extern "C" fn mercer_search_set(
+    search: Option<&mut mercer_search>,
+    name: Text,
+    value: size_t,
+) -> mercer_status {
+    guard(|| {
+        type Setter = fn(&mut mercer_search, usize);
+        let settings: [(_, Setter); 4] = [
+            ("search-rest", |it, value| it.search.searches_rest = value != 0),
+            ("search-threshold", |it, value| it.search.searches_threshold = value != 0),
+            ("repeats", |it, value| it.repeats = value),
+            ("outer-folds", |it, value| it.search.outer_folds = Some(value)),
+        ];
+        arguments::choice("name", name, settings)?(required("search", search)?, value);
         Ok(())
     })
 }
@@ -95,6 +124,28 @@ pub extern "C" fn mercer_search_free(search: Owned<mercer_search>) {
     free(search);
 }
 
+/// Lists what suggests that a search will not do what was meant. Show it before the search, which may be long.
+/// The search's own warnings begin with these.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_search_warnings(
+    search: Option<&mercer_search>,
+    data: Option<&mercer_data>,
+    labels: *const f64,
+    count: size_t,
+    out: *mut c_char,
+    capacity: size_t,
+    size: Out<size_t>,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
+    guard(|| {
+        let (search, data) = (&required("search", search)?.search, required("data", data)?);
+        // SAFETY: the caller has `count` labels.
+        let labels = unsafe { array("labels", labels, count) }?;
+        out.write_texts(search.warnings(data.examples((count > 0).then_some(labels)))?)
+    })
+}
+
 /// Searches, with the arguments of `mercer_cross_validate`. If `progress` cancels once some point has
 /// a score, the call still succeeds, with the best so far and a report that is not "complete".
 #[unsafe(no_mangle)]
@@ -110,12 +161,13 @@ pub unsafe extern "C" fn mercer_tune(
     out: Out<Owned<mercer_tuning>>,
 ) -> mercer_status {
     create(out, || {
-        let (search, data) = (&required("search", search)?.search, required("data", data)?);
-        // SAFETY: the caller has `count` labels and any `count` fold numbers, and gave `progress` and
+        let (mercer_search { search, repeats }, data) =
+            (required("search", search)?, required("data", data)?);
+        // SAFETY: the caller has `count` labels and any fold numbers for them, and gave `progress` and
         // `user` together, for this call.
         let (labels, folds, mut observer) = unsafe {
             let labels = array("labels", labels, count)?;
-            (labels, read_folds(folds, fold_of, count)?, observer(progress, user))
+            (labels, read_folds((folds, *repeats), fold_of, data, count)?, observer(progress, user))
         };
         let examples = data.examples((count > 0).then_some(labels));
         Ok(mercer_tuning { tuning: search.run_observed(examples, &folds, &mut observer)? })
@@ -123,7 +175,8 @@ pub unsafe extern "C" fn mercer_tune(
 }
 
 /// One `field` of the search: "trials" (their number), "best" (the winning trial), "score" (the
-/// winner's), or "complete" (0 if the budget or `progress` ended it early, else 1).
+/// winner's), or "complete" (0 if the budget or `progress` ended it early, else 1). "outer_score" and
+/// "outer_standard_error" are NaN unless it had outer folds.
 #[unsafe(no_mangle)]
 pub extern "C" fn mercer_tuning_report(
     tuning: Option<&mercer_tuning>,
@@ -137,6 +190,11 @@ pub extern "C" fn mercer_tuning_report(
             ("best", tuning.best_index as f64),
             ("score", tuning.best().score),
             ("complete", f64::from(tuning.complete)),
+            ("outer_score", tuning.outer.as_ref().map_or(f64::NAN, |outer| outer.score)),
+            (
+                "outer_standard_error",
+                tuning.outer.as_ref().map_or(f64::NAN, |outer| outer.standard_error),
+            ),
         ];
         arguments::choice("field", field, fields)
     })
@@ -162,6 +220,27 @@ pub unsafe extern "C" fn mercer_tuning_describe(
             ("warnings", tuning.warnings.iter().map(String::as_str).collect()),
         ];
         out.write_texts(arguments::choice("field", field, fields)?)
+    })
+}
+
+/// The score in each outer fold, or nothing if there were none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_tuning_outer_fold_scores(
+    tuning: Option<&mercer_tuning>,
+    out: *mut f64,
+    capacity: size_t,
+    size: Out<size_t>,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { OutBuffer::new(out, capacity, size) };
+    guard(|| {
+        out.copy(
+            required("tuning", tuning)?
+                .tuning
+                .outer
+                .as_ref()
+                .map_or(&[], |outer| &outer.fold_scores),
+        )
     })
 }
 

@@ -5,9 +5,12 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
-use crate::internal::files::{Labels, SparseReader, TableBatches, TextFile};
+use crate::base::memory;
+use crate::data::imputation::Imputation;
+use crate::data::schema::Place;
+use crate::internal::files::{LabelLists, Labels, SparseReader, TableBatches, TextFile};
 use crate::internal::{Schema, TableSchema, exact_text};
-use crate::{Data, Error, Model, Result};
+use crate::{Data, Error, Machine, Model, Result};
 use clap::{Arg, ArgMatches};
 
 pub use crate::internal::files::TableBatch as Batch;
@@ -26,16 +29,33 @@ pub fn flags() -> impl Iterator<Item = Arg> {
     ])
 }
 
+/// What the rows of a file must be like.
+pub struct Expected<'a> {
+    pub schema: &'a Schema,
+    pub columns: usize,
+    /// The label of each class name, if the classes have names.
+    pub classes: Option<HashMap<String, f64>>,
+    pub is_gram: bool,
+    /// What missing cells become.
+    pub imputation: Imputation,
+    /// The names of the labels, if each row has several.
+    pub targets: &'a [String],
+}
+
 pub struct Batches {
     source: BatchReader,
     /// The label of each class name, if the classes have names that the source does not know.
     classes: Option<HashMap<String, f64>>,
+    /// The first label that was none of those.
+    unknown_class: Option<String>,
+    /// For a model of several labels, what each is called in a list. That is NaN if it is no number.
+    listed: Vec<f64>,
 }
 
 enum BatchReader {
     Sparse { reader: SparseReader, first_index: u32, has_warned: bool },
     Gram { reader: SparseReader, serials: Vec<u32> },
-    Table(Box<TableBatches>),
+    Table(Box<TableBatches>, Imputation),
 }
 
 impl Batches {
@@ -43,9 +63,17 @@ impl Batches {
         let names = model.class_names().map(|names| names.iter().cloned());
         let classes = names.map(|names| names.zip(model.classes().iter().copied()).collect());
         let is_gram = reading::is_gram(&model.kernel().to_string());
-        let mut batches =
-            Self::open(path, arguments, model.schema(), model.columns(), classes, is_gram)?;
-        if let BatchReader::Table(table) = &mut batches.source
+        let targets = model.target_names().unwrap_or_default();
+        let reading = Expected {
+            schema: model.schema(),
+            columns: model.columns(),
+            classes,
+            is_gram,
+            imputation: model.parts().imputation.clone(),
+            targets,
+        };
+        let mut batches = Self::open(path, arguments, reading)?;
+        if let BatchReader::Table(table, _) = &mut batches.source
             && models::ignores_labels(model)
         {
             table.gather_classes();
@@ -53,32 +81,42 @@ impl Batches {
         Ok(batches)
     }
 
-    /// Opens `path` to be read like the rows that had this `schema` and these `columns`.
-    pub fn open(
-        path: &Path,
-        arguments: &ArgMatches,
-        schema: &Schema,
-        columns: usize,
-        classes: Option<HashMap<String, f64>>,
-        is_gram: bool,
-    ) -> Result<Self> {
+    /// As [`for_model`](Self::for_model), but any labels can mark the anomalies for `one-class`.
+    pub fn for_judging(path: &Path, arguments: &ArgMatches, model: &Model) -> Result<Self> {
+        let mut batches = Self::for_model(path, arguments, model)?;
+        if let (BatchReader::Table(table, _), Machine::OneClass) =
+            (&mut batches.source, model.machine())
+        {
+            table.gather_classes();
+        }
+        Ok(batches)
+    }
+
+    pub fn open(path: &Path, arguments: &ArgMatches, expected: Expected<'_>) -> Result<Self> {
+        let Expected { schema, columns, classes, is_gram, imputation, targets } = expected;
         let given_index =
             flags::text(arguments, "first-index").map(|index| u32::from(index == "1"));
         let input = match DataFile::open(path, arguments)? {
             DataFile::Sparse(input) if !(is_gram && given_index.is_some()) => input,
-            DataFile::Table(input, options) if given_index.is_none() => {
-                let schema = match schema {
+            DataFile::Table(input, mut options) if given_index.is_none() => {
+                options.imputes = imputation.is_on() && flags::text(arguments, "missing").is_none();
+                let mut schema = match schema {
                     Schema::Table(table) => Cow::Borrowed(table),
                     _ => Cow::Owned(TableSchema::unnamed(columns)?),
                 };
+                if schema.labels.is_empty() && !targets.is_empty() {
+                    let named = |name: &String| Place { name: name.clone(), position: usize::MAX };
+                    schema.to_mut().labels = targets.iter().map(named).collect();
+                }
                 let path = input.path().display().to_string();
                 let batches = TableBatches::open(input, &options, &schema, classes)?;
                 console::say(format!("{path}: {}", batches.describe()));
-                return Ok(Self { source: BatchReader::Table(Box::new(batches)), classes: None });
+                let source = BatchReader::Table(Box::new(batches), imputation);
+                return Ok(Self { source, classes: None, unknown_class: None, listed: Vec::new() });
             }
             _ => return misuse("--first-index is only for features in LIBSVM's format"),
         };
-        if matches!(schema, Schema::Table(table) if table.features.iter().any(|f| !f.levels.is_empty()))
+        if matches!(schema, Schema::Table(table) if table.features.iter().any(|f| !f.levels.is_empty() && f.coding.is_none()))
         {
             let path = input.path().display();
             return Err(Error::InvalidData(format!(
@@ -88,6 +126,7 @@ impl Batches {
         let reader = SparseReader::new(input)
             .with_costs()
             .labels(Labels::Optional)
+            .label_lists(!targets.is_empty() && !is_gram)
             .threads(flags::threads(arguments)?);
         let trained_index =
             if let Schema::Sparse { first_index } = schema { *first_index } else { 1 };
@@ -99,19 +138,20 @@ impl Batches {
                 BatchReader::Sparse { reader, first_index, has_warned: false }
             }
         };
-        Ok(Self { source, classes })
+        let listed = targets.iter().map(|name| name.parse().unwrap_or(f64::NAN)).collect();
+        Ok(Self { source, classes, unknown_class: None, listed })
     }
 
     pub fn input(&self) -> &TextFile {
         match &self.source {
             BatchReader::Sparse { reader, .. } | BatchReader::Gram { reader, .. } => reader.input(),
-            BatchReader::Table(batches) => batches.input(),
+            BatchReader::Table(batches, _) => batches.input(),
         }
     }
 
     /// The names of the columns that `--keep` asked for.
     pub fn kept_names(&self) -> Vec<String> {
-        if let BatchReader::Table(batches) = &self.source {
+        if let BatchReader::Table(batches, _) = &self.source {
             batches.kept_names()
         } else {
             Vec::new()
@@ -120,28 +160,70 @@ impl Batches {
 
     /// What the file calls `label`.
     pub fn label_name(&self, label: f64) -> String {
-        let classes = match &self.source {
-            BatchReader::Table(batches) => batches.classes(),
-            _ => self.classes.as_ref(),
+        let (classes, unknown) = match &self.source {
+            BatchReader::Table(batches, _) => (batches.classes(), batches.unknown_class()),
+            _ => (self.classes.as_ref(), self.unknown_class.as_deref()),
         };
+        if let Some(name) = unknown.filter(|_| label.is_infinite()) {
+            return name.to_owned();
+        }
         let named = classes.into_iter().flatten().find(|class| *class.1 == label);
         named.map_or_else(|| exact_text(label), |class| class.0.clone())
     }
 
+    /// The names that the labels so far are positions among, if the file's own were taken.
+    pub fn gathered_classes(&self) -> Option<Vec<String>> {
+        let BatchReader::Table(batches, _) = &self.source else { return None };
+        let mut classes = Vec::from_iter(batches.classes().filter(|_| batches.gathers_classes())?);
+        classes.sort_by(|a, b| a.1.total_cmp(b.1));
+        Some(classes.into_iter().map(|class| class.0.clone()).collect())
+    }
+
+    /// All the rows that are left, and their labels.
+    pub fn read_all(&mut self) -> Result<(Data<'static>, Vec<f64>)> {
+        let Some(Batch { mut data, mut labels, .. }) = self.read()? else {
+            return Err(Error::InvalidData(format!(
+                "{} has no rows",
+                self.input().path().display()
+            )));
+        };
+        while let Some(next) = self.read()? {
+            data.append(&memory::collect((0..next.data.rows()).map(|at| next.data.row(at)))?)?;
+            memory::append(&mut labels, &next.labels)?;
+        }
+        Ok((data, labels))
+    }
+
     pub fn read(&mut self) -> Result<Option<Batch>> {
-        let plain = |(data, mut labels): (_, Vec<f64>)| {
-            if let Some(classes) = &self.classes {
+        let mut plain = |data, mut labels: Vec<f64>, more: &[(usize, f64)]| {
+            if !self.listed.is_empty() {
+                let are_listable = self.listed.is_sorted_by(|a, b| a < b) && self.classes.is_none();
+                labels = match are_listable {
+                    true => LabelLists(&labels, more).indicators(&self.listed)?,
+                    false => memory::filled(f64::NAN, labels.len() * self.listed.len())?,
+                };
+            } else if let Some(classes) = &self.classes {
                 for label in labels.iter_mut().filter(|label| !label.is_nan()) {
-                    *label = classes.get(&exact_text(*label)).map_or(f64::INFINITY, |&own| own);
+                    let name = exact_text(*label);
+                    *label = classes.get(&name).copied().unwrap_or_else(|| {
+                        self.unknown_class.get_or_insert(name);
+                        f64::INFINITY
+                    });
                 }
             }
-            Batch { data, labels, skipped: Vec::new(), kept: Vec::new() }
+            Ok(Batch { data, labels, skipped: Vec::new(), kept: Vec::new() })
         };
         match &mut self.source {
-            BatchReader::Table(batches) => batches.read_batch(),
-            BatchReader::Gram { reader, serials } => {
-                Ok(reader.read_gram_batch(serials)?.map(plain))
-            }
+            BatchReader::Table(batches, imputation) => match batches.read_batch()? {
+                Some(batch) if batch.data.has_missing() => {
+                    Ok(Some(Batch { data: imputation.filled(&batch.data)?, ..batch }))
+                }
+                batch => Ok(batch),
+            },
+            BatchReader::Gram { reader, serials } => reader
+                .read_gram_batch(serials)?
+                .map(|(data, labels)| plain(data, labels, &[]))
+                .transpose(),
             BatchReader::Sparse { reader, first_index, has_warned } => {
                 let Some(batch) = reader.read_batch(*first_index)? else { return Ok(None) };
                 if batch.has_index_below_first && !std::mem::replace(has_warned, true) {
@@ -150,7 +232,7 @@ impl Batches {
                         reader.input().path().display()
                     ));
                 }
-                Ok(Some(plain((Data::open_ended(batch.rows)?, batch.labels))))
+                plain(Data::open_ended(batch.rows)?, batch.labels, &batch.more_labels).map(Some)
             }
         }
     }

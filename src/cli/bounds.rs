@@ -30,6 +30,7 @@ pub fn delta() -> Arg {
 pub fn run(arguments: &ArgMatches) -> Result<()> {
     let model = models::open(flags::path(arguments, "MODEL"))?;
     let params = Params::new(model.machine()).kernel(model.kernel().clone());
+    let params = params.with("impute", model.option("impute").unwrap_or("none"))?;
     let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &params)?;
     let (delta, bar) = (flags::value(arguments, "delta"), Bar::start("measuring"));
     let bounds = model.bounds(set.examples(), delta, Some(&mut bar.observer()))?;

@@ -1,11 +1,9 @@
 //! `mercer compress`
 
 use std::ops::ControlFlow;
-use std::path::Path;
 use std::time::Instant;
 
-use crate::base::memory;
-use crate::{Compression, Data, Model, Progress, Result};
+use crate::{Compression, Model, Progress, Result};
 use clap::{ArgMatches, Command, value_parser};
 use serde_json::{Value, json};
 
@@ -50,12 +48,13 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         );
     }
     let output = Destination::open(arguments)?;
-    let data = path.map(|path| read(path, arguments, &model)).transpose()?;
+    let data =
+        path.map(|path| Batches::for_model(path, arguments, &model)?.read_all()).transpose()?;
 
     let started = Instant::now();
     let small = match data {
         None => model.without_support_vectors()?,
-        Some(data) => {
+        Some((data, _)) => {
             let bar = Bar::start("compressing");
             let mut observer = |progress: &Progress| {
                 bar.show(progress.fraction, String::new());
@@ -79,18 +78,6 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         output::print_json(&object)?;
     }
     Ok(())
-}
-
-/// All the rows of a file, with the columns that `model` knows.
-fn read(path: &Path, arguments: &ArgMatches, model: &Model) -> Result<Data<'static>> {
-    let (mut batches, mut all) = (Batches::for_model(path, arguments, model)?, None::<Data<'_>>);
-    while let Some(batches::Batch { data, .. }) = batches.read()? {
-        match &mut all {
-            Some(all) => all.append(&memory::collect((0..data.rows()).map(|at| data.row(at)))?)?,
-            None => all = Some(data),
-        }
-    }
-    all.ok_or_else(|| crate::Error::InvalidData(format!("{} has no rows", path.display())))
 }
 
 fn summarise(model: &Model, small: &Model, seconds: f64) {

@@ -1,28 +1,27 @@
 //! `mercer cross-validate`
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Instant;
 
-use crate::base::options;
+use crate::base::{memory, options};
 use crate::internal::files::TextFile;
-use crate::internal::{Schema, exact_text};
-use crate::{Folds, Output, Result, Validation};
+use crate::internal::{Classes, Schema, exact_text};
+use crate::selection::{Task, Truth};
+use crate::{Folds, Machine, Output, Result, Validation};
 use clap::{Arg, ArgMatches, Command, value_parser};
-use ndarray::ArrayView2;
+use ndarray::Axis;
 use serde_json::json;
 
-use crate::cli::console::{self, Bar, count, printable};
-use crate::cli::flags::{self, choice, misuse, valued};
-use crate::cli::models;
+use crate::cli::console::{self, Bar, count};
+use crate::cli::flags::{self, choice, misuse, switch, valued};
+use crate::cli::lines::LineFormat;
 use crate::cli::output::{self, Destination};
 use crate::cli::training_set::{self, TrainingSet};
-
-/// A larger confusion matrix is only in the JSON.
-const MOST_CLASSES_SHOWN: usize = 30;
+use crate::cli::{reading, scores};
 
 pub fn command() -> Command {
-    let kinds = &["labels", "scores", "probabilities"];
+    let kinds = &["labels", "scores", "probabilities", "log-densities", "intervals"];
+    let keep = reading::repeated("keep", "COLUMNS", "Columns to copy into the CSV, such as ids");
     Command::new("cross-validate")
         .about("Predicts each row by a fit that did not see it, and scores the predictions")
         .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
@@ -30,27 +29,42 @@ pub fn command() -> Command {
         .arg(
             choice("output", kinds, "What to write for each row [default: labels]").requires("out"),
         )
+        .arg(
+            switch("csv", "Write CSV, with a header and the true and predicted labels first")
+                .requires("out"),
+        )
         .args(fold_flags())
         .arg(flags::json())
         .args(flags::options())
         .args(training_set::flags())
+        .arg(keep.requires("csv").help_heading(reading::TABLES))
 }
 
 /// The flags that [`folds`] honours.
-pub fn fold_flags() -> [Arg; 2] {
+pub fn fold_flags() -> [Arg; 3] {
     let count = valued("folds", "NUMBER", "The folds to draw, by --seed [default: 5]");
     let file =
         valued("folds-from", "FILE", "Your own folds: a whole number for each row, one a line");
+    let repeats = valued(
+        "repeats",
+        "NUMBER",
+        "How many times to draw the folds, for a steadier score [default: 1]",
+    );
     [
         count.value_parser(value_parser!(u32).range(2..)),
+        repeats.value_parser(value_parser!(usize)).conflicts_with("folds-from"),
         file.value_parser(value_parser!(PathBuf)).conflicts_with("folds"),
     ]
 }
 
 pub fn folds(arguments: &ArgMatches, set: &TrainingSet) -> Result<Folds> {
     let Some(path) = flags::optional_path(arguments, "folds-from") else {
-        let count = arguments.get_one::<u32>("folds");
-        return Ok(count.map_or_else(Folds::default, |&count| Folds::Count(count as usize)));
+        let count =
+            arguments.get_one::<u32>("folds").map_or(Folds::DEFAULT_COUNT, |&count| count as usize);
+        return Ok(match arguments.get_one("repeats") {
+            Some(&repeats) => Folds::Repeated { count, repeats },
+            None => Folds::Count(count),
+        });
     };
     let input = TextFile::open(path, flags::text(arguments, "encoding"))?;
     set.read_column(input, |line| line.parse().or(Err("is not a whole number"))).map(Folds::Given)
@@ -58,7 +72,8 @@ pub fn folds(arguments: &ArgMatches, set: &TrainingSet) -> Result<Folds> {
 
 pub fn run(arguments: &ArgMatches) -> Result<()> {
     let params = flags::params(arguments)?;
-    let kind: Output = flags::text(arguments, "output").unwrap_or("labels").parse()?;
+    let usual = if params.machine() == Machine::Density { "log-densities" } else { "labels" };
+    let kind: Output = flags::text(arguments, "output").unwrap_or(usual).parse()?;
     if kind == Output::Probabilities && params.settings.get(options::CALIBRATION).is_none() {
         return misuse(
             "--output probabilities needs a classifier with --calibration, such as platt",
@@ -66,7 +81,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     }
     let open_output =
         arguments.contains_id("out").then(|| Destination::reserve(arguments)).transpose()?;
-    let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &params)?;
+    let set = TrainingSet::read_judged(flags::path(arguments, "DATA"), arguments, &params)?;
     let folds = folds(arguments, &set)?;
     set.doubt_scale(&params)?;
 
@@ -74,23 +89,19 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     let validation = params.cross_validate_observed(set.examples(), &folds, &mut bar.observer())?;
     let seconds = started.elapsed().as_secs_f64();
     drop(bar);
-    let name = |&label: &f64| match &set.class_names {
-        Some(names) => names[label as usize].clone(),
-        None => exact_text(label),
-    };
-    let names: Vec<String> = validation.classes().iter().map(name).collect();
     if let Some(open_output) = open_output {
-        let (mut output, predictions) = (open_output()?, validation.predictions(kind)?);
-        let classes = (validation.classes(), &names[..]);
-        let classes = if kind == Output::Labels { classes } else { (&[][..], &[][..]) };
-        output.write(|out| write_lines(out, predictions, classes, &set.schema))?;
+        let mut output = open_output()?;
+        write_lines(&mut output, (&validation, kind), &set, arguments.get_flag("csv"))?;
         output.finish()?;
     }
 
     let rows: usize = validation.folds().iter().map(Vec::len).sum();
     let (machine, folds) = (params.machine(), validation.folds().len());
+    let repeats = arguments.get_one::<usize>("repeats");
+    let drawn =
+        repeats.map(|&repeats| format!(", drawn {},", count(repeats, "time"))).unwrap_or_default();
     console::say(format!(
-        "{machine} on {}, in {folds} folds and {seconds:.2} s",
+        "{machine} on {}, in {folds} folds{drawn} and {seconds:.2} s",
         count(rows, "row")
     ));
     let mut report = json!({
@@ -100,7 +111,10 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         "cross_validate_seconds": seconds,
         "warnings": validation.warnings(),
     });
-    say_scores(&validation, &names, &mut report)?;
+    if let Some(&repeats) = repeats {
+        report["repeats"] = repeats.into();
+    }
+    scores::say(&validation, validation.metrics(), &mut report)?;
     validation.warnings().iter().for_each(console::warn);
     if arguments.get_flag("json") {
         output::print_json(&report)?;
@@ -108,79 +122,56 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     Ok(())
 }
 
-/// Shows every metric and the confusion matrix, and adds them to `report`.
-fn say_scores(
-    validation: &Validation,
-    names: &[String],
-    report: &mut serde_json::Value,
-) -> Result<()> {
-    for metric in validation.metrics() {
-        let (score, by_fold) = (validation.score(metric)?, validation.fold_scores(metric)?);
-        let [least, most] =
-            [f64::min, f64::max].map(|pick| by_fold.iter().copied().fold(f64::NAN, pick));
-        let [shown, least, most] = [score, least, most].map(figure);
-        console::say(format!("{:<18} {shown}  (folds from {least} to {most})", metric.name()));
-        let key = metric.name().replace('-', "_");
-        (report[&key], report["fold_scores"][&key]) = (score.into(), by_fold.into());
-    }
-    say_positive(names);
-    if !names.is_empty() {
-        let confusion = validation.confusion()?;
-        let confusion: Vec<Vec<f64>> = confusion.outer_iter().map(|row| row.to_vec()).collect();
-        say_confusion(names, &confusion);
-        (report["classes"], report["confusion"]) = (names.into(), confusion.into());
-    }
-    Ok(())
-}
-
-/// Says which of two classes some metrics are about.
-pub fn say_positive(names: &[String]) {
-    if let [_, second] = names {
-        console::say(format!("the positive class is {}", printable(second)));
-    }
-}
-
-/// Shows the matrix, if it fits a terminal.
-fn say_confusion(names: &[String], confusion: &[Vec<f64>]) {
-    if names.len() > MOST_CLASSES_SHOWN {
-        return;
-    }
-    let names: Vec<String> = names.iter().map(|name| printable(name).into_owned()).collect();
-    let line = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
-    let weights = |row: &[f64]| row.iter().map(|&weight| figure(weight)).collect();
-    let mut lines = vec![line("true \\ predicted", names.clone())];
-    lines.extend(names.iter().zip(confusion).map(|(name, row)| line(name, weights(row))));
-    let width = |at: usize| lines.iter().map(|line| line[at].chars().count()).max().unwrap_or(0);
-    for line in &lines {
-        let cells =
-            line.iter().enumerate().map(|(at, cell)| format!("{cell:>0$}", width(at).min(40)));
-        console::say(cells.collect::<Vec<_>>().join("  "));
-    }
-}
-
-/// A score to five significant digits.
-pub fn figure(score: f64) -> String {
-    exact_text(format!("{score:.4e}").parse().unwrap_or(score))
-}
-
 /// Writes a line for each row of the file. One that was skipped, or has weight 0, gets `NA`.
 fn write_lines(
-    out: &mut dyn Write,
-    predictions: ArrayView2<'_, f64>,
-    (classes, names): (&[f64], &[String]),
-    schema: &Schema,
-) -> io::Result<()> {
-    let skipped = if let Schema::Table(table) = schema { &table.skipped[..] } else { &[] };
-    let cell = |&number: &f64| match models::class_position(classes, number) {
-        Some(class) => printable(&names[class]).into_owned(),
-        None if number.is_nan() => "NA".to_owned(),
-        None => exact_text(number),
+    output: &mut Destination,
+    (validation, kind): (&Validation, Output),
+    set: &TrainingSet,
+    is_csv: bool,
+) -> Result<()> {
+    let Truth { task, classes, targets, is_labelled, .. } = &validation.truth;
+    let labels =
+        (*task != Task::Density).then(|| validation.predictions(Output::Labels)).transpose()?;
+    let others = (kind != Output::Labels).then(|| validation.predictions(kind)).transpose()?;
+    let results = ndarray::concatenate(Axis(1), &Vec::from_iter(labels.into_iter().chain(others)));
+    let results = results.expect("each has all the rows");
+    let skipped = if let Schema::Table(table) = &set.schema { &table.skipped[..] } else { &[] };
+    let target_names = set.target_names.as_deref().unwrap_or_default();
+
+    // In CSV, a row's true labels follow the cells that are kept.
+    let (mut kept_names, mut kept) = (set.kept_names.clone(), Vec::new());
+    let actual = if is_csv && *is_labelled { &targets[..] } else { &[] };
+    let title = |at: usize| {
+        target_names.get(at).map_or("actual".to_owned(), |name| format!("actual {name}"))
     };
-    let (mut rows, absent) =
-        (predictions.outer_iter(), ndarray::Array1::from_elem(predictions.ncols(), f64::NAN));
-    (0..predictions.nrows() + skipped.len()).try_for_each(|line| {
+    kept_names.extend((0..actual.len()).map(title));
+    let (mut rows, width) = (0..set.rows, set.kept_names.len());
+    for line in 0..set.rows + skipped.len() {
         let row = if skipped.binary_search(&line).is_ok() { None } else { rows.next() };
-        let cells: Vec<String> = row.unwrap_or(absent.view()).iter().map(cell).collect();
-        writeln!(out, "{}", cells.join(" "))
+        let name = |label: f64| {
+            classes.position(label).map_or_else(|| exact_text(label), |at| classes.name(at))
+        };
+        let labels =
+            actual.iter().map(|target| row.map_or("NA".to_owned(), |row| name(target.labels[row])));
+        set.kept[line * width..][..width]
+            .iter()
+            .cloned()
+            .chain(labels)
+            .try_for_each(|cell| memory::push(&mut kept, cell))?;
+    }
+    let format = LineFormat {
+        is_csv,
+        kept_names,
+        labels: labels.map_or(0, |labels| labels.ncols()),
+        kind,
+        width: others.map_or(0, |others| others.ncols()),
+        // As from `predict`, one-class gives 1 and -1, unless they stand beside the true labels.
+        classes: if *task == Task::Classes || is_csv { classes } else { &Classes::default() },
+        targets: target_names,
+    };
+    output.write(|out| {
+        format.header().map_or(Ok(()), |header| writeln!(out, "{header}"))?;
+        let mut lines = format.writer(skipped, &kept);
+        lines.write(out, results.view()).and_then(|()| lines.write_skipped(out))
     })
 }

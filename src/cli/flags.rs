@@ -62,6 +62,7 @@ fn flag(spec: &OptionSpec) -> Arg {
     match spec.kind {
         Kind::Choice(words) => flag.value_name(words.join("|")),
         Kind::Kernel => flag.value_name("KERNEL"),
+        Kind::Label => flag.value_name("LABEL").allow_hyphen_values(true),
         Kind::Columns => flag.value_name("COLUMNS"),
         Kind::ClassWeight => {
             flag.value_name("LABEL=WEIGHT").action(ArgAction::Append).allow_hyphen_values(true)

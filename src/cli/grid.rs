@@ -11,7 +11,7 @@ pub type AxisValues = (String, Vec<String>);
 
 pub fn flag() -> Arg {
     let help = "Values of an option or of machine to try, as in kernel=rbf,linear or C=2^-5,2^-3,...,2^15. \
-                With any --grid, every combination is scored in full and nothing else is searched";
+                Every combination is scored in full, and without --search-rest nothing else is searched";
     valued("grid", "NAME=VALUES", help).action(ArgAction::Append)
 }
 

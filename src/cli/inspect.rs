@@ -53,6 +53,7 @@ fn facts(model: &Model) -> Vec<(&'static str, String)> {
         ("columns", model.columns().to_string()),
         ("features", features(model)),
         ("classes", listed(models::class_names(model))),
+        ("targets", listed(model.parts().targets.clone())),
         ("support vectors", support_vectors(report)),
         (
             "approximate",
@@ -118,6 +119,12 @@ fn as_json(model: &Model) -> Value {
         let features = table.features.iter();
         object["features"] =
             features.map(|f| json!({ "name": f.place.title(), "levels": f.levels })).collect();
+    }
+    if let Some(names) = model.target_names() {
+        object["targets"] = names.into();
+    }
+    if let Some(fills) = model.fills() {
+        object["fills"] = fills.collect();
     }
     compress::add_keys(model, &mut object);
     if !knows_its_fit(model) {

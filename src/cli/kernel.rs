@@ -9,7 +9,7 @@ use clap::{ArgMatches, Command, value_parser};
 use ndarray::{Array2, ArrayView1};
 use serde_json::json;
 
-use crate::cli::batches::{self, Batches};
+use crate::cli::batches::{self, Batches, Expected};
 use crate::cli::flags::{self, misuse, switch, valued};
 use crate::cli::output::{self, Destination};
 use crate::cli::training_set::{self, TrainingSet};
@@ -60,8 +60,9 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
             .class_names
             .as_ref()
             .map(|names| names.iter().cloned().zip((0..).map(f64::from)).collect());
-        let mut batches =
-            Batches::open(path, arguments, &set.schema, set.data.columns(), classes, is_gram)?;
+        let (schema, columns, imputation) = (&set.schema, set.data.columns(), Default::default());
+        let expected = Expected { schema, columns, classes, is_gram, imputation, targets: &[] };
+        let mut batches = Batches::open(path, arguments, expected)?;
         while let Some(batch) = batches.read()? {
             if !batch.skipped.is_empty() {
                 return misuse(

@@ -77,7 +77,9 @@ fn names(model: &Model, count: usize) -> Vec<String> {
     let all =
         if model.support_counts().is_some() { models::pair_names } else { models::class_names };
     let numbers = || (1..=count).map(|number| number.to_string()).collect();
-    Some(all(model)).filter(|names| names.len() == count).unwrap_or_else(numbers)
+    Some(model.target_names().map_or_else(|| all(model), <[_]>::to_vec))
+        .filter(|names| names.len() == count)
+        .unwrap_or_else(numbers)
 }
 
 /// A training row's number in its file: from 1, and counting the rows that were skipped.

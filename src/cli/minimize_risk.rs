@@ -50,6 +50,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     console::say(format!("best: {option} {}", texts[best]));
     bounds[best].to_string().lines().for_each(console::say);
     train::summarise(&model, model.report().fit_seconds);
+    model.report().warnings.iter().for_each(console::warn);
     if arguments.get_flag("json") {
         output::print_json(&json!({
             "best": { option: values[best] },

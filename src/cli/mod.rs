@@ -8,10 +8,13 @@ mod cross_validate;
 mod export;
 mod flags;
 mod grid;
+mod importance;
 mod inspect;
 mod job;
 mod kernel;
+mod labelled;
 mod libsvm;
+mod lines;
 mod listings;
 mod minimize_risk;
 mod models;
@@ -19,6 +22,7 @@ mod output;
 mod plot;
 mod predict;
 mod reading;
+mod scores;
 mod summary;
 mod theory;
 mod train;
@@ -43,6 +47,7 @@ const SHARED: &[Subcommand] =
 const OTHERS: &[Subcommand] = &[
     (predict::transform_command, predict::transform),
     (cross_validate::command, cross_validate::run),
+    (importance::command, importance::run),
     (inspect::command, inspect::run),
     (kernel::command, kernel::run),
     (plot::command, plot::run),

@@ -5,10 +5,32 @@ use std::path::Path;
 use crate::internal::{exact_text, pairs};
 use crate::{Machine, Model, Result};
 
+use clap::{Arg, ArgMatches};
+
+use crate::cli::flags;
 use crate::cli::output::Destination;
 
 pub fn open(path: &Path) -> Result<Model> {
     Model::load(path)
+}
+
+/// The options that need no new fit. The positive class comes first, as a threshold is about it.
+const ADJUSTABLE: [&str; 4] = ["positive-class", "threshold", "score-threshold", "interval"];
+
+/// The flags that [`open_adjusted`] honours.
+pub fn adjusting_flags() -> [Arg; 4] {
+    let [positive, threshold, score, interval] = ADJUSTABLE.map(flags::option);
+    let level = "The share of new targets that prediction intervals hold, for a model trained with --interval";
+    [positive, threshold.conflicts_with("score-threshold"), score, interval.help(level)]
+}
+
+/// `MODEL`, with the options that the flags change.
+pub fn open_adjusted(arguments: &ArgMatches) -> Result<Model> {
+    let mut given =
+        ADJUSTABLE.into_iter().filter_map(|name| Some((name, flags::text(arguments, name)?)));
+    given.try_fold(open(flags::path(arguments, "MODEL"))?, |model, (name, value)| {
+        model.with_option(name, value)
+    })
 }
 
 pub fn save(model: &Model, mut output: Destination) -> Result<()> {

@@ -1,25 +1,43 @@
 //! `mercer predict` and `mercer transform`
 
 use std::io::{self, Write};
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use crate::internal::exact_text;
 use crate::{Data, Error, Model, Output, Result};
 use clap::{ArgMatches, Command};
-use ndarray::{Array2, ArrayView1, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, s};
 
-use crate::cli::batches::{self, Batch, Batches};
-use crate::cli::console::{Bar, count, printable};
+use crate::cli::batches::{self, Batches};
+use crate::cli::console::{Bar, count};
 use crate::cli::flags::{self, choice, misuse, switch};
-use crate::cli::output::{self, Destination, csv_cell};
+use crate::cli::lines::LineFormat;
+use crate::cli::output::{self, Destination};
 use crate::cli::summary::PredictionSummary;
 use crate::cli::{job, models, reading};
 
+/// From this many rows up, the metrics rank rows by scores that are only as exact as their labels need. Rounding
+/// can then swap a few near ties, which is too few to show, and exact scores would take several times as long.
+const ROUGH_RANKING_ROWS: usize = 2000;
+
 pub fn command() -> Command {
-    let kinds = &["labels", "scores", "pair-scores", "probabilities", "densities", "log-densities"];
+    let kinds = &[
+        "labels",
+        "scores",
+        "pair-scores",
+        "probabilities",
+        "densities",
+        "log-densities",
+        "intervals",
+    ];
     with_shared_flags(Command::new("predict"))
         .about("Writes a line for each row of a file, and scores the model if the file has labels")
-        .arg(choice("output", kinds, "What to write for each row [default: labels]"))
+        .arg(choice(
+            "output",
+            kinds,
+            "What to write for each row [default: labels, or with --interval, intervals]",
+        ))
+        .args(models::adjusting_flags())
 }
 
 pub fn transform_command() -> Command {
@@ -41,7 +59,8 @@ fn with_shared_flags(command: Command) -> Command {
 }
 
 pub fn run(arguments: &ArgMatches) -> Result<()> {
-    write(flags::text(arguments, "output").unwrap_or("labels").parse()?, arguments)
+    let usual = if arguments.contains_id("interval") { "intervals" } else { "labels" };
+    write(flags::text(arguments, "output").unwrap_or(usual).parse()?, arguments)
 }
 
 pub fn transform(arguments: &ArgMatches) -> Result<()> {
@@ -55,26 +74,36 @@ fn write(kind: Output, arguments: &ArgMatches) -> Result<()> {
         return misuse("with --json, --csv needs a file to go to: give -o");
     }
     let threads = flags::threads(arguments)?;
-    let model = models::open(flags::path(arguments, "MODEL"))?;
-    let mut predictor = BatchPredictor::new(&model, kind, threads)?;
-    let mut output = is_written.then(|| Destination::open(arguments)).transpose()?;
-    let mut batches = Batches::for_model(flags::path(arguments, "DATA"), arguments, &model)?;
-    let kept_names = batches.kept_names();
-    let format = LineFormat::new(&predictor, is_csv, kept_names.len());
-    let mut header = is_csv.then(|| header(kept_names, &predictor));
-
+    let model = models::open_adjusted(arguments)?;
     let mut summary = PredictionSummary::new(&model, kind);
+    let mut predictor = BatchPredictor::new(&model, kind, summary.outputs(), threads)?;
+    let mut output = is_written.then(|| Destination::open(arguments)).transpose()?;
+    let mut batches = Batches::for_judging(flags::path(arguments, "DATA"), arguments, &model)?;
+    let labels =
+        if predictor.shown[0] == Output::Labels { model.width(Output::Labels)? } else { 0 };
+    let format = LineFormat {
+        is_csv,
+        kept_names: batches.kept_names(),
+        labels,
+        kind,
+        width: model.total_width(&predictor.shown)? - labels,
+        classes: &model.parts().classes,
+        targets: &model.parts().targets,
+    };
+    let (mut header, targets) = (format.header(), format.targets.len().max(1));
+
     // A bar would tangle with predictions on the same terminal.
     let bar = (is_json || arguments.contains_id("out")).then(|| Bar::start("predicting"));
     while let Some(batch) = batches.read()? {
-        let mut lines = LineWriter { format: &format, batch: &batch, next: 0, skipped: 0 };
+        let mut lines = format.writer(&batch.skipped, &batch.kept);
         let mut write = |write: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>| {
             output.as_mut().map_or(Ok(()), |output| output.write(write))
         };
         write(&mut |out| header.take().map_or(Ok(()), |header| writeln!(out, "{header}")))?;
-        for part in batches::parts(&batch.data, predictor.width) {
+        for part in batches::parts(&batch.data, model.total_width(&predictor.all)?) {
             let (rows, data) = part?;
-            predictor.score(&data).map_err(|error| match error {
+            let truths = &batch.labels[rows.start * targets..rows.end * targets];
+            predictor.score(&data, summary.judges(truths)).map_err(|error| match error {
                 Error::Numerical(cause) => Error::Numerical(format!(
                     "{}, in the batch that starts with row {}: {cause}",
                     batches.input().path().display(),
@@ -82,8 +111,8 @@ fn write(kind: Output, arguments: &ArgMatches) -> Result<()> {
                 )),
                 other => other,
             })?;
-            summary.add(&batch.labels[rows], predictor.labels(), predictor.probabilities())?;
-            write(&mut |out| lines.write(out, &predictor))?;
+            summary.add(truths, |output| predictor.results_of(output))?;
+            write(&mut |out| lines.write(out, predictor.results.view()))?;
         }
         write(&mut |out| lines.write_skipped(out))?;
         summary.skip(batch.skipped.len());
@@ -94,9 +123,9 @@ fn write(kind: Output, arguments: &ArgMatches) -> Result<()> {
     drop(bar);
     output.map_or(Ok(()), Destination::finish)?;
 
-    summary.say();
+    let mut report =
+        summary.finish(&batches, flags::text(arguments, "positive-class").is_some())?;
     if is_json {
-        let mut report = summary.json();
         report["predict_seconds"] = predictor.time.as_secs_f64().into();
         output::print_json(&report)?;
     }
@@ -106,143 +135,58 @@ fn write(kind: Output, arguments: &ArgMatches) -> Result<()> {
 /// Runs a model on one part of a file after another, and holds the last results.
 struct BatchPredictor<'a> {
     model: &'a Model,
-    kind: Output,
     threads: Option<usize>,
-    has_label: bool,
-    /// The numbers that a row has after its label.
-    width: usize,
-    /// A row for each of the part's, with any label first.
+    /// The outputs that lines are written from, with any labels first.
+    shown: Vec<Output>,
+    /// Those, and then the others that the metrics need.
+    all: Vec<Output>,
+    /// A row for each of the part's.
     results: Array2<f64>,
     time: Duration,
 }
 
 impl<'a> BatchPredictor<'a> {
-    fn new(model: &'a Model, kind: Output, threads: Option<usize>) -> Result<Self> {
-        let width = model.width(kind)? - usize::from(kind == Output::Labels);
+    fn new(
+        model: &'a Model,
+        kind: Output,
+        judged: &[Output],
+        threads: Option<usize>,
+    ) -> Result<Self> {
+        model.width(kind)?;
         // A density is its own label, and a projection needs none.
-        let is_labelled = !models::ignores_labels(model);
-        let has_label = kind == Output::Labels || is_labelled && kind != Output::Projections;
+        let has_label =
+            !models::ignores_labels(model) && !matches!(kind, Output::Labels | Output::Projections);
+        let shown = Vec::from_iter(has_label.then_some(Output::Labels).into_iter().chain([kind]));
+        let all = shown
+            .iter()
+            .chain(judged.iter().filter(|output| !shown.contains(output)))
+            .copied()
+            .collect();
         Ok(Self {
             model,
-            kind,
             threads,
-            has_label,
-            width,
+            shown,
+            all,
             results: Array2::zeros((0, 0)),
             time: Duration::ZERO,
         })
     }
 
-    fn score(&mut self, data: &Data<'_>) -> Result<()> {
-        let started = Instant::now();
-        let outputs =
-            &[Output::Labels, self.kind][usize::from(!self.has_label)..1 + self.width.min(1)];
-        let width = usize::from(self.has_label) + self.width;
-        self.results = job::evaluate(data, width, |data, out| {
-            self.model.evaluate_several(data, outputs, self.threads, None, out)
+    /// Predicts `data`, and if it `is_judged`, with all that the metrics need.
+    fn score(&mut self, data: &Data<'_>, is_judged: bool) -> Result<()> {
+        let (started, outputs) = (Instant::now(), if is_judged { &self.all } else { &self.shown });
+        let exact = if data.rows() < ROUGH_RANKING_ROWS { outputs } else { &self.shown };
+        self.results = job::evaluate(data, self.model.total_width(outputs)?, |data, out| {
+            self.model.evaluate_to(data, [outputs, exact], self.threads, None, out)
         })?;
         self.time += started.elapsed();
         Ok(())
     }
 
-    /// The predictions that a file's labels can be compared with.
-    fn labels(&self) -> Option<ArrayView1<'_, f64>> {
-        (self.has_label && !models::ignores_labels(self.model)).then(|| self.results.column(0))
-    }
-
-    fn probabilities(&self) -> Option<ArrayView2<'_, f64>> {
-        (self.kind == Output::Probabilities).then(|| self.results.slice(s![.., 1..]))
-    }
-}
-
-fn header(mut names: Vec<String>, predictor: &BatchPredictor<'_>) -> String {
-    let (model, width) = (predictor.model, predictor.width);
-    names.extend(predictor.has_label.then(|| "prediction".to_owned()));
-    let numbers = (1..=width).map(|number| number.to_string()).collect();
-    let (prefix, subjects) = match predictor.kind {
-        Output::Probabilities => ("probability", models::class_names(model)),
-        Output::PairScores => ("score", models::pair_names(model)),
-        Output::Projections => ("component", numbers),
-        Output::Densities => ("density", numbers),
-        Output::LogDensities => ("log density", numbers),
-        _ if width == model.classes().len() => ("score", models::class_names(model)),
-        _ => ("score", numbers),
-    };
-    match width {
-        1 => names.push(prefix.to_owned()),
-        _ => names.extend(subjects.iter().take(width).map(|name| format!("{prefix} {name}"))),
-    }
-    names.iter().map(|name| csv_cell(name)).collect::<Vec<_>>().join(",")
-}
-
-/// What a line holds.
-struct LineFormat {
-    separator: &'static str,
-    /// The number of cells that are copied from the row.
-    kept: usize,
-    has_label: bool,
-    /// Each class as it is written.
-    classes: Vec<String>,
-    /// What stands for the results of a skipped row.
-    absent: String,
-}
-
-impl LineFormat {
-    fn new(predictor: &BatchPredictor<'_>, is_csv: bool, kept: usize) -> Self {
-        let separator = if is_csv { "," } else { " " };
-        let has_label = predictor.has_label && (is_csv || predictor.width == 0);
-        let escape = if is_csv { csv_cell } else { printable };
-        let classes =
-            models::class_names(predictor.model).iter().map(|name| escape(name).into()).collect();
-        let absent = vec!["NA"; usize::from(has_label) + predictor.width].join(separator);
-        Self { separator, kept, has_label, classes, absent }
-    }
-}
-
-/// Writes a batch's lines in order, skipped rows among them.
-struct LineWriter<'a> {
-    format: &'a LineFormat,
-    batch: &'a Batch,
-    /// The next line's row in the batch, and the skipped rows before it.
-    next: usize,
-    skipped: usize,
-}
-
-impl LineWriter<'_> {
-    fn write(&mut self, out: &mut dyn Write, predictor: &BatchPredictor<'_>) -> io::Result<()> {
-        let format = self.format;
-        for row in predictor.results.outer_iter() {
-            self.write_skipped(out)?;
-            self.start_line(out)?;
-            if format.has_label {
-                let label = row[0];
-                match models::class_position(predictor.model.classes(), label) {
-                    Some(class) => out.write_all(format.classes[class].as_bytes())?,
-                    None => out.write_all(exact_text(label).as_bytes())?,
-                }
-            }
-            for (at, &number) in row.iter().skip(usize::from(predictor.has_label)).enumerate() {
-                let separator = if at > 0 || format.has_label { format.separator } else { "" };
-                write!(out, "{separator}{}", exact_text(number))?;
-            }
-            out.write_all(b"\n")?;
-        }
-        Ok(())
-    }
-
-    /// Writes the lines of any skipped rows that come next.
-    fn write_skipped(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        while self.batch.skipped.get(self.skipped) == Some(&self.next) {
-            self.start_line(out)?;
-            writeln!(out, "{}", self.format.absent)?;
-            self.skipped += 1;
-        }
-        Ok(())
-    }
-
-    fn start_line(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        let kept = &self.batch.kept[self.next * self.format.kept..][..self.format.kept];
-        self.next += 1;
-        kept.iter().try_for_each(|cell| write!(out, "{},", csv_cell(cell)))
+    fn results_of(&self, output: Output) -> Result<ArrayView2<'_, f64>> {
+        let before = self.all.iter().position(|&own| own == output).unwrap_or(0);
+        let start = self.model.total_width(&self.all[..before])?;
+        let span: Range<usize> = start..start + self.model.width(output)?;
+        Ok(self.results.slice(s![.., span]))
     }
 }

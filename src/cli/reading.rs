@@ -10,7 +10,8 @@ use crate::cli::flags::{self, choice, misuse, valued};
 use crate::cli::job;
 
 /// The heading of the flags that only a table can honour.
-pub const TABLES: &str = "Tables (columns are given by name, or by number from 1)";
+pub const TABLES: &str =
+    "Tables (columns are given by name, by number from 1, as a range such as 3-7, or as last)";
 
 pub const FILES: &str = "Files";
 
@@ -25,7 +26,11 @@ pub fn flags() -> impl Iterator<Item = Arg> {
         valued("encoding", "NAME", "The text's encoding, such as windows-1252 [default: UTF-8]"),
     ];
     let tables = [
-        valued("label", "COLUMN", "The labels [default: the column named label, class or target]"),
+        valued(
+            "label",
+            "COLUMN",
+            "The labels, or a list of several columns of them [default: the column named label, class or target]",
+        ),
         repeated("ignore", "COLUMNS", "Columns to leave out, such as ids"),
         choice(
             "missing",
@@ -135,6 +140,7 @@ fn table_options(arguments: &ArgMatches) -> Result<TableOptions> {
         keep: flags::texts(arguments, "keep"),
         na_values: flags::texts(arguments, "na-value"),
         skip_missing: text("missing") == Some("skip"),
+        imputes: false,
         unseen: match text("unseen") {
             Some("skip") => UnseenLevel::Skip,
             Some("zeros") => UnseenLevel::Zeros,

@@ -16,7 +16,7 @@ use crate::cli::{flags, job, models};
 
 pub fn command() -> Command {
     let schedule = "Set C to FACTOR * n^BETA / 2n, for n rows";
-    let start = "Begin from this earlier model, whose rows come first in DATA";
+    let start = "Begin from this earlier model, which shares rows with DATA";
     Command::new("train")
         .about("Fits a model to a file")
         .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
@@ -79,6 +79,7 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     models::save(&model, open_output()?)?;
 
     summarise(&model, seconds);
+    model.report().warnings.iter().for_each(console::warn);
     if arguments.get_flag("json") {
         let mut report = report(&model);
         report["fit_seconds"] = seconds.into();
@@ -109,12 +110,13 @@ fn describe(profile: &Profile, seconds: f64) -> Value {
     })
 }
 
-/// Says how a fit went, with its warnings.
+/// Says how a fit went.
 pub fn summarise(model: &Model, seconds: f64) {
     let report = model.report();
-    let classes = match model.classes().len() {
-        0 => String::new(),
-        classes => format!(", {}", count(classes, "class")),
+    let classes = match (model.classes().len(), model.target_names()) {
+        (_, Some(targets)) => format!(", {}", count(targets.len(), "target")),
+        (0, None) => String::new(),
+        (classes, None) => format!(", {}", count(classes, "class")),
     };
     console::say(format!(
         "{} on {} ({}{classes}): {}, {} in {seconds:.2} s (KKT violation {:.1e})",
@@ -131,7 +133,6 @@ pub fn summarise(model: &Model, seconds: f64) {
             .map(|x| if x.fract() == 0.0 { exact_text(x) } else { figure(x, 4) });
         console::say(format!("{name}: {}", listed(shown)));
     }
-    report.warnings.iter().for_each(console::warn);
 }
 
 /// A fit's report as a JSON object.

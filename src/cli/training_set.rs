@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::base::memory;
-use crate::base::options;
+use crate::base::options::{self, Impute};
+use crate::data::imputation::Imputation;
 use crate::data::statistics::Statistics;
-use crate::internal::Schema;
 use crate::internal::files::{
-    Labels, RowShare, SparseReader, TableFile, TableOptions, TextFile, fault, multiply_weights,
-    quoted, text_or_advice,
+    LabelLists, Labels, RowShare, SparseReader, TableFile, TableOptions, TextFile, fault,
+    multiply_weights, quoted, text_or_advice,
 };
+use crate::internal::{Schema, exact_text};
 use crate::{Data, Error, Examples, Machine, Params, Result};
 use clap::{Arg, ArgMatches, value_parser};
 
@@ -44,6 +45,11 @@ pub struct TrainingSet {
     pub rows: usize,
     pub labels: Option<Vec<f64>>,
     pub class_names: Option<Vec<String>>,
+    /// If each row has several labels.
+    pub target_names: Option<Vec<String>>,
+    /// The cells that `--keep` asked for, row by row, and the names of their columns.
+    pub kept: Vec<String>,
+    pub kept_names: Vec<String>,
     pub weights: Option<Vec<f64>>,
     pub groups: Option<Vec<i64>>,
     pub schema: Schema,
@@ -57,6 +63,14 @@ impl TrainingSet {
         Self::read_share(path, arguments, params, RowShare::ALL)
     }
 
+    /// As [`read`](Self::read), with any labels that could mark the anomalies for `one-class` or `density`.
+    pub fn read_judged(path: &Path, arguments: &ArgMatches, params: &Params) -> Result<Self> {
+        let machine = Some(params.machine()).filter(|machine| machine.is_supervised());
+        let mut set = Self::read_for(path, arguments, (params, machine), RowShare::ALL)?;
+        set.labels.take_if(|labels| labels.iter().all(|label| label.is_nan()));
+        Ok(set)
+    }
+
     /// As [`read`](Self::read), and keeps only a `share` of the rows.
     pub fn read_share(
         path: &Path,
@@ -64,11 +78,27 @@ impl TrainingSet {
         params: &Params,
         share: RowShare,
     ) -> Result<Self> {
+        Self::read_for(path, arguments, (params, Some(params.machine())), share)
+    }
+
+    fn read_for(
+        path: &Path,
+        arguments: &ArgMatches,
+        (params, machine): (&Params, Option<Machine>),
+        share: RowShare,
+    ) -> Result<Self> {
+        let imputes = params.settings.get(options::IMPUTE) != Impute::None;
         let is_gram = params.option("kernel").is_some_and(reading::is_gram);
         if is_gram && share != RowShare::ALL {
             return flags::misuse("a precomputed kernel cannot be split among ranks");
         }
-        let mut set = Self::read_with(path, arguments, Some(params.machine()), is_gram, share)?;
+        let mut set = Self::read_with(
+            path,
+            arguments,
+            machine,
+            is_gram,
+            TableOptions { share, imputes, ..Default::default() },
+        )?;
         if let Schema::Table(table) = &set.schema
             && params.settings.is_set(options::UNSCALED)
         {
@@ -106,7 +136,7 @@ impl TrainingSet {
         machine: Option<Machine>,
         is_gram: bool,
     ) -> Result<Self> {
-        Self::read_with(path, arguments, machine, is_gram, RowShare::ALL)
+        Self::read_with(path, arguments, machine, is_gram, TableOptions::default())
     }
 
     fn read_with(
@@ -114,11 +144,15 @@ impl TrainingSet {
         arguments: &ArgMatches,
         machine: Option<Machine>,
         is_gram: bool,
-        share: RowShare,
+        TableOptions { share, imputes, .. }: TableOptions,
     ) -> Result<Self> {
         let input = match DataFile::open(path, arguments)? {
             DataFile::Table(input, options) => {
-                return Self::read_table(input, &TableOptions { share, ..*options }, machine);
+                return Self::read_table(
+                    input,
+                    &TableOptions { share, imputes, ..*options },
+                    machine,
+                );
             }
             DataFile::Sparse(input) => input,
         };
@@ -127,21 +161,32 @@ impl TrainingSet {
         let reader = SparseReader::new(input)
             .with_costs()
             .labels(labels)
+            .label_lists(!is_gram && matches!(machine, Some(Machine::CSvc | Machine::L2Svc)))
             .threads(flags::threads(arguments)?);
+        let mut target_names = None;
         let (data, labels, weights, schema) = if is_gram {
             let file = reader.read_gram()?;
             (file.data, file.labels, file.weights, Schema::Gram { serials: file.serials })
         } else {
-            let file = reader.share(share).read_all(1)?;
+            let mut file = reader.share(share).read_all(1)?;
+            if !file.more_labels.is_empty() {
+                let lists = LabelLists(&file.labels, &file.more_labels);
+                let targets = lists.distinct()?;
+                file.labels = lists.indicators(&targets)?;
+                target_names = Some(Vec::from_iter(targets.into_iter().map(exact_text)));
+            }
             (file.data, file.labels, file.weights, Schema::Sparse { first_index: file.first_index })
         };
-        let rows = labels.len();
+        let rows = labels.len() / target_names.as_ref().map_or(1, Vec::len);
         let labels = Some(labels).filter(|_| is_supervised || machine.is_none());
         Ok(Self {
             data,
             rows,
             labels,
             class_names: None,
+            target_names,
+            kept: Vec::new(),
+            kept_names: Vec::new(),
             weights,
             groups: None,
             schema,
@@ -160,6 +205,8 @@ impl TrainingSet {
             data,
             labels,
             class_names,
+            kept,
+            kept_names,
             weights,
             groups,
             schema,
@@ -172,8 +219,28 @@ impl TrainingSet {
         if skipped > 0 {
             console::say(format!("{path}: skipped {} with a missing value", count(skipped, "row")));
         }
+        let is_several = labels.is_some() && schema.labels.len() > 1;
+        if is_several && machine.is_none() {
+            return flags::misuse(format!(
+                "{path}: --label gives several columns, but here a row has one label"
+            ));
+        }
+        let target_names =
+            is_several.then(|| schema.labels.iter().map(|place| place.title()).collect());
         let schema = Schema::Table(schema);
-        Ok(Self { data, rows, labels, class_names, weights, groups, schema, skipped })
+        Ok(Self {
+            data,
+            rows,
+            labels,
+            class_names,
+            target_names,
+            kept,
+            kept_names,
+            weights,
+            groups,
+            schema,
+            skipped,
+        })
     }
 
     /// Reads a file with a line for each row of the data, skipped or not.
@@ -214,7 +281,12 @@ impl TrainingSet {
             return Ok(());
         }
         let sample = Vec::from_iter((0..self.data.rows()).step_by(1 + self.data.rows() / 10_000));
-        let Statistics { columns, slots, .. } = Statistics::of(&self.data, &sample, None)?;
+        let filled = match self.data.has_missing() {
+            true => Imputation::fit(&params.settings, Examples::unlabelled(&self.data))?
+                .fill(&self.data)?,
+            false => std::borrow::Cow::Borrowed(&self.data),
+        };
+        let Statistics { columns, slots, .. } = Statistics::of(&filled, &sample, None)?;
         let total: f64 = columns.iter().map(|column| column.variance).sum();
         if let Some(slot) = columns.iter().position(|column| column.variance > 0.99 * total) {
             console::warn(format!(
@@ -239,6 +311,6 @@ impl TrainingSet {
         if let Some(groups) = &self.groups {
             examples = examples.groups(groups);
         }
-        Examples { rows: self.rows, ..examples }
+        Examples { rows: self.rows, target_names: self.target_names.as_deref(), ..examples }
     }
 }

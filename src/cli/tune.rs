@@ -4,31 +4,45 @@ use std::ops::ControlFlow;
 use std::time::Instant;
 
 use crate::base::checkpoint::Checkpoint;
-use crate::{Error, Metric, Params, Progress, Result, Search, Trial, Tuning};
-use clap::{Arg, ArgMatches, Command};
+use crate::{Error, Metric, OuterScore, Params, Progress, Result, Search, Trial, Tuning};
+use clap::{Arg, ArgMatches, Command, value_parser};
 use serde_json::{Map, Value, json};
 
 use crate::cli::console::{self, Bar, Interrupt, count};
-use crate::cli::cross_validate::{self, figure};
-use crate::cli::flags::{self, misuse, valued};
+use crate::cli::flags::{self, misuse, switch, valued};
 use crate::cli::output::{self, Destination};
+use crate::cli::scores::{self, figure};
 use crate::cli::training_set::{self, TrainingSet};
-use crate::cli::{grid, job, models, train};
+use crate::cli::{cross_validate, grid, job, models, train};
+use crate::selection::{Task, Truth};
 
 pub fn metric_flag() -> Arg {
     let metrics = Metric::all().map(Metric::name).collect::<Vec<_>>().join(", ");
-    let help = format!("What to score by: {metrics} [default: accuracy, or mse for regression]");
+    let help = format!(
+        "What to score by: {metrics} [default: accuracy, mse for regression, or auc for labelled anomalies]"
+    );
     valued("metric", "NAME", "").help(help)
 }
 
 pub fn command() -> Command {
+    let nesting =
+        "Repeat the whole search without each of these folds, for a score that is not optimistic";
     Command::new("tune")
         .about("Chooses the scaling, C, gamma and epsilon by cross-validation, and fits the best")
         .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
         .arg(flags::out("MODEL", "Where to save the model").required(true))
         .arg(grid::flag())
+        .arg(
+            switch(
+                "search-rest",
+                "At each point of the grid, search the other options automatically",
+            )
+            .requires("grid"),
+        )
+        .arg(switch("search-threshold", "Choose the threshold between two classes too"))
         .arg(metric_flag())
         .args(cross_validate::fold_flags())
+        .arg(valued("outer-folds", "NUMBER", nesting).value_parser(value_parser!(usize)))
         .args(job::checkpoint_flags())
         .arg(flags::json())
         .args(flags::options())
@@ -41,14 +55,18 @@ pub fn command() -> Command {
 pub fn run(arguments: &ArgMatches) -> Result<()> {
     let (search, first) = search(arguments)?;
     let open_output = Destination::reserve(arguments)?;
-    let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &first)?;
+    let set = TrainingSet::read_judged(flags::path(arguments, "DATA"), arguments, &first)?;
     let folds = cross_validate::folds(arguments, &set)?;
     // Unlike a fit, a point that met max-iterations is finished, so that limit is part of the search.
     let texts = ["metric", "max-iterations"].map(|name| flags::text(arguments, name));
     let what = ("tune", grid::axes(arguments)?, texts, format!("{folds:?}"));
+    let what = (what, search.searches_rest, search.searches_threshold, search.outer_folds);
     let checkpoint =
         job::checkpoint(arguments, (set.examples(), crate::files::RowShare::ALL), &first, what)?;
     let (scheduler, checkpoint) = (job::scheduler(), checkpoint.as_deref());
+
+    let said = search.warnings(set.examples())?;
+    said.iter().for_each(console::warn);
 
     let (started, bar, interrupt) = (Instant::now(), Bar::start("tuning"), Interrupt::catch());
     let outcome = search.run_with(
@@ -71,6 +89,8 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     };
     // Said before the last fit, so that an interrupt there does not lose it.
     summarise(&tuning, started.elapsed().as_secs_f64());
+    tuning.warnings.iter().filter(|warning| !said.contains(warning)).for_each(console::warn);
+    let said = &tuning.warnings;
     if !job::is_leader() {
         return Ok(());
     }
@@ -86,30 +106,42 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     drop(bar);
     let [seconds, fit_seconds] =
         [started, refit_started].map(|start| start.elapsed().as_secs_f64());
+    let positive =
+        matches!(tuning.metric, Metric::F1 | Metric::AveragePrecision) || search.searches_threshold;
+    let truth = Truth::new(model.machine(), &best.params.settings, set.examples())?;
+    if positive || truth.task != Task::Classes {
+        scores::say_positive(&truth);
+    }
     let model = model.with_schema(set.schema);
     models::save(&model, open_output()?)?;
 
-    if matches!(tuning.metric, Metric::F1 | Metric::AveragePrecision) {
-        cross_validate::say_positive(&models::class_names(&model));
-    }
     train::summarise(&model, fit_seconds);
+    let unsaid =
+        Vec::from_iter(model.report().warnings.iter().filter(|warning| !said.contains(warning)));
+    unsaid.iter().for_each(console::warn);
     if arguments.get_flag("json") {
-        output::print_json(&json!({
+        let mut report = json!({
             "best": options(best),
             "score": best.score,
             "metric": tuning.metric.name(),
             "note": tuning.note(),
             "complete": tuning.complete,
             "tune_seconds": seconds,
-            "warnings": ([&tuning.warnings[..], &model.report().warnings].concat()),
+            "warnings": Vec::from_iter(said.iter().chain(unsaid)),
             "fit": train::report(&model),
             "trials": tuning.trials.iter().map(trial).collect::<Value>(),
-        }))?;
+        });
+        if let Some(outer) = &tuning.outer {
+            report["outer_score"] = outer.score.into();
+            report["outer_standard_error"] = outer.standard_error.into();
+            report["outer_fold_scores"] = outer.fold_scores.clone().into();
+        }
+        output::print_json(&report)?;
     }
     Ok(())
 }
 
-/// The search that the flags ask for, and its first machine and kernel, which say how to read the data.
+/// The search that the flags ask for, and the options that say how to read the data.
 fn search(arguments: &ArgMatches) -> Result<(Search, Params)> {
     let axes = grid::axes(arguments)?;
     let first = |name: &str| axes.iter().find(|axis| axis.0 == name).map(|axis| &*axis.1[0]);
@@ -119,6 +151,9 @@ fn search(arguments: &ArgMatches) -> Result<(Search, Params)> {
         (None, _) => flags::params(arguments)?,
     };
     let mut search = Search::new(params.clone());
+    search.searches_rest = arguments.get_flag("search-rest");
+    search.searches_threshold = arguments.get_flag("search-threshold");
+    search.outer_folds = arguments.get_one("outer-folds").copied();
     for (name, values) in &axes {
         search = search.grid(name, values)?;
     }
@@ -126,6 +161,10 @@ fn search(arguments: &ArgMatches) -> Result<(Search, Params)> {
         search = search.metric(metric.parse()?);
     }
     first("kernel").map_or(Ok(()), |kernel| params.set("kernel", kernel))?;
+    let mut methods = axes.iter().filter(|axis| axis.0 == "impute").flat_map(|axis| &axis.1);
+    methods
+        .find(|method| *method != "none")
+        .map_or(Ok(()), |method| params.set("impute", method))?;
     Ok((search, params))
 }
 
@@ -140,8 +179,15 @@ fn summarise(tuning: &Tuning, seconds: f64) {
     let options: Vec<String> =
         best.options.iter().map(|(name, value)| format!("{name} {value}")).collect();
     console::say(format!("best: {}; {} {}", options.join(", "), tuning.metric, figure(best.score)));
+    if let Some(OuterScore { score, standard_error, fold_scores }) = &tuning.outer {
+        let (score, error, folds) =
+            (figure(*score), console::figure(*standard_error, 2), fold_scores.len());
+        console::say(format!(
+            "outer score: {} {score}, with a standard error of {error}, on {folds} outer folds",
+            tuning.metric
+        ));
+    }
     console::say(format!("note: {}", tuning.note()));
-    tuning.warnings.iter().for_each(console::warn);
 }
 
 /// The options that the search chose, with numbers as numbers.

@@ -97,7 +97,7 @@ impl Model {
             "only a linear model can do without support vectors, and this one's kernel is `{}`; say how many of its {had} to keep",
             self.kernel()
         );
-        self.check_data(data)?;
+        let data = &*self.conform(data)?;
         ensure!(data.rows() > 0, InvalidData, "there are no rows to compare the scores on");
         let work = (had + 100).saturating_mul(data.entries() + 100 * data.rows());
         Pool::run(threads, work, observer, |pool| {

@@ -41,7 +41,9 @@ impl<'a> ModelScores<'a> {
             Head::Votes { .. } | Head::RankedVotes(_) => vec![Output::Labels, Output::PairScores],
             Head::Argmax | Head::Novelty => vec![Output::Labels, Output::Scores],
             Head::Nearest(_) => vec![Output::Labels, Output::Projections],
-            Head::Identity | Head::Projection | Head::Density { .. } => vec![Output::Scores],
+            Head::Identity | Head::Signs | Head::Projection | Head::Density { .. } => {
+                vec![Output::Scores]
+            }
         };
         let width = outputs.len() - 1 + model.offsets().len();
         let mut order = memory::collect(0..data.rows())?;

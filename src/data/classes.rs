@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::base::error::{bail, ensure, suggest};
 use crate::base::limits::MAX_CLASSES;
+use crate::base::options;
 use crate::base::settings::{Settings, exact_text};
 
 /// Distinct labels, rising. A model that does not classify has none.
@@ -17,10 +18,22 @@ pub struct Classes {
 impl Classes {
     /// The classes of `rows`. With `names`, each label is a position among them.
     pub fn find(all_labels: &[f64], rows: &[usize], names: Option<&[String]>) -> Result<Self> {
+        let classes = Self::of(rows.iter().map(|&row| all_labels[row]), names)?;
+        ensure!(
+            classes.len() >= 2,
+            InvalidData,
+            "every row{} is of class {}, but a classifier needs two classes; to detect novelty, use the machine one-class",
+            if rows.len() < all_labels.len() { " with weight" } else { "" },
+            classes.name(0)
+        );
+        Ok(classes)
+    }
+
+    /// The classes among some labels, however few.
+    pub(crate) fn of(given: impl Iterator<Item = f64>, names: Option<&[String]>) -> Result<Self> {
         let mut labels: Vec<f64> = Vec::new();
-        for &row in rows {
-            // Adding 0 turns −0 into 0.
-            let label = all_labels[row] + 0.0;
+        // Adding 0 turns −0 into 0.
+        for label in given.map(|label| label + 0.0) {
             if let Err(at) = labels.binary_search_by(|known| known.total_cmp(&label)) {
                 ensure!(
                     labels.len() < MAX_CLASSES,
@@ -41,15 +54,7 @@ impl Classes {
         let names = names
             .map(|names| labels.iter().map(|&label| name(names, label)).collect())
             .transpose()?;
-        let classes = Self { labels, names };
-        ensure!(
-            classes.len() >= 2,
-            InvalidData,
-            "every row{} is of class {}, but a classifier needs two classes; to detect novelty, use the machine one-class",
-            if rows.len() < all_labels.len() { " with weight" } else { "" },
-            classes.name(0)
-        );
-        Ok(classes)
+        Ok(Self { labels, names })
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -68,6 +73,61 @@ impl Classes {
             .map_or_else(|| exact_text(self.labels[class]), |names| names[class].clone())
     }
 
+    /// The class that a user calls `text`.
+    pub fn named(&self, text: &str) -> Option<usize> {
+        match &self.names {
+            Some(names) => names.iter().position(|name| name == text),
+            None => text.parse().ok().and_then(|label| self.position(label)),
+        }
+    }
+
+    /// The class that the option `positive-class` names, or else the second of two.
+    pub fn positive(&self, settings: &Settings) -> Result<Option<usize>> {
+        let Some(text) = settings.get(options::POSITIVE_CLASS) else {
+            return Ok((self.len() == 2).then_some(1));
+        };
+        match self.named(&text) {
+            None => bail!(
+                InvalidOption,
+                "positive-class names `{text}`, which is not a class: {}",
+                self.hint(&text)
+            ),
+            class => Ok(class),
+        }
+    }
+
+    /// Completes a message about `text`, which is no class. Quotes and full stops are easily overlooked.
+    fn hint(&self, text: &str) -> String {
+        let names: Vec<String> = (0..self.len().min(50)).map(|class| self.name(class)).collect();
+        let bare = |name: &str| name.trim_matches(['\'', '"', '.', ' ']).to_owned();
+        match names.iter().find(|name| bare(name) == bare(text)) {
+            Some(name) => {
+                format!("did you mean `{name}`? Quotes and full stops are part of a name")
+            }
+            None => suggest(text, names.iter().map(String::as_str)),
+        }
+    }
+
+    /// The warning for so many `rows` whose label, such as this `example`, is no class.
+    pub fn explain_unknown(&self, rows: usize, example: &str) -> String {
+        format!(
+            "the model has no class for the label of {rows} row{}, counted as wrong, such as `{example}`: {}",
+            if rows == 1 { "" } else { "s" },
+            self.hint(example)
+        )
+    }
+
+    /// A warning if these classes of so many `rows` look like a regression's targets.
+    pub fn doubt(&self, rows: usize) -> Option<String> {
+        /// Up to this many labels are taken for classes, whatever they look like.
+        const FEW: usize = 10;
+        let (count, has_fractions) =
+            (self.len(), self.labels.iter().any(|label| label.fract() != 0.0));
+        (count > FEW && (2 * count > rows || has_fractions) && self.names.is_none()).then(|| format!(
+            "the {rows} rows have {count} different labels, each taken as a class; to predict numbers, use the machine epsilon-svr"
+        ))
+    }
+
     /// Each class's weight under `class-weight`, given the `totals` of its rows' own weights.
     /// `is_label` tells a class that only rows of weight 0 have from a mistyped one.
     pub fn weights(
@@ -82,11 +142,7 @@ impl Classes {
             totals.iter().map(|total| if balanced { share / total } else { 1.0 }).collect();
         let mut given = vec![false; self.len()];
         for (label, weight) in settings.class_weights() {
-            let class = match &self.names {
-                Some(names) => names.iter().position(|name| name == label),
-                None => label.parse().ok().and_then(|label| self.position(label)),
-            };
-            match class {
+            match self.named(label) {
                 Some(class) => {
                     ensure!(
                         !given[class],
@@ -98,9 +154,7 @@ impl Classes {
                 }
                 None if is_label(label) => {}
                 None => {
-                    let names: Vec<String> =
-                        (0..self.len().min(50)).map(|class| self.name(class)).collect();
-                    let hint = suggest(label, names.iter().map(String::as_str));
+                    let hint = self.hint(label);
                     bail!(
                         InvalidOption,
                         "class-weight names `{label}`, which is not a class: {hint}"

@@ -3,8 +3,10 @@
 use crate::Result;
 use crate::base::checkpoint::digest;
 use crate::base::error::{bail, ensure};
+use crate::base::limits::MAX_TARGETS;
 use crate::base::memory;
 use crate::data::Data;
+use crate::data::classes::Classes;
 
 /// What a machine learns from: rows, and optionally a label, a weight and a group for each.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +16,7 @@ pub struct Examples<'a> {
     pub(crate) weights: Option<&'a [f64]>,
     pub(crate) groups: Option<&'a [i64]>,
     pub(crate) class_names: Option<&'a [String]>,
+    pub(crate) target_names: Option<&'a [String]>,
     /// How many there are. That is more than `data` has if some of the rows are held elsewhere.
     pub(crate) rows: usize,
 }
@@ -32,6 +35,7 @@ impl<'a> Examples<'a> {
             weights: None,
             groups: None,
             class_names: None,
+            target_names: None,
             rows: data.rows(),
         }
     }
@@ -51,6 +55,42 @@ impl<'a> Examples<'a> {
         Self { class_names: Some(names), ..self }
     }
 
+    /// Gives each row a label for each of these `names`, so that the labels are rows × targets, row after row. A
+    /// regression then predicts several numbers. A classifier's labels must all be of the same two classes,
+    /// such as 0 and 1, and it decides each target on its own.
+    pub fn target_names(self, names: &'a [String]) -> Self {
+        Self { target_names: Some(names), ..self }
+    }
+
+    /// The labels that each row has.
+    pub(crate) fn targets(&self) -> usize {
+        self.target_names.map_or(1, <[_]>::len)
+    }
+
+    /// Every row's label for one `target`.
+    pub(crate) fn labels_of(&self, target: usize) -> Result<Vec<f64>> {
+        memory::collect(
+            self.labels.unwrap_or_default().iter().skip(target).step_by(self.targets()).copied(),
+        )
+    }
+
+    /// The classes of `rows`. Several targets share two.
+    pub(crate) fn classes(&self, rows: &[usize]) -> Result<Classes> {
+        let (labels, targets) = (self.labels.unwrap_or_default(), self.targets());
+        if targets == 1 {
+            return Classes::find(labels, rows, self.class_names);
+        }
+        let all = rows.iter().flat_map(|row| &labels[row * targets..][..targets]);
+        let classes = Classes::of(all.copied(), self.class_names)?;
+        ensure!(
+            classes.len() == 2,
+            InvalidData,
+            "several labels for each row must all be of the same two classes, such as 0 and 1, but they have {}; to predict numbers, use the machine epsilon-svr",
+            classes.len()
+        );
+        Ok(classes)
+    }
+
     pub(crate) fn rows(&self) -> usize {
         self.rows
     }
@@ -65,7 +105,9 @@ impl<'a> Examples<'a> {
             "there are {rows} rows but {} groups",
             self.groups.map_or(0, <[_]>::len)
         );
-        self.labels.map_or(Ok(()), |labels| check_labels(labels, rows))?;
+        let targets = self.targets();
+        check_target_count(targets)?;
+        self.labels.map_or(Ok(()), |labels| check_labels(labels, rows, targets))?;
         self.weights.map_or(Ok(()), |weights| check_weights(weights, rows))
     }
 
@@ -87,14 +129,30 @@ impl<'a> Examples<'a> {
     }
 }
 
-/// Checks that there is one finite label for each of `rows`.
-pub fn check_labels(labels: &[f64], rows: usize) -> Result<()> {
-    ensure!(labels.len() == rows, InvalidData, "there are {rows} rows but {} labels", labels.len());
+pub fn check_target_count(count: usize) -> Result<()> {
+    ensure!(
+        (1..=MAX_TARGETS).contains(&count),
+        Limit,
+        "there are {count} targets, but must be from 1 to {MAX_TARGETS}"
+    );
+    Ok(())
+}
+
+/// Checks that each of `rows` has a finite label for each of so many `targets`.
+fn check_labels(labels: &[f64], rows: usize, targets: usize) -> Result<()> {
+    ensure!(
+        labels.len() == rows.saturating_mul(targets),
+        InvalidData,
+        "there are {rows} rows{} but {} labels",
+        if targets > 1 { format!(" of {targets} targets") } else { String::new() },
+        labels.len()
+    );
     match labels.iter().position(|label| !label.is_finite()) {
-        Some(row) => bail!(
+        Some(at) => bail!(
             InvalidData,
-            "the label of row {row} (counting from 0) is {}, not a finite number",
-            labels[row]
+            "the label of row {} (counting from 0) is {}, not a finite number",
+            at / targets,
+            labels[at]
         ),
         None => Ok(()),
     }

@@ -1,16 +1,21 @@
 //! A data set's rows: dense, sparse, or the numbers of the caller's own objects.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use ndarray::{Array2, ArrayBase, ArrayView2, CowArray, CowRepr, Ix2};
 
 use crate::Result;
-use crate::base::error::ensure;
+use crate::base::error::{bail, ensure};
 use crate::base::limits::{MAX_COLUMNS, MAX_ROWS};
 use crate::base::memory;
 use crate::data::row::{Row, Values};
 use crate::data::sparse::{SparseIndex, SparseRows};
 use crate::data::statistics::Statistics;
+use crate::data::table::Table;
 
-/// Rows of finite numbers, borrowed or owned.
+/// Rows of finite numbers, borrowed or owned. Only [`dense_with_missing`](Self::dense_with_missing) and
+/// [`table`](Self::table) take missing cells.
 ///
 /// For the `precomputed` kernel the rows are kernel values: a row for each example, and a column for
 /// each training row.
@@ -22,7 +27,16 @@ use crate::data::statistics::Statistics;
 /// # Ok::<(), mercer::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Data<'a>(pub(crate) Storage<'a>);
+pub struct Data<'a>(pub(crate) Storage<'a>, pub(crate) Provenance);
+
+/// What is known of some rows, besides their values.
+#[derive(Clone, Debug, Default)]
+pub struct Provenance {
+    /// Whether some value is NaN. No kernel may see such rows before they are filled.
+    has_missing: bool,
+    /// The table that they were made from, which a model may have to encode in its own way.
+    pub table: Option<Arc<Table>>,
+}
 
 /// `CowArray`, with the element spelled out: the alias's default is invariant in `'a`.
 type Dense<'a, T> = ArrayBase<CowRepr<'a, T>, Ix2, T>;
@@ -44,12 +58,18 @@ pub enum Storage<'a> {
 impl<'a> Data<'a> {
     /// A matrix with one example a row, in any memory order.
     pub fn dense(matrix: impl Into<CowArray<'a, f64, Ix2>>) -> Result<Self> {
-        Self(Storage::F64(matrix.into())).checked()
+        Self::of(Storage::F64(matrix.into())).checked()
+    }
+
+    /// As [`dense`](Self::dense), but NaN is a missing cell. A fit to such rows needs the option `impute`, and
+    /// so does a model that is to predict them.
+    pub fn dense_with_missing(matrix: impl Into<CowArray<'a, f64, Ix2>>) -> Result<Self> {
+        Self::with_missing(Storage::F64(matrix.into()))
     }
 
     /// A single-precision matrix with one example a row, in any memory order.
     pub fn dense_f32(matrix: impl Into<CowArray<'a, f32, Ix2>>) -> Result<Self> {
-        Self(Storage::F32(matrix.into())).checked()
+        Self::of(Storage::F32(matrix.into())).checked()
     }
 
     /// Compressed sparse rows: row `i` has the entries `offsets[i]..offsets[i + 1]`, in any order.
@@ -79,7 +99,8 @@ impl<'a> Data<'a> {
         indices: &[I],
         values: &'a [f32],
     ) -> Result<Self> {
-        Self(Storage::SparseF32(SparseRows::from_csr(columns, offsets, indices, values)?)).checked()
+        Self::of(Storage::SparseF32(SparseRows::from_csr(columns, offsets, indices, values)?))
+            .checked()
     }
 
     /// As [`csc`](Self::csc), in single precision.
@@ -89,7 +110,8 @@ impl<'a> Data<'a> {
         indices: &[I],
         values: &[f32],
     ) -> Result<Self> {
-        Self(Storage::SparseF32(SparseRows::from_csc(rows, offsets, indices, values)?)).checked()
+        Self::of(Storage::SparseF32(SparseRows::from_csc(rows, offsets, indices, values)?))
+            .checked()
     }
 
     /// The caller's own objects, by number, for a [`Kernel::over_objects`](crate::Kernel::over_objects).
@@ -103,7 +125,7 @@ impl<'a> Data<'a> {
         check_shape(given.len(), 0)?;
         let mut numbers = memory::with_capacity(given.len())?;
         numbers.extend(given);
-        Ok(Self(Storage::Objects(numbers)))
+        Ok(Self::of(Storage::Objects(numbers)))
     }
 
     /// Sparse rows whose width is only the largest column seen, so that a model of any width takes
@@ -114,7 +136,55 @@ impl<'a> Data<'a> {
     }
 
     pub(crate) fn sparse(rows: SparseRows<'a>, open: bool) -> Result<Self> {
-        Self(Storage::Sparse { rows, open }).checked()
+        Self::of(Storage::Sparse { rows, open }).checked()
+    }
+
+    pub(crate) fn of(storage: Storage<'a>) -> Self {
+        Self(storage, Provenance::default())
+    }
+
+    /// Rows in which NaN is a missing cell.
+    pub(crate) fn with_missing(storage: Storage<'a>) -> Result<Self> {
+        let mut data = Self::of(storage);
+        check_shape(data.rows(), data.columns())?;
+        if let Some((row, column)) = data.first_cell(f64::is_infinite) {
+            bail!(
+                InvalidData,
+                "row {row}, column {column} (counting from 0) is {}, not a finite number",
+                data.row(row).get(column)
+            );
+        }
+        data.1.has_missing = data.first_cell(f64::is_nan).is_some();
+        Ok(data)
+    }
+
+    /// The row and column of the first value that passes a `test`.
+    fn first_cell(&self, test: impl Fn(f64) -> bool) -> Option<(usize, usize)> {
+        (0..self.rows()).find_map(|row| {
+            let mut first = None;
+            self.row(row).for_each(|column, value| first = first.or(test(value).then_some(column)));
+            Some((row, first?))
+        })
+    }
+
+    /// Whether a number is missing.
+    pub(crate) fn has_missing(&self) -> bool {
+        self.1.has_missing
+    }
+
+    pub(crate) fn source_table(&self) -> Option<&Table> {
+        self.1.table.as_deref()
+    }
+
+    /// A column that lacks a number or a word, as a message calls it.
+    pub(crate) fn incomplete_column(&self) -> Option<String> {
+        match self.source_table() {
+            Some(table) => table.incomplete_column().map(|name| format!("column `{name}`")),
+            None if !self.has_missing() => None,
+            None => self
+                .first_cell(f64::is_nan)
+                .map(|(_, column)| format!("column {column} (counting from 0)")),
+        }
     }
 
     fn checked(self) -> Result<Self> {
@@ -218,7 +288,7 @@ impl<'a> Data<'a> {
             }
             Ok(Array2::from_shape_vec(shape, values).expect("each row has every column"))
         }
-        Ok(Data(match &self.0 {
+        let selected = Data::of(match &self.0 {
             Storage::F64(matrix) => Storage::F64(dense(matrix.view(), rows)?.into()),
             Storage::F32(matrix) => Storage::F32(dense(matrix.view(), rows)?.into()),
             Storage::Sparse { rows: all, open } => {
@@ -228,7 +298,56 @@ impl<'a> Data<'a> {
             Storage::Objects(numbers) => {
                 Storage::Objects(memory::collect(rows.iter().map(|&row| numbers[row]))?)
             }
-        }))
+        });
+        if self.has_missing() { Data::with_missing(selected.0) } else { Ok(selected) }
+    }
+
+    /// New rows of the same form and width, for each of which `entries` lists the values by rising column.
+    pub(crate) fn rebuilt(
+        &self,
+        entries: impl Fn(usize, &mut Vec<(u32, f64)>),
+    ) -> Result<Data<'static>> {
+        let (rows, width) = (self.rows(), self.columns());
+        let longest = (0..rows).map(|row| self.row(row).entries()).max().unwrap_or(0);
+        let mut listed = memory::with_capacity(2 * longest)?;
+        if matches!(self.0, Storage::F64(_) | Storage::F32(_)) {
+            let mut dense = memory::zeros(rows, width)?;
+            for (row, mut to) in dense.outer_iter_mut().enumerate() {
+                entries(row, &mut listed);
+                listed.drain(..).for_each(|(column, value)| to[column as usize] = value);
+            }
+            return Data::dense(dense);
+        }
+        let mut sparse = SparseRows::new(width);
+        let mut split = (memory::with_capacity(2 * longest)?, memory::with_capacity(2 * longest)?);
+        for row in 0..rows {
+            entries(row, &mut listed);
+            split.extend(listed.drain(..));
+            sparse.push(&split.0, &split.1)?;
+            split.0.clear();
+            split.1.clear();
+        }
+        Data::sparse(sparse, self.is_open_ended())
+    }
+
+    /// A copy in which each row has the `columns` of the row that is its source.
+    pub(crate) fn with_columns_from(
+        &self,
+        columns: Range<usize>,
+        sources: &[usize],
+    ) -> Result<Data<'static>> {
+        self.rebuilt(|row, entries| {
+            let parts = [
+                (row, 0..columns.start),
+                (sources[row], columns.clone()),
+                (row, columns.end..usize::MAX),
+            ];
+            for (row, span) in parts {
+                self.row(row).for_each(|at, value| {
+                    entries.extend(span.contains(&at).then_some((at as u32, value)))
+                });
+            }
+        })
     }
 
     /// Adds copies of `rows`, which come from data of the same form and width.

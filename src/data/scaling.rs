@@ -52,6 +52,7 @@ impl Scaling {
                 factor: 1.0 / (c.most / 2.0 - c.least / 2.0),
             },
             Scale::Standard => Affine { centre: c.mean, factor: 1.0 / c.variance.sqrt() },
+            Scale::MaxAbs => Affine { centre: 0.0, factor: 1.0 / c.most.max(-c.least) },
             _ if c.least == c.most => Affine::IDENTITY,
             _ => Affine { centre: c.mean, factor: ((1.0 - 1.0 / count) / c.variance).sqrt() },
         };

@@ -1,7 +1,25 @@
 //! How a model's training file was read, so that later files are read alike.
 
+use std::ops::Range;
+
 use crate::base::error::ensure;
 use crate::base::limits::MAX_TABLE_COLUMNS;
+
+/// How R, pandas, databases, Excel and the UCI repository write a missing value.
+const MISSING: [&str; 8] = ["", "NA", "NaN", "<NA>", "NULL", "N/A", "#N/A", "?"];
+
+/// In place of a level's position, this stands for a level that has no column.
+pub const NO_LEVEL: f64 = -1.0;
+
+/// Whether `cell` is one of the usual ways to write a missing value.
+pub fn is_missing_word(cell: &[u8]) -> bool {
+    MISSING.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(cell))
+}
+
+/// The letters and digits of a column's `name`, which is what survives R's `make.names`.
+pub fn letters(name: &str) -> String {
+    name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
 
 /// The meaning of a model's columns.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -32,10 +50,11 @@ impl Schema {
             Self::Gram { serials } => serials.len() == columns && !serials.contains(&0),
             Self::Table(table) => {
                 let mut places =
-                    table.features.iter().map(|feature| &feature.place).chain(&table.label);
+                    table.features.iter().map(|feature| &feature.place).chain(&table.labels);
                 columns > 0
                     && table.features.iter().map(Feature::columns).sum::<usize>() == columns
                     && places.all(|place| place.position < table.width)
+                    && table.features.iter().all(Feature::is_consistent)
                     && table.skipped.is_sorted()
             }
         }
@@ -49,8 +68,8 @@ pub struct TableSchema {
     pub width: usize,
     /// The features, from left to right.
     pub features: Vec<Feature>,
-    /// The column of labels.
-    pub label: Option<Place>,
+    /// The columns of labels.
+    pub labels: Vec<Place>,
     /// The user's own spellings of a missing value.
     pub na_values: Vec<String>,
     /// The table's rows that were skipped, rising and counting from 0.
@@ -71,8 +90,20 @@ pub struct Place {
 pub struct Feature {
     /// Where it was.
     pub place: Place,
-    /// If it is text, its levels in byte order. Each is a column of the model, 1 or 0.
+    /// If it is text, its levels in byte order. Each is a column of the model, 1 or 0. An empty one stands
+    /// for a missing word.
     pub levels: Vec<String>,
+    /// Or the levels are coded in this way, as by R's contrasts.
+    pub coding: Option<Coding>,
+}
+
+/// The columns that a text feature becomes, where those are not one for each level.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Coding {
+    /// Each column's name.
+    pub titles: Vec<String>,
+    /// For each level, its values that are not 0, by rising column among these.
+    pub entries: Vec<Vec<(u32, f64)>>,
 }
 
 impl Place {
@@ -85,19 +116,85 @@ impl Place {
 impl Feature {
     /// The number of the model's columns that it becomes.
     pub fn columns(&self) -> usize {
-        self.levels.len().max(1)
+        self.coding.as_ref().map_or(self.levels.len().max(1), |coding| coding.titles.len())
+    }
+
+    /// The position of the level that stands for a missing word, if there is one.
+    pub fn missing_level(&self) -> Option<usize> {
+        self.levels.first().filter(|level| level.is_empty()).map(|_| 0)
+    }
+
+    /// The model's columns and values for one `cell`, which is a number or the position of a level. The
+    /// feature's columns begin with the `first`.
+    #[inline]
+    pub fn entries(&self, first: usize, cell: f64) -> impl Iterator<Item = (u32, f64)> {
+        let (own, coded) = match &self.coding {
+            _ if self.levels.is_empty() => (Some((0, cell)), &[][..]),
+            _ if cell == NO_LEVEL => (None, &[][..]),
+            None => (Some((cell as u32, 1.0)), &[][..]),
+            Some(coding) => (None, &coding.entries[cell as usize][..]),
+        };
+        own.into_iter()
+            .chain(coded.iter().copied())
+            .map(move |(at, value)| (first as u32 + at, value))
+    }
+
+    /// Each of its columns by its title, or as `title=level`.
+    fn titles(&self) -> Vec<String> {
+        match (&self.coding, self.place.title()) {
+            (Some(coding), _) => coding.titles.clone(),
+            (None, title) if self.levels.is_empty() => vec![title],
+            (None, title) => self.levels.iter().map(|level| format!("{title}={level}")).collect(),
+        }
+    }
+
+    fn is_consistent(&self) -> bool {
+        self.coding.as_ref().is_none_or(|Coding { titles, entries }| {
+            let fits = |row: &Vec<(u32, f64)>| {
+                row.is_sorted_by(|a, b| a.0 < b.0)
+                    && row
+                        .iter()
+                        .all(|&(at, value)| (at as usize) < titles.len() && value.is_finite())
+            };
+            !titles.is_empty()
+                && !entries.is_empty()
+                && entries.len() == self.levels.len()
+                && entries.iter().all(fits)
+        })
     }
 }
 
 impl TableSchema {
     /// Each of the model's columns by its title, or as `title=level`.
     pub fn titles(&self) -> Vec<String> {
-        let mut titles = Vec::new();
-        for Feature { place, levels } in &self.features {
-            titles.extend(levels.iter().map(|level| format!("{}={level}", place.title())));
-            titles.extend(levels.is_empty().then(|| place.title()));
-        }
-        titles
+        self.features.iter().flat_map(Feature::titles).collect()
+    }
+
+    /// Each feature's columns in the model.
+    pub fn spans(&self) -> impl Iterator<Item = Range<usize>> {
+        self.features.iter().scan(0, |end, feature| {
+            *end += feature.columns();
+            Some(*end - feature.columns()..*end)
+        })
+    }
+
+    /// This schema with a feature for each of the model's columns, if a table that `has` certain names lacks a
+    /// text column but has all those.
+    pub fn expanded_if(&self, has: impl Fn(&str) -> bool) -> Option<Self> {
+        self.features
+            .iter()
+            .find(|feature| !feature.levels.is_empty() && !has(&feature.place.name))?;
+        let titles = Some(self.titles()).filter(|titles| titles.iter().all(|title| has(title)))?;
+        let column = |name| Feature { place: Place { name, position: 0 }, ..Feature::default() };
+        let Self { width, features, .. } =
+            Self::of_features(titles.into_iter().map(column).collect());
+        Some(Self { width, features, ..self.clone() })
+    }
+
+    /// A table that has only these `features`, in this order.
+    pub fn of_features(mut features: Vec<Feature>) -> Self {
+        features.iter_mut().enumerate().for_each(|(at, feature)| feature.place.position = at);
+        Self { width: features.len(), features, ..Self::default() }
     }
 
     /// Whether every feature has a name.
@@ -112,8 +209,6 @@ impl TableSchema {
             Unsupported,
             "the model has {width} columns, so it cannot read a table"
         );
-        let place = |position| Place { position, ..Place::default() };
-        let features = (0..width).map(|at| Feature { place: place(at), levels: Vec::new() });
-        Ok(Self { width, features: features.collect(), ..Self::default() })
+        Ok(Self::of_features(vec![Feature::default(); width]))
     }
 }

@@ -60,7 +60,7 @@ impl Kernel {
     /// ```
     pub fn check(&self, data: &Data<'_>) -> Result<MercerCheck> {
         let input = Input::of(self)?;
-        input.check(data.is_objects())?;
+        input.check_data(data)?;
         ensure!(data.rows() > 0, InvalidData, "there are no rows");
         if input == Input::KernelValues {
             check_square(data)?;

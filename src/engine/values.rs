@@ -23,7 +23,7 @@ impl Kernel {
     /// A gamma that was left out takes its default from `right`, as in a fit on those rows.
     pub fn gram(&self, left: &Data<'_>, right: &Data<'_>) -> Result<Array2<f64>> {
         let input = Input::of(self)?;
-        input.check(left.is_objects()).and(input.check(right.is_objects()))?;
+        input.check_data(left).and(input.check_data(right))?;
         let (expected, open) = match input {
             Input::KernelValues => (right.rows(), false),
             _ => (right.columns(), left.is_open_ended() || right.is_open_ended()),

@@ -4,6 +4,7 @@ mod builder;
 mod gram;
 mod gzip;
 mod input;
+mod label_lists;
 mod number;
 mod pairs;
 mod share;
@@ -13,6 +14,7 @@ mod weights;
 
 pub use gram::GramFile;
 pub use input::{TextFile, fault, quoted, text_or_advice};
+pub use label_lists::LabelLists;
 pub use number::finite;
 pub use pairs::Labels;
 pub use share::RowShare;

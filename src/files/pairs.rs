@@ -37,6 +37,10 @@ pub struct ParsedBlock {
     pub values: Vec<f64>,
     /// The rows that have a `cost:`, and its value.
     costs: Vec<(usize, f64)>,
+    /// The labels after the first in rows that have a list, with those rows.
+    pub more_labels: Vec<(usize, f64)>,
+    /// The first row that has no label, and what is wrong with it unless the file has lists.
+    pub unlabelled: Option<(usize, String)>,
 }
 
 impl ParsedBlock {
@@ -52,6 +56,13 @@ impl ParsedBlock {
         self.costs.iter().try_for_each(|&(row, cost)| weights.set(before + row, cost))
     }
 
+    /// Adds the rest of these rows' lists to those of a file in which so many rows come `before` them.
+    pub fn add_lists(&self, lists: &mut Vec<(usize, f64)>, before: usize) -> Result<()> {
+        self.more_labels
+            .iter()
+            .try_for_each(|&(row, label)| memory::push(lists, (before + row, label)))
+    }
+
     /// Replaces these rows with those of `text`: whole lines, the first of which is `first_line`.
     pub fn parse(&mut self, text: &[u8], path: &Path, first_line: u64, of: Syntax) -> Result<()> {
         let [lines, pairs] = [b'\n', b':'].map(|byte| memchr_iter(byte, text).count());
@@ -60,6 +71,11 @@ impl ParsedBlock {
         make_room(&mut self.lines, lines)?;
         make_room(&mut self.ends, lines)?;
         make_room(&mut self.costs, if of.has_costs { lines } else { 0 })?;
+        make_room(
+            &mut self.more_labels,
+            if of.has_lists { memchr_iter(b',', text).count() } else { 0 },
+        )?;
+        self.unlabelled = None;
         // Writing into place is quicker than pushing, which keeps its count in memory.
         make_places(&mut self.indices, pairs)?;
         make_places(&mut self.values, pairs)?;
@@ -67,7 +83,7 @@ impl ParsedBlock {
         for line in first_line..first_line + lines as u64 {
             let start = cursor.at;
             if cursor.finds_row() {
-                let mut read = self.read_labels(&mut cursor, of.labels);
+                let mut read = self.read_labels(&mut cursor, of);
                 read = read.and_then(|()| self.read_pairs(&mut cursor, of));
                 if let Err(cause) = read {
                     let is_first = first_line == 1 && self.ends.is_empty();
@@ -85,7 +101,8 @@ impl ParsedBlock {
         Ok(())
     }
 
-    fn read_labels(&mut self, cursor: &mut Cursor<'_>, labels: Labels) -> Result<(), String> {
+    fn read_labels(&mut self, cursor: &mut Cursor<'_>, syntax: Syntax) -> Result<(), String> {
+        let (labels, row) = (syntax.labels, self.ends.len());
         let count = if let Labels::Coefficients(count) = labels { count } else { 1 };
         for found in 0..count {
             if let Some((label, end)) = number::leading(cursor.text, cursor.at)
@@ -103,11 +120,26 @@ impl ParsedBlock {
                 cursor.skip_blanks();
                 continue;
             }
+            let list = token
+                .split(|&byte| byte == b',')
+                .map(|label| real(label).filter(|y| y.is_finite()));
+            if syntax.has_lists && list.clone().all(|label| label.is_some()) {
+                self.labels.extend(list.clone().flatten().take(1));
+                self.more_labels.extend(list.flatten().skip(1).map(|label| (row, label)));
+                cursor.at += token.len();
+                cursor.skip_blanks();
+                continue;
+            }
             let is_absent = token.is_empty() || is_pair(token);
             match labels {
                 Labels::Optional if is_absent => self.labels.push(f64::NAN),
                 Labels::Required | Labels::Any if is_absent => {
-                    return Err(format!("there is no label before {}", quoted(token)));
+                    let cause = || format!("there is no label before {}", quoted(token));
+                    if !syntax.has_lists {
+                        return Err(cause());
+                    }
+                    self.unlabelled.get_or_insert_with(|| (row, cause()));
+                    self.labels.push(f64::NAN);
                 }
                 Labels::Coefficients(_) if is_absent => {
                     return Err(format!("the row has {found} of its {count} coefficients"));
@@ -172,6 +204,8 @@ pub struct Syntax {
     pub unknown_serial: bool,
     /// Whether a row may have SVMlight's `cost:`, which LIBSVM refuses.
     pub has_costs: bool,
+    /// Whether a row's label may be a list, such as `1,3`.
+    pub has_lists: bool,
 }
 
 const COST: &[u8] = b"cost:";
@@ -334,7 +368,9 @@ fn bad_label(token: &[u8]) -> String {
     let cause = match (text(token), number::whole(token)) {
         (Err(cause), _) => return cause,
         (_, Some(_)) => "is not a finite number",
-        _ if is_list() => "is several labels, or has a decimal comma; a row takes one number",
+        _ if is_list() => {
+            "is several labels, or has a decimal comma; a row takes one number, unless the machine is c-svc or l2-svc"
+        }
         _ => "is not a number",
     };
     format!("the label {} {cause}", quoted(token))

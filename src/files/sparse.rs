@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use super::builder::{DataBuilder, SparseBuilder};
-use super::input::TextFile;
+use super::input::{TextFile, fault};
 use super::pairs::{Labels, ParsedBlock, Syntax, length_of_rows};
 use super::weights::RowWeights;
 use crate::base::error::ensure;
@@ -29,6 +29,8 @@ pub struct SparseFile {
     pub data: Data<'static>,
     /// What stands before each row's pairs; see [`Labels`].
     pub labels: Vec<f64>,
+    /// The rest of any [lists](super::LabelLists) of labels.
+    pub more_labels: Vec<(usize, f64)>,
     /// Each row's `cost:`, or else 1, if any row has one.
     pub weights: Option<Vec<f64>>,
     /// The index that became column 0.
@@ -42,6 +44,8 @@ pub struct SparseBatch {
     pub rows: SparseRows<'static>,
     /// What stands before each row's pairs; see [`Labels`].
     pub labels: Vec<f64>,
+    /// The rest of any [lists](super::LabelLists) of labels.
+    pub more_labels: Vec<(usize, f64)>,
     /// Each row's line in the file.
     pub lines: Vec<u64>,
     /// Whether a row has index 0 although the columns start at index 1.
@@ -88,6 +92,11 @@ impl SparseReader {
         Self { syntax: Syntax { has_costs: true, ..self.syntax }, ..self }
     }
 
+    /// Says whether a row may have a list of labels. Where any row has one, others may have no label.
+    pub fn label_lists(self, has_lists: bool) -> Self {
+        Self { syntax: Syntax { has_lists, ..self.syntax }, ..self }
+    }
+
     /// Caps the threads.
     pub fn threads(self, threads: Option<usize>) -> Self {
         Self { threads, ..self }
@@ -107,14 +116,26 @@ impl SparseReader {
     /// then that is column 0.
     pub fn read_all(mut self, first_index: u32) -> Result<SparseFile> {
         let (mut builder, mut labels) = (DataBuilder::new(first_index, self.share), Vec::new());
-        let mut weights = RowWeights::default();
+        let (mut weights, mut more_labels, mut unlabelled) =
+            (RowWeights::default(), Vec::new(), None);
         self.read_blocks(Amount::All, |block| {
+            block.add_lists(&mut more_labels, labels.len())?;
+            if unlabelled.is_none() {
+                unlabelled = block
+                    .unlabelled
+                    .as_ref()
+                    .map(|(row, cause)| (block.lines[*row], cause.clone()));
+            }
             block.add_costs(&mut weights, labels.len())?;
             append(&mut labels, &block.labels)?;
             builder.push(block)
         })?;
+        if let Some((line, cause)) = unlabelled.filter(|_| more_labels.is_empty()) {
+            return Err(fault(self.input.path(), line, cause));
+        }
         let weights = weights.finish(labels.len())?;
         Ok(SparseFile {
+            more_labels,
             weights,
             first_index: builder.first_index(),
             data: builder.finish()?,
@@ -136,14 +157,16 @@ impl SparseReader {
 
     fn read_amount(&mut self, amount: Amount, first_index: u32) -> Result<SparseBatch> {
         let (mut builder, mut labels, mut lines) = (SparseBuilder::new(), Vec::new(), Vec::new());
+        let mut more_labels = Vec::new();
         self.read_blocks(amount, |block| {
+            block.add_lists(&mut more_labels, labels.len())?;
             append(&mut labels, &block.labels)?;
             append(&mut lines, &block.lines)?;
             builder.push(block)
         })?;
         let rows = builder.finish(first_index);
         let has_index_below_first = first_index == 1 && rows.width() == MAX_COLUMNS;
-        Ok(SparseBatch { rows, labels, lines, has_index_below_first })
+        Ok(SparseBatch { rows, labels, more_labels, lines, has_index_below_first })
     }
 
     /// Gives `take` blocks in the file's order, until it has had a row or the file ends.

@@ -15,7 +15,8 @@ impl Kernel {
     ///
     /// All three matrices are contiguous and row-major, and the rows are scaled. In prediction,
     /// `right` holds support vectors. An error, such as [`Cancelled`](crate::Error::Cancelled),
-    /// ends the call and comes out of it unchanged.
+    /// ends the call and comes out of it unchanged. A search goes on to its other points, unless it is
+    /// cancelled.
     pub fn over_rows(
         threading: Threading,
         fill: impl Fn(ArrayView2<'_, f64>, ArrayView2<'_, f64>, ArrayViewMut2<'_, f64>) -> Result<()>

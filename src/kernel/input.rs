@@ -52,6 +52,17 @@ impl Input {
         Ok(())
     }
 
+    /// As [`check`](Self::check), and that no cell of `data` is missing.
+    pub fn check_data(self, data: &Data<'_>) -> Result<()> {
+        ensure!(
+            !data.has_missing(),
+            InvalidData,
+            "{} has a missing cell, which only a fit with the option impute can fill",
+            data.incomplete_column().unwrap_or_default()
+        );
+        self.check(data.is_objects())
+    }
+
     /// The statistics of rows of this kind. Only features have any columns to sum up.
     pub fn statistics(
         self,

@@ -170,6 +170,15 @@ impl Training<'_> {
             head,
             calibration,
             report,
+            imputation: Default::default(),
+            targets: self
+                .examples
+                .target_names
+                .filter(|names| names.len() > 1)
+                .unwrap_or_default()
+                .to_vec(),
+            residuals: Vec::new(),
+            decision: Default::default(),
         })
     }
 

@@ -2,8 +2,9 @@
 
 use crate::base::error::ensure;
 use crate::base::limits::MAX_DENSITY_COLUMNS;
-use crate::base::options::{self, Estimator, Scale};
+use crate::base::options::{self, Estimator, Impute, Scale};
 use crate::base::settings::Settings;
+use crate::data::classes::Classes;
 use crate::kernel::input::Input;
 use crate::machine::params::Params;
 use crate::{Examples, Kernel, Machine, Result};
@@ -16,7 +17,7 @@ pub fn input(params: &Params, examples: Examples<'_>, kernel: &Kernel) -> Result
         density(settings, examples.data.columns())?;
     }
     let (input, scale) = (Input::of(kernel)?, settings.get(options::SCALE));
-    input.check(examples.data.is_objects())?;
+    input.check_data(examples.data)?;
     ensure!(
         machine.is_svm() || params.checkpoint.is_none(),
         InvalidOption,
@@ -27,6 +28,26 @@ pub fn input(params: &Params, examples: Examples<'_>, kernel: &Kernel) -> Result
         InvalidOption,
         "scale is {scale}, but the kernel `{kernel}` does not see features"
     );
+    ensure!(
+        settings.get(options::IMPUTE) == Impute::None || input == Input::Features,
+        InvalidOption,
+        "impute is set, but the kernel `{kernel}` does not see features"
+    );
+    ensure!(
+        !(settings.is_set(options::INTERVAL) && settings.is_set(options::MAX_SECONDS)),
+        InvalidOption,
+        "max-seconds cannot be kept with interval, whose held-out fits must be as good as the model's own"
+    );
+    if machine.is_classifier()
+        && examples.labels.is_some()
+        && settings.is_set(options::POSITIVE_CLASS)
+    {
+        // A fold may lack the class, so rows of weight 0 count here.
+        let labels = examples.labels.unwrap_or_default().iter().copied();
+        let is_named =
+            |label: &f64| examples.class_names.is_none_or(|names| (*label as usize) < names.len());
+        Classes::of(labels.filter(is_named), examples.class_names)?.positive(settings)?;
+    }
     calibration(
         settings,
         Examples { groups: examples.groups.filter(|_| !params.is_tuned), ..examples },
@@ -38,7 +59,7 @@ pub fn input(params: &Params, examples: Examples<'_>, kernel: &Kernel) -> Result
 fn calibration(settings: &Settings, examples: Examples<'_>) -> Result<()> {
     let machine = settings.machine();
     ensure!(
-        machine.is_classifier() || examples.class_names.is_none(),
+        options::POSITIVE_CLASS.is_for(machine) || examples.class_names.is_none(),
         InvalidData,
         "class names were given, but {machine} has no classes"
     );
@@ -51,7 +72,7 @@ fn calibration(settings: &Settings, examples: Examples<'_>) -> Result<()> {
             );
         }
         ensure!(
-            examples.groups.is_none(),
+            examples.groups.is_none() || settings.holds_rows_out(),
             InvalidOption,
             "groups were given, but only folds use them, and this fit has no calibration"
         );

@@ -34,17 +34,16 @@ type Task = (Solution, Option<HeldOut>);
 pub fn fit(training: &Training<'_>, labels: &[f64], pool: Pool<'_>) -> Result<Fitted> {
     let labelled = &Labelled::new(training, labels)?;
     let count = labelled.classes.len();
-    ensure!(
-        count == 2 || !training.settings.is_set(options::THRESHOLD),
-        InvalidOption,
-        "threshold is for two classes, but there are {count}"
-    );
+    for name in [options::THRESHOLD.name, options::SCORE_THRESHOLD.name] {
+        ensure!(
+            count == 2 || !training.settings.is_set_by_name(name),
+            InvalidOption,
+            "{name} is for two classes, but there are {count}"
+        );
+    }
     let reduction = Reduction::of(training.settings, count)?;
     let is_pairwise = reduction == Some(Reduction::OneVsOne);
-    training
-        .start
-        .iter()
-        .try_for_each(|start| start.check_classes(&labelled.classes, is_pairwise))?;
+    training.start.iter().try_for_each(|start| start.check_reduction(is_pairwise))?;
     let folds = CalibrationFolds::of(training, labelled, is_pairwise)?;
 
     let classifier = Classifier { training, labelled, folds: folds.as_ref() };
@@ -53,10 +52,7 @@ pub fn fit(training: &Training<'_>, labels: &[f64], pool: Pool<'_>) -> Result<Fi
         Machine::Perceptron => classifier.learn(perceptron::fit, pool)?,
         _ => classifier.solve_duals(reduction, pool)?,
     };
-    if count > 10 && 2 * count > training.statistics.rows && labelled.classes.names.is_none() {
-        fitted.report.warnings.push(format!(
-            "the {} rows have {count} different labels, each taken as a class; to predict numbers, use the machine epsilon-svr", training.statistics.rows));
-    }
+    fitted.report.warnings.extend(labelled.classes.doubt(training.statistics.rows));
     if let Some(folds) = folds {
         let (calibrated, warnings) =
             calibrate::fit(training, labelled, is_pairwise, &folds, held_out, pool)?;

@@ -11,6 +11,7 @@ mod classifier;
 mod density;
 mod fit;
 mod held_out;
+mod intervals;
 mod labelled;
 mod lda;
 #[cfg(test)]
@@ -28,6 +29,7 @@ mod stages;
 mod summary;
 mod svc;
 mod svr;
+mod targets;
 mod training;
 mod warm_start;
 

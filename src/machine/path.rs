@@ -126,13 +126,13 @@ impl<'a> Path<'a> {
         self.solutions.iter().all(|path| path[step.min(path.len() - 1)].outcome.stop.is_none())
     }
 
-    /// Each step's `output` for `rows` of the data, as rows × its width.
+    /// Each step's `outputs` for `rows` of the data, each as rows × its width.
     pub fn evaluate(
         &self,
         rows: &[usize],
-        output: Output,
+        outputs: &[Output],
         pool: Pool<'_>,
-    ) -> Result<Vec<Array2<f64>>> {
+    ) -> Result<Vec<Vec<Array2<f64>>>> {
         let (parts, width) = (self.last.parts(), self.solutions[0][0].offsets.len());
         // Every function of every solution has a column. Problem p's begin at `starts[p]`.
         let (mut starts, mut offsets) = (Vec::new(), Vec::<f64>::new());
@@ -141,9 +141,10 @@ impl<'a> Path<'a> {
             offsets.extend(path.iter().flat_map(|solution| &solution.offsets));
         }
         let terms = self.terms(&starts, width)?;
+        let table = |&output: &Output| memory::zeros(rows.len(), parts.width(output)?);
         let mut results = (0..self.steps)
-            .map(|_| memory::zeros(rows.len(), parts.width(output)?))
-            .collect::<Result<Vec<_>>>()?;
+            .map(|_| outputs.iter().map(table).collect())
+            .collect::<Result<Vec<Vec<_>>>>()?;
         let (mut values, mut scratch) = (Vec::new(), HeadScratch::default());
         scratch.fit_to(parts);
 
@@ -165,8 +166,10 @@ impl<'a> Path<'a> {
                 for (row, sums) in (first..).zip(sums.columns()) {
                     values.clear();
                     values.extend(columns.iter().map(|&column| sums[column] + offsets[column]));
-                    let out = result.row_mut(row).into_slice().expect("rows are contiguous");
-                    parts.conclude(&values, output, &mut scratch, out);
+                    for (table, &output) in result.iter_mut().zip(outputs) {
+                        let out = table.row_mut(row).into_slice().expect("rows are contiguous");
+                        parts.conclude(&values, output, &mut scratch, out);
+                    }
                 }
             }
         }

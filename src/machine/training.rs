@@ -198,7 +198,7 @@ impl<'a> Training<'a> {
 }
 
 /// Every row's own weight, or 0 if its class has the weight 0.
-fn row_weights(examples: Examples<'_>, settings: &Settings) -> Result<Vec<f64>> {
+pub fn row_weights(examples: Examples<'_>, settings: &Settings) -> Result<Vec<f64>> {
     let mut weights = examples.all_weights()?;
     for (class, _) in settings.class_weights().filter(|&(_, weight)| weight == 0.0) {
         let label = match examples.class_names {

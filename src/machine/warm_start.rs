@@ -1,24 +1,35 @@
-//! Beginning a fit from an earlier model, whose training rows come first in the data.
+//! Beginning a fit from an earlier model, which has some of the same rows.
 //!
 //! The model's coefficients are only a guess: they are moved into the new problem's bounds, and the
 //! solver takes it from there. So the start decides how long a fit takes, and never where it ends.
 
+use std::collections::HashMap;
+
 use ndarray::Array2;
 
+use crate::base::checkpoint::digest;
 use crate::base::error::{bail, ensure};
 use crate::base::memory;
 use crate::base::options;
 use crate::base::settings::Settings;
 use crate::data::classes::Classes;
+use crate::data::examples::weighted_rows;
 use crate::engine::Backend;
+use crate::kernel::input::Input;
 use crate::machine::params::Params;
-use crate::{Examples, Machine, Model, Result};
+use crate::machine::training::row_weights;
+use crate::{Examples, Machine, Model, Result, Row};
+
+/// Rows are copied in parts of this many, to be compared with the support vectors.
+const ROWS_AT_ONCE: usize = 4096;
 
 /// An earlier model that suits the fit.
 pub struct WarmStart<'a> {
     model: &'a Model,
-    /// By training row of the model: its place among the support vectors.
+    /// By row of the fit: its place among the model's support vectors.
     places: Vec<Option<usize>>,
+    /// By class of the fit: its place among the model's classes.
+    classes: Vec<Option<usize>>,
     /// The fit's C over the model's.
     factor: f64,
 }
@@ -34,10 +45,11 @@ pub enum Part<'a> {
 
 impl Params {
     /// Has fits begin from `model`, or with `None` from nothing. They reach the same optimum, in fewer
-    /// steps if C has changed only moderately or rows were added after those that `model` was fitted to.
+    /// steps if C has changed only moderately or the data has most of the rows that `model` was fitted to.
     ///
-    /// The model must be of the same SVM, and have the same columns and classes. Any option but
-    /// `multiclass` may differ, as may labels and weights. Cross-validation and searches refuse a start.
+    /// The model must be of the same SVM, and have the same columns. Rows and classes may be added, dropped
+    /// or reordered, but a precomputed kernel's old rows must come first. Any option but `multiclass` may
+    /// differ, as may labels and weights. Cross-validation and searches refuse a start.
     ///
     /// ```
     /// use mercer::{Data, Examples, Machine, Params};
@@ -91,70 +103,51 @@ impl Params {
 }
 
 impl<'a> WarmStart<'a> {
-    /// Checks that `examples` begin with the training rows of `model`, as far as that has kept them.
+    /// Finds the support vectors of `model` among the rows of `examples`, and its classes among theirs.
     pub fn new(
         model: &'a Model,
         settings: &Settings,
         examples: Examples<'_>,
         backend: &dyn Backend,
     ) -> Result<Self> {
-        let data = examples.data;
-        let (parts, rows) = (model.parts(), model.training_rows());
+        let (data, parts, input) = (examples.data, model.parts(), Input::of(model.kernel())?);
+        let may_grow = parts.shape.open_ended && model.columns() < data.columns();
         ensure!(
-            rows <= examples.rows(),
+            input != Input::Features
+                || model.columns() == data.columns()
+                || may_grow
+                || data.is_open_ended(),
             InvalidData,
-            "the model to start from was fitted to {rows} rows, which must come first in the data, but that has only {}; to leave a row out, give it the weight 0",
+            "the model to start from has {} columns, but the data has {}",
+            model.columns(),
+            data.columns()
+        );
+        ensure!(
+            input != Input::KernelValues || model.training_rows() <= examples.rows(),
+            InvalidData,
+            "the model to start from was fitted to {} rows, which must come first in a precomputed kernel, but that has only {}; to leave a row out, give it the weight 0",
+            model.training_rows(),
             examples.rows()
         );
-        let (indices, vectors) = (model.support_indices(), model.support_vectors());
-        if !vectors.is_objects() {
-            let may_grow = parts.shape.open_ended && model.columns() < data.columns();
-            ensure!(
-                model.columns() == data.columns() || may_grow || data.is_open_ended(),
-                InvalidData,
-                "the model to start from has {} columns, but the data has {}",
-                model.columns(),
-                data.columns()
-            );
-            let now = backend.select(indices)?;
-            let differs =
-                |&(at, _): &(usize, &usize)| vectors.row(at).non_zero() != now.row(at).non_zero();
-            if let Some(row) = indices.iter().enumerate().filter(differs).map(|(_, row)| row).min()
-            {
-                bail!(
-                    InvalidData,
-                    "row {row} (counting from 0) is not that of the model to start from; its training rows must come first in the data, in the same order"
-                );
-            }
-        }
-        let mut places = memory::filled(None, rows)?;
-        indices.iter().enumerate().for_each(|(at, &row)| places[row] = Some(at));
+        let places = find_support(model, input, examples.rows(), backend)?;
+        ensure!(
+            places.iter().any(Option::is_some) || model.support_indices().is_empty(),
+            InvalidData,
+            "the data has none of the support vectors of the model to start from, so that is of no use"
+        );
+        let classes = match examples.labels.filter(|_| settings.machine().is_classifier()) {
+            Some(_) => examples.classes(&weighted_rows(&row_weights(examples, settings)?)?)?,
+            None => Classes::default(),
+        };
+        let classes =
+            (0..classes.len()).map(|class| parts.classes.named(&classes.name(class))).collect();
         let factor = settings.get(options::C) / parts.settings.get(options::C);
-        Ok(Self { model, places, factor })
+        Ok(Self { model, places, classes, factor })
     }
 
-    /// Checks that the model has the fit's classes, and the same functions for them.
-    pub fn check_classes(&self, new: &Classes, is_pairwise: bool) -> Result<()> {
+    /// Checks that the model combines its classes as the fit does.
+    pub fn check_reduction(&self, is_pairwise: bool) -> Result<()> {
         let parts = self.model.parts();
-        let [earlier, now] = [&parts.classes, new]
-            .map(|classes| Vec::from_iter((0..classes.len()).map(|class| classes.name(class))));
-        if let Some(class) = now.iter().find(|class| !earlier.contains(class)) {
-            bail!(
-                InvalidData,
-                "the data has the class {class}, but the model to start from has not"
-            );
-        }
-        if let Some(class) = earlier.iter().find(|class| !now.contains(class)) {
-            bail!(
-                InvalidData,
-                "the model to start from has the class {class}, but the data has not"
-            );
-        }
-        ensure!(
-            earlier == now,
-            InvalidData,
-            "the model to start from has the data's classes in another order"
-        );
         let was_pairwise = parts.expansion.class_starts.is_some();
         let name = |is_pairwise| if is_pairwise { "one-vs-one" } else { "one-vs-all" };
         ensure!(
@@ -170,18 +163,34 @@ impl<'a> WarmStart<'a> {
     /// The coefficients that `rows` should begin with in one problem, whose dual has `width` outputs.
     pub fn guess(&self, part: Part<'_>, rows: &[usize], width: usize) -> Result<Array2<f64>> {
         let (machine, expansion) = (self.model.machine(), &self.model.parts().expansion);
-        // The problem's number, and its first column of coefficients for each of its two sides.
-        let (problem, columns) = match part {
-            Part::Whole => (0, [0, 0]),
-            Part::Positive(class, _) if expansion.class_starts.is_none() => (class, [class, class]),
+        let mut guess = memory::zeros(rows.len(), width)?;
+        // The model's problem, its columns of coefficients for each of the two sides, and their sign.
+        let earlier = match part {
+            Part::Whole if self.classes.is_empty() => {
+                Some((0, [vec![Some(0)], vec![Some(0)]], 1.0))
+            }
+            Part::Whole => Some((0, [self.classes.clone(), self.classes.clone()], 1.0)),
+            Part::Positive(class, _) if expansion.class_starts.is_none() => self.classes[class]
+                .map(|class| (class, [vec![Some(class)], vec![Some(class)]], 1.0)),
             Part::Positive(second, class_of) => {
-                let first = class_of[rows[0]];
-                (expansion.function(first, second - 1), [second - 1, first])
+                self.classes[class_of[rows[0]]].zip(self.classes[second]).map(|(a, b)| {
+                    // A support vector has no column for its own class.
+                    let column =
+                        |own: usize, other: usize| vec![Some(other - usize::from(other > own))];
+                    (
+                        expansion.function(a.min(b), a.max(b) - 1),
+                        [column(a, b), column(b, a)],
+                        if a < b { 1.0 } else { -1.0 },
+                    )
+                })
             }
         };
+        // A problem that has a new class begins from nothing.
+        let Some((problem, columns, sign)) = earlier else { return Ok(guess) };
         let report = self.model.report().problems.get(problem);
-        let Some(report) = report.filter(|_| columns[0] + width <= expansion.coefficients.ncols())
-        else {
+        let has_columns =
+            columns.iter().flatten().flatten().all(|&at| at < expansion.coefficients.ncols());
+        let Some(report) = report.filter(|_| has_columns) else {
             bail!(InvalidData, "the model to start from lacks some of its machine's functions")
         };
         // While the loss outweighs ½‖w‖², most variables are at their bounds and follow C. After that
@@ -194,14 +203,14 @@ impl<'a> WarmStart<'a> {
             _ if follows_cost => self.factor,
             _ => 1.0,
         };
-        let mut guess = memory::zeros(rows.len(), width)?;
         for (mut guess, &row) in guess.outer_iter_mut().zip(rows) {
             let Some(&Some(place)) = self.places.get(row) else { continue };
             let is_positive =
                 matches!(part, Part::Positive(class, class_of) if class_of[row] == class);
-            let given = expansion.coefficients.row(place);
-            let given = given.iter().skip(columns[usize::from(is_positive)]);
-            guess.iter_mut().zip(given).for_each(|(guess, given)| *guess = given * stretch);
+            for (guess, column) in guess.iter_mut().zip(&columns[usize::from(is_positive)]) {
+                *guess = column
+                    .map_or(0.0, |column| sign * stretch * expansion.coefficients[(place, column)]);
+            }
         }
         if machine == Machine::LeeLinWahba {
             // It is solved in units of its margin.
@@ -211,4 +220,39 @@ impl<'a> WarmStart<'a> {
         guess.mapv_inplace(|value| if value.is_finite() { value } else { 0.0 });
         Ok(guess)
     }
+}
+
+/// For each of so many `rows`, which support vector of `model` it is. Each of those is at most one row.
+fn find_support(
+    model: &Model,
+    input: Input,
+    rows: usize,
+    backend: &dyn Backend,
+) -> Result<Vec<Option<usize>>> {
+    let (indices, vectors) = (model.support_indices(), model.support_vectors());
+    let identity = |row: Row<'_>| {
+        if input == Input::Features { digest(row.non_zero()) } else { row.id as u64 }
+    };
+    let (mut places, mut moved) = (memory::filled(None, rows)?, HashMap::<u64, Vec<usize>>::new());
+    // Most are usually where they were, and that also tells equal rows apart.
+    let former = memory::collect(indices.iter().map(|&row| row.min(rows - 1)))?;
+    let now = (input != Input::KernelValues).then(|| backend.select(&former)).transpose()?;
+    for (place, &row) in indices.iter().enumerate() {
+        let own = identity(vectors.row(place));
+        if row < rows && now.as_ref().is_none_or(|now| identity(now.row(place)) == own) {
+            places[row] = Some(place);
+        } else {
+            memory::reserve_entry(&mut moved)?;
+            memory::push(moved.entry(own).or_default(), place)?;
+        }
+    }
+    let others =
+        memory::collect((0..rows).filter(|&row| !moved.is_empty() && places[row].is_none()))?;
+    for part in others.chunks(ROWS_AT_ONCE) {
+        let data = backend.select(part)?;
+        for (at, &row) in part.iter().enumerate() {
+            places[row] = moved.get_mut(&identity(data.row(at))).and_then(Vec::pop);
+        }
+    }
+    Ok(places)
 }

@@ -55,6 +55,24 @@ impl Parts {
                     .resolve(&Settings::default(), f64::NAN)
                     .is_ok_and(|resolved| resolved.to_string() == self.kernel.to_string()),
             ),
+            ("imputation", self.imputation.is_consistent()),
+            (
+                "targets",
+                self.targets.is_empty()
+                    || self.targets.len() == functions
+                        && matches!(self.head, Head::Identity | Head::Signs),
+            ),
+            (
+                "residuals",
+                self.residuals.is_empty()
+                    || self.head == Head::Identity
+                        && self.residuals.len() == functions
+                        && self
+                            .residuals
+                            .iter()
+                            .flat_map(|of| &of.0)
+                            .all(|(size, _)| (0.0..f64::MAX).contains(size)),
+            ),
             ("scaling", self.scaling.is_consistent()),
             ("tolerance", self.precision.scale.is_none_or(|scale| scale > 0.0 && scale <= 1.0)),
             (
@@ -77,7 +95,11 @@ impl Parts {
                         starts.len() == count + 1 && ranks.len() == count
                     }
                     (Head::Argmax, None) => functions == count,
-                    (Head::Identity | Head::Novelty, None) => functions == 1 && count == 0,
+                    (Head::Signs, None) => {
+                        functions == self.targets.len() && count == 2 && self.calibration.is_none()
+                    }
+                    (Head::Identity, None) => functions == self.targets.len().max(1) && count == 0,
+                    (Head::Novelty, None) => functions == 1 && count == 0,
                     (Head::Projection, None) => count == 0,
                     (Head::Nearest(centroids), None) => centroids.suits(count, functions),
                     (Head::Density { log_factor }, None) => {

@@ -40,7 +40,15 @@ impl Parts {
                     Unsupported,
                     "{machine} predicts no labels; transform the rows, which gives their projections"
                 );
-                Ok(1)
+                Ok(self.targets.len().max(1))
+            }
+            Output::Intervals => {
+                ensure!(
+                    !self.decision.half_widths.is_empty(),
+                    Unsupported,
+                    "the model has no intervals; they need a regression with the option interval, such as 0.9"
+                );
+                Ok(2 * functions)
             }
             Output::Scores => {
                 let is_by_class = votes && functions > 1 || matches!(self.head, Head::Nearest(_));
@@ -97,8 +105,17 @@ impl Parts {
     ) -> bool {
         let is_sure = |(value, bound): (&f64, &f64)| value.abs() > *bound || *bound == 0.0;
         let all_sure = || values.iter().zip(bounds).fold(true, |all, pair| all & is_sure(pair));
+        let boundary = self.decision.boundary();
         match &self.head {
-            Head::Novelty => all_sure(),
+            Head::Novelty | Head::Signs => values
+                .iter()
+                .zip(bounds)
+                .all(|(value, bound)| is_sure((&(value - boundary), bound))),
+            _ if self.decision.score_threshold.is_some()
+                && !matches!(self.head, Head::Nearest(_)) =>
+            {
+                is_sure((&(lead(values) - boundary), &bounds.iter().sum()))
+            }
             Head::Argmax => {
                 let best = first_largest(values.iter());
                 let mut others =
@@ -152,15 +169,30 @@ impl Parts {
             {
                 return out.copy_from_slice(values);
             }
+            Head::Identity if output == Output::Intervals => {
+                let ends = values
+                    .iter()
+                    .zip(&self.decision.half_widths)
+                    .map(|(value, half)| [value - half, value + half]);
+                return out.iter_mut().zip(ends.flatten()).for_each(|(out, end)| *out = end);
+            }
+            Head::Signs if output == Output::Scores => return out.copy_from_slice(values),
+            Head::Signs => {
+                let labels = values.iter().map(|&value| self.classes.labels[self.side(value)]);
+                return out.iter_mut().zip(labels).for_each(|(out, label)| *out = label);
+            }
             Head::Identity | Head::Projection => return out.copy_from_slice(values),
             Head::Nearest(centroids) => centroids.score(values, scores),
-            Head::Novelty => return out.fill(if values[0] > 0.0 { 1.0 } else { -1.0 }),
+            Head::Novelty => return out.fill([-1.0, 1.0][self.side(values[0])]),
             Head::Argmax => scores.copy_from_slice(values),
             Head::Votes { as_libsvm } => vote(values, *as_libsvm, |class| class, votes, scores),
             Head::RankedVotes(ranks) => vote(values, true, |class| ranks[class], votes, scores),
         }
         let class = match (output, &self.calibration) {
             (Output::Scores, _) => return out.copy_from_slice(scores),
+            (Output::Labels, _) if self.decision.score_threshold.is_some() => {
+                self.side(lead(if is_one_score { values } else { scores }))
+            }
             (_, None) => first_largest(scores.iter()),
             (_, Some(Calibrated { calibrator, class_weights, threshold })) => {
                 let given =
@@ -168,7 +200,10 @@ impl Parts {
                 calibrator.apply(given, calibration, probabilities);
                 match (output, threshold) {
                     (Output::Probabilities, _) => return out.copy_from_slice(probabilities),
-                    (_, Some(threshold)) => usize::from(probabilities[1] >= *threshold),
+                    (_, Some(threshold)) => {
+                        let positive = usize::from(!self.decision.is_first_positive);
+                        if probabilities[positive] >= *threshold { positive } else { 1 - positive }
+                    }
                     (_, None) => first_largest(
                         probabilities
                             .iter()
@@ -181,6 +216,20 @@ impl Parts {
         };
         out[0] = self.classes.labels[class];
     }
+
+    /// Which of two classes has this `score`, which is positive for the second.
+    fn side(&self, score: f64) -> usize {
+        usize::from(match self.decision.score_threshold {
+            None => score > 0.0,
+            Some(threshold) if self.decision.is_first_positive => -score < threshold,
+            Some(threshold) => score >= threshold,
+        })
+    }
+}
+
+/// The one score of two classes, or how far the second's is above the first's.
+fn lead(scores: &[f64]) -> f64 {
+    if let [first, second] = scores { second - first } else { scores[0] }
 }
 
 /// Scores each class by its votes, plus a fraction under a half that breaks ties.

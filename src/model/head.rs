@@ -13,6 +13,7 @@ use crate::{Error, Result};
 #[non_exhaustive]
 pub enum Output {
     /// One number: the class's label, the regression's value, the density, or for `one-class` 1 or −1.
+    /// A model of several targets has one for each, and so it has of scores.
     #[default]
     Labels,
     /// A score for each class, the largest being the uncalibrated label's. A machine with one function
@@ -28,9 +29,12 @@ pub enum Output {
     Densities,
     /// Its natural logarithm, which stays finite where the density underflows.
     LogDensities,
+    /// For each target of a regression, the lower and the upper end of its prediction interval. It needs the
+    /// option `interval`.
+    Intervals,
 }
 
-const OUTPUTS: [(Output, &str); 7] = [
+const OUTPUTS: [(Output, &str); 8] = [
     (Output::Labels, "labels"),
     (Output::Scores, "scores"),
     (Output::PairScores, "pair-scores"),
@@ -38,6 +42,7 @@ const OUTPUTS: [(Output, &str); 7] = [
     (Output::Projections, "projections"),
     (Output::Densities, "densities"),
     (Output::LogDensities, "log-densities"),
+    (Output::Intervals, "intervals"),
 ];
 
 impl FromStr for Output {
@@ -72,6 +77,8 @@ pub enum Head {
     },
     /// One function for each class; the largest wins.
     Argmax,
+    /// One function for each target, which has the second of two classes where that is positive.
+    Signs,
     /// The value is the prediction.
     Identity,
     /// 1 where the value is positive, and else −1.
@@ -96,6 +103,21 @@ pub struct Calibrated {
     pub calibrator: Calibrator,
     /// The label maximises weight × probability.
     pub class_weights: Vec<f64>,
-    /// Or, of two classes, is the second from this probability up.
+    /// Or, of two classes, is the positive one from this probability up.
     pub threshold: Option<f64>,
 }
+
+/// The options that shape a model's answers, read once so that no row has to.
+#[derive(Clone, Debug, Default)]
+pub struct Decision {
+    /// Whether thresholds speak of the first of two classes.
+    pub is_first_positive: bool,
+    pub score_threshold: Option<f64>,
+    /// For each target, half the width of its prediction interval.
+    pub half_widths: Vec<f64>,
+}
+
+/// How large a regression's errors were on rows that its fits had not seen: each size, rising, and the
+/// share of new rows that can be expected to err by no more.
+#[derive(Clone, Debug, Default)]
+pub struct Residuals(pub Vec<(f64, f64)>);

@@ -3,11 +3,12 @@
 use crate::Result;
 use crate::base::settings::Settings;
 use crate::data::classes::Classes;
+use crate::data::imputation::Imputation;
 use crate::data::scaling::Scaling;
 use crate::data::schema::Schema;
 use crate::engine::Expansion;
 use crate::kernel::Kernel;
-use crate::model::head::{Calibrated, Head};
+use crate::model::head::{Calibrated, Decision, Head, Residuals};
 use crate::model::report::Report;
 
 /// All that a model is.
@@ -17,6 +18,8 @@ pub struct Parts {
     pub settings: Settings,
     /// With every parameter resolved.
     pub kernel: Kernel,
+    /// What missing cells become, before anything else sees them.
+    pub imputation: Imputation,
     /// Applied to the support vectors and to new rows alike. Weights have it built in.
     pub scaling: Scaling,
     /// How the training file was read.
@@ -25,6 +28,8 @@ pub struct Parts {
     pub shape: Shape,
     /// Empty unless the machine classifies.
     pub classes: Classes,
+    /// A name for each function, if the rows had several labels each. Otherwise it is empty.
+    pub targets: Vec<String>,
     /// The functions.
     pub expansion: Expansion,
     /// What keeps their values' digits.
@@ -33,6 +38,10 @@ pub struct Parts {
     pub head: Head,
     /// From scores to probabilities.
     pub calibration: Option<Calibrated>,
+    /// For each target of a regression that has intervals.
+    pub residuals: Vec<Residuals>,
+    /// What the settings say of thresholds and intervals. A model reads it from them as it is made.
+    pub decision: Decision,
     /// How the fit went.
     pub report: Report,
 }
@@ -79,8 +88,22 @@ impl Parts {
             precision: Precision::default(),
             head: self.head.clone(),
             calibration: self.calibration.clone(),
+            imputation: self.imputation.clone(),
+            targets: self.targets.clone(),
+            residuals: self.residuals.clone(),
+            decision: self.decision.clone(),
             report: Report::default(),
         }
+    }
+
+    /// What the model has that the files of LIBSVM and LIBLINEAR have no place for, if anything.
+    pub(crate) fn addition(&self) -> Option<&'static str> {
+        let additions = [
+            (self.imputation.is_on(), "the values that fill missing cells"),
+            (!self.targets.is_empty(), "several labels for each row"),
+            (self.decision.score_threshold.is_some(), "a threshold"),
+        ];
+        additions.into_iter().find(|addition| addition.0).map(|addition| addition.1)
     }
 
     /// The scaling and the offsets with which the functions are evaluated.

@@ -1,5 +1,7 @@
 //! Prediction, for a batch on several threads or for one row on none.
 
+use std::borrow::Cow;
+
 use ndarray::Array2;
 
 use crate::Result;
@@ -24,7 +26,8 @@ const ROWS_AT_ONCE: usize = 1 << 15;
 /// A task has at most this many functions' values.
 const VALUES_AT_ONCE: usize = 1 << 16;
 
-/// Scores one row at a time, for one thread. With a built-in kernel it takes no lock, starts no thread, and
+/// Scores one row at a time, for one thread. If the model has the option `impute`, NaN is a missing cell.
+/// With a built-in kernel it takes no lock, starts no thread, and
 /// allocates nothing unless a row is too near a tie, or too far out, for `f64`. Its results are those of a batch, bit for bit.
 ///
 /// ```
@@ -41,6 +44,8 @@ pub struct Predictor {
     tolerance: f64,
     scratch: RowScratch,
     sorter: Sorter,
+    /// A row's values, once its missing cells are filled.
+    filled: Vec<f64>,
 }
 
 #[derive(Default)]
@@ -129,6 +134,18 @@ impl Model {
         observer: Option<Observer<'_>>,
         out: &mut [f64],
     ) -> Result<()> {
+        self.evaluate_to(data, [outputs, outputs], threads, observer, out)
+    }
+
+    /// Writes the first list of outputs, with the functions' values only as exact as the second list needs.
+    pub(crate) fn evaluate_to(
+        &self,
+        data: &Data<'_>,
+        [outputs, exact]: [&[Output]; 2],
+        threads: Option<usize>,
+        observer: Option<Observer<'_>>,
+        out: &mut [f64],
+    ) -> Result<()> {
         let (rows, width) = (data.rows(), self.total_width(outputs)?);
         ensure!(
             out.len() == rows * width,
@@ -138,16 +155,16 @@ impl Model {
             rows * width,
             out.len()
         );
-        self.check_data(data)?;
+        let data = &*self.conform(data)?;
         let work = self
             .work_per_row()
             .saturating_mul(rows + if self.scorers().is_built() { 0 } else { 100 });
         Pool::run(threads, work, observer, |pool| {
-            self.evaluate_rows(data, &|row| row, outputs, out, pool)
+            self.climb(data, &|row| row, [outputs, exact], out, pool)
         })
     }
 
-    fn total_width(&self, outputs: &[Output]) -> Result<usize> {
+    pub(crate) fn total_width(&self, outputs: &[Output]) -> Result<usize> {
         outputs.iter().map(|&output| self.width(output)).sum()
     }
 
@@ -160,9 +177,21 @@ impl Model {
         out: &mut [f64],
         pool: Pool<'_>,
     ) -> Result<()> {
+        self.climb(data, row_of, [outputs, outputs], out, pool)
+    }
+
+    /// Takes those rows up the ladder, until each is good enough for the `exact` outputs.
+    fn climb(
+        &self,
+        data: &Data<'_>,
+        row_of: &(dyn Fn(usize) -> usize + Sync),
+        [outputs, exact]: [&[Output]; 2],
+        out: &mut [f64],
+        pool: Pool<'_>,
+    ) -> Result<()> {
         let (width, pool) =
             (self.total_width(outputs)?, pool.parallel_if(self.kernel().is_thread_safe()));
-        let demand = self.scorers().demand(self.parts(), outputs, self.tolerance());
+        let demand = self.scorers().demand(self.parts(), exact, self.tolerance());
         let batch = (VALUES_AT_ONCE / self.offsets().len()).clamp(1, 4 * TILE_ROWS);
         for (first, out) in (0..).step_by(ROWS_AT_ONCE).zip(out.chunks_mut(ROWS_AT_ONCE * width)) {
             let rows = out.chunks_exact_mut(width).enumerate();
@@ -208,14 +237,19 @@ impl Model {
         scratch.estimates.reset(1, self.offsets().len())?;
         scratch.head.fit_to(parts);
         let sorter = Sorter::with_capacity(self.columns().min(1 << 12));
-        Ok(Predictor { model: self.clone(), input, tolerance, scratch, sorter })
+        let filled = Vec::with_capacity(if parts.imputation.is_on() {
+            self.columns().min(1 << 12)
+        } else {
+            0
+        });
+        Ok(Predictor { model: self.clone(), input, tolerance, scratch, sorter, filled })
     }
 
     fn tolerance(&self) -> f64 {
         self.parts().settings.get(options::TOLERANCE)
     }
 
-    fn work_per_row(&self) -> Work {
+    pub(crate) fn work_per_row(&self) -> Work {
         let vectors = &self.parts().expansion.vectors;
         let kernel = match self.kernel().is_linear() {
             true => 20 * self.offsets().len() * vectors.entries() / vectors.rows().max(1),
@@ -289,6 +323,30 @@ impl Model {
         Ok(())
     }
 
+    /// `data` as the model's functions take it: a table by its names and levels, and with missing cells filled.
+    pub(crate) fn conform<'a>(&self, data: &'a Data<'a>) -> Result<Cow<'a, Data<'a>>> {
+        let imputation = &self.parts().imputation;
+        match (data.source_table(), self.named_table()) {
+            (Some(given), Some(known))
+                if given.schema.features != known.features || !known.na_values.is_empty() =>
+            {
+                let encoded = given.encode_for(known, imputation.is_on())?;
+                self.check_data(&encoded)?;
+                let filled =
+                    encoded.has_missing().then(|| imputation.filled(&encoded)).transpose()?;
+                return Ok(Cow::Owned(filled.unwrap_or(encoded)));
+            }
+            (Some(given), None) => ensure!(
+                given.schema.features.iter().all(|feature| feature.levels.is_empty()),
+                InvalidData,
+                "the table has a text column, but the model was trained on numbers that had no names"
+            ),
+            _ => {}
+        }
+        self.check_data(data)?;
+        imputation.fill(data)
+    }
+
     /// Checks `data` against the training data.
     pub(crate) fn check_data(&self, data: &Data<'_>) -> Result<()> {
         let stated = (!data.is_open_ended()).then_some(data.columns());
@@ -338,7 +396,7 @@ impl Predictor {
 
     /// Writes the row's `output` to `out`, which must hold [`Model::width`] numbers.
     pub fn evaluate(&mut self, row: Row<'_>, output: Output, out: &mut [f64]) -> Result<()> {
-        let Self { model, input, tolerance, scratch, sorter } = self;
+        let Self { model, input, tolerance, scratch, sorter, filled } = self;
         let width = model.width(output)?;
         ensure!(
             out.len() == width,
@@ -363,6 +421,7 @@ impl Predictor {
                 shape.columns
             );
         }
+        let row = model.parts().imputation.fill_row(row, filled)?;
         row.check_finite()?;
         let (demand, mut rows) =
             (model.scorers().demand(model.parts(), &[output], *tolerance), [(row, Some(out))]);

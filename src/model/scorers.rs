@@ -74,7 +74,7 @@ impl Scorers {
             Head::Votes { .. } | Head::RankedVotes(_) | Head::Argmax => {
                 (parts.precision.scale.or(Some(1.0)), !is_calibrated, !is_calibrated)
             }
-            Head::Novelty => (parts.precision.scale, true, true),
+            Head::Novelty | Head::Signs => (parts.precision.scale, true, true),
             Head::Identity => (parts.precision.scale, false, true),
             // Their digits matter beyond the fit's tolerance.
             Head::Nearest(_) => (Some(1.0), false, false),

@@ -11,6 +11,7 @@ use crate::data::matrix::Storage;
 use crate::data::schema::{Schema, TableSchema};
 use crate::engine::{Overrides, Rung, Weights};
 use crate::kernel::Kernel;
+use crate::model::head::Decision;
 use crate::model::parts::Parts;
 use crate::model::report::{Report, RowReport};
 use crate::model::scorers::Scorers;
@@ -30,8 +31,9 @@ struct SharedModel {
 impl Model {
     /// A model of these parts, if they are finite and fit together.
     #[doc(hidden)]
-    pub fn from_parts(parts: Parts) -> Result<Self> {
+    pub fn from_parts(mut parts: Parts) -> Result<Self> {
         parts.check()?;
+        parts.decision = Decision::of(&parts)?;
         Ok(Self::trusting(parts))
     }
 
@@ -41,7 +43,7 @@ impl Model {
 
     fn with_scorers(parts: Parts, scorers: Scorers) -> Self {
         let no_vectors =
-            Data(Storage::F64(Array2::zeros((0, parts.expansion.vectors.columns())).into()));
+            Data::of(Storage::F64(Array2::zeros((0, parts.expansion.vectors.columns())).into()));
         Self(Arc::new(SharedModel { parts, scorers, no_vectors }))
     }
 
@@ -99,6 +101,11 @@ impl Model {
     /// The classes' names, if the fit was given any.
     pub fn class_names(&self) -> Option<&[String]> {
         self.parts().classes.names.as_deref()
+    }
+
+    /// The targets' names, if each training row had several labels.
+    pub fn target_names(&self) -> Option<&[String]> {
+        Some(&self.parts().targets[..]).filter(|names| !names.is_empty())
     }
 
     /// The columns of the training data, which new rows must have too.

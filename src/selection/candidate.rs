@@ -3,9 +3,10 @@
 use ndarray::Array2;
 
 use crate::base::memory;
+use crate::selection::criterion::Criterion;
 use crate::selection::grid::Point;
 use crate::selection::split::Split;
-use crate::{Error, Metric, Params, Result};
+use crate::{Error, Params, Result};
 
 /// One point of a search.
 #[derive(Clone, Debug)]
@@ -34,6 +35,12 @@ pub struct Candidate {
     pub point: Point,
     /// The metric over all the folds that are done.
     pub score: f64,
+    /// How good its labels are there, where higher is better.
+    pub label_merit: f64,
+    /// Whether they are all of one class.
+    pub is_constant: bool,
+    /// The threshold that the search chose for it, as an option and its value.
+    threshold: Option<(String, String)>,
     /// By fold, once it is done.
     fold_scores: Vec<Option<f64>>,
     /// By row. It is kept only while a score or a comparison may need it.
@@ -49,6 +56,9 @@ impl Candidate {
         Ok(Self {
             point,
             score: f64::NAN,
+            label_merit: f64::NAN,
+            is_constant: false,
+            threshold: None,
             fold_scores,
             predicted: None,
             converged: true,
@@ -65,7 +75,7 @@ impl Candidate {
     pub fn record(
         &mut self,
         split: &Split<'_>,
-        metric: Metric,
+        criterion: Criterion,
         fold: usize,
         predictions: Result<(Array2<f64>, bool)>,
         keeps_predictions: bool,
@@ -80,32 +90,42 @@ impl Candidate {
         };
         let mut predicted = match self.predicted.take() {
             Some(predicted) => predicted,
-            None => split.table(metric.output(&self.point.params)?)?,
+            None => split.table(&criterion.outputs(&split.truth, &self.point.params.settings)?)?,
         };
         split.place(fold, &predictions, &mut predicted);
         self.converged &= converged;
-        self.fold_scores[fold] =
-            Some(split.truth.score(metric, &split.folds[fold], predicted.view())?);
-        if self.failure.is_none() {
-            let done = split.folds.iter().zip(&self.fold_scores).filter(|done| done.1.is_some());
-            let rows = memory::concat(done.map(|(rows, _)| rows))?;
-            self.score = split.truth.score(metric, &rows, predicted.view())?;
-            self.predicted = (keeps_predictions || rows.len() < split.len()).then_some(predicted);
+        let truth = &split.truth;
+        self.fold_scores[fold] = Some(criterion.score(truth, &split.folds[fold], &predicted)?);
+        if self.failure.is_some() {
+            return Ok(());
         }
+        let done = split.folds.iter().zip(&self.fold_scores).filter(|done| done.1.is_some());
+        let rows = memory::concat(done.map(|(rows, _)| rows))?;
+        if criterion.chooses_threshold {
+            self.threshold = Some(criterion.choose_threshold(truth, &rows, &mut predicted)?);
+            for (rows, score) in split.folds.iter().zip(&mut self.fold_scores) {
+                *score = score.map(|_| criterion.score(truth, rows, &predicted)).transpose()?;
+            }
+        }
+        self.score = criterion.score(truth, &rows, &predicted)?;
+        (self.label_merit, self.is_constant) = criterion.judge_labels(truth, &rows, &predicted)?;
+        self.predicted =
+            (keeps_predictions || self.folds() < split.folds.len()).then_some(predicted);
         Ok(())
     }
 
     /// What became of it, in a search whose data has `all` rows.
-    pub fn trial(&self, split: &Split<'_>, all: usize) -> Trial {
+    pub fn trial(&self, split: &Split<'_>, all: usize) -> Result<Trial> {
         let is_sound = self.failure.is_none();
         let done = split.folds.iter().zip(&self.fold_scores);
         let rows =
             done.filter(|(_, score)| is_sound && score.is_some()).map(|(rows, _)| rows.len());
-        let rows: usize = rows.sum();
+        let rows = rows.sum::<usize>() / split.repeats;
         let mut params = self.point.params.clone();
         params.is_tuned = true;
-        Trial {
-            options: self.point.options.clone(),
+        self.threshold.iter().try_for_each(|(name, value)| params.set(name, value))?;
+        Ok(Trial {
+            options: self.point.options.iter().chain(&self.threshold).cloned().collect(),
             params,
             score: if is_sound { self.score } else { f64::NAN },
             fold_scores: self.fold_scores.iter().map(|score| score.unwrap_or(f64::NAN)).collect(),
@@ -113,6 +133,6 @@ impl Candidate {
             complete: rows == all,
             converged: self.converged,
             error: self.failure.as_ref().map(|(_, error)| error.to_string()),
-        }
+        })
     }
 }

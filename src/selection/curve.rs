@@ -39,9 +39,10 @@ impl LearningCurve {
         metric: Option<Metric>,
         observer: Observer<'_>,
     ) -> Result<Self> {
-        let split = Split::new(params, examples, folds)?;
-        let metric = metric.unwrap_or(Metric::default_for(params.machine()));
-        metric.output(params)?;
+        params.check_no_start()?;
+        let split = Split::new(params.machine(), &params.settings, examples, folds)?;
+        let metric = metric.unwrap_or(split.truth.default_metric());
+        split.truth.output(metric, &params.settings)?;
         let count = split.folds.len();
         let divide = |fold| split.divide(&memory::concat(split.others(fold))?, PARTS);
         let parts = (0..count).map(divide).collect::<Result<Vec<_>>>()?;
@@ -71,15 +72,21 @@ impl LearningCurve {
         samples: impl Iterator<Item = Result<Vec<usize>>>,
         pool: Pool<'_>,
     ) -> Result<()> {
-        let (truth, output) = (&split.truth, self.metric.output(params)?);
+        let (truth, output) = (&split.truth, split.truth.output(self.metric, &params.settings)?);
         let mut point = CurvePoint { rows: 0.0, training: Vec::new(), held_out: Vec::new() };
         for (seen, fold) in samples.zip(&split.folds) {
-            let seen = seen?;
+            let (seen, fold) = (split.data_rows(&seen?)?, &split.data_rows(fold)?);
             let weights = split.weights_of(&seen)?;
             let model = machine::fit(params, split.examples(params, &weights), pool)?;
             let mut predicted = memory::zeros(weights.len(), model.width(output)?)?;
             let out = predicted.as_slice_mut().unwrap_or_default();
-            model.evaluate_rows(split.examples.data, &|row| row, &[output], out, pool)?;
+            model.evaluate_rows(
+                &*model.conform(split.examples.data)?,
+                &|row| row,
+                &[output],
+                out,
+                pool,
+            )?;
             let predicted = truth.align(predicted, output, &model.parts().classes)?;
             point.rows += seen.len() as f64 / split.folds.len() as f64;
             point.training.push(truth.score(self.metric, &seen, predicted.view())?);

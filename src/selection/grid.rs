@@ -8,7 +8,7 @@ use crate::base::options::{self, OptionSpec};
 use crate::{Kernel, Machine, Params, Result};
 
 /// These govern the whole search.
-const NOT_SEARCHABLE: [&str; 2] = ["max-seconds", "threads"];
+const NOT_SEARCHABLE: [&str; 3] = ["max-seconds", "positive-class", "threads"];
 
 /// The options that only some kernels have.
 const KERNEL_PARAMETERS: [&str; 4] = ["gamma", "sigma", "degree", "coef0"];
@@ -41,6 +41,17 @@ impl Point {
     /// C, or its default if the machine has none.
     pub fn cost(&self) -> f64 {
         self.params.settings.get(options::C)
+    }
+
+    /// Whether the search has chosen the same for both.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (&self.options, self.kernel) == (&other.options, other.kernel)
+    }
+
+    /// Chooses one more option.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        self.options.push((name.to_owned(), value.to_owned()));
+        self.params.set(name, value)
     }
 }
 

@@ -13,14 +13,15 @@ use crate::base::checkpoint::{Checkpoint, digest};
 use crate::base::memory;
 use crate::base::threads::{Pool, Work, lock};
 use crate::selection::candidate::Candidate;
+use crate::selection::criterion::Criterion;
 use crate::selection::grid::Point;
 use crate::selection::split::{FoldPredictions, Split};
-use crate::{Error, Metric, Result};
+use crate::{Error, Result};
 
 /// Some of a race's points, on some of its folds.
 pub struct FoldJobs<'a> {
     pub split: &'a Split<'a>,
-    pub metric: Metric,
+    pub criterion: Criterion,
     /// By candidate.
     pub points: Vec<Point>,
     pub candidates: Mutex<&'a mut [Candidate]>,
@@ -41,6 +42,10 @@ pub enum FoldOutcome {
     },
     InvalidOption(String),
     Numerical(String),
+    InvalidData(String),
+    Limit(String),
+    /// A callback's value was not finite.
+    Callback(String),
 }
 
 impl FoldOutcome {
@@ -48,11 +53,17 @@ impl FoldOutcome {
     fn of(predictions: Result<FoldPredictions>) -> Result<Self> {
         match predictions {
             Ok(FoldPredictions { outputs, converged, .. }) => {
-                let values = outputs[0].iter().map(|value| value.to_bits().reverse_bits());
+                let rows = 0..outputs[0].nrows();
+                let values =
+                    rows.flat_map(|row| outputs.iter().flat_map(move |table| table.row(row)));
+                let values = values.map(|value| value.to_bits().reverse_bits());
                 Ok(Self::Predicted { values: memory::collect(values)?, converged })
             }
             Err(Error::InvalidOption(cause)) => Ok(Self::InvalidOption(cause)),
             Err(Error::Numerical(cause)) => Ok(Self::Numerical(cause)),
+            Err(Error::InvalidData(cause)) => Ok(Self::InvalidData(cause)),
+            Err(Error::Limit(cause)) => Ok(Self::Limit(cause)),
+            Err(Error::Callback(cause)) => Ok(Self::Callback(cause)),
             Err(error) => Err(error),
         }
     }
@@ -67,6 +78,9 @@ impl FoldOutcome {
             }
             Self::InvalidOption(cause) => Err(Error::InvalidOption(cause)),
             Self::Numerical(cause) => Err(Error::Numerical(cause)),
+            Self::InvalidData(cause) => Err(Error::InvalidData(cause)),
+            Self::Limit(cause) => Err(Error::Limit(cause)),
+            Self::Callback(cause) => Err(Error::Callback(cause)),
         }
     }
 }
@@ -104,30 +118,30 @@ impl FoldJobs<'_> {
         let (path, fold) = self.path_and_fold(job);
         let points = path.iter().map(|&index| &self.points[index]);
         let names = Vec::from_iter(points.map(|point| (&point.options, point.kernel)));
-        // The rows tell a race on a sample from that on all.
-        digest(("search", self.split.len(), fold, names))
+        // The rows tell a race on a sample, or inside an outer fold, from the others.
+        digest(("search", self.split.len(), &self.split.folds[fold], fold, names))
     }
 
     /// What each of the job's points gives on its fold.
     pub fn run(&self, job: usize, pool: Pool<'_>) -> Result<Vec<FoldOutcome>> {
         let (Self { split, points, .. }, (path, fold)) = (self, self.path_and_fold(job));
         let (first, concurrent) = (&points[path[0]].params, self.count());
-        let output = self.metric.output(first)?;
+        let outputs = &self.criterion.outputs(&split.truth, &first.settings)?;
         if path.len() > 1 {
             let costs: Vec<f64> = path.iter().map(|&index| points[index].cost()).collect();
-            match split.predict_path((first, &costs), fold, output, concurrent, pool) {
+            match split.predict_path((first, &costs), fold, outputs, concurrent, pool) {
                 Ok(by_cost) => return by_cost.into_iter().map(Ok).map(FoldOutcome::of).collect(),
                 // One value of C that fails must not take the others with it.
                 Err(error) => drop(FoldOutcome::of(Err(error))?),
             }
         }
         let alone = |&index: &usize| {
-            FoldOutcome::of(split.predict(&points[index].params, fold, &[output], concurrent, pool))
+            FoldOutcome::of(split.predict(&points[index].params, fold, outputs, concurrent, pool))
         };
         path.iter().map(alone).collect()
     }
 
-    /// ClassWeights a job that was run elsewhere towards the progress.
+    /// Counts a job that was run elsewhere towards the progress.
     pub fn count_as_done(&self, pool: Pool<'_>) {
         pool.monitor().advance(self.split.fit_and_prediction());
     }
@@ -135,12 +149,13 @@ impl FoldJobs<'_> {
     /// Takes in what a job gave.
     pub fn record(&self, job: usize, outcomes: Vec<FoldOutcome>) -> Result<()> {
         self.checkpoint.iter().for_each(|file| file.put(self.key(job), &outcomes));
-        let (Self { split, metric, .. }, (path, fold)) = (self, self.path_and_fold(job));
-        let width = split.truth.width(metric.output(&self.points[path[0]].params)?);
+        let (Self { split, criterion, .. }, (path, fold)) = (self, self.path_and_fold(job));
+        let width =
+            split.width(&criterion.outputs(&split.truth, &self.points[path[0]].params.settings)?);
         let mut candidates = lock(&self.candidates);
         path.iter().zip(outcomes).try_for_each(|(&index, outcome)| {
             let predictions = outcome.into_predictions((split.folds[fold].len(), width));
-            candidates[index].record(split, *metric, fold, predictions, self.keeps_predictions)
+            candidates[index].record(split, *criterion, fold, predictions, self.keeps_predictions)
         })
     }
 }

@@ -4,16 +4,18 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Mutex;
 
+use crate::Result;
 use crate::base::checkpoint::Checkpoint;
 use crate::base::memory;
 use crate::base::threads::Pool;
 use crate::machine::path;
 use crate::selection::candidate::Candidate;
+use crate::selection::criterion::Criterion;
 use crate::selection::grid::Point;
 use crate::selection::jobs::FoldJobs;
+use crate::selection::plateau;
 use crate::selection::scheduler::Scheduler;
 use crate::selection::split::Split;
-use crate::{Metric, Result};
 
 /// Two points are compared on this many parts of the rows that both have predicted.
 const BLOCKS: usize = 10;
@@ -21,33 +23,50 @@ const BLOCKS: usize = 10;
 /// A point is hopeless once it trails the leader by this many standard errors.
 const ELIMINATION_ERRORS: f64 = 2.5;
 
+/// Scores that differ by less than this share of their size differ only in how they were summed.
+const ROUNDING: f64 = 1e-12;
+
 /// The points of a search, and what is known of each.
 pub struct Race<'a> {
     pub split: &'a Split<'a>,
     pub scheduler: &'a dyn Scheduler,
     checkpoint: Option<&'a Checkpoint>,
     pub candidates: Vec<Candidate>,
-    metric: Metric,
+    pub criterion: Criterion,
+    /// The candidates from this one on are in the current heat, and are measured only against each other.
+    heat: usize,
+    /// The winner, if it was chosen by something other than its score.
+    pub chosen: Option<usize>,
 }
 
 impl<'a> Race<'a> {
     pub fn new(
         split: &'a Split<'a>,
-        metric: Metric,
+        criterion: Criterion,
         scheduler: &'a dyn Scheduler,
         checkpoint: Option<&'a Checkpoint>,
     ) -> Self {
-        Self { split, scheduler, checkpoint, candidates: Vec::new(), metric }
+        Self {
+            split,
+            scheduler,
+            checkpoint,
+            candidates: Vec::new(),
+            criterion,
+            heat: 0,
+            chosen: None,
+        }
+    }
+
+    /// Has later points compete only among themselves, until the [winner](Self::winner) is asked for.
+    pub fn begin_heat(&mut self) {
+        self.heat = self.candidates.len();
     }
 
     /// Adds those of `points` that are new, and returns their numbers.
     fn enter(&mut self, points: Vec<Point>) -> Result<Vec<usize>> {
         let known = self.candidates.len();
         for point in points {
-            if !self.candidates[..known]
-                .iter()
-                .any(|candidate| candidate.point.options == point.options)
-            {
+            if !self.candidates[..known].iter().any(|candidate| candidate.point.is_same(&point)) {
                 memory::push(&mut self.candidates, Candidate::new(point, self.split.folds.len())?)?;
             }
         }
@@ -55,9 +74,9 @@ impl<'a> Race<'a> {
     }
 
     /// Scores all of `points` on every fold.
-    pub fn score_all(&mut self, points: Vec<Point>, pool: Pool<'_>) -> Result<()> {
+    pub fn score_all(&mut self, points: Vec<Point>, share: f64, pool: Pool<'_>) -> Result<()> {
         let indices = self.enter(points)?;
-        self.run(&indices, 0..self.split.folds.len(), false, 1.0, pool)
+        self.run(&indices, 0..self.split.folds.len(), false, share, pool)
     }
 
     /// Scores those of `points` that are new, which is this `share` of the call. After each of the
@@ -75,6 +94,8 @@ impl<'a> Race<'a> {
             }
         }
         let best = self.best();
+        // A later point can move the middle of a plateau to one that has no predictions left. That only
+        // spares the next points an early comparison.
         for (_, candidate) in
             self.candidates.iter_mut().enumerate().filter(|&(at, _)| Some(at) != best)
         {
@@ -93,8 +114,8 @@ impl<'a> Race<'a> {
         let rows = memory::concat(&self.split.folds[..folds])?;
         let merit = |index: usize, rows: &[usize]| match &self.candidates[index].predicted {
             Some(predicted) => {
-                let score = self.split.truth.score(self.metric, rows, predicted.view());
-                score.map(|score| self.metric.merit(score))
+                let score = self.criterion.score(&self.split.truth, rows, predicted);
+                score.map(|score| self.criterion.metric.merit(score))
             }
             None => Ok(f64::NAN),
         };
@@ -129,7 +150,7 @@ impl<'a> Race<'a> {
     ) -> Result<()> {
         let jobs = FoldJobs {
             split: self.split,
-            metric: self.metric,
+            criterion: self.criterion,
             points: self.candidates.iter().map(|candidate| candidate.point.clone()).collect(),
             paths: self.paths(indices),
             candidates: Mutex::new(&mut self.candidates),
@@ -147,7 +168,7 @@ impl<'a> Race<'a> {
         for &index in indices {
             let Point { params, options, kernel } = &self.candidates[index].point;
             let others: Vec<_> = options.iter().filter(|option| option.0 != "C").collect();
-            let at = match path::suits(params) {
+            let at = match path::suits(params) && self.split.truth.targets.len() == 1 {
                 true => *known.entry((others, kernel)).or_insert(paths.len()),
                 false => paths.len(),
             };
@@ -159,22 +180,37 @@ impl<'a> Race<'a> {
         paths
     }
 
-    /// The best of the points that have done the most folds.
+    /// The best of all the points.
+    pub fn winner(&self) -> Option<usize> {
+        self.chosen.or_else(|| self.best_of(0..self.candidates.len()))
+    }
+
+    /// The best point of this heat.
     pub fn best(&self) -> Option<usize> {
         self.best_where(|_| true)
     }
 
-    /// As [`best`](Self::best), among some points. A tie goes to the lower C, then to the earlier.
+    /// The best of some points of this heat.
     pub fn best_where(&self, wanted: impl Fn(&Candidate) -> bool) -> Option<usize> {
-        let rank = |candidate: &Candidate| {
-            (candidate.folds(), self.metric.merit(candidate.score), -candidate.point.cost())
-        };
-        let scored =
+        self.best_of((self.heat..self.candidates.len()).filter(|&at| wanted(&self.candidates[at])))
+    }
+
+    /// Of those that have done the most folds, the one with the best score. A tie goes to the better labels,
+    /// and then to the middle of the plateau.
+    fn best_of(&self, indices: impl Iterator<Item = usize>) -> Option<usize> {
+        let is_scored =
             |candidate: &Candidate| candidate.failure.is_none() && !candidate.score.is_nan();
-        let field = self.candidates.iter().enumerate().filter(|(_, e)| scored(e) && wanted(e));
-        field
-            .reduce(|best, next| if rank(next.1) > rank(best.1) { next } else { best })
-            .map(|best| best.0)
+        let mut field = Vec::from_iter(indices.filter(|&at| is_scored(&self.candidates[at])));
+        let mut keep_highest = |merit: &dyn Fn(&Candidate) -> f64| {
+            let merit = |&at: &usize| merit(&self.candidates[at]).max(f64::MIN);
+            let best = field.iter().map(merit).fold(f64::MIN, f64::max);
+            field.retain(|at| merit(at) >= best - ROUNDING * best.abs());
+        };
+        keep_highest(&|candidate| candidate.folds() as f64);
+        keep_highest(&|candidate| self.criterion.metric.merit(candidate.score));
+        keep_highest(&|candidate| candidate.label_merit);
+        let points = Vec::from_iter(field.iter().map(|&at| &self.candidates[at].point));
+        plateau::middle(&points).map(|place| field[place])
     }
 }
 

@@ -1,23 +1,28 @@
 //! The search for the options that cross-validate best.
 
 use std::ops::ControlFlow;
+use std::time::Instant;
 
 use crate::base::checkpoint::Checkpoint;
-use crate::base::error::{bail, ensure};
+use crate::base::error::ensure;
 use crate::base::options;
 use crate::base::threads::Pool;
+use crate::data::examples::weighted_rows;
 use crate::selection::automatic::{self, SAMPLE};
-use crate::selection::candidate::Trial;
-use crate::selection::grid::{self, GridAxis, GridValue};
+use crate::selection::criterion::Criterion;
+use crate::selection::grid::{self, GridAxis, GridValue, Point};
+use crate::selection::nested::{self, OuterScore};
 use crate::selection::race::Race;
 use crate::selection::scheduler::{OneProcess, Scheduler};
 use crate::selection::split::Split;
+use crate::selection::truth::{Task, Truth};
+use crate::selection::tuning::{Ending, Tuning};
 use crate::{Error, Examples, Folds, Kernel, Metric, Observer, Params, Progress, Result};
 
 /// What to tune, and by which metric.
 ///
-/// Without a grid, the search chooses those of `scale`, `gamma`, `C`, `nu`, `epsilon` and
-/// `regularization` that the machine and kernel have and the options leave unset. With one, it scores
+/// Without a grid, the search chooses those of `scale`, `gamma`, `C`, `nu`, `epsilon`,
+/// `regularization` and `bandwidth` that the machine and kernel have and the options leave unset. With one, it scores
 /// every point on every fold. The option `max-seconds` is the budget of the whole search.
 ///
 /// ```
@@ -37,31 +42,35 @@ pub struct Search {
     params: Params,
     pub(crate) metric: Option<Metric>,
     axes: Vec<GridAxis>,
+    pub(crate) searches_rest: bool,
+    pub(crate) searches_threshold: bool,
+    pub(crate) outer_folds: Option<usize>,
 }
 
-/// What a search found.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Tuning {
-    /// What the scores measure.
-    pub metric: Metric,
-    /// Every point, in the grid's order or else in the order of trying.
-    pub trials: Vec<Trial>,
-    /// The winner's place among the trials.
-    pub best_index: usize,
-    /// False if the budget or the observer ended the search early.
-    pub complete: bool,
-    /// What the user should know of the search.
-    pub warnings: Vec<String>,
+/// What a search has settled before it fits anything.
+struct Plan {
+    /// What all points share, but for `max-seconds`.
+    base: Params,
+    points: Vec<Point>,
+    /// The seconds that each of the searches may take.
+    budget: Option<f64>,
 }
 
 impl Search {
     /// A search in which every point has the machine and the options of `params`.
     pub fn new(params: Params) -> Self {
-        Self { params, metric: None, axes: Vec::new() }
+        Self {
+            params,
+            metric: None,
+            axes: Vec::new(),
+            searches_rest: false,
+            searches_threshold: false,
+            outer_folds: None,
+        }
     }
 
-    /// With what to optimise, in place of accuracy or, for regression, the mean squared error.
+    /// With what to optimise, in place of accuracy or, for regression, the mean squared error. For
+    /// anomalies it is in place of the AUC or, for a density without labels, the log density.
     pub fn metric(self, metric: Metric) -> Self {
         Self { metric: Some(metric), ..self }
     }
@@ -84,6 +93,23 @@ impl Search {
         self
     }
 
+    /// With the automatic search at each point of the grid, for the options that the grid leaves open.
+    pub fn search_rest(self) -> Self {
+        Self { searches_rest: true, ..self }
+    }
+
+    /// With each point given the `threshold`, or if it is not calibrated the `score-threshold`, that suits its
+    /// held-out rows best. A metric that does not look at labels leaves that to the cost if there are class
+    /// weights, and else to the balanced accuracy.
+    pub fn search_threshold(self) -> Self {
+        Self { searches_threshold: true, ..self }
+    }
+
+    /// With the whole search repeated without each of so many folds, to give an [`OuterScore`].
+    pub fn outer_folds(self, count: usize) -> Self {
+        Self { outer_folds: Some(count), ..self }
+    }
+
     pub(crate) fn add(&mut self, name: &str, value: &str) -> Result<()> {
         GridValue::parse(name, value).map(|value| grid::extend(&mut self.axes, name, value))
     }
@@ -91,6 +117,44 @@ impl Search {
     pub(crate) fn add_kernel(&mut self, kernel: Kernel) {
         let text = kernel.to_string();
         grid::extend(&mut self.axes, "kernel", GridValue::Kernel(kernel, text));
+    }
+
+    /// What suggests that a search of `examples` will not do what was meant. Show it before the search, which
+    /// may be long. The [`Tuning`] has these warnings too.
+    pub fn warnings(&self, examples: Examples<'_>) -> Result<Vec<String>> {
+        let Plan { base, points, .. } = self.plan()?;
+        let (settings, mut warnings) = (&base.settings, Vec::new());
+        let truth = Truth::new(points[0].params.machine(), settings, examples)?;
+        if truth.task == Task::Classes {
+            warnings.extend(truth.classes.doubt(weighted_rows(&truth.weights)?.len()));
+        }
+        match (self.metric, settings.is_set(options::CLASS_WEIGHT)) {
+            (None, true) => warnings.push("class-weight is set, but the search goes by plain accuracy, and may tune the weights away; to count them, use the metric cost".to_owned()),
+            (Some(Metric::Cost), false) => warnings.push("no class-weight is set for all points, so the metric cost is the share of wrong labels".to_owned()),
+            _ => {}
+        }
+        if truth.task == Task::Novelty && !truth.is_labelled && !self.is_automatic() {
+            warnings.push("with no labels the score is the share of rows that are accepted, which favours a model that accepts every row; give labels, or leave out the grid".to_owned());
+        }
+        Ok(warnings)
+    }
+
+    fn is_automatic(&self) -> bool {
+        self.axes.is_empty() || self.searches_rest
+    }
+
+    fn plan(&self) -> Result<Plan> {
+        self.params.check_no_start()?;
+        ensure!(
+            !(self.searches_rest && self.axes.is_empty()),
+            InvalidOption,
+            "search-rest is for a grid; without one, all the options are searched anyway"
+        );
+        let mut base = self.params.clone();
+        let searches = 1.0 + self.outer_folds.unwrap_or(0) as f64;
+        let budget = base.settings.get(options::MAX_SECONDS).map(|seconds| seconds / searches);
+        base.settings.unset(options::MAX_SECONDS);
+        Ok(Plan { points: grid::points(&base, &self.axes)?, base, budget })
     }
 
     /// Searches. To get a model, fit the [best](Tuning::best) trial's `params`.
@@ -120,30 +184,91 @@ impl Search {
         folds: &Folds,
         observer: Observer<'_>,
     ) -> Result<Tuning> {
-        self.params.check_no_start()?;
-        let mut base = self.params.clone();
-        let budget = base.settings.get(options::MAX_SECONDS);
-        base.settings.unset(options::MAX_SECONDS);
-        let points = grid::points(&base, &self.axes)?;
-        let metric = self.metric.unwrap_or(Metric::default_for(points[0].params.machine()));
-        let mut seeded = Params::new(points[0].params.machine());
-        seeded.set(options::SEED.name, &base.settings.get(options::SEED).to_string())?;
-        let split = Split::new(&seeded, examples, folds)?;
+        let plan = self.plan()?;
+        let shared = (plan.points[0].params.machine(), &plan.base.settings);
+        let outer =
+            self.outer_folds.map(|count| nested::outer_split(shared, examples, folds, count));
+        let (outer, started) = (outer.transpose()?, Instant::now());
+        // The caller sees one call, of which each search is an equal share.
+        let searches = 1.0 + self.outer_folds.unwrap_or(0) as f64;
+        let mut is_interrupted = false;
+        let mut report = |done: f64, progress: &Progress| {
+            let (fraction, seconds) = (done / searches, started.elapsed().as_secs_f64());
+            is_interrupted =
+                is_interrupted || observer(&Progress { fraction, seconds, ..*progress }).is_break();
+            if is_interrupted { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let runner = (scheduler, checkpoint);
+        let mut tuning =
+            self.search(&plan, runner, examples, folds, &mut |now| report(now.fraction, now))?;
+        tuning.warnings.splice(0..0, self.warnings(examples)?);
+        let Some(outer) = outer else { return Ok(tuning) };
+
+        let (mut scores, mut is_complete) = (Vec::new(), true);
+        let mut score_fold = |fold: usize| {
+            let (weights, done) =
+                (outer.weights_of(outer.others(fold).flatten())?, 1.0 + fold as f64);
+            let seen = examples.weights(&weights);
+            let inner = self
+                .search(&plan, runner, seen, folds, &mut |now| report(done + now.fraction, now))?;
+            is_complete &= inner.complete;
+            let params = &inner.best().params;
+            let score = nested::score_fold(&outer, fold, params, inner.metric, &mut |now| {
+                report(done + 1.0, now)
+            });
+            let is_cancelled =
+                scheduler.any(inner.is_interrupted || matches!(score, Err(Error::Cancelled)))?;
+            if is_cancelled { Err(Error::Cancelled) } else { score }
+        };
+        let outcome = match tuning.is_interrupted {
+            true => Err(Error::Cancelled),
+            false => (0..outer.folds.len())
+                .try_for_each(|fold| score_fold(fold).map(|score| scores.push(score))),
+        };
+        match outcome {
+            Ok(()) => tuning.outer = Some(OuterScore::of(scores)),
+            Err(Error::Cancelled)
+                if scheduler.any(is_interrupted)?
+                    && !scheduler.any(checkpoint.is_some_and(Checkpoint::is_stopping))? =>
+            {
+                tuning.complete = false;
+                tuning.warnings.push("an interrupt came before the outer folds were done, so there is no outer score".to_owned());
+            }
+            Err(error) => return Err(error),
+        }
+        if !is_complete && tuning.outer.is_some() {
+            tuning
+                .warnings
+                .push("max-seconds cut short the searches of some outer folds".to_owned());
+        }
+        Ok(tuning)
+    }
+
+    /// One search, with no outer folds.
+    fn search(
+        &self,
+        Plan { base, points, budget }: &Plan,
+        (scheduler, checkpoint): (&dyn Scheduler, Option<&Checkpoint>),
+        examples: Examples<'_>,
+        folds: &Folds,
+        observer: Observer<'_>,
+    ) -> Result<Tuning> {
+        let split = Split::new(points[0].params.machine(), &base.settings, examples, folds)?;
+        let metric = self.metric.unwrap_or(split.truth.default_metric());
+        let criterion = Criterion::new(metric, self.searches_threshold, &base.settings);
         let mut is_thread_safe = true;
-        for point in &points {
-            let machine = point.params.machine();
-            ensure!(machine.is_supervised(), InvalidOption, "{machine} has no labels to tune by");
-            metric.output(&point.params)?;
+        for point in points {
+            criterion.outputs(&split.truth, &point.params.settings)?;
             is_thread_safe &= point.params.given_kernel()?.is_thread_safe();
         }
 
-        let is_automatic = self.axes.is_empty();
+        let is_automatic = self.is_automatic();
         let sample =
             (is_automatic && split.len() > 2 * SAMPLE).then(|| split.sample(SAMPLE)).transpose()?;
         let sample = sample.filter(|sample| sample.len() < split.len());
-        let mut whole = Race::new(&split, metric, scheduler, checkpoint);
+        let mut whole = Race::new(&split, criterion, scheduler, checkpoint);
         let mut sampled =
-            sample.as_ref().map(|sample| Race::new(sample, metric, scheduler, checkpoint));
+            sample.as_ref().map(|sample| Race::new(sample, criterion, scheduler, checkpoint));
         let (mut is_late, mut saving) = (false, Ok(()));
         let mut watch = |progress: &Progress| {
             observer(progress)?;
@@ -153,14 +278,14 @@ impl Search {
                 is_late || saving.is_err() || checkpoint.is_some_and(Checkpoint::is_stopping);
             if must_end { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        let fits = split.folds.len() * if is_automatic { 50 } else { points.len() };
+        let fits = split.folds.len() * points.len() * if is_automatic { 50 } else { 1 };
         let (threads, work) =
             (base.settings.get(options::THREADS), split.work().saturating_mul(fits));
         let complete = Pool::run(threads, work, Some(&mut watch), |pool| {
             let pool = pool.parallel_if(is_thread_safe);
             let outcome = match is_automatic {
-                true => automatic::search(&base, &mut whole, sampled.as_mut(), pool),
-                false => whole.score_all(points.clone(), pool),
+                true => automatic::search(points, &mut whole, sampled.as_mut(), pool),
+                false => whole.score_all(points.clone(), 1.0, pool),
             };
             match outcome {
                 // A kernel's callback can cancel too, but that is no request for the best so far.
@@ -176,90 +301,9 @@ impl Search {
         }
         let ending = match (complete, scheduler.any(is_late)?) {
             (true, _) => None,
-            (false, true) => Some("max-seconds"),
-            (false, false) => Some("an interrupt"),
+            (false, true) => Some(Ending::Budget),
+            (false, false) => Some(Ending::Interrupt),
         };
-        Tuning::of(metric, whole, sampled, ending)
-    }
-}
-
-impl Tuning {
-    /// Sums up the races. The `ending` is what cut them short.
-    fn of(
-        metric: Metric,
-        whole: Race<'_>,
-        sampled: Option<Race<'_>>,
-        ending: Option<&str>,
-    ) -> Result<Self> {
-        let (all, mut trials, mut best_index) = (whole.split.len(), Vec::<Trial>::new(), None);
-        for race in sampled.iter().chain([&whole]) {
-            let (earlier, best) = (trials.len(), race.best());
-            for (index, candidate) in race.candidates.iter().enumerate() {
-                // A point's score on all rows replaces that on the sample.
-                let trial = candidate.trial(race.split, all);
-                let place = trials[..earlier].iter().position(|old| old.options == trial.options);
-                if best == Some(index) {
-                    best_index = place.or(Some(trials.len()));
-                }
-                match place {
-                    Some(_) if trial.rows == 0 && trial.error.is_none() => {}
-                    Some(place) => trials[place] = trial,
-                    None => trials.push(trial),
-                }
-            }
-        }
-        let Some(best_index) = best_index.filter(|&best| trials[best].error.is_none()) else {
-            let candidates = whole
-                .candidates
-                .into_iter()
-                .chain(sampled.into_iter().flat_map(|race| race.candidates));
-            match (ending, candidates.filter_map(|candidate| candidate.failure).next()) {
-                (Some("max-seconds"), _) => {
-                    bail!(
-                        Limit,
-                        "max-seconds ran out before any point had a score; raise max-seconds"
-                    )
-                }
-                (Some(_), _) => return Err(Error::Cancelled),
-                (None, Some((_, error))) => return Err(error),
-                (None, None) => {
-                    bail!(InvalidData, "the metric {metric} is undefined for these labels")
-                }
-            }
-        };
-
-        let mut warnings = Vec::new();
-        let count = |test: fn(&Trial) -> bool| trials.iter().filter(|trial| test(trial)).count();
-        if let Some(ending) = ending {
-            warnings.push(format!(
-                "the search stopped at {ending} with {} of its {} points so far scored in full; the best was scored on {} of {all} rows",
-                count(|trial| trial.complete),
-                trials.len(),
-                trials[best_index].rows
-            ));
-        }
-        if let Some(error) = trials.iter().find_map(|trial| trial.error.as_ref()) {
-            let failed = count(|trial| trial.error.is_some());
-            warnings.push(format!("{failed} of {} points failed, such as: {error}", trials.len()));
-        }
-        if let unconverged @ 1.. = count(|trial| !trial.converged) {
-            warnings.push(format!(
-                "{unconverged} of {} points had a fit that did not converge, {} the best",
-                trials.len(),
-                if trials[best_index].converged { "but not" } else { "among them" }
-            ));
-        }
-        Ok(Self { metric, trials, best_index, complete: ending.is_none(), warnings })
-    }
-
-    /// The trial with the best score, among those scored on the most folds. A tie goes to the lower
-    /// C, and then to the earlier trial.
-    pub fn best(&self) -> &Trial {
-        &self.trials[self.best_index]
-    }
-
-    /// Why the best score overstates what new rows will get, in a sentence to show beside it.
-    pub fn note(&self) -> &'static str {
-        "the winning score is optimistic, as it was chosen on the rows that measure it; judge the model on rows that the search never saw"
+        Tuning::of(whole, sampled, ending)
     }
 }

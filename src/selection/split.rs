@@ -1,19 +1,24 @@
 //! Rows divided into folds, and the fits that predict one fold from the others.
+//!
+//! Where the folds are drawn several times, each repeat has its own copy of every row's number: in repeat `r`
+//! of `n` rows, row `i` goes by `r·n + i`. So a row has a prediction for each repeat, and a metric pools them.
 
 use std::collections::HashMap;
 
 use ndarray::{Array2, Axis};
 
-use crate::base::error::{bail, ensure};
+use crate::base::error::ensure;
+use crate::base::limits::MAX_REPEATS;
 use crate::base::memory;
 use crate::base::options;
+use crate::base::settings::Settings;
 use crate::base::threads::{Pool, Work};
-use crate::data::classes::Classes;
 use crate::data::examples::weighted_rows;
 use crate::data::folds;
+use crate::data::imputation::Imputation;
 use crate::machine::path::Path;
-use crate::selection::metrics::Truth;
-use crate::{Examples, Output, Params, Result, machine};
+use crate::selection::truth::{Task, Truth};
+use crate::{Examples, Machine, Output, Params, Result, machine};
 
 /// Regression's folds are stratified by this many quantiles of the target.
 const QUANTILES: usize = 10;
@@ -30,20 +35,34 @@ pub enum Folds {
     Count(usize),
     /// A number for each row. Rows with the same number are a fold, and folds come in rising order.
     Given(Vec<i64>),
+    /// As [`Count`](Self::Count), drawn afresh several times. A score then depends less on the draw.
+    Repeated {
+        /// The folds in each repeat.
+        count: usize,
+        /// How often they are drawn.
+        repeats: usize,
+    },
+}
+
+impl Folds {
+    pub(crate) const DEFAULT_COUNT: usize = 5;
 }
 
 impl Default for Folds {
     /// Five folds.
     fn default() -> Self {
-        Self::Count(5)
+        Self::Count(Self::DEFAULT_COUNT)
     }
 }
 
 pub struct Split<'a> {
     pub examples: Examples<'a>,
     pub truth: Truth,
-    /// Each fold's rows, rising. A row of weight 0 is in none.
+    /// Each fold's rows, rising, and repeat after repeat. A row of weight 0 is in none.
     pub folds: Vec<Vec<usize>>,
+    pub repeats: usize,
+    /// By row: what must stay together, if not each row alone.
+    units: Option<Vec<i64>>,
     /// By row: what folds should have equal shares of.
     strata: Vec<usize>,
     seed: u64,
@@ -58,45 +77,59 @@ pub struct FoldPredictions {
 }
 
 impl<'a> Split<'a> {
-    /// Divides `examples` for the machine and the seed of `params`.
-    pub fn new(params: &Params, examples: Examples<'a>, folds: &Folds) -> Result<Self> {
-        let (machine, seed) = (params.machine(), params.settings.get(options::SEED));
+    /// Divides `examples` for `machine`, by the seed of `settings`.
+    pub fn new(
+        machine: Machine,
+        settings: &Settings,
+        examples: Examples<'a>,
+        folds: &Folds,
+    ) -> Result<Self> {
+        let (truth, seed) = (Truth::new(machine, settings, examples)?, settings.get(options::SEED));
+        let (rows, first) = (weighted_rows(&truth.weights)?, &truth.targets[0]);
+        let strata = match truth.task {
+            Task::Numbers => quantiles(&first.labels, &rows)?,
+            _ => memory::copied(&first.class_of)?,
+        };
+        let units = examples.groups.map(memory::copied).transpose()?;
+        let mut split =
+            Self { examples, truth, folds: Vec::new(), repeats: 1, units, strata, seed };
+        let (count, repeats) = match *folds {
+            Folds::Count(count) => (Some(count), 1),
+            Folds::Repeated { count, repeats } => (Some(count), repeats),
+            Folds::Given(_) => (None, 1),
+        };
         ensure!(
-            machine.is_supervised(),
+            (1..=MAX_REPEATS).contains(&repeats),
             InvalidOption,
-            "cross-validation compares predictions with labels, but {machine} learns without labels"
+            "repeats is {repeats} but must be from 1 to {MAX_REPEATS}"
         );
-        params.check_no_start()?;
-        examples.check()?;
-        let Some(labels) = examples.labels else {
-            bail!(InvalidData, "{machine} learns from labels, but none were given")
-        };
-        let weights = examples.all_weights()?;
-        let rows = weighted_rows(&weights)?;
-        let classes = match machine.is_classifier() {
-            true => Classes::find(labels, &rows, examples.class_names)?,
-            false => Classes::default(),
-        };
-        let truth = Truth::new(labels, weights, classes)?;
-        let strata = if machine.is_classifier() {
-            memory::copied(&truth.class_of)?
-        } else {
-            quantiles(labels, &rows)?
-        };
-        let mut split = Self { examples, truth, folds: Vec::new(), strata, seed };
-        split.folds = match folds {
-            Folds::Count(count) => split.draw(&rows, *count)?,
-            Folds::Given(numbers) => split.gather(&rows, numbers)?,
-        };
-        if machine.is_classifier() {
-            split.check_classes()?;
+        for repeat in 0..repeats {
+            let mut drawn = match folds {
+                Folds::Given(numbers) => split.gather(&rows, numbers)?,
+                _ => split.draw(&rows, count.unwrap_or_default(), repeat)?,
+            };
+            if split.truth.task == Task::Classes && split.truth.targets.len() == 1 {
+                split.check_classes(&drawn)?;
+            }
+            drawn.iter_mut().flatten().for_each(|row| *row += repeat * examples.rows());
+            memory::reserve(&mut split.folds, drawn.len())?;
+            split.folds.append(&mut drawn);
+        }
+        if repeats > 1 {
+            let own = memory::collect(0..examples.rows() as i64)?;
+            let units = split.units.as_ref().unwrap_or(&own);
+            split.units = Some(memory::concat(std::iter::repeat_n(units, repeats))?);
+            split.strata = memory::concat(std::iter::repeat_n(&split.strata, repeats))?;
+            split.truth.repeat(repeats)?;
+            split.repeats = repeats;
         }
         Ok(split)
     }
 
-    fn draw(&self, rows: &[usize], count: usize) -> Result<Vec<Vec<usize>>> {
+    fn draw(&self, rows: &[usize], count: usize, repeat: usize) -> Result<Vec<Vec<usize>>> {
         ensure!(count >= 2, InvalidOption, "folds is {count} but must be 2 or more");
-        let folds = self.divide(rows, count)?;
+        // The high bits change, so that a later repeat is not the first of the next seed.
+        let folds = self.divide_by(rows, count, self.seed ^ (repeat as u64).reverse_bits())?;
         let units = if self.examples.groups.is_some() { "groups" } else { "rows" };
         ensure!(
             folds.len() == count,
@@ -109,7 +142,11 @@ impl<'a> Split<'a> {
 
     /// `rows` in at most `count` stratified parts that keep groups whole.
     pub fn divide(&self, rows: &[usize], count: usize) -> Result<Vec<Vec<usize>>> {
-        let numbers = folds::assign(rows, &self.strata, self.examples.groups, count, self.seed)?;
+        self.divide_by(rows, count, self.seed)
+    }
+
+    fn divide_by(&self, rows: &[usize], count: usize, seed: u64) -> Result<Vec<Vec<usize>>> {
+        let numbers = folds::assign(rows, &self.strata, self.units.as_deref(), count, seed)?;
         by_key(rows.iter().copied().zip(numbers))
     }
 
@@ -139,16 +176,16 @@ impl<'a> Split<'a> {
     }
 
     /// Checks that two classes remain whichever fold is held out.
-    fn check_classes(&self) -> Result<()> {
-        let Truth { classes, class_of, .. } = &self.truth;
+    fn check_classes(&self, folds: &[Vec<usize>]) -> Result<()> {
+        let (classes, class_of) = (&self.truth.classes, &self.truth.targets[0].class_of);
         // Each class's first and last fold.
         let mut homes = vec![(usize::MAX, 0); classes.len()];
-        for (fold, rows) in self.folds.iter().enumerate() {
+        for (fold, rows) in folds.iter().enumerate() {
             for &row in rows {
                 homes[class_of[row]] = (homes[class_of[row]].0.min(fold), fold);
             }
         }
-        let mut confined = memory::filled(0, self.folds.len())?;
+        let mut confined = memory::filled(0, folds.len())?;
         for (class, &(home, _)) in homes.iter().enumerate().filter(|(_, home)| home.0 == home.1) {
             confined[home] += 1;
             ensure!(
@@ -161,9 +198,19 @@ impl<'a> Split<'a> {
         Ok(())
     }
 
-    /// The rows in all folds.
+    /// The folds in each repeat.
+    pub fn count(&self) -> usize {
+        self.folds.len() / self.repeats
+    }
+
+    /// The rows in all folds of one repeat.
     pub fn len(&self) -> usize {
-        self.folds.iter().map(Vec::len).sum()
+        self.folds[..self.count()].iter().map(Vec::len).sum()
+    }
+
+    /// The data's own numbers for `rows` of any repeat.
+    pub fn data_rows(&self, rows: &[usize]) -> Result<Vec<usize>> {
+        memory::collect(rows.iter().map(|row| row % self.examples.rows()))
     }
 
     /// About the least that one fit takes.
@@ -171,11 +218,11 @@ impl<'a> Split<'a> {
         (self.examples.data.entries() + 100 * self.len()).saturating_mul(self.len().min(1000))
     }
 
-    /// The same folds, thinned evenly to about `size` rows in all.
+    /// The folds of the first repeat, thinned evenly to about `size` rows in all.
     pub fn sample(&self, size: usize) -> Result<Self> {
         let (share, mut folds) =
             (size as f64 / self.len() as f64, memory::with_capacity(self.folds.len())?);
-        for rows in &self.folds {
+        for rows in &self.folds[..self.count()] {
             let mut kept = Vec::new();
             for cell in by_key(rows.iter().map(|&row| (row, self.strata[row])))? {
                 let count = (share * cell.len() as f64).ceil() as usize;
@@ -186,28 +233,29 @@ impl<'a> Split<'a> {
             kept.sort_unstable();
             folds.push(kept);
         }
-        let weights = self.weights_of(folds.iter().flatten())?;
-        let truth = Truth::new(&self.truth.labels, weights, self.truth.classes.clone())?;
-        Ok(Self { truth, folds, strata: memory::copied(&self.strata)?, ..*self })
+        let (truth, strata) = (self.truth.clone(), memory::copied(&self.strata)?);
+        let units = self.units.as_deref().map(memory::copied).transpose()?;
+        Ok(Self { truth, folds, repeats: 1, units, strata, ..*self })
     }
 
     /// The examples for a fit with `params` and these weights.
     pub fn examples<'s>(&'s self, params: &Params, weights: &'s [f64]) -> Examples<'s> {
-        // Within a fit, only calibration's own folds have a use for groups.
-        let groups = self.examples.groups.filter(|_| is_calibrated(params));
+        let groups = self.examples.groups.filter(|_| params.settings.holds_rows_out());
         Examples { weights: Some(weights), groups, ..self.examples }
     }
 
     /// The weights of a fit that sees only these `rows`.
     pub fn weights_of<'r>(&self, rows: impl IntoIterator<Item = &'r usize>) -> Result<Vec<f64>> {
-        let mut weights = memory::filled(0.0, self.truth.weights.len())?;
-        rows.into_iter().for_each(|&row| weights[row] = self.truth.weights[row]);
+        let all = self.examples.rows();
+        let mut weights = memory::filled(0.0, all)?;
+        rows.into_iter().for_each(|&row| weights[row % all] = self.truth.weights[row]);
         Ok(weights)
     }
 
-    /// All folds but `fold`.
+    /// The other folds of the repeat that has `fold`.
     pub fn others(&self, fold: usize) -> impl Iterator<Item = &Vec<usize>> {
-        self.folds[..fold].iter().chain(&self.folds[fold + 1..])
+        let first = fold - fold % self.count();
+        self.folds[first..fold].iter().chain(&self.folds[fold + 1..first + self.count()])
     }
 
     /// Has the progress count `fits` fits and their predictions as this `share` of the call.
@@ -217,7 +265,7 @@ impl<'a> Split<'a> {
 
     /// What a fit and its predictions add to the progress, in fits.
     pub fn fit_and_prediction(&self) -> f64 {
-        1.0 + self.len() as f64 / (self.folds.len() * self.examples.data.rows()) as f64
+        1.0 + self.len() as f64 / (self.count() * self.examples.data.rows()) as f64
     }
 
     /// Predicts `fold` from the others, as one of `concurrent` fits that may run at once.
@@ -232,8 +280,12 @@ impl<'a> Split<'a> {
         let (mut params, weights) = (params.clone(), self.weights_of(self.others(fold).flatten())?);
         let cache = params.settings.cache_bytes(weights.len()) as f64 / f64::from(1 << 20);
         params.set_number("cache-mb", cache / pool.threads().min(concurrent) as f64)?;
+        if !outputs.contains(&Output::Intervals) {
+            params.settings.unset(options::INTERVAL);
+        }
         let model = machine::fit(&params, self.examples(&params, &weights), pool)?;
-        let (data, rows) = (self.examples.data, &self.folds[fold]);
+        let (data, rows) =
+            (&model.conform(self.examples.data)?, self.data_rows(&self.folds[fold])?);
         let widths =
             outputs.iter().map(|&output| model.width(output)).collect::<Result<Vec<_>>>()?;
         let mut all = memory::zeros(rows.len(), widths.iter().sum())?;
@@ -257,26 +309,32 @@ impl<'a> Split<'a> {
         &self,
         (params, costs): (&Params, &[f64]),
         fold: usize,
-        output: Output,
+        outputs: &[Output],
         concurrent: usize,
         pool: Pool<'_>,
     ) -> Result<Vec<FoldPredictions>> {
         let weights = self.weights_of(self.others(fold).flatten())?;
-        let path = Path::solve(params, costs, self.examples(params, &weights), concurrent, pool)?;
-        let predictions = |(step, table)| {
-            let outputs = vec![self.truth.align(table, output, path.classes())?];
+        let examples = self.examples(params, &weights);
+        let data = Imputation::fit(&params.settings, examples)?.fill(examples.data)?;
+        let path =
+            Path::solve(params, costs, Examples { data: &data, ..examples }, concurrent, pool)?;
+        let predictions = |(step, tables): (usize, Vec<_>)| {
+            let aligned = |(table, &output)| self.truth.align(table, output, path.classes());
+            let outputs = tables.into_iter().zip(outputs).map(aligned).collect::<Result<_>>()?;
             Ok(FoldPredictions { outputs, converged: path.converged(step), warnings: Vec::new() })
         };
-        path.evaluate(&self.folds[fold], output, pool)?
-            .into_iter()
-            .enumerate()
-            .map(predictions)
-            .collect()
+        let by_step = path.evaluate(&self.data_rows(&self.folds[fold])?, outputs, pool)?;
+        by_step.into_iter().enumerate().map(predictions).collect()
     }
 
-    /// Room for every row's `output`, filled with NaN.
-    pub fn table(&self, output: Output) -> Result<Array2<f64>> {
-        let mut table = memory::zeros(self.examples.data.rows(), self.truth.width(output))?;
+    /// The numbers that `outputs` have for each row.
+    pub fn width(&self, outputs: &[Output]) -> usize {
+        outputs.iter().map(|&output| self.truth.width(output)).sum()
+    }
+
+    /// Room for every row's `outputs` side by side, filled with NaN.
+    pub fn table(&self, outputs: &[Output]) -> Result<Array2<f64>> {
+        let mut table = memory::zeros(self.repeats * self.examples.rows(), self.width(outputs))?;
         table.fill(f64::NAN);
         Ok(table)
     }
@@ -287,10 +345,6 @@ impl<'a> Split<'a> {
             table.row_mut(row).assign(&values);
         }
     }
-}
-
-pub fn is_calibrated(params: &Params) -> bool {
-    params.settings.get(options::CALIBRATION).is_some()
 }
 
 /// The rows of each key, in the keys' order.

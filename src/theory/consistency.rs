@@ -62,6 +62,8 @@ impl Params {
         let params = self.clone().c(factor * rows.powf(beta - 1.0) / 2.0)?;
         Pool::run(self.settings.get(options::THREADS), work(examples.data), observer, |pool| {
             let model = machine::fit_on(&params, examples, backend, pool)?;
+            let filled = model.parts().imputation.fill(examples.data)?;
+            let examples = Examples { data: &filled, ..examples };
             let warning = schedule_warning(&model, (examples, backend), beta, pool)?;
             let mut parts = model.into_parts();
             parts.report.warnings.extend(warning);

@@ -64,7 +64,7 @@ impl<'a> Embedding<'a> {
         pool: Pool<'_>,
     ) -> Result<Self> {
         let input = Input::of(kernel)?;
-        input.check(data.is_objects())?;
+        input.check_data(data)?;
         ensure!(!rows.is_empty(), InvalidData, "there are no rows");
         if input == Input::KernelValues {
             check_gram(data, &rows, pool)?;
@@ -92,7 +92,7 @@ impl<'a> Embedding<'a> {
         mut job: impl FnMut(&Self, Pool<'_>) -> Result<R>,
     ) -> Result<R> {
         let (input, rows) = (Input::of(kernel)?, memory::collect(0..data.rows())?);
-        input.check(data.is_objects())?;
+        input.check_data(data)?;
         let gamma = Scaling::None.default_gamma(&input.statistics(data, &rows, None)?);
         let kernel = kernel.resolve(&Settings::default(), gamma)?;
         Pool::run(None, work(data), observer, |pool| {

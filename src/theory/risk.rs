@@ -47,6 +47,13 @@ impl Model {
         observer: Option<Observer<'_>>,
     ) -> Result<Vec<Bound>> {
         check_delta(delta)?;
+        ensure!(
+            self.parts().targets.is_empty() && self.parts().decision.score_threshold.is_none(),
+            Unsupported,
+            "the bounds are for a classifier of one label that has no score-threshold"
+        );
+        let data = self.conform(examples.data)?;
+        let examples = Examples { data: &data, ..examples };
         Pool::run(
             self.parts().settings.get(options::THREADS),
             work(examples.data),

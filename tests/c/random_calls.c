@@ -53,6 +53,7 @@ static void *end_of_block(const void *tail, size_t bytes) {
     }
 
 HANDLES(data)
+HANDLES(table)
 HANDLES(kernel)
 HANDLES(check)
 HANDLES(params)
@@ -76,14 +77,14 @@ HANDLES(tuning)
          "epsilon-svr", "nu-svr", "one-class")
 #define OPTION                                                                                     \
     WORD("kernel", "C", "nu", "gamma", "scale", "calibration", "multiclass", "cache-mb",           \
-         "class-weight", "threads")
+         "class-weight", "threads", "impute", "positive-class", "score-threshold", "interval")
 #define SETTING                                                                                    \
     WORD("linear", "linear", "precomputed", "0", "0.5", "2", "range", "platt", "isotonic",         \
-         "one-vs-all", "balanced")
+         "one-vs-all", "balanced", "median")
 #define METRIC WORD("accuracy", "accuracy", "mcc", "auc", "log-loss", "r2")
-#define FOLDS(n) ANY(size_t, 0, 0, 2, 2, n), below(2) ? NULL : LAST(offsets64, n)
+#define FOLDS(n) ANY(size_t, 0, 0, 2, 2, n), below(2) || !n ? NULL : LAST(offsets64, n)
 #define PATH WORD("a.model", "a.model", "b.model", ".", "absent/a.model")
-#define OUTPUT ANY(mercer_output, 0, 0, 1, 1, 2, 3, 4, 5, 6, 7, -1)
+#define OUTPUT ANY(mercer_output, 0, 0, 1, 1, 2, 3, 4, 5, 6, 7, 8, -1)
 #define CALLBACK(function) rarely() ? NULL : function, malloc(1), free, ANY(uint32_t, 0, 0, 1, 1, 2)
 
 static int32_t fill(double *out, size_t count) {
@@ -130,6 +131,18 @@ static struct {
 static mercer_status new_params(const char *machine, mercer_params **out) {
     mercer_status status = mercer_params_new(machine, out);
     return status ? status : mercer_params_set_f64(*out, "max-iterations", 1000);
+}
+
+// Chance would seldom give a model the names that this needs.
+static mercer_status with_levels(const mercer_model *model, size_t first, size_t count,
+                                 const char *const *levels, const double *coding,
+                                 mercer_model **out) {
+    mercer_model *named = NULL;
+    mercer_model_with_column_names(model, names - 2, 2, &named);
+    mercer_status status =
+        mercer_model_with_levels(named, first, count, "yes", levels, count, coding, out);
+    mercer_model_free(named);
+    return status;
 }
 
 static int32_t same(void *user, size_t i, size_t j, double *out) {
@@ -203,6 +216,13 @@ static size_t make_call(size_t chosen) {
     CALL(mercer_data_set_weights(SPARE(data), LAST(below(2) ? shares : x, n), n))
     CALL(mercer_data_set_groups(SPARE(data), LAST(indices64, n), n))
     CALL(mercer_data_set_class_names(SPARE(data), LAST(names, d), d))
+    CALL(mercer_data_set_target_names(SPARE(data), LAST(names, d), d))
+    CALL(MAKE(data, mercer_data_view_dense_f64_with_missing, LAST(below(2) ? spoiled : x, cells), n,
+              d, stride, 1))
+    CALL(keep_table(mercer_table_new(rarely() ? NULL : &table_made)))
+    CALL(mercer_table_add_numbers(SPARE(table), WORD("no", "yes"), LAST(x, n), n))
+    CALL(mercer_table_add_words(SPARE(table), WORD("no", "yes"), LAST(names, n), n))
+    CALL(MAKE(data, mercer_data_from_table, table()))
 
     CALL(MAKE(kernel, mercer_kernel_parse,
               WORD("linear", "precomputed", "rbf+polynomial", "normalized(")))
@@ -277,6 +297,14 @@ static size_t make_call(size_t chosen) {
     CALL(mercer_model_class_names(model(), SIZED(char)))
     CALL(mercer_model_column_names(model(), SIZED(char)))
     CALL(MAKE(model, mercer_model_with_column_names, model(), LAST(names, d), d))
+    CALL(MAKE(model, mercer_model_with_option, model(), OPTION, SETTING))
+    CALL(MAKE(model, with_levels, model(), around(0), d, LAST(names, d),
+              LAST(x, d < ROOM ? d * d : 1)))
+    CALL(mercer_model_features(model(), VALUE(size_t)))
+    CALL(mercer_model_feature_names(model(), SIZED(char)))
+    CALL(mercer_model_feature_levels(model(), around(0), SIZED(char)))
+    CALL(mercer_model_fills(model(), SIZED(double)))
+    CALL(mercer_model_target_names(model(), SIZED(char)))
     CALL(mercer_model_support_indices(model(), SIZED(size_t)))
     CALL(mercer_model_support_counts(model(), SIZED(size_t)))
     CALL(mercer_model_support_vectors(model(), SIZED(double)))
@@ -333,6 +361,14 @@ static size_t make_call(size_t chosen) {
     CALL(mercer_metric_names(SIZED(char)))
     CALL(MAKE(validation, mercer_cross_validate, params(), data(), LAST(labels, n), n, FOLDS(n),
               go_on, NULL))
+    CALL(MAKE(validation, mercer_cross_validate_repeated, params(), data(), LAST(labels, n), n,
+              FOLDS(n), d, go_on, NULL))
+    CALL(MAKE(validation, mercer_model_validate, model(), data(), LAST(labels, n), n, d, go_on,
+              NULL))
+    CALL(mercer_model_importance(model(), data(), LAST(labels, n), n, METRIC, below(3), m, d, go_on,
+                                 NULL, FIXED(double)))
+    CALL(mercer_validation_positive_class(validation(), VALUE(int64_t)))
+    CALL(mercer_validation_curve(validation(), around(1), SIZED(double)))
     CALL(mercer_validation_metrics(validation(), SIZED(char)))
     CALL(mercer_validation_score(validation(), METRIC, VALUE(double)))
     CALL(mercer_validation_fold_scores(validation(), METRIC, SIZED(double)))
@@ -345,12 +381,16 @@ static size_t make_call(size_t chosen) {
 
     CALL(MAKE(search, mercer_search_new, params()))
     CALL(mercer_search_set_metric(SPARE(search), METRIC))
+    CALL(mercer_search_set(SPARE(search),
+                           WORD("search-rest", "search-threshold", "repeats", "outer-folds"), d))
+    CALL(mercer_search_warnings(search(), data(), LAST(labels, n), n, SIZED(char)))
     CALL(mercer_search_add_str(SPARE(search), OPTION, SETTING))
     CALL(mercer_search_add_f64(SPARE(search), OPTION, number()))
     CALL(mercer_search_add_kernel(SPARE(search), kernel()))
     CALL(MAKE(tuning, mercer_tune, search(), data(), LAST(labels, n), n, FOLDS(n), go_on, NULL))
     CALL(mercer_tuning_report(tuning(), WORD("best", "score"), VALUE(double)))
     CALL(mercer_tuning_describe(tuning(), WORD("note", "warnings"), SIZED(char)))
+    CALL(mercer_tuning_outer_fold_scores(tuning(), SIZED(double)))
     CALL(mercer_tuning_trial_report(tuning(), around(0), WORD("score"), VALUE(double)))
     CALL(mercer_tuning_trial_describe(tuning(), around(0), WORD("options", "error"), SIZED(char)))
     CALL(mercer_tuning_trial_fold_scores(tuning(), around(0), SIZED(double)))
@@ -383,6 +423,7 @@ int main(int argc, char **argv) {
 
     for (int i = 0; i < 6; i++) {
         mercer_data_free(data_pool[i]);
+        mercer_table_free(table_pool[i]);
         mercer_kernel_free(kernel_pool[i]);
         mercer_check_free(check_pool[i]);
         mercer_params_free(params_pool[i]);

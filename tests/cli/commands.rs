@@ -298,7 +298,7 @@ fn train_starts_from_an_earlier_model() {
     shell.run("cat iris.train iris.test >all && mercer train iris.train -o earlier");
     let (cold, warm, again) = (steps(""), steps("--start earlier"), steps("--start last"));
     assert!((warm.1 / cold.1 - 1.0).abs() < 1e-4 && again.0 < cold.0 / 10.0);
-    shell.refuse("mercer train iris.test -o n --start earlier", 1, &["102 rows"]);
+    shell.refuse("mercer train iris.test -o n --start earlier", 1, &["none of the support"]);
     shell.run("mercer export m -o old");
     shell.refuse("mercer train all -o n --start old", 2, &["LIBSVM"]);
 }

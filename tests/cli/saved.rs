@@ -22,6 +22,9 @@ const VARIANTS: &[(&str, &str, &str)] = &[
     ("temperature", "iris", "--calibration temperature --machine crammer-singer"),
     ("fallback", "lone", "--calibration platt --threshold 0.3"),
     ("table", "table", "--kernel linear --missing skip --na-value -1 --scale standard"),
+    ("imputed", "table", "--impute median --na-value -1 --scale max-abs --positive-class b"),
+    ("labels", "lists", "--score-threshold 0.25"),
+    ("intervals", "iris", "--machine epsilon-svr --interval 0.9"),
     ("precomputed", "gram", "--kernel precomputed"),
     (
         "expression",
@@ -46,6 +49,7 @@ const TABLE: &str = "x,hue,label\n0,red,a\n1,red,a\n-1,red,b\n2,blue,b\n3,red,b\
 fn data(shell: &Shell, name: &str) -> [&'static str; 2] {
     match name {
         "lone" => shell.write("train", "1 1:1 900:1\n2 2:1\n2 3:1\n"),
+        "lists" => shell.write("train", "1,2 1:1 2:1\n1 1:1\n2 2:1\n3 3:1\n"),
         "table" => shell.write("train", TABLE),
         "gram" => shell.write("train", "1 0:1 1:2 2:1 3:0\n2 0:2 1:1 2:2 3:1\n2 0:3 1:0 2:1 3:2\n"),
         _ => return ["few", "iris.test"],
@@ -72,7 +76,11 @@ fn check(shell: &Shell, name: &str, [train, test]: [&str; 2], options: &str) -> 
     let hint = "a new machine needs a saved model: run `RECORD=1 cargo test`";
     let whole = Model::load(newest).expect(hint).to_bytes().unwrap();
 
-    let output = if options.contains("--calibration") { "probabilities" } else { "scores" };
+    let output = match options {
+        _ if options.contains("--calibration") => "probabilities",
+        _ if options.contains("--interval") => "intervals",
+        _ => "scores",
+    };
     let skip = if options.contains("--missing") { "--missing skip" } else { "" };
     let predict = format!("mercer predict m {test} --output {output} {skip} | grep -v NA");
     let then = |suffix, now: &Ran| {

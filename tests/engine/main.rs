@@ -26,5 +26,6 @@ mod selection;
 mod shared_search;
 mod support;
 mod sweep;
+mod tables;
 mod theory;
 mod warm_start;

@@ -247,7 +247,7 @@ fn what_cannot_be_honoured_is_refused() {
     let straddled =
         svc.cross_validate(examples.groups(&[0, 1, 1, 2]), &Folds::Given(vec![0, 0, 1, 1]));
     assert_refused(straddled, &["rows 1 and 2", "different folds"]);
-    assert_refused(params("one-class").cross_validate(examples, &two), &["without labels"]);
+    assert_refused(params("kernel-pca").cross_validate(examples, &two), &["kernel-pca"]);
 
     let grid = |spec, name, value| Search::new(params(spec)).grid(name, [value]);
     for (search, cause) in [

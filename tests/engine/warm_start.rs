@@ -41,6 +41,22 @@ fn every_svm_reaches_its_optimum_in_fewer_steps() {
 }
 
 #[test]
+fn rows_may_be_dropped_or_reordered_and_classes_may_come_or_go() {
+    let all = Set::blobs(300, 4, 4, 3);
+    let window = all.select(&Vec::from_iter((3..300).rev()));
+    let without =
+        |class: f64| all.select(&Vec::from_iter((0..300).filter(|&row| all.y[row] != class)));
+    for spec in MACHINES.map(|spec| format!("{spec} gamma=0.5")) {
+        let shifted = share_of_steps(&first(&all, 297).fit(&spec), &window, &spec);
+        assert!(shifted < 1.0, "{spec}: {shifted} in a shifted window");
+        let gained = share_of_steps(&without(1.0).fit(&spec), &all, &spec);
+        share_of_steps(&all.fit(&spec), &without(0.0), &spec);
+        // Half of the pairs are as they were.
+        assert!(gained < 0.7 || spec != "c-svc C=2 gamma=0.5", "{gained} with a new class");
+    }
+}
+
+#[test]
 fn a_poor_start_still_ends_at_the_optimum() {
     let set = Set::blobs(150, 4, 3, 5).weighted(&[1.0, 0.0, 0.5]);
     let mut other = first(&set, 100).weighted(&[0.0, 3.0, 1.0, 1.0]);
@@ -70,15 +86,8 @@ fn a_model_that_does_not_suit_is_refused() {
     refused(&set, "nu-svc", &["machine c-svc", "nu-svc"]);
     refused(&set, "kernel-pca", &["only an SVM"]);
     refused(&set, "c-svc multiclass=one-vs-all", &["is one-vs-one", "is one-vs-all"]);
-    refused(&first(&set, 59), "c-svc", &["60 rows", "only 59"]);
     refused(&Set::blobs(60, 4, 3, 1), "c-svc", &["3 columns", "has 4"]);
-    refused(&set.select(&Vec::from_iter((0..60).rev())), "c-svc", &["same order"]);
-    let relabelled = |change: fn(f64) -> f64| Set {
-        y: set.y.iter().map(|&label| change(label)).collect(),
-        ..set.clone()
-    };
-    refused(&relabelled(|label| label + 1.0), "c-svc", &["the data has the class 3"]);
-    refused(&relabelled(|label| label.min(1.0)), "c-svc", &["has the class 2, but the data"]);
+    refused(&Set::blobs(60, 3, 3, 2), "c-svc", &["none of the support vectors"]);
 
     let (mut started, data) = (params("c-svc").start(&model).unwrap(), set.data());
     let (examples, folds) = (set.examples(Machine::CSvc, &data), Folds::default());

@@ -40,3 +40,11 @@ if (!length(paths)) {
   train("r-callback.model", factor(table[, 4]), kernel = overlap, scale = FALSE)
 }
 for (path in paths) report(read_svm(path, kernel = if (grepl("callback", path)) overlap), path)
+
+people <- read.table("people", header = TRUE, stringsAsFactors = TRUE)
+# An ordered factor has polynomial contrasts, which the other languages must follow.
+people$grade <- ordered(people$grade, c("low", "mid", "high"))
+if (!length(paths)) write_svm(svm(label ~ ., people, impute = "mean"), "r.people")
+for (path in if (length(paths)) Sys.glob("*.people")) {
+  writeLines(sprintf("%.17g", predict(read_svm(path), rev(people), type = "scores")), paste0(path, ".r"))
+}

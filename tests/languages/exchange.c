@@ -83,6 +83,59 @@ static void train_every_machine(const mercer_data *data, const double *classes, 
     }
 }
 
+// The table `people`, and whether each row's label is `yes`.
+static mercer_data *read_people(double *labels) {
+    char cells[ROWS][4][20];
+    const char *jobs[ROWS], *grades[ROWS];
+    double ages[ROWS];
+    FILE *file = fopen("people", "r");
+    if (fscanf(file, "age job grade label") == EOF) exit(1);
+    for (size_t row = 0; row < ROWS; row++) {
+        char(*at)[20] = cells[row];
+        if (fscanf(file, "%19s%19s%19s%19s", at[0], at[1], at[2], at[3]) != 4) exit(1);
+        ages[row] = strcmp(at[0], "NA") ? atof(at[0]) : NAN;
+        jobs[row] = strcmp(at[1], "NA") ? at[1] : NULL;
+        grades[row] = at[2];
+        labels[row] = !strcmp(at[3], "yes");
+    }
+    fclose(file);
+
+    mercer_table *table;
+    mercer_data *data;
+    must(mercer_table_new(&table));
+    must(mercer_table_add_words(table, "job", jobs, ROWS));
+    must(mercer_table_add_numbers(table, "age", ages, ROWS));
+    must(mercer_table_add_words(table, "grade", grades, ROWS));
+    must(mercer_data_from_table(table, &data));
+    mercer_table_free(table);
+    return data;
+}
+
+static void exchange_people(bool trains) {
+    const char *const paths[] = {"sh.people", "c.people", "r.people", "julia.people", "python.people"};
+    double labels[ROWS], scores[ROWS];
+    mercer_data *people = read_people(labels);
+    mercer_model *model;
+    if (trains) {
+        mercer_params *params = params_with("c-svc", "impute", "median");
+        must(mercer_fit(params, people, labels, ROWS, &model));
+        must(mercer_model_save(model, "c.people"));
+        mercer_model_free(model);
+        mercer_params_free(params);
+    }
+    for (size_t i = 0; !trains && i < sizeof paths / sizeof *paths; i++) {
+        char output[100];
+        must(mercer_model_load(paths[i], &model));
+        must(mercer_model_evaluate(model, people, MERCER_OUTPUT_SCORES, 0, NULL, NULL, scores, ROWS));
+        snprintf(output, sizeof output, "%s.c", paths[i]);
+        FILE *file = fopen(output, "w");
+        for (size_t row = 0; row < ROWS; row++) fprintf(file, "%.17g\n", scores[row]);
+        fclose(file);
+        mercer_model_free(model);
+    }
+    mercer_data_free(people);
+}
+
 int main(int argc, char **argv) {
     double x[ROWS * COLUMNS], classes[ROWS], numbers[ROWS], targets[ROWS];
     FILE *table = fopen("table", "r");
@@ -119,4 +172,5 @@ int main(int argc, char **argv) {
     }
     mercer_kernel_free(kernel);
     mercer_data_free(data);
+    exchange_people(argc == 1);
 }

@@ -39,3 +39,10 @@ end
 for path in ARGS
     report(Mercer.load(path; kernel=contains(path, "callback") ? overlap : nothing), path)
 end
+
+cells = stack(line -> replace(String.(split(line)), "NA" => missing), readlines("people")[2:end])
+people = (grade=cells[3, :], job=cells[2, :], age=[ismissing(age) ? age : parse(Float64, age) for age in cells[1, :]])
+isempty(ARGS) && Mercer.save("julia.people", fit(people, String.(cells[4, :]); impute=:median))
+for path in (isempty(ARGS) ? [] : filter(endswith(".people"), readdir()))
+    write("$path.julia", join(text.(scores(Mercer.load(path), people)) .* '\n'))
+end

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import mercer
 import numpy as np
+import pandas as pd
 
 table = np.loadtxt("table")
 X, classes, targets = table[:, :3], table[:, 3].astype(int), table[:, 4]
@@ -47,3 +48,11 @@ if len(sys.argv) == 1:
 for path in sys.argv[1:]:
     warnings.filterwarnings("ignore", "X does not have valid feature names")
     report(mercer.load(path, kernel=overlap if "callback" in path else None), path)
+
+people = pd.read_csv("people", sep=" ")
+answers = people.pop("label")
+if len(sys.argv) == 1:
+    mercer.KernelClassifier(impute="mean").fit(people, answers).save("python.people")
+else:
+    for file in Path().glob("*.people"):
+        np.savetxt(f"{file}.python", mercer.load(file).decision_function(people), "%.17g")

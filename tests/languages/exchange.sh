@@ -43,3 +43,11 @@ if (($# == 0)); then
     train names names.csv --label 4 --calibration temperature
 fi
 for model; do report "$model"; done
+
+if (($# == 0)); then
+    quietly train people --impute median --scale range -o sh.people
+else
+    for model in *.people; do
+        quietly predict "$model" people --output scores | awk '{ printf "%.17g\n", $1 }' >"$model.sh"
+    done
+fi

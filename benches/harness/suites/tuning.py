@@ -98,7 +98,8 @@ def run_suite(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:
         speeds = [seconds(grid.fit_seconds), seconds(peer.fit_seconds), times(ratios[data.name])]
         scores = [figure(result.validation_score, ".3%") for result in (grid, peer)]
         grids.append([data.name, *speeds, *scores])
-        scores = [figure(result.accuracy, ".3%") for result in (automatic, grid)]
+        scores = [figure(result.validation_score, ".3%") for result in (automatic, grid)]
+        scores += [figure(result.accuracy, ".3%") for result in (automatic, grid)]
         searches.append([data.name, seconds(automatic.fit_seconds), *scores])
     mean = mean_ratio([ratios.get(name) for name in SUITE.sets])
     yield table(
@@ -108,8 +109,8 @@ def run_suite(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:
         [*grids, ["Geometric mean", "", "", mean, "", ""]],
     )
     yield table(
-        "`mercer tune` with no flags, and the test accuracy of its model and of the grid's.",
-        ["Set", "Seconds", "No flags", "Full grid"],
+        "`mercer tune` with no flags beside the grid: accuracy in the folds, then on test rows.",
+        ["Set", "Seconds", "No flags", "Full grid", "No flags, test", "Full grid, test"],
         searches,
     )
 

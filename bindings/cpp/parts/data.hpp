@@ -17,6 +17,26 @@ inline std::vector<std::string> option_describe(const std::string &name, const s
     return detail::texts(mercer_option_describe, detail::c_str(name), detail::c_str(field));
 }
 
+// Named columns of numbers and words. NaN and an empty word are missing cells.
+class Table : public detail::Owner<mercer_table, mercer_table_free> {
+public:
+    using Owner::Owner;
+
+    Table() : Owner(make(mercer_table_new)) {}
+
+    Table &add_numbers(const std::string &name, Span<const double> cells) {
+        detail::check(
+            mercer_table_add_numbers(get(), detail::c_str(name), cells.data(), cells.size()));
+        return *this;
+    }
+    Table &add_words(const std::string &name, const std::vector<std::string> &cells) {
+        const auto pointers = detail::c_strs(cells);
+        detail::check(
+            mercer_table_add_words(get(), detail::c_str(name), pointers.data(), pointers.size()));
+        return *this;
+    }
+};
+
 // One example a row. Like a std::string_view it borrows its values, which must outlive it.
 class Data : public detail::Owner<mercer_data, mercer_data_free> {
 public:
@@ -34,6 +54,14 @@ public:
         : Data(MatrixView(values, rows, columns)) {}
     Data(Span<const float> values, size_t rows, size_t columns)
         : Data(MatrixView(values, rows, columns)) {}
+
+    // A table is copied. A model finds its columns there by their names and levels.
+    Data(const Table &table) : Owner(make(mercer_data_from_table, table.get())) {}
+
+    // NaN is a missing cell, for a fit or a model with the option "impute".
+    static Data dense_with_missing(MatrixView<const double> matrix) {
+        return Data(dense<double>(mercer_data_view_dense_f64_with_missing, matrix));
+    }
 
     static Data csr(size_t columns, Span<const int32_t> offsets, Span<const int32_t> indices,
                     Span<const double> values) {
@@ -97,6 +125,12 @@ public:
     Data &set_class_names(const std::vector<std::string> &names) {
         const auto pointers = detail::c_strs(names);
         detail::check(mercer_data_set_class_names(get(), pointers.data(), pointers.size()));
+        return *this;
+    }
+    // Each row then has a label for each of these, row after row.
+    Data &set_target_names(const std::vector<std::string> &names) {
+        const auto pointers = detail::c_strs(names);
+        detail::check(mercer_data_set_target_names(get(), pointers.data(), pointers.size()));
         return *this;
     }
 

@@ -29,7 +29,7 @@ public:
     Params &set_class_weight(double label, double weight) & {
         return done(mercer_params_set_class_weight(get(), label, weight));
     }
-    // Fits begin from this earlier model, whose training rows must come first in their data.
+    // Fits begin from this earlier model, which has some of their rows.
     inline Params &set_start(const Model &model) &;
     Params &clear_start() & { return done(mercer_params_set_start(get(), nullptr)); }
 
@@ -87,6 +87,7 @@ public:
     std::vector<double> log_densities(const Data &data) const {
         return evaluate(data, Output::log_densities).values;
     }
+    Matrix intervals(const Data &data) const { return evaluate(data, Output::intervals); }
 
     size_t width(Output output) const {
         return detail::get<size_t>(mercer_model_width, get(), static_cast<mercer_output>(output));
@@ -157,6 +158,34 @@ public:
     }
     std::vector<std::pair<std::string, std::string>> options() const {
         return detail::in_pairs(detail::texts(mercer_model_options, get()));
+    }
+
+    // With another "positive-class", "threshold", "score-threshold" or "interval".
+    Model with_option(const std::string &name, const std::string &value) const {
+        return Model(
+            make(mercer_model_with_option, get(), detail::c_str(name), detail::c_str(value)));
+    }
+
+    // A table's text column is one feature, and a column for each of its levels.
+    size_t features() const { return detail::get<size_t>(mercer_model_features, get()); }
+    std::vector<std::string> feature_names() const {
+        return detail::texts(mercer_model_feature_names, get());
+    }
+    std::vector<std::string> feature_levels(size_t feature) const {
+        return detail::texts(mercer_model_feature_levels, get(), feature);
+    }
+    // `coding` has a row for each level, with its values in the columns from the `first` on.
+    Model with_levels(size_t first, const std::string &name, const std::vector<std::string> &levels,
+                      MatrixView<const double> coding) const {
+        detail::require(coding.rows() == levels.size(), "the coding needs a row for each level");
+        const auto pointers = detail::c_strs(levels);
+        return Model(make(mercer_model_with_levels, get(), first, coding.columns(),
+                          detail::c_str(name), pointers.data(), pointers.size(),
+                          detail::copied(coding).values.data()));
+    }
+    std::vector<double> fills() const { return detail::array<double>(mercer_model_fills, get()); }
+    std::vector<std::string> target_names() const {
+        return detail::texts(mercer_model_target_names, get());
     }
 
     size_t columns() const { return detail::get<size_t>(mercer_model_columns, get()); }

@@ -52,6 +52,16 @@ public:
         return detail::in_rows(classes().size(),
                                detail::array<double>(mercer_validation_confusion, get()));
     }
+    std::optional<size_t> positive_class() const {
+        const auto position = detail::get<int64_t>(mercer_validation_positive_class, get());
+        return position < 0 ? std::nullopt : std::optional(static_cast<size_t>(position));
+    }
+    // A row for each threshold: its value, the false positive rate, the recall and the precision.
+    Matrix curve(size_t position) const {
+        auto values = detail::array<double>(mercer_validation_curve, get(), position);
+        const size_t rows = values.size() / 4;
+        return detail::in_rows(rows, std::move(values));
+    }
     bool converged() const { return detail::get<bool>(mercer_validation_converged, get()); }
     std::vector<std::string> warnings() const {
         return detail::texts(mercer_validation_warnings, get());
@@ -64,7 +74,53 @@ inline Validation cross_validate(const Params &params, const Data &data, Span<co
                                  const Folds &folds = 5, const Observer &observer = {}) {
     return detail::observed<Validation>(observer, mercer_cross_validate, params.get(), data.get(),
                                         labels.data(), labels.size(), folds.count(),
-                                        folds.fold_of(labels.size()));
+                                        folds.fold_of(data.rows()));
+}
+
+inline Validation cross_validate_repeated(const Params &params, const Data &data,
+                                          Span<const double> labels, size_t folds, size_t repeats,
+                                          const Observer &observer = {}) {
+    return detail::observed<Validation>(observer, mercer_cross_validate_repeated, params.get(),
+                                        data.get(), labels.data(), labels.size(), folds, nullptr,
+                                        repeats);
+}
+
+// A trained model's metrics on rows that it has not seen.
+inline Validation validate(const Model &model, const Data &data, Span<const double> labels,
+                           size_t threads = 0, const Observer &observer = {}) {
+    return detail::observed<Validation>(observer, mercer_model_validate, model.get(), data.get(),
+                                        labels.data(), labels.size(), threads);
+}
+
+struct FeatureImportance {
+    size_t position;
+    double importance, standard_error;
+};
+
+// How to shuffle. With no metric, it is the one that a search would use.
+struct Permutation {
+    std::optional<std::string> metric;
+    size_t repeats = 5;
+    uint64_t seed = 0;
+    size_t threads = 0;
+};
+
+// How much worse the model does with each feature shuffled. The most important comes first.
+inline std::vector<FeatureImportance> importance(const Model &model, const Data &data,
+                                                 Span<const double> labels,
+                                                 const Permutation &how = {},
+                                                 const Observer &observer = {}) {
+    Matrix found = detail::zeros(model.features(), 3);
+    const char *metric = how.metric ? detail::c_str(*how.metric) : nullptr;
+    detail::observe(observer, [&](mercer_progress_fn progress, void *user) {
+        return mercer_model_importance(model.get(), data.get(), labels.data(), labels.size(),
+                                       metric, how.repeats, how.seed, how.threads, progress, user,
+                                       found.values.data(), found.values.size());
+    });
+    std::vector<FeatureImportance> ranked;
+    for (size_t row = 0; row < found.rows; row++)
+        ranked.push_back({static_cast<size_t>(found(row, 0)), found(row, 1), found(row, 2)});
+    return ranked;
 }
 
 // What to tune, and by which metric.
@@ -77,6 +133,16 @@ public:
     Search &set_metric(const std::string &metric) {
         detail::check(mercer_search_set_metric(get(), detail::c_str(metric)));
         return *this;
+    }
+    // "search-rest", "search-threshold", "repeats" or "outer-folds".
+    Search &set(const std::string &name, size_t value) {
+        detail::check(mercer_search_set(get(), detail::c_str(name), value));
+        return *this;
+    }
+    // What to show before a search of these rows.
+    std::vector<std::string> warnings(const Data &data, Span<const double> labels) const {
+        return detail::texts(mercer_search_warnings, get(), data.get(), labels.data(),
+                             labels.size());
     }
     Search &add(const std::string &name, const std::string &value) {
         detail::check(mercer_search_add_str(get(), detail::c_str(name), detail::c_str(value)));
@@ -107,6 +173,9 @@ public:
     std::vector<std::string> describe(const std::string &field) const {
         return detail::texts(mercer_tuning_describe, get(), detail::c_str(field));
     }
+    std::vector<double> outer_fold_scores() const {
+        return detail::array<double>(mercer_tuning_outer_fold_scores, get());
+    }
     double trial_report(size_t trial, const std::string &field) const {
         return detail::get<double>(mercer_tuning_trial_report, get(), trial, detail::c_str(field));
     }
@@ -124,7 +193,7 @@ public:
 inline Tuning tune(const Search &search, const Data &data, Span<const double> labels,
                    const Folds &folds = 5, const Observer &observer = {}) {
     return detail::observed<Tuning>(observer, mercer_tune, search.get(), data.get(), labels.data(),
-                                    labels.size(), folds.count(), folds.fold_of(labels.size()));
+                                    labels.size(), folds.count(), folds.fold_of(data.rows()));
 }
 
 }  // namespace mercer

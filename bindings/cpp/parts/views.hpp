@@ -140,6 +140,7 @@ enum class Output : mercer_output {
     projections = MERCER_OUTPUT_PROJECTIONS,
     densities = MERCER_OUTPUT_DENSITIES,
     log_densities = MERCER_OUTPUT_LOG_DENSITIES,
+    intervals = MERCER_OUTPUT_INTERVALS,
 };
 
 }  // namespace mercer

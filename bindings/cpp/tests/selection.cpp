@@ -40,6 +40,43 @@ static void tuning() {
     CHECK(found.best_params().option("kernel") == "linear");
 }
 
+static void nesting() {
+    Search search(linear());
+    search.add("C", 1).add("C", 2).set("outer-folds", 2).set("repeats", 2);
+    const Matrix x = {8, 1, {-2, 2, -2, 2, -3, 3, -3, 3}};
+    const Numbers y = {0, 1, 0, 1, 0, 1, 0, 1};
+    CHECK(search.warnings(x, y).empty());
+    CHECK(tune(search, x, y, 2).outer_fold_scores() == Numbers{1, 1});
+    CHECK(cross_validate_repeated(linear(), x, y, 2, 3).fold_scores("accuracy").size() == 6);
+}
+
+static void tables() {
+    const Texts jobs = {"clerk", "", "clerk", "", "clerk", ""};
+    const Numbers ages = {1, 1, NAN, 2, 2, NAN}, y = {0, 1, 0, 1, 0, 1};
+    const Data table = Table().add_numbers("age", ages).add_words("job", jobs);
+    const Model model = fit(linear().set("impute", "mean"), table, y);
+    CHECK(model.feature_names() == Texts{"age", "job"} && model.fills()[0] == 1.5);
+    CHECK(model.feature_levels(1) == Texts{"", "clerk"});
+    CHECK(model.predict(Table().add_words("job", jobs).add_numbers("age", ages)) == y);
+    CHECK(importance(model, table, y)[0].position == 1);
+
+    const Validation strict = validate(model.with_option("score-threshold", "2"), table, y);
+    CHECK(strict.positive_class() == 1u && strict.score("accuracy") == 0.5);
+    CHECK(strict.score("auc") == 1 && strict.curve(1)(0, 3) == 1);
+}
+
+static void several_targets() {
+    Data x(line);
+    x.set_target_names({"same", "negated"});
+    Numbers y;
+    for (const double value : line.values) y.insert(y.end(), {value, -value});
+    const auto params = Params("epsilon-svr").set("kernel", "linear").set("interval", 0.5);
+    const Model model = fit(params, x, y);
+    const Matrix ends = model.intervals(x);
+    CHECK(model.target_names().size() == 2 && ends.columns == 4);
+    CHECK(near({ends(0, 0) + ends(0, 1), ends(0, 2) + ends(0, 3)}, {-4, 4}, 0.2));
+}
+
 static void theory() {
     auto value = [](const Bounds &bounds) { return bounds.report(0, "value"); };
     CHECK(near({value(Bounds::countable(500, 1.0 / 1024, 0.05))}, {std::log(1024 / 0.05) / 500}));
@@ -66,5 +103,8 @@ static void theory() {
 int main() {
     cross_validation();
     tuning();
+    nesting();
+    tables();
+    several_targets();
     theory();
 }

@@ -2,11 +2,11 @@
 # give way to StatsBase's, which learn to serve Mercer's calls.
 module MercerStatsBaseExt
 
-using Mercer: Mercer, Model, Predictor, Samples
+using Mercer: Labels, Mercer, Model, Predictor, Samples
 using StatsBase: StatsBase
 
 # No other package's `fit` begins with the data: by StatsBase's convention a model or its type comes first.
-StatsBase.fit(X::Samples, y::Union{AbstractVector,Nothing}=nothing; keywords...) = Mercer.fit(X, y; keywords...)
+StatsBase.fit(X::Samples, y::Labels=nothing; keywords...) = Mercer.fit(X, y; keywords...)
 StatsBase.predict(model::Union{Model,Predictor}, X; keywords...) = Mercer.predict(model, X; keywords...)
 
 # A name with this mark, the one of `Base.@deprecate_moved`, loses such a clash and is otherwise as it was.

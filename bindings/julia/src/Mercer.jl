@@ -2,7 +2,8 @@
 Kernel machines: exact, fast support vector machines, over the C library `libmercer`.
 
 [`fit`](@ref) and [`predict`](@ref) reach every machine, and [`svmtrain`](@ref) and
-[`svmpredict`](@ref) stand in for LIBSVM.jl's. A matrix has a sample in each column.
+[`svmpredict`](@ref) stand in for LIBSVM.jl's. A matrix has a sample in each column, and a table is a
+`NamedTuple` of vectors.
 """
 module Mercer
 
@@ -27,6 +28,7 @@ include("inspect.jl")
 include("compress.jl")
 include("calibration.jl")
 include("selection.jl")
+include("importance.jl")
 include("theory.jl")
 include("saving.jl")
 include("libsvm.jl")

@@ -1,22 +1,57 @@
 # Julia's arrays as the library's data. A sample is a column here, and a row there.
 
-const Samples = Union{AbstractMatrix,AbstractVector}
+const Samples = Union{AbstractMatrix,AbstractVector,NamedTuple}
+const Labels = Union{AbstractVecOrMat,Nothing}
 const Float = Union{Float32,Float64}
 const Transposed = Union{Adjoint{<:Real,<:AbstractMatrix},Transpose{<:Real,<:AbstractMatrix}}
 
-count_samples(X::Samples) = size(X, ndims(X))
+count_samples(X::AbstractVecOrMat) = size(X, ndims(X))
+count_samples(@nospecialize(X::NamedTuple)) = isempty(X) ? 0 : length(first(X))
 
 function check_length(@nospecialize(values), @nospecialize(X::Samples), what::String)
-    length(values) == count_samples(X) && return
+    count = count_samples(values)
+    count == count_samples(X) && return
     hint = X isa AbstractMatrix ? ", one in each column" : ""
     throw(DimensionMismatch(
-        "there are $(length(values)) $what for $(count_samples(X)) samples$hint"))
+        "there are $count $what for $(count_samples(X)) samples$hint"))
 end
 
 # Objects are numbered from `first`.
 data_handle(X::AbstractVector, first::Int) =
     @create data mercer_data_object_range(first::Csize_t, length(X)::Csize_t)
 data_handle(X::AbstractMatrix, ::Int) = matrix_view(X, 2)
+
+function data_handle(@nospecialize(X::NamedTuple), ::Int)
+    table = @create table mercer_table_new()
+    for at in 1:nfields(X)
+        add_column(table, String(fieldname(typeof(X), at)), getfield(X, at))
+    end
+    data = @create data mercer_data_from_table(table::Ptr{Handle})
+    finalize(table)
+    return data
+end
+
+function add_column(table::Handle, name::String, @nospecialize(cells))
+    cells isa AbstractVector || throw(ArgumentError("the table's $name is a $(typeof(cells)) but must be a vector"))
+    if all(cell -> cell isa Union{Real,Missing}, cells)
+        @call mercer_table_add_numbers(table::Ptr{Handle}, name::Cstring, with_nans(cells)::Ptr{Cdouble},
+            length(cells)::Csize_t)
+    else
+        words = String[ismissing(cell) ? "" : string(cell) for cell in cells]
+        @call mercer_table_add_words(table::Ptr{Handle}, name::Cstring, words::Ptr{Cstring}, length(words)::Csize_t)
+    end
+end
+
+with_nans(values::AbstractArray) = floats(Missing <: eltype(values) ? coalesce.(values, NaN) : values, "samples")
+
+# As `data_handle`. If the fit or the model `imputes`, a dense matrix may have `missing` or NaN.
+function data_handle(@nospecialize(X::Samples), first::Int, imputes::Bool)
+    imputes && X isa AbstractMatrix && !issparse(X) || return data_handle(X, first)
+    values = with_nans(X)::Matrix{Float64}
+    features, samples = size(values)
+    return keeping(@create(data, mercer_data_view_dense_f64_with_missing(pointer(values)::Ptr{Cdouble},
+        samples::Csize_t, features::Csize_t, features::Cptrdiff_t, 1::Cptrdiff_t)), values)
+end
 
 # Views `X`, whose samples lie along `dimension`, and copies only what the library cannot read.
 matrix_view(X::Transposed, dimension::Int) = matrix_view(parent(X), 3 - dimension)
@@ -86,3 +121,13 @@ function set_groups(data::Handle, X::Samples, groups::AbstractVector)
     numbers = last(in_order(groups, "groups"))
     @call mercer_data_set_groups(data::Ptr{Handle}, numbers::Ptr{Int64}, length(numbers)::Csize_t)
 end
+
+function set_names(data::Handle, classes::Union{Vector{String},Nothing}, targets::Union{Vector{String},Nothing})
+    isnothing(classes) ||
+        @call mercer_data_set_class_names(data::Ptr{Handle}, classes::Ptr{Cstring}, length(classes)::Csize_t)
+    isnothing(targets) ||
+        @call mercer_data_set_target_names(data::Ptr{Handle}, targets::Ptr{Cstring}, length(targets)::Csize_t)
+end
+
+# Names for the targets that are the rows of `y`.
+numbered(y::AbstractMatrix) = string.(1:size(y, 1))

@@ -53,6 +53,14 @@ set_start(params::Handle, @nospecialize(start::Model)) =
 set_start(::Handle, @nospecialize(start)) =
     throw(ArgumentError("start is a $(typeof(start)) but must be a model that `fit` gave"))
 
+# The classes of `y` and the library's labels. Anomalies are judged by classes, though no fit learns from those.
+Base.@nospecializeinfer function labels_for(machine::Name, @nospecialize(X::Samples), @nospecialize(y), encode::Function)
+    isnothing(y) && return NO_CLASSES, Float64[]
+    check_length(y, X, "labels")
+    has_classes = task(machine) == :classification || library_name(machine) in ("one-class", "density")
+    return has_classes ? encode(vec(y)) : (NO_CLASSES, floats(vec(y), "labels of $(julia_name(library_name(machine)))"))
+end
+
 # A machine with its options and training data, in the library's terms.
 struct Problem
     params::Handle
@@ -64,30 +72,23 @@ struct Problem
 end
 
 Base.@nospecializeinfer function Problem(@nospecialize(X::Samples), @nospecialize(y),
-        @nospecialize(keywords); encode::Function=encode)
+        @nospecialize(keywords); encode::Function=encode, imputes::Bool=false)
     options = Dict{Symbol,Any}(keywords)
     machine::String = library_name(pop!(options, :machine, isnothing(y) ? :one_class : :c_svc))
-    kernel, weights, groups, start =
-        (pop!(options, key, nothing) for key in (:kernel, :weights, :groups, :start))
+    kernel, weights, groups, start, targets =
+        (pop!(options, key, nothing) for key in (:kernel, :weights, :groups, :start, :target_names))
     isnothing(kernel) || (kernel = as_kernel(kernel, X isa AbstractVector))
 
-    classes, labels = NO_CLASSES, Float64[]
-    if !isnothing(y)
-        check_length(y, X, "labels")
-        if task(machine) == :classification
-            classes, labels = encode(y)
-        else
-            labels = floats(y, "labels of $(julia_name(machine))")
-        end
-    end
+    classes, labels = labels_for(machine, X, y, encode)
     params = params_handle(machine, kernel, classes, options)
     isnothing(start) || set_start(params, start)
 
-    data = data_handle(X, 0)
+    imputes |= @strings(mercer_params_option(params::Ptr{Handle}, "impute"::Cstring)) != ["none"]
+    data = data_handle(X, 0, imputes)
     isnothing(weights) || set_weights(data, X, weights)
     isnothing(groups) || set_groups(data, X, groups)
-    isnothing(classes.names) || @call mercer_data_set_class_names(data::Ptr{Handle},
-        classes.names::Ptr{Cstring}, length(classes.names)::Csize_t)
+    isnothing(targets) && y isa AbstractMatrix && (targets = numbered(y))
+    set_names(data, classes.names, isnothing(targets) ? nothing : String[string(name) for name in targets])
     return Problem(params, data, labels, classes, kernel, Objects(X))
 end
 
@@ -102,7 +103,8 @@ end
 
 function Model(handle::Handle, problem::Problem)
     warn(warnings(handle))
-    return Model(handle, problem.classes, problem.kernel, problem.objects)
+    classifies = !isempty(@vector Float64 mercer_model_classes(handle::Ptr{Handle}))
+    return Model(handle, classifies ? problem.classes : NO_CLASSES, problem.kernel, problem.objects)
 end
 
 """
@@ -115,6 +117,10 @@ Train a machine on the samples `X`, with a class of any type or a target in `y` 
 their strided views and their transposes are read in place, and a sparse matrix stays sparse. With a
 callable as the kernel, `X` may be a vector of any objects.
 
+A table is a `NamedTuple` of vectors, such as `Tables.columntable` makes. Its columns may hold text, and
+the model finds them by name in any later table. With `impute=:median` or `:mean`, a table or a dense
+matrix may have `missing` values. For several targets or labels, `y` is a matrix with a column for each sample.
+
 # Keywords
 - `machine`: one of [`Mercer.machines()`](@ref Mercer.machines).
 - `kernel`: one from [`Kernel`](@ref), a name such as `:linear`, an expression, or any callable that
@@ -122,8 +128,9 @@ callable as the kernel, `X` may be a vector of any objects.
 - `weights`: one for each sample. A weight of `w` equals `w` copies.
 - `groups`: one value for each sample. Samples of a group share a fold in calibration.
 - `class_weight`: pairs such as `Dict("fraud" => 10)`, or `:balanced`.
-- `start`: an earlier model of the same SVM and classes, whose samples come first in `X`. The fit
-  begins from it, and so is quicker after `C` changed or samples were added.
+- `target_names`: a name for each row of a matrix `y`.
+- `start`: an earlier model of the same SVM. The fit begins from it, and so is quicker after `C` changed,
+  or after samples or classes were added or dropped.
 - `progress`: called about every 100 ms with `(; fraction, kkt_violation, iterations, seconds)`.
   If it returns `false`, the fit is cancelled with a [`MercerError`](@ref).
 - Any of [`Mercer.options(machine)`](@ref Mercer.options), such as `C`, `gamma`, `scale=:standard`,
@@ -135,7 +142,7 @@ model = fit([0 0 1 1; 0 1 0 1], ["no", "yes", "yes", "no"]; C=10, gamma=2)
 predict(model, [0.1 0.9; 0.9 0.9])  # ["yes", "no"]
 ```
 """
-function fit(X::Samples, y::Union{AbstractVector,Nothing}=nothing; progress=nothing, keywords...)
+function fit(X::Samples, y::Labels=nothing; progress=nothing, keywords...)
     return solve(Problem(X, y, keywords), progress)
 end
 

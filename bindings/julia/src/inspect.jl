@@ -216,6 +216,27 @@ function sample_reports(model::Model, problem::Integer=1)
     return (; alpha, slack, status=[SAMPLE_STATUSES[status + 1] for status in statuses])
 end
 
+"""
+    Mercer.feature_names(model) -> Vector{String}
+
+The names of the table's columns that the model learnt from. It is empty if they had none.
+"""
+feature_names(model::Model) = @strings mercer_model_feature_names(model::Ptr{Handle})
+
+"""
+    Mercer.target_names(model) -> Vector{String}
+
+The names of the model's targets. It is empty unless each sample had several.
+"""
+target_names(model::Model) = @strings mercer_model_target_names(model::Ptr{Handle})
+
+"""
+    Mercer.fills(model) -> Vector{Float64}
+
+What a missing number in each feature becomes. It is empty unless the model was fitted with `impute`.
+"""
+fills(model::Model) = @vector Float64 mercer_model_fills(model::Ptr{Handle})
+
 function Base.show(io::IO, model::Model)
     print(io, "Model(", machine(model), ", ", length(support_indices(model)), " support vectors)")
 end

@@ -24,7 +24,15 @@ rebuilt(kernel::KernelFunction) = KernelFunction(kernel.make, kernel.arguments..
 
 expression(kernel) = only(@strings mercer_kernel_expression(kernel::Ptr{Handle}))
 Base.print(io::IO, kernel::KernelFunction) = print(io, expression(kernel))
-Base.show(io::IO, kernel::KernelFunction) = print(io, "Kernel(", kernel, ")")
+
+# Every callable is `callback` in the expression, so they are named after it.
+function Base.show(io::IO, kernel::KernelFunction)
+    named = [repr(f; context=:limit => true) for f in callables(kernel)]
+    print(io, "Kernel(", kernel, isempty(named) ? "" : " by " * join(named, ", "), ")")
+end
+
+callables(kernel::KernelFunction) = Any[f for part in kernel.arguments for f in callables(part)]
+callables(part) = part isa Boxed ? (part.f,) : ()
 
 make_parsed(text) = @create kernel mercer_kernel_parse(text::Cstring)
 make_constant(value) = @create kernel mercer_kernel_constant(value::Cdouble)

@@ -54,9 +54,16 @@ end
 # The library's message, with options and machines spelled as keywords and symbols are.
 function with_julia_names(message::String)
     startswith(message, "unknown option") && return replace(message, '-' => '_')
-    return replace(message, r"(?<![\w/.-])[a-z][a-z0-9]*(-[a-z]+)+(?![\w/-]|\.\w)" => function (word)
+    return replace(counting_from_one(message), r"(?<![\w/.-])[a-z][a-z0-9]*(-[a-z]+)+(?![\w/-]|\.\w)" => function (word)
         name = julia_name(String(word))
         return name in options() || name in machines() ? String(name) : word
+    end)
+end
+
+function counting_from_one(message::String)
+    next(place) = replace(place, r"\d+" => number -> string(parse(Int, number) + 1))
+    return replace(message, r"\b(?:rows?|column) \d[^():;]*? \((?:both )?counting from 0\)" => function (phrase)
+        replace(replace(phrase, r" \([^()]*\)$" => ""), r"\b(?:rows?|column|index|and) \d+" => next)
     end)
 end
 
@@ -69,7 +76,7 @@ function params_handle(machine::String, kernel::Union{KernelFunction,Nothing},
         if name == "class_weight" && !(value isa Union{Name,Nothing})
             set_class_weights(params, classes, value)
         elseif !isnothing(value)
-            set_option(params, library_name(Symbol(name)), value)
+            set_option(params, library_name(Symbol(name)), name == "positive_class" ? class_text(classes, value) : value)
         end
     end
     return keeping(params, kernel)
@@ -89,6 +96,13 @@ end
 
 option_text(name::String, value) = throw(ArgumentError(
     "$(julia_name(name)) is $(repr(value)) but must be a number, a symbol or a string"))
+
+# What the library calls a class.
+function class_text(@nospecialize(classes::Classes), @nospecialize(class))
+    isempty(classes.values) && return class isa Real ? option_text("", Float64(class)) : string(class)
+    at = only(positions(Any[class], classes.values))
+    return isnothing(classes.names) ? option_text("", classes.labels[at]) : classes.names[at]
+end
 
 function set_class_weights(params::Handle, @nospecialize(classes::Classes), weights)
     for (class, weight) in (weights isa Pair ? (weights,) : weights)

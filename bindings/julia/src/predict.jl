@@ -1,6 +1,6 @@
 # Prediction, for a batch or for one sample at a time.
 
-@enum Output::Int32 LABELS SCORES PAIR_SCORES PROBABILITIES PROJECTIONS DENSITIES LOG_DENSITIES
+@enum Output::Int32 LABELS SCORES PAIR_SCORES PROBABILITIES PROJECTIONS DENSITIES LOG_DENSITIES INTERVALS
 
 width(model, output::Output) = @value Int mercer_model_width(model::Ptr{Handle}, output::Int32)
 
@@ -8,8 +8,15 @@ width(model, output::Output) = @value Int mercer_model_width(model::Ptr{Handle},
 new_objects(model::Model, X)::Objects =
     Objects(X, model.objects, maximum(keys(model.objects); init=-1) + 1)
 
-evaluate(model::Model, X::Samples, output::Output; threads=nothing, progress=nothing) = reshape(
-    evaluate(model, X, [output], threads, progress), width(model, output), count_samples(X))
+function evaluate(model::Model, X::Samples, output::Output; threads=nothing, progress=nothing)
+    samples = is_one_sample(model, X) ? reshape(X, :, 1) : X
+    return reshape(evaluate(model, samples, [output], threads, progress), width(model, output), :)
+end
+
+# A vector of numbers is one sample, unless the kernel is over objects.
+is_one_sample(model::Model, @nospecialize(X)) = X isa AbstractVector{<:Union{Real,Missing}} && isempty(model.objects)
+
+imputes(model) = @strings(mercer_model_option(model::Ptr{Handle}, "impute"::Cstring)) != ["none"]
 
 # Each sample's outputs, one after another.
 Base.@nospecializeinfer function evaluate(@nospecialize(model::Model), @nospecialize(X::Samples),
@@ -35,7 +42,7 @@ Base.@nospecializeinfer function with_samples(body, @nospecialize(model::Model),
         @nospecialize(X::Samples), @nospecialize(progress))
     check_vector(X, model.kernel)
     handle::Handle, objects = live_handle(model), new_objects(model, X)
-    data::Handle = data_handle(X, objects.first)
+    data::Handle = data_handle(X, objects.first, imputes(handle))
     try
         return serving(() -> body(handle, data), objects, progress)
     finally
@@ -48,11 +55,36 @@ end
 
 Each sample's class, its value in a regression, its density, or for `:one_class` 1 (ordinary) or -1 (novel).
 
-`X` and `progress` are as in [`fit`](@ref), and `threads` is by default every core. For one sample at
+A model of several targets gives a matrix with a column for each sample, and a vector `X` of numbers is one
+sample. Otherwise `X` and `progress` are as in [`fit`](@ref), and `threads` is by default every core. For one sample at
 a time, see [`Mercer.Predictor`](@ref).
 """
-predict(model::Model, X::Samples; threads=nothing, progress=nothing) =
-    decode(model.classes, evaluate(model, X, [LABELS], threads, progress))
+function predict(model::Model, X::Samples; threads=nothing, progress=nothing)
+    labels = evaluate(model, X, LABELS; threads, progress)
+    decoded, is_several = decode(model.classes, vec(labels)), size(labels, 1) > 1
+    is_one_sample(model, X) && return is_several ? decoded : only(decoded)
+    return is_several ? reshape(decoded, size(labels)) : decoded
+end
+
+"""
+    Mercer.intervals(model, X; threads, progress) -> Matrix{Float64}
+
+A column for each sample with the lower and upper end of its prediction interval, for each target in turn.
+The regression must have been fitted with an option such as `interval=0.9`.
+"""
+intervals(model::Model, X::Samples; keywords...) = evaluate(model, X, INTERVALS; keywords...)
+
+"""
+    Mercer.with_option(model, name, value) -> Model
+
+The model with another `:positive_class`, `:threshold`, `:score_threshold` or `:interval`, which need no new fit.
+"""
+function with_option(model::Model, name::Name, value)
+    option = library_name(name)
+    text = option == "positive-class" ? class_text(model.classes, value) : option_text(option, value)
+    handle = @create model mercer_model_with_option(model::Ptr{Handle}, option::Cstring, text::Cstring)
+    return Model(handle, model.classes, model.kernel, new_objects(model, []))
+end
 
 """
     scores(model, X; threads, progress) -> Matrix{Float64}
@@ -116,6 +148,8 @@ mutable struct Predictor{T} <: Owner
 end
 
 function Predictor(model::Model)
+    isempty(target_names(model)) ||
+        throw(ArgumentError("a Predictor is for one target; give the model itself a vector to predict one sample"))
     scored = live_handle(model)
     handle = serving(new_objects(model, [])) do
         @create predictor mercer_predictor_new(scored::Ptr{Handle})
@@ -131,6 +165,7 @@ Base.deepcopy_internal(predictor::Predictor, ::IdDict) = Predictor(predictor.mod
 
 predict(predictor::Predictor, x) =
     decode(predictor.model.classes, only(evaluate!(predictor.label, predictor, x, LABELS)))
+intervals(predictor::Predictor, x) = evaluate(predictor, x, INTERVALS)
 scores(predictor::Predictor, x) = evaluate(predictor, x, SCORES)
 pair_scores(predictor::Predictor, x) = evaluate(predictor, x, PAIR_SCORES)
 probabilities(predictor::Predictor, x) = evaluate(predictor, x, PROBABILITIES)
@@ -171,6 +206,6 @@ function score!(values::Vector{Float64}, predictor::Handle, x::AbstractVector, o
             floats(entries, "features")::Ptr{Cdouble}, length(entries)::Csize_t, output::Int32,
             values::Ptr{Cdouble}, length(values)::Csize_t)
     else
-        score!(values, predictor, floats(x, "features"), output)
+        score!(values, predictor, floats(coalesce.(x, NaN), "features"), output)
     end
 end

@@ -3,8 +3,8 @@
 """
     Mercer.metrics() -> Vector{Symbol}
 
-The metrics of [`cross_validate`](@ref) and [`tune`](@ref). Lower is better for `:log_loss`, `:mse` and
-`:mae`, and higher for the rest.
+The metrics of [`cross_validate`](@ref) and [`tune`](@ref). Lower is better for `:log_loss`, `:mse`,
+`:mae` and `:cost`, and higher for the rest.
 """
 metrics() = julia_name.(@strings mercer_metric_names())
 
@@ -20,54 +20,91 @@ function fold_arguments(folds::AbstractVector, X::Samples)
 end
 
 """
-    cross_validate(X, y; folds=5, progress, keywords...) -> NamedTuple
+    cross_validate(X, y; folds=5, repeats=1, progress, keywords...) -> NamedTuple
 
-Predict each fold by a fit on the others, with the keywords of [`fit`](@ref). Scaling and calibration
-never see a held-out sample.
+Predict each fold by a fit on the others, with the keywords of [`fit`](@ref). Imputation, scaling and
+calibration never see a held-out sample. `:one_class` and `:density` need no `y`, but are judged by it.
 
 `folds` is a number of stratified folds, which are drawn by `seed` and keep `groups` whole, or a vector
-with each sample's fold. The result has:
+with each sample's fold. With `repeats` they are drawn several times; the metrics are then of all the
+repeats, and the predictions of the first. The result has:
 
 - `metrics`, such as `metrics.accuracy`, of all the predictions together, and `fold_metrics` of each fold;
 - `predictions`, `scores` and, with `calibration`, `probabilities` for each sample;
 - `folds`, each sample's fold, counting from 1;
 - `classes`, and `confusion`, the samples' weight by true class (down) and predicted class (across);
-- `converged`, whether every fit did.
+- `converged`, whether every fit did;
+- `positive_class`, and its `curve`: the `threshold`, `false_positive_rate`, `recall` and `precision`;
+- `intervals`, for a regression with `interval`. A density has its logarithms as `scores`.
 
 A sample of weight 0 has a `missing` prediction and fold. What a machine does not have is `nothing`.
 """
-function cross_validate(X::Samples, y::AbstractVector; folds=5, progress=nothing, keywords...)
-    return cross_validate(Problem(X, y, keywords), fold_arguments(folds, X)..., progress)
+function cross_validate(X::Samples, y::Labels=nothing; folds=5, repeats::Integer=1, progress=nothing, keywords...)
+    return cross_validate(Problem(X, y, keywords), fold_arguments(folds, X)..., progress, count_of(:repeats, repeats),
+        get(keywords, :machine, isnothing(y) ? :one_class : :c_svc))
 end
 
-function cross_validate(problem::Problem, count::Int, fold_of, @nospecialize(progress))
+count_of(name::Symbol, count::Integer) =
+    count >= 1 ? Int(count) : throw(ArgumentError("$name is $count but must be at least 1"))
+
+function cross_validate(problem::Problem, count::Int, fold_of, @nospecialize(progress), repeats::Int, machine::Name)
     (; params, data, labels) = problem
     found = solving(problem, progress) do
-        @create validation mercer_cross_validate(params::Ptr{Handle}, data::Ptr{Handle},
+        @create validation mercer_cross_validate_repeated(params::Ptr{Handle}, data::Ptr{Handle},
             labels::Ptr{Cdouble}, length(labels)::Csize_t, count::Csize_t, fold_of::Ptr{Int64},
-            progress_callback()::Ptr{Cvoid}, C_NULL::Ptr{Cvoid})
+            repeats::Csize_t, progress_callback()::Ptr{Cvoid}, C_NULL::Ptr{Cvoid})
     end
-    warn(@strings mercer_validation_warnings(found::Ptr{Handle}))
+    return read_validation(found, machine, problem.classes)
+end
 
+# A classifier's labels are among the `known` classes.
+function read_validation(found::Handle, machine::Name, @nospecialize(known::Classes))
+    warn(@strings mercer_validation_warnings(found::Ptr{Handle}))
     names = @strings mercer_validation_metrics(found::Ptr{Handle})
     by_metric(f) = named_tuple(julia_name.(names), map(f, names))
+    folds = @vector Int64 mercer_validation_folds(found::Ptr{Handle})
     outputs(output) = reshape(@vector(Float64,
-        mercer_validation_predictions(found::Ptr{Handle}, output::Int32)), :, length(labels))
-    classes = only_labels(problem.classes, @vector Float64 mercer_validation_classes(found::Ptr{Handle}))
-    classifies = !isempty(classes.values)
-    is_calibrated = classifies &&
-        @strings(mercer_params_option(params::Ptr{Handle}, "calibration"::Cstring)) != ["none"]
+        mercer_validation_predictions(found::Ptr{Handle}, output::Int32)), :, length(folds))
+    labels = @vector Float64 mercer_validation_classes(found::Ptr{Handle})
+    classes = task(machine) == :classification ? only_labels(known, labels) : Classes(labels, labels, nothing)
+    is_density = library_name(machine) == "density"
+    predicted = is_density ? nothing : outputs(LABELS)
+    is_several = !is_density && size(predicted, 1) > 1
+    decoded(label) = isnan(label) ? missing : decode(classes, label)
+    positive = @value Int64 mercer_validation_positive_class(found::Ptr{Handle})
     return (
         metrics=by_metric(name -> @value Float64 mercer_validation_score(found::Ptr{Handle}, name::Cstring)),
         fold_metrics=by_metric(
             name -> @vector Float64 mercer_validation_fold_scores(found::Ptr{Handle}, name::Cstring)),
-        predictions=[isnan(label) ? missing : decode(classes, label) for label in vec(outputs(LABELS))],
-        scores=outputs(SCORES),
-        probabilities=is_calibrated ? outputs(PROBABILITIES) : nothing,
-        folds=[fold < 0 ? missing : fold + 1 for fold in @vector Int64 mercer_validation_folds(found::Ptr{Handle})],
-        classes=classifies ? classes.values : nothing,
-        confusion=classifies ? confusion(found, length(classes.values)) : nothing,
-        converged=@value(Bool, mercer_validation_converged(found::Ptr{Handle})))
+        predictions=is_density ? nothing : [decoded(label) for label in (is_several ? predicted : vec(predicted))],
+        scores=outputs(is_density ? LOG_DENSITIES : SCORES),
+        probabilities="log-loss" in names ? outputs(PROBABILITIES) : nothing,
+        folds=[fold < 0 ? missing : fold + 1 for fold in folds],
+        classes=isempty(labels) ? nothing : classes.values,
+        confusion="mcc" in names ? confusion(found, length(labels)) : nothing,
+        converged=@value(Bool, mercer_validation_converged(found::Ptr{Handle})),
+        positive_class=positive < 0 ? nothing : classes.values[positive + 1],
+        curve=positive < 0 || is_several ? nothing : curve(found, positive),
+        intervals="coverage" in names ? outputs(INTERVALS) : nothing)
+end
+
+const Validation = NamedTuple{(:metrics, :fold_metrics, :predictions, :scores, :probabilities, :folds, :classes,
+    :confusion, :converged, :positive_class, :curve, :intervals)}
+
+function Base.show(io::IO, ::MIME"text/plain", found::Validation)
+    folds = maximum(skipmissing(found.folds))
+    print(io, folds == 1 ? "Validation" : "$folds-fold cross-validation", " on ", count(!ismissing, found.folds),
+        " samples", found.converged ? "" : ", in which a fit did not converge")
+    for (name, score) in pairs(found.metrics)
+        print(io, "\n  ", rpad("$name:", 19), round(score; sigdigits=5))
+    end
+    isnothing(found.positive_class) || print(io, "\n  the positive class is ", repr(found.positive_class))
+    print(io, "\n  fields: ", join((name for (name, value) in pairs(found) if !isnothing(value)), ", "))
+end
+
+function curve(found::Handle, class::Int)
+    points = reshape(@vector(Float64, mercer_validation_curve(found::Ptr{Handle}, class::Csize_t)), 4, :)
+    return (threshold=points[1, :], false_positive_rate=points[2, :], recall=points[3, :], precision=points[4, :])
 end
 
 confusion(found::Handle, classes::Int) = permutedims(
@@ -120,14 +157,41 @@ function Base.show(io::IO, ::MIME"text/plain", tuning::Tuning)
 end
 
 """
-    tune(X, y; grid, metric, folds=5, progress, keywords...) -> Tuning
+    Mercer.NestedTuning
+
+What [`tune`](@ref) found with `outer_folds`: all that a [`Mercer.Tuning`](@ref) has, and the `outer_score`, which
+is not optimistic, with its `outer_standard_error` and `outer_fold_scores`.
+"""
+struct NestedTuning
+    tuning::Tuning
+    outer_score::Float64
+    outer_standard_error::Float64
+    outer_fold_scores::Vector{Float64}
+end
+
+Base.propertynames(::NestedTuning) = (fieldnames(Tuning)..., fieldnames(NestedTuning)...)
+Base.getproperty(nested::NestedTuning, name::Symbol) =
+    getfield(hasfield(NestedTuning, name) ? nested : getfield(nested, :tuning), name)
+
+function Base.show(io::IO, mime::MIME"text/plain", nested::NestedTuning)
+    show(io, mime, nested.tuning)
+    print(io, "\n  outer score: ", round(nested.outer_score; sigdigits=5), ", with a standard error of ",
+        round(nested.outer_standard_error; sigdigits=2))
+end
+
+"""
+    tune(X, y; grid, metric, folds=5, repeats=1, outer_folds, search_rest, search_threshold, progress, keywords...)
 
 Find the options that cross-validate best, and fit them on all the samples. The keywords of
-[`fit`](@ref) hold for every point, and `folds` is as in [`cross_validate`](@ref).
+[`fit`](@ref) hold for every point, and `folds` and `repeats` are as in [`cross_validate`](@ref).
 
 Without a `grid`, the search chooses those of `scale`, `gamma`, `C`, `nu` and `epsilon` that apply and
 are not given, and drops hopeless points early. A `grid` such as `(C=[1, 10], kernel=[:rbf, :linear])`
-lists values of any options or of `machine`, and every combination is scored on every fold.
+lists values of any options or of `machine`, and every combination is scored on every fold. With
+`search_rest=true`, the other options are searched automatically at each of its points.
+
+`search_threshold=true` chooses the threshold between two classes too. `outer_folds` repeats the whole search
+without each of so many folds, and gives a [`Mercer.NestedTuning`](@ref) in place of a [`Mercer.Tuning`](@ref).
 
 `metric` is one of [`Mercer.metrics()`](@ref Mercer.metrics): by default `:accuracy`, or `:mse` in
 regression. `max_seconds` is the budget of the whole search. If that, `progress` or Ctrl-C ends it once
@@ -138,8 +202,8 @@ some point has a score, the best so far is fitted.
 (; model, best, score) = tune(X, y)
 ```
 """
-function tune(X::Samples, y::AbstractVector; grid=(;), metric=nothing, folds=5, progress=nothing,
-        keywords...)
+function tune(X::Samples, y::Labels=nothing; grid=(;), metric=nothing, folds=5, repeats::Integer=1, outer_folds=nothing,
+        search_rest::Bool=false, search_threshold::Bool=false, progress=nothing, keywords...)
     axes = Pair{Symbol,Vector{Any}}[]
     for (name, values) in (grid isa NamedTuple ? pairs(grid) : grid)
         push!(axes, Symbol(name) => grid_values(Symbol(name), values, X isa AbstractVector))
@@ -149,7 +213,11 @@ function tune(X::Samples, y::AbstractVector; grid=(;), metric=nothing, folds=5, 
     for (name, values) in axes
         name == :machine && get!(options, :machine, first(values))
     end
-    return tune(Problem(X, y, options), axes, metric, fold_arguments(folds, X)..., progress)
+    settings = Dict{Symbol,Int}(:repeats => count_of(:repeats, repeats), :search_rest => search_rest,
+        :search_threshold => search_threshold)
+    isnothing(outer_folds) || (settings[:outer_folds] = count_of(:outer_folds, outer_folds))
+    problem = Problem(X, y, options; imputes=any(axis -> axis.first == :impute, axes))
+    return tune(problem, axes, metric, settings, fold_arguments(folds, X)..., progress)
 end
 
 function grid_values(name::Symbol, values, over_objects::Bool)
@@ -163,13 +231,20 @@ add_value(search::Handle, ::String, kernel::KernelFunction) =
 add_value(search::Handle, name::String, value) =
     @call mercer_search_add_str(search::Ptr{Handle}, name::Cstring, option_text(name, value)::Cstring)
 
-function tune(problem::Problem, axes::Vector, metric, count::Int, fold_of, @nospecialize(progress))
+function tune(problem::Problem, axes::Vector, metric, settings::Dict{Symbol,Int}, count::Int, fold_of,
+        @nospecialize(progress))
     (; data, labels) = problem
     search = keeping(@create(search, mercer_search_new(problem.params::Ptr{Handle})), problem, axes)
     isnothing(metric) || @call mercer_search_set_metric(search::Ptr{Handle}, library_name(metric)::Cstring)
     for (name, values) in axes, value in values
         add_value(search, library_name(name), value)
     end
+    for (name, value) in settings
+        @call mercer_search_set(search::Ptr{Handle}, library_name(name)::Cstring, value::Csize_t)
+    end
+    early = @strings mercer_search_warnings(search::Ptr{Handle}, data::Ptr{Handle}, labels::Ptr{Cdouble},
+        length(labels)::Csize_t)
+    warn(early)
 
     outcome = Ref{Handle}()
     try
@@ -185,7 +260,7 @@ function tune(problem::Problem, axes::Vector, metric, count::Int, fold_of, @nosp
     found = outcome[]
     figure(field) = @value Float64 mercer_tuning_report(found::Ptr{Handle}, field::Cstring)
     words(field) = @strings mercer_tuning_describe(found::Ptr{Handle}, field::Cstring)
-    warn(words("warnings"))
+    warn(setdiff(words("warnings"), early))
 
     kernels = KernelFunction[kernel for (name, values) in axes if name == :kernel for kernel in values]
     trials, winner = read_trials(found, Int(figure("trials")), kernels), Int(figure("best"))
@@ -193,8 +268,11 @@ function tune(problem::Problem, axes::Vector, metric, count::Int, fold_of, @nosp
     params = keeping(@create(params, mercer_tuning_trial_params(found::Ptr{Handle}, winner::Csize_t)), search)
     kernel = get(best, :kernel, problem.kernel)
     model = solve(Problem(params, data, labels, problem.classes, kernel, problem.objects), nothing)
-    return Tuning(model, best, figure("score"), julia_name(only(words("metric"))), only(words("note")),
+    tuning = Tuning(model, best, figure("score"), julia_name(only(words("metric"))), only(words("note")),
         trials, figure("complete") == 1)
+    haskey(settings, :outer_folds) || return tuning
+    return NestedTuning(tuning, figure("outer_score"), figure("outer_standard_error"),
+        @vector Float64 mercer_tuning_outer_fold_scores(found::Ptr{Handle}))
 end
 
 function read_trials(found::Handle, count::Int, kernels::Vector{KernelFunction})

@@ -3,6 +3,7 @@
 # A design says how: the `variables` that it needs, each one's `levels` and `codings` if it is
 # categorical, and the `columns` that result. A formula that does more than add names also has `terms`.
 # Others avoid terms(), whose time and memory grow with the square of the number of variables.
+# In a design that `imputes`, a missing category is a level of its own.
 
 is_categorical <- function(values) is.factor(values) || is.character(values) || is.logical(values)
 
@@ -45,17 +46,17 @@ as_table <- function(data) {
 }
 
 # The rows `x`, their `design`, and the response `y`.
-formula_rows <- function(formula, data) {
+formula_rows <- function(formula, data, imputes) {
   home <- environment(formula)
   look_up <- function(expression) eval(expression, data, home)
   names <- summed_names(formula, data)
   if (is.null(names)) {
-    rows <- terms_rows(formula, data)
+    rows <- terms_rows(formula, data, imputes)
   } else {
     variables <- as.list(data)[match(names, names(data))]
     elsewhere <- !names %in% names(data)
     variables[elsewhere] <- lapply(names[elsewhere], function(name) look_up(as.name(name)))
-    rows <- table_rows(stats::setNames(variables, names), if (is.data.frame(data)) row.names(data))
+    rows <- table_rows(stats::setNames(variables, names), if (is.data.frame(data)) row.names(data), imputes)
   }
   if (length(formula) == 3) {
     rows$design$response <- formula[[2]]
@@ -64,7 +65,7 @@ formula_rows <- function(formula, data) {
   rows
 }
 
-terms_rows <- function(formula, data) {
+terms_rows <- function(formula, data, imputes) {
   given <- stats::terms(formula, data = data)
   if (!is.null(attr(given, "offset"))) fail("an SVM's formula cannot have an offset")
   labels <- attr(given, "term.labels")
@@ -75,10 +76,12 @@ terms_rows <- function(formula, data) {
     na.action = stats::na.pass
   )
   terms <- attr(frame, "terms")
+  if (imputes) frame[] <- lapply(frame, with_missing_level)
   has_rows <- function(name) {
     NROW(if (name %in% names(data)) data[[name]] else get0(name, environment(formula))) == nrow(frame)
   }
   design <- list(terms = terms, variables = Filter(has_rows, all.vars(terms)), levels = levels_of(frame))
+  if (imputes) design$imputes <- TRUE
   x <- stats::model.matrix(terms, conform(frame, design$levels))
   is_number <- vapply(design$levels, is.null, NA)
   has_number <- colSums(attr(terms, "factors")[is_number, , drop = FALSE]) > 0
@@ -95,9 +98,11 @@ levels_of <- function(variables) {
 
 # As model.matrix() without an intercept: the first factor has a column for each level, and the
 # others have their contrasts.
-table_rows <- function(variables, row_names) {
+table_rows <- function(variables, row_names, imputes) {
   if (!length(variables)) fail("there are no predictors")
+  if (imputes) variables[] <- lapply(variables, with_missing_level)
   design <- list(variables = names(variables), levels = levels_of(variables))
+  if (imputes) design$imputes <- TRUE
   variables <- conform(variables, design$levels)
   is_factor <- vapply(variables, is.factor, NA, USE.NAMES = FALSE)
   design$codings <- Map(function(values, is_first) {
@@ -122,8 +127,9 @@ matrix_design <- function(x) {
   list(variables = names, columns = names)
 }
 
-# The variables as numbers, or as factors with exactly these `levels`.
-conform <- function(variables, levels) {
+# The variables as numbers, or as factors with exactly these `levels`. If the design `imputes`, a missing
+# value has the level "", or is NA where training had no such level.
+conform <- function(variables, levels, imputes = FALSE) {
   conformed <- Map(function(values, known, name) {
     if (is.null(known)) {
       if (is.factor(values) || !is.numeric(unclass(values)) && !is.logical(values)) {
@@ -131,9 +137,11 @@ conform <- function(variables, levels) {
       }
       return(values)
     }
-    if (is.factor(values) && identical(levels(values), known)) return(values)
-    codes <- match(as.character(values), known)
-    unseen <- unique(values[is.na(codes) & !is.na(values)])
+    if (is.factor(values) && identical(levels(values), known) && !imputes) return(values)
+    words <- as.character(values)
+    if (imputes) words[is.na(words)] <- ""
+    codes <- match(words, known)
+    unseen <- unique(values[is.na(codes) & !is.na(words) & (nzchar(words) | !imputes)])
     if (length(unseen)) fail("column `", name, "` has the level ", quoted(unseen), ", never seen in training")
     structure(codes, levels = known, class = "factor")
   }, variables, levels, names(variables))
@@ -145,7 +153,9 @@ encode <- function(variables, design, row_names) {
   rows <- vapply(variables, NROW, 0)
   if (any(rows != rows[1])) fail("the variables ", quoted(names(rows)[!duplicated(rows)]), " differ in length")
   blocks <- Map(function(values, coding) {
-    if (is.null(coding)) unclass(values) else coding[as.integer(values), ]
+    if (is.null(coding)) return(unclass(values))
+    block <- coding[as.integer(values), ]
+    if (isTRUE(design$imputes)) replace(block, is.na(block), 0) else block
   }, variables, design$codings %||% list(NULL))
   x <- as.double(unlist(blocks, use.names = FALSE))
   width <- length(design$columns)
@@ -175,10 +185,10 @@ design_rows <- function(design, newdata) {
   variables <- as.list(newdata)[positions_of(design$variables, names(newdata))]
   row_names <- if (is.data.frame(newdata)) row.names(newdata)
   if (is.null(design$terms)) {
-    return(encode(conform(variables, design$levels %||% list(NULL)), design, row_names))
+    return(encode(conform(variables, design$levels %||% list(NULL), isTRUE(design$imputes)), design, row_names))
   }
   frame <- stats::model.frame(design$terms, variables, na.action = stats::na.pass)
-  x <- stats::model.matrix(design$terms, conform(frame, design$levels), design$contrasts)
+  x <- stats::model.matrix(design$terms, conform(frame, design$levels, isTRUE(design$imputes)), design$contrasts)
   if (!is.null(row_names)) rownames(x) <- row_names
   x
 }

@@ -4,6 +4,13 @@ fail <- function(...) stop(errorCondition(paste0(...), class = "mercer_error"))
 
 warn <- function(...) warning(warningCondition(paste0(...), class = "mercer_warning"))
 
+# R would otherwise keep the warning until the whole call has ended.
+warn_now <- function(...) {
+  before <- options(warn = if (getOption("warn") == 0) 1 else getOption("warn"))
+  on.exit(options(before))
+  warn(...)
+}
+
 relay_error <- function(message) fail(with_r_names(message))
 
 # One of the library's messages, with its options named as svm()'s arguments. A class or a file may have
@@ -14,6 +21,7 @@ with_r_names <- function(message) {
     alone <- paste0("(?<![\\w/.-])", option, "(?![\\w/-]|\\.\\w)")
     message <- gsub(alone, argument_names(option), message, perl = TRUE)
   }
+  message <- sub("^(search|outer)-(rest|folds)", "\\1.\\2", message)
   if (startsWith(message, "unknown option")) return(gsub("\\bC\\b", "cost", chartr("-", ".", message)))
   gsub("(^|\\b(?:lower|raise|option|degree or|classifier's) `?)C(?=[ ,;`]|$)", "\\1cost", message, perl = TRUE)
 }

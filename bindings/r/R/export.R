@@ -27,6 +27,10 @@ libsvm_header <- function(model) {
   engine <- model$engine
   if (isTRUE(model$report$weights_only)) fail("the model has only its weights, which write_svm() can write")
   if (!engine$machine %in% names(libsvm_types)) cannot_hold("the machine ", engine$machine)
+  if (!is.null(engine$targets)) cannot_hold("several responses")
+  for (name in intersect(c("impute", "score-threshold"), names(model$report$options))) {
+    if (model$report$options[[name]] != "none") cannot_hold("`", argument_names(name), "`")
+  }
   if (length(engine$classes) > 2 && !engine$is_pairwise) cannot_hold("a one-vs-all classifier")
   if (!grepl("^(linear|(polynomial|rbf|sigmoid)\\([^()]*\\))$", model$kernel)) cannot_hold("the kernel ", quoted(model$kernel))
   if (!is.matrix(model$SV) && any(model$scaled)) cannot_hold("the scaling of a sparse matrix")

@@ -22,9 +22,11 @@ new_model <- function(handle, y.scale = NULL) {
   offsets <- part(handle, "offsets")
   index <- as.integer(part(handle, "support_indices")) + 1L
   counts <- part(handle, "support_counts")
+  targets <- part(handle, "target_names")
   engine <- list(
     handle = handle, bytes = part(handle, "to_bytes"), machine = machine, classes = classes,
-    is_pairwise = identical(option("multiclass"), "one-vs-one"), has_components = "components" %in% takes,
+    is_pairwise = identical(option("multiclass"), "one-vs-one") && !length(targets),
+    has_components = "components" %in% takes, targets = if (length(targets)) targets,
     design = list(width = part(handle, "shape")[2])
   )
   # Between two classes, e1071's values are positive for the first and the library's for the second.
@@ -79,6 +81,7 @@ trained_model <- function(handle, problem) {
 # Adds the support `vectors`, which if dense are shown as the kernel sees them, and the scaling.
 with_support <- function(model, vectors) {
   handle <- model$engine$handle
+  if (is.matrix(vectors) && anyNA(vectors)) vectors[is.na(vectors)] <- part(handle, "fills")[col(vectors)[is.na(vectors)]]
   if (is_objects(vectors)) {
     model$engine$objects <- vectors
   } else if (.Call(C_model_option, handle, "scale") != "none") {
@@ -96,13 +99,11 @@ with_support <- function(model, vectors) {
 
 write_svm <- function(model, file, format = c("mercer", "libsvm", "liblinear")) {
   check_model(model)
-  handle <- live_handle(model)
-  names <- model$engine$design$columns
-  if (length(names) && !isTRUE(model$engine$is_gram) && !length(part(handle, "column_names"))) {
-    handle <- .Call(C_model_with_column_names, handle, names)
-    on.exit(release(handle))
-  }
-  .Call(C_model_save, handle, path.expand(check_string(file)), match.arg(format))
+  path <- path.expand(check_string(file))
+  format <- match.arg(format)
+  save <- function(handle) .Call(C_model_save, handle, path, format)
+  # The other formats have only numbered columns.
+  if (format == "mercer") with_described(model, live_handle(model), save) else save(live_handle(model))
   invisible(model)
 }
 
@@ -123,6 +124,7 @@ read_svm <- function(file, kernel = NULL, objects = NULL) {
   model$engine[c("rows", "total", "is_gram")] <- list(seq_len(total), total, is_gram)
   names <- part(handle, "column_names")
   if (!is_gram && length(names) && !anyDuplicated(names)) model$engine$design[c("variables", "columns")] <- list(names)
+  if (!is_gram) model$engine$design$features <- table_features(handle)
   if (!is_gram) model <- with_support(model, if (is_over_objects) objects[model$index] else support_vectors(model))
   if (!is.null(kernel)) {
     model$engine$kernel <- as_kernel(kernel)

@@ -30,7 +30,7 @@ svm_options <- function(type = NULL) {
 svm_metrics <- function() .Call(C_metric_names)
 
 machine_of <- function(type, y) {
-  if (is.null(type)) return(if (is.null(y)) "one-class" else if (is.factor(y)) "c-svc" else "epsilon-svr")
+  if (is.null(type)) return(if (is.null(y)) "one-class" else if (is.numeric(y)) "epsilon-svr" else "c-svc")
   type <- check_string(type)
   known <- pmatch(type, names(e1071_types))
   if (is.na(known)) type else e1071_types[[known]]
@@ -68,6 +68,7 @@ given_options <- function(frame, formals = character()) {
   is_given <- function(name) !eval(call("missing", as.name(name)), frame)
   options <- Filter(Negate(is.null), c(mget(Filter(is_given, as.character(formals)), frame), dots))
   names(options) <- option_names(names(options))
+  if ("method" %in% names(options)) fail("unknown argument `method`: did you mean `type`?")
   twice <- anyDuplicated(names(options))
   if (twice) fail("`", argument_names(names(options)[twice]), "` is given twice")
   options
@@ -114,7 +115,7 @@ scaling_options <- function(scale, examples) {
 # The values of the option `class-weight`.
 class_weight_texts <- function(weights, examples) {
   if (identical(weights, "balanced")) return(weights)
-  counts <- tapply(examples$weights %||% rep(1, length(examples$y)), examples$y, sum, default = 0)
+  counts <- tapply(rep_len(examples$weights %||% 1, length(examples$y)), as.factor(examples$y), sum, default = 0)
   if (identical(weights, "inverse")) weights <- 1 / counts
   if (!is.numeric(weights) || is.null(names(weights))) {
     fail("`class.weights` must be numbers that are named by class, \"inverse\" or \"balanced\"")
@@ -125,7 +126,7 @@ class_weight_texts <- function(weights, examples) {
 
 # The number or string that the library takes for an option, or for class weights perhaps several.
 option_value <- function(name, value) {
-  if (is.factor(value)) value <- as.character(value)
+  if (is.factor(value) || name == "positive-class") value <- as.character(value)
   if (name == "shrinking") value <- check_flag(value, name)
   if (name == "unscaled") value <- paste(format(value, scientific = FALSE, trim = TRUE), collapse = ",")
   if (is.logical(value)) value <- tolower(value)

@@ -1,4 +1,4 @@
-# A model's predictions over two of its variables.
+# Plots of a model's predictions, of a search, and of a validation.
 
 plot.mercer_svm <- function(x, data, formula = NULL, fill = TRUE, grid = 50, slice = list(),
                             symbolPalette = palette(), svSymbol = "x", dataSymbol = "o",
@@ -6,6 +6,7 @@ plot.mercer_svm <- function(x, data, formula = NULL, fill = TRUE, grid = 50, sli
   design <- x$engine$design
   if (x$engine$is_gram || !is.null(x$engine$objects)) fail("the model has no variables to plot")
   if (x$engine$machine == "kernel-pca") fail("kernel-pca predicts no regions; use plot(predict(model, data))")
+  if (!is.null(x$engine$targets)) fail("regions are of one response, but the model predicts several")
   if (missing(data)) fail("give the training rows as `data`")
   data <- as.data.frame(as_table(data))
   variables <- design$variables %||% names(data)
@@ -126,5 +127,26 @@ plot.mercer_tune <- function(x, type = c("contour", "perspective"), theta = 60, 
     draw_key(list(legend = rev(bands), fill = rev(colours), title = error_name(x$metric)))
   }
   label_axis(1, transform.x)
+  invisible(x)
+}
+
+plot.mercer_validation <- function(x, type = if (is.null(x$residuals)) "roc" else "residuals", ...) {
+  type <- match.arg(type, c("roc", "precision-recall", "residuals"))
+  if (type == "residuals") {
+    if (is.null(x$residuals)) fail("only a regression has residuals")
+    canvas <- list(c(x$predicted), c(x$residuals), xlab = "predicted", ylab = "actual - predicted")
+  } else {
+    curve <- x$curve %||% fail("a curve needs two classes, or a `positive.class`")
+    canvas <- if (type == "roc") {
+      list(c(0, curve$false.positive.rate), c(0, curve$recall), type = "l", xlab = "false positive rate", ylab = "recall")
+    } else {
+      list(c(0, curve$recall), c(curve$precision[1], curve$precision), type = "S", xlab = "recall", ylab = "precision")
+    }
+    canvas$ylim <- 0:1
+  }
+  do.call(graphics::plot, utils::modifyList(canvas, list(...)))
+  # No error, or what chance would give.
+  guide <- switch(type, residuals = c(0, 0), roc = c(0, 1), c(utils::tail(x$curve$precision, 1), 0))
+  graphics::abline(coef = guide, col = "grey")
   invisible(x)
 }

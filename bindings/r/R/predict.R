@@ -3,11 +3,17 @@
 predict.mercer_svm <- function(object, newdata, decision.values = FALSE, probability = FALSE, ...,
                                type = c(
                                  "response", "class", "decision.values", "probabilities", "scores",
-                                 "projections", "densities", "log.densities"
+                                 "projections", "densities", "log.densities", "intervals", "raw"
                                ),
-                               na.action = na.exclude, threads = NULL, progress = NULL) {
+                               na.action = na.exclude, threads = NULL, progress = NULL, positive.class = NULL,
+                               threshold = NULL, score.threshold = NULL, interval = NULL) {
   refuse_dots(...)
-  type <- sub("class", "response", match.arg(type))
+  type <- if (missing(type) && !is.null(interval)) "intervals" else sub("class|raw", "response", match.arg(type))
+  options <- adjusting_options(environment())
+  if (length(options)) {
+    if (missing(newdata)) fail(quoted(argument_names(names(options))), " needs `newdata`")
+    options <- with_positive_level(options, object)
+  }
   extras <- c("decision.values", "probabilities")[c(check_flag(decision.values), check_flag(probability))]
   # As in e1071, a regression's one probabilistic figure is the model's `sigma`.
   if (!is.null(object$sigma)) extras <- setdiff(extras, "probabilities")
@@ -19,25 +25,48 @@ predict.mercer_svm <- function(object, newdata, decision.values = FALSE, probabi
 
   x <- new_rows(object, newdata)
   names <- row_names(x)
-  incomplete <- is_incomplete(x)
+  incomplete <- if (imputes(object)) logical(NROW(x)) else is_incomplete(x)
   omitted <- omission(incomplete, names, na.action)
   if (any(incomplete)) x <- take_rows(x, which(!incomplete))
-  values <- with_rows(object, x, function(handle, data) {
+  values <- with_rows(object, x, options, function(handle, data) {
     model_outputs(object, handle, data, c(type, extras), names[!incomplete], threads, progress)
   })
   with_extras(values, type, extras, omitted)
 }
 
-# Calls `work` with the model's handle and the library's view of the new rows `x`.
-with_rows <- function(model, x, work) {
+# Those arguments in `frame` that change a model's answers without a new fit, by the library's names.
+adjusting_options <- function(frame) {
+  options <- mget(c("positive.class", "threshold", "score.threshold", "interval"), frame, ifnotfound = list(NULL))
+  options <- Filter(Negate(is.null), stats::setNames(options, option_names(names(options))))
+  if (all(c("threshold", "score-threshold") %in% names(options))) fail("give `threshold` or `score.threshold`, not both")
+  options
+}
+
+# Calls `work` with the handle of the model that has these `options`, and the library's view of the new rows `x`.
+with_rows <- function(model, x, options, work) {
   handle <- live_handle(model)
-  data <- view(x, if (is_objects(x)) first_new_object(handle))
+  data <- view(x, if (is_objects(x)) first_new_object(handle), may_lack = TRUE)
   on.exit(release(data))
   if (!is.null(model$engine$kernel)) {
     handle <- handle_with_kernel(model, x)
     on.exit(release(handle), add = TRUE)
   }
+  adjusted <- list()
+  on.exit(do.call(release, adjusted), add = TRUE)
+  for (name in names(options)) {
+    value <- option_value(name, options[[name]])
+    handle <- .Call(C_model_with_option, handle, name, if (is.numeric(value)) exact_texts(value) else value)
+    adjusted <- c(adjusted, handle)
+  }
   work(handle, data)
+}
+
+# These `options`, with the second level as the positive class unless another is named. The library's second
+# class is the second to appear in the rows.
+with_positive_level <- function(options, model) {
+  is_named <- "positive-class" %in% c(names(options), names(model$report$options))
+  if (is_named || !identical(order(model$labels %||% 1), 2:1)) return(options)
+  c(list("positive-class" = model$levels[max(model$labels)]), options)
 }
 
 thread_count <- function(threads) if (is.null(threads)) 0 else check_count(threads)
@@ -62,7 +91,9 @@ new_rows <- function(model, newdata) {
     if (!is_objects(newdata)) fail("the model's kernel is over objects, so give a list or strings")
     return(newdata)
   }
-  if (!engine$is_gram) return(design_rows(engine$design, newdata))
+  if (!engine$is_gram) {
+    return(feature_table(engine$design$features, newdata, engine$design$columns) %||% design_rows(engine$design, newdata))
+  }
   x <- matched_rows(engine$design["width"], newdata)
   if (ncol(x) == engine$total) {
     if (identical(engine$rows, seq_len(ncol(x)))) x else x[, engine$rows, drop = FALSE]
@@ -97,11 +128,15 @@ model_outputs <- function(model, handle, data, types, names, threads, progress) 
     response = if (engine$machine == "kernel-pca") "projections" else "labels",
     decision.values = if (engine$is_pairwise) "pair-scores" else "scores",
     probabilities = "probabilities", scores = "scores", projections = "projections", densities = "densities",
-    log.densities = "log-densities"
+    log.densities = "log-densities", intervals = "intervals"
   )
   values <- .Call(C_model_evaluate, handle, data, outputs[types], thread_count(threads), observer(progress))
   classes <- model$levels[model$labels]
   Map(function(type, output, values) {
+    if (output == "intervals") return(as_intervals(values, names, engine$targets))
+    if (!is.null(engine$targets)) {
+      return(by_target(if (output == "labels") as_target_labels(values, model$levels, engine$classes) else values, names, engine$targets))
+    }
     if (output == "labels") return(stats::setNames(as_labels(model, c(values)), names))
     if (endsWith(output, "densities")) return(stats::setNames(c(values), names))
     # The one score of two classes is the second's.
@@ -116,6 +151,21 @@ model_outputs <- function(model, handle, data, types, names, threads, progress) 
   }, types, outputs[types], values)
 }
 
+by_target <- function(values, names, targets) array(values, c(length(names), length(targets)), list(names, targets))
+
+# Several labels of each row, as the response had them: numbers, flags or words.
+as_target_labels <- function(labels, levels, classes) {
+  if (is.null(levels) || identical(levels, class_texts(classes))) return(labels)
+  words <- levels[match(labels, classes)]
+  if (identical(levels, c("FALSE", "TRUE"))) as.logical(words) else words
+}
+
+as_intervals <- function(ends, names, targets) {
+  columns <- c("lower", "upper")
+  dimnames(ends) <- list(names, if (is.null(targets)) columns else paste(rep(targets, each = 2), columns, sep = "."))
+  ends
+}
+
 as_labels <- function(model, labels) {
   if (model$engine$machine == "one-class") return(labels > 0)
   if (is.null(model$labels)) return(labels)
@@ -124,6 +174,7 @@ as_labels <- function(model, labels) {
 
 # e1071's name for each of the model's functions.
 function_names <- function(model) {
+  if (!is.null(model$engine$targets)) return(model$engine$targets)
   if (model$engine$has_components) return(paste0("component", seq_along(model$rho)))
   classes <- model$levels[model$labels]
   if (is.null(classes)) return(rep("/", length(model$rho)))

@@ -1,4 +1,5 @@
-# The three forms of rows that the library sees: a matrix of doubles, a dgCMatrix, and objects.
+# The forms of rows that the library sees: a matrix of doubles, a dgCMatrix, objects, and a data frame for a
+# model that was trained on a table elsewhere.
 
 is_objects <- function(x) {
   is.null(dim(x)) && !inherits(x, "simple_triplet_matrix") && (is.character(x) || is.list(x))
@@ -40,7 +41,7 @@ row_names <- function(x) {
 # Whether each row has a missing value. The objects of a list are the kernel's own affair.
 is_incomplete <- function(x) {
   if (is_sparse(x)) return(seq_len(nrow(x)) %in% (x@i[is.na(x@x)] + 1L))
-  if (is.list(x) || !anyNA(x)) return(logical(NROW(x)))
+  if (is_objects(x) && is.list(x) || !anyNA(x)) return(logical(NROW(x)))
   !stats::complete.cases(x)
 }
 
@@ -56,13 +57,15 @@ omission <- function(incomplete, names, na.action) {
 }
 
 # The library's view of rows. R's collector knows nothing of the memory behind it, so `release` it.
-view <- function(x, first_object = 0) {
+view <- function(x, first_object = 0, may_lack = FALSE) {
   if (is_objects(x)) {
     .Call(C_data_objects, first_object, length(x))
   } else if (is_sparse(x)) {
     .Call(C_data_sparse, x@p, x@i, x@x, nrow(x))
+  } else if (is.data.frame(x)) {
+    view_table(x)
   } else {
-    .Call(C_data_dense, x)
+    .Call(C_data_dense, x, may_lack && anyNA(x))
   }
 }
 

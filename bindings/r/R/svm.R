@@ -19,7 +19,7 @@ svm <- function(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degre
   if (check_count(cross, 0) > 0 || problem$has_sigma) {
     if (!is.null(schedule)) fail("`schedule` cannot be cross-validated")
     problem <- seeded(problem)
-    validation <- validate(problem, if (cross > 0) cross else 5, progress)
+    validation <- validate(problem, if (cross > 0) cross else 5, 1, progress)
     problem <- after_folds(problem)
   }
   model <- fit(problem, problem_params(problem), fitted, function(params, data, labels) {
@@ -46,8 +46,10 @@ pose <- function(examples, options, open = character()) {
   machine <- machine_of(options[["type"]], examples$y)
   task <- task_of(machine)
   kernel <- kernel_of(options[["kernel"]])
-  # `threshold` speaks of the second class, which must not depend on the order of the rows.
-  examples <- label_examples(examples, task, by_appearance = !"threshold" %in% c(names(options), open))
+  # A threshold speaks of the second class, which must not depend on the order of the rows.
+  has_threshold <- any(c("threshold", "score-threshold") %in% c(names(options), open))
+  examples <- label_examples(examples, task, by_appearance = !has_threshold)
+  if (task == "unsupervised") options <- with_anomalies_named(options, examples$y)
   probability <- check_flag(options[["probability"]] %||% FALSE, "probability")
   scaling <- if (!"scale" %in% open) scaling_options(options[["scale"]], examples)
   options[c("type", "kernel", "probability", "scale")] <- NULL
@@ -58,24 +60,29 @@ pose <- function(examples, options, open = character()) {
   lacks <- function(...) !any(c(...) %in% c(names(options), open))
   takes <- .Call(C_option_names, machine)
   if ("gamma" %in% takes && takes_gamma(kernel) && lacks("gamma", "sigma")) options$gamma <- 1 / NCOL(examples$x)
-  is_voting <- "vote-ties" %in% takes && !identical(options$multiclass, "one-vs-all")
+  is_voting <- "vote-ties" %in% takes && !identical(options$multiclass, "one-vs-all") && is.null(examples$targets)
   if (is_voting && lacks("vote-ties")) options[["vote-ties"]] <- "first"
   if ("boundary" %in% takes && lacks("boundary")) options$boundary <- "exact"
   if (probability && task != "regression" && lacks("calibration")) options$calibration <- "platt"
   if (!is.null(options[["class-weight"]]) && task == "classification") {
     options[["class-weight"]] <- class_weight_texts(options[["class-weight"]], examples)
   }
+  is_single <- task == "regression" && is.null(examples$targets)
+  if (probability && task == "regression" && !is_single) fail("`probability` is for one response; use `interval`")
   problem <- list(
     machine = machine, kernel = kernel, examples = examples, options = options, open = open,
     has_sigma = probability && task == "regression",
-    y.scale = if (task == "regression" && identical(scaling[["scale"]], "sample")) response_scale(examples)
+    y.scale = if (is_single && identical(scaling[["scale"]], "sample")) response_scale(examples)
   )
-  if (is_calibrated(problem)) seeded(problem) else problem
+  if (holds_rows_out(problem)) seeded(problem) else problem
 }
 
 takes_gamma <- function(kernel) is.character(kernel) && "gamma" %in% kernel_parameters[[kernel]]
 
 is_calibrated <- function(problem) !identical(problem$options[["calibration"]] %||% "none", "none")
+
+# Whether a fit makes folds of its own.
+holds_rows_out <- function(problem) is_calibrated(problem) || !is.null(problem$options[["interval"]])
 
 # Lets set.seed() fix the folds.
 seeded <- function(problem) {
@@ -121,7 +128,7 @@ observer <- function(progress, cancels = function() FALSE) {
   }
 }
 
-fit_posed <- function(problem, fitted, progress, params = problem_params(problem)) {
+fit_posed <- function(problem, fitted, progress, params) {
   train <- function(params, data, labels) .Call(C_model_fit, params, data, labels, observer(progress))
   fit(problem, params, fitted, train, progress)
 }
@@ -139,7 +146,7 @@ fit <- function(problem, params, fitted, train, progress) {
     types <- c("response", "decision.values")
     values <- model_outputs(model, handle, data, types, examples$names, problem$options$threads, progress)
     model[c("fitted", "decision.values")] <- values
-    if (is.numeric(examples$y)) model$residuals <- examples$y - model$fitted
+    if (task_of(problem$machine) == "regression") model$residuals <- examples$y - model$fitted
   }
   # Such a handle calls functions that hold every training object, and that end with `params`.
   if (!is.null(model$engine$kernel)) release(handle)

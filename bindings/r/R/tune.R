@@ -4,7 +4,8 @@ tune.svm <- function(x, y = NULL, data = NULL, degree = NULL, gamma = NULL, coef
                      nu = NULL, class.weights = NULL, epsilon = NULL, ..., ranges = NULL, metric = NULL,
                      folds = tunecontrol$cross, tunecontrol = tune.control(), formula = NULL,
                      weights = NULL, groups = NULL, subset = NULL, na.action = na.omit, fitted = TRUE,
-                     progress = NULL) {
+                     progress = NULL, repeats = 1, outer.folds = NULL, search.rest = FALSE,
+                     search.threshold = FALSE) {
   check_control(tunecontrol)
   fitted <- check_flag(fitted)
   options <- given_options(environment(), if (!is.list(class.weights)) "class.weights")
@@ -13,19 +14,25 @@ tune.svm <- function(x, y = NULL, data = NULL, degree = NULL, gamma = NULL, coef
     class.weights = if (is.list(class.weights)) class.weights, epsilon = epsilon
   )
   grid <- as_grid(c(Filter(Negate(is.null), grid), ranges), options)
-  examples <- read_examples(environment(), parent.frame(), options)
-  tune <- if (is_novelty(options[["type"]] %||% grid[["type"]][[1]], examples$y)) tune_novelty else tune_labelled
-  result <- tune(examples, options, grid, metric, folds, tunecontrol$best.model, fitted, progress)
+  examples <- c(read_examples(environment(), parent.frame(), c(options, grid["impute"])), is_judged = TRUE)
+  settings <- c(
+    repeats = check_count(repeats), "outer-folds" = if (!is.null(outer.folds)) check_count(outer.folds, 2),
+    "search-rest" = check_flag(search.rest), "search-threshold" = check_flag(search.threshold)
+  )
+  result <- tune_examples(examples, options, grid, metric, folds, settings, tunecontrol$best.model, fitted, progress)
   if (tunecontrol$best.model) result$best.model$call <- formula_call(match.call(), !missing(x) && inherits(x, "formula"))
   if (!tunecontrol$performances) result$performances <- NULL
   result
 }
 
-tune_labelled <- function(examples, options, grid, metric, folds, refits, fitted, progress) {
-  problem <- seeded(pose_search(examples, options, grid))
+# `settings` are the search's own, by the library's names.
+tune_examples <- function(examples, options, grid, metric, folds, settings, refits, fitted, progress) {
+  problem <- seeded(pose_search(examples, options, grid, settings))
+  # As in e1071, a grid of novelty detectors goes by accuracy.
+  if (problem$machine == "one-class" && length(grid)) metric <- metric %||% "accuracy"
   if (!any(c("type", "kernel") %in% names(grid))) grid <- without_idle_options(grid, problem$machine, problem$kernel)
   axes <- Map(new_axis, names(grid), grid, list(problem))
-  tuning <- run_search(problem, axes, metric, folds, progress)
+  tuning <- run_search(problem, axes, metric, folds, settings, progress)
   on.exit(release(tuning))
   result <- read_tuning(tuning, axes, problem, fold_numbers(problem, folds))
   if (refits) result$best.model <- refit(tuning, axes, problem, fitted, progress)
@@ -78,8 +85,10 @@ as_grid <- function(grid, options) {
   }, grid, names(grid))
 }
 
-pose_search <- function(examples, options, grid) {
-  open <- if (length(grid)) names(grid) else setdiff(c("scale", "gamma", "C", "epsilon"), names(options))
+pose_search <- function(examples, options, grid, settings) {
+  is_automatic <- !length(grid) || settings[["search-rest"]]
+  open <- union(names(grid), if (is_automatic) setdiff(c("scale", "gamma", "C", "epsilon"), names(options)))
+  if (settings[["search-threshold"]]) open <- c(open, "threshold")
   # One of the grid's types and kernels stands for all: if possible, a kernel that takes e1071's gamma.
   options$type <- options[["type"]] %||% grid[["type"]][[1]]
   kernels <- lapply(grid[["kernel"]], kernel_of)
@@ -110,7 +119,7 @@ in_response_units <- function(name, value, problem) {
   if (name %in% response_options && is.numeric(value)) value * response_unit(problem$y.scale) else value
 }
 
-run_search <- function(problem, axes, metric, folds, progress) {
+run_search <- function(problem, axes, metric, folds, settings, progress) {
   examples <- fold_examples(problem$examples)
   data <- view_examples(examples)
   on.exit(release(data))
@@ -119,9 +128,12 @@ run_search <- function(problem, axes, metric, folds, progress) {
   for (name in rev(names(axes))) {
     for (value in axes[[name]]$sent) .Call(C_search_add, search, sub("^type$", "machine", name), value)
   }
+  for (name in names(settings)) .Call(C_search_set, search, name, settings[[name]])
+  early <- .Call(C_search_warnings, search, data, examples$labels)
+  for (message in early) warn_now(with_r_names(message))
   # The first Ctrl-C ends the search, and keeps the best so far.
   interruption <- NULL
-  withCallingHandlers(
+  tuning <- withCallingHandlers(
     .Call(
       C_search_run, search, data, examples$labels, fold_plan(folds, examples),
       observer(progress, function() !is.null(interruption))
@@ -134,6 +146,8 @@ run_search <- function(problem, axes, metric, folds, progress) {
     # If there was nothing to keep, the caller's handlers see the interrupt after all.
     mercer_error = function(error) if (!is.null(interruption)) signalCondition(interruption)
   )
+  for (message in setdiff(.Call(C_tuning_part, tuning, "describe", NULL, "warnings"), early)) warn(with_r_names(message))
+  tuning
 }
 
 # What a trial chose, as text by the library's names.
@@ -161,7 +175,6 @@ trial_table <- function(chosen, axes, problem) {
 
 read_tuning <- function(tuning, axes, problem, fold) {
   get <- function(name, field, trial = NULL) .Call(C_tuning_part, tuning, name, trial, field)
-  for (message in get("describe", "warnings")) warn(with_r_names(message))
   trials <- seq_len(get("report", "trials")) - 1
   by_trial <- function(field) vapply(trials, function(trial) get("trial_report", field, trial), 0)
   by_fold <- lapply(trials, function(trial) get("trial_fold_scores", NULL, trial))
@@ -175,7 +188,12 @@ read_tuning <- function(tuning, axes, problem, fold) {
   if (any(by_trial("complete") == 0)) performances$complete <- by_trial("complete") == 1
   best <- get("report", "best") + 1
   is_complete <- get("report", "complete") == 1
-  new_tuning(performances, names(parameters), best, metric, is_complete, get("describe", "note"), fold, problem$examples)
+  result <- new_tuning(performances, names(parameters), best, metric, is_complete, get("describe", "note"), fold, problem$examples)
+  if (length(get("outer_fold_scores", NULL))) {
+    outer <- list(get("report", "outer_score"), get("report", "outer_standard_error"), get("outer_fold_scores", NULL))
+    result[c("outer.score", "outer.standard.error", "outer.fold.scores")] <- outer
+  }
+  result
 }
 
 # `options` name the first columns of `performances`, and `fold` has each training row's.
@@ -207,12 +225,15 @@ print.mercer_tune <- function(x, ...) {
   cat("Tuning of svm by ", x$sampling, ": ", x$nparcomb, " points", if (!x$complete) ", cut short", "\n\n", sep = "")
   print(x$best.parameters, row.names = FALSE)
   cat("\nBest performance: ", format(x$best.performance), " (", error_name(x$metric), ")\n", sep = "")
+  if (!is.null(x$outer.score)) {
+    cat("Outer score: ", format(x$outer.score), " (", x$metric, "), with a standard error of ", format(x$outer.standard.error, digits = 2), "\n", sep = "")
+  }
   cat(strwrap(paste0("Note: ", x$note, ".")), sep = "\n")
   print_dropped(x$na.action)
   invisible(x)
 }
 
-is_loss <- function(metric) metric %in% c("log-loss", "mse", "mae")
+is_loss <- function(metric) metric %in% c("log-loss", "mse", "mae", "cost")
 
 error_name <- function(metric) if (is_loss(metric)) metric else paste("1 -", metric)
 

@@ -1,11 +1,10 @@
 # Cross-validation.
 
 cross_validate <- function(x, y = NULL, data = NULL, ..., folds = 5, formula = NULL, weights = NULL,
-                           groups = NULL, subset = NULL, na.action = na.omit, progress = NULL) {
+                           groups = NULL, subset = NULL, na.action = na.omit, progress = NULL, repeats = 1) {
   options <- given_options(environment())
   examples <- read_examples(environment(), parent.frame(), options)
-  if (is_novelty(options[["type"]], examples$y)) examples <- with_truth(examples)
-  validate(seeded(pose(examples, options)), folds, progress)
+  validate(seeded(pose(c(examples, is_judged = TRUE), options)), folds, check_count(repeats), progress)
 }
 
 # The number of folds, or else each training row's fold, as the glue takes them.
@@ -22,13 +21,14 @@ fold_plan <- function(folds, examples) {
 fold_numbers <- function(problem, folds) {
   examples <- fold_examples(problem$examples)
   examples$x <- matrix(0, length(examples$rows))
-  params <- .Call(C_params_new, if (is.factor(examples$y)) "c-svc" else "epsilon-svr")
-  options <- list(kernel = "linear", "max-iterations" = 1, seed = problem$options[["seed"]])
-  if (is.factor(examples$y)) options$multiclass <- "one-vs-all"
+  machine <- c(classification = "c-svc", regression = "epsilon-svr", unsupervised = "one-class")[[task_of(problem$machine)]]
+  params <- .Call(C_params_new, machine)
+  options <- c(list(kernel = "linear", "max-iterations" = 1), problem$options[intersect(c("seed", "positive-class"), names(problem$options))])
+  if (machine == "c-svc" && is.null(examples$targets)) options$multiclass <- "one-vs-all"
   for (name in names(options)) set_option(params, name, options[[name]])
   data <- view_examples(examples)
   on.exit(release(data, params))
-  handle <- .Call(C_validation_run, params, data, examples$labels %||% c(examples$x), fold_plan(folds, examples), NULL)
+  handle <- .Call(C_validation_run, params, data, examples$labels, fold_plan(folds, examples), 1, NULL)
   on.exit(release(handle), add = TRUE)
   .Call(C_validation_part, handle, "folds", NULL)
 }
@@ -39,45 +39,75 @@ fold_examples <- function(examples) {
   if (is_binary) label_examples(examples, "classification", by_appearance = FALSE) else examples
 }
 
-# The problem for the fit on all rows, in which only calibration has a use for groups.
+# The problem for the fit on all rows, which may have no use for groups or labels.
 after_folds <- function(problem) {
-  if (!is_calibrated(problem)) problem$examples$groups <- NULL
+  if (!holds_rows_out(problem)) problem$examples$groups <- NULL
+  if (task_of(problem$machine) == "unsupervised") problem$examples[c("y", "labels", "classes")] <- list(NULL)
   problem
 }
 
-validate <- function(problem, folds, progress) {
-  if (problem$machine == "one-class") return(validate_novelty(problem, folds, progress))
+validate <- function(problem, folds, repeats, progress) {
   examples <- fold_examples(problem$examples)
   params <- problem_params(problem)
   data <- view_examples(examples)
   on.exit(release(data, params))
-  handle <- .Call(C_validation_run, params, data, examples$labels, fold_plan(folds, examples), observer(progress))
+  handle <- .Call(C_validation_run, params, data, examples$labels, fold_plan(folds, examples), repeats, observer(progress))
   on.exit(release(handle), add = TRUE)
+  classes <- NULL
+  if (task_of(problem$machine) == "classification") {
+    labels <- .Call(C_validation_part, handle, "classes", NULL)
+    levels <- examples$levels %||% levels(examples$y) %||% class_texts(labels)
+    classes <- list(labels = labels, codes = examples$classes[labels + 1] %||% seq_along(labels), levels = levels)
+  }
+  read_validation(handle, examples, problem$machine, classes)
+}
+
+# A classifier's `classes` are the library's `labels`, and their `codes` among the `levels`.
+read_validation <- function(handle, examples, machine, classes) {
   get <- function(name, which = NULL) .Call(C_validation_part, handle, name, which)
   for (message in get("warnings")) warn(with_r_names(message))
-
   metrics <- get("metrics")
   validation <- list(
     metrics = vapply(metrics, function(metric) get("score", metric), 0),
-    by.fold = sapply(metrics, function(metric) get("fold_scores", metric)),
-    folds = get("folds"), converged = get("converged"), predicted = get("predictions", "labels")
+    by.fold = do.call(cbind, sapply(metrics, function(metric) get("fold_scores", metric), simplify = FALSE)),
+    folds = get("folds"), converged = get("converged")
   )
-  if (is.factor(examples$y)) {
-    classes <- levels(examples$y)[examples$classes[get("classes") + 1]]
-    sorted <- order(match(classes, levels(examples$y)))
-    by_class <- function(output) {
-      values <- matrix(get("predictions", output), length(examples$y), byrow = TRUE)
-      dimnames(values) <- list(examples$names, utils::tail(classes, ncol(values)))
-      if (ncol(values) > 1) values[, sorted, drop = FALSE] else values
-    }
-    codes <- examples$classes[validation$predicted + 1]
-    validation$predicted <- structure(codes, levels = levels(examples$y), class = "factor")
-    validation$scores <- by_class("scores")
-    if (is_calibrated(problem)) validation$probabilities <- by_class("probabilities")
-    confusion <- matrix(get("confusion"), length(classes), byrow = TRUE, dimnames = list(true = classes, predicted = classes))
+  output <- function(name) matrix(get("predictions", name), length(validation$folds), byrow = TRUE)
+  named <- function(values) stats::setNames(values, examples$names)
+  # One-class calls a novel row FALSE.
+  names <- if (is.null(classes)) c("FALSE", "TRUE") else classes$levels[classes$codes]
+  sorted <- order(classes$codes %||% 1:2)
+  if (machine == "density") {
+    validation$log.densities <- named(c(output("log-densities")))
+  } else if (!is.null(examples$targets)) {
+    labels <- as_target_labels(output("labels"), classes$levels, classes$labels)
+    validation$predicted <- by_target(labels, examples$names, examples$targets)
+  } else if (is.null(classes)) {
+    validation$predicted <- named(if (machine == "one-class") c(output("labels")) > 0 else c(output("labels")))
+  } else {
+    codes <- classes$codes[match(output("labels"), classes$labels)]
+    validation$predicted <- named(structure(codes, levels = classes$levels, class = "factor"))
+  }
+  by_class <- function(name) {
+    values <- output(name)
+    if (!is.null(examples$targets)) return(by_target(values, examples$names, examples$targets))
+    dimnames(values) <- list(examples$names, utils::tail(names, ncol(values)))
+    if (ncol(values) > 1) values[, sorted, drop = FALSE] else values
+  }
+  if ("accuracy" %in% metrics) validation$scores <- by_class("scores")
+  if ("log-loss" %in% metrics) validation$probabilities <- by_class("probabilities")
+  if ("coverage" %in% metrics) validation$intervals <- as_intervals(output("intervals"), examples$names, examples$targets)
+  if ("mse" %in% metrics) validation$residuals <- examples$y - validation$predicted
+  if ("mcc" %in% metrics) {
+    confusion <- matrix(get("confusion"), length(names), byrow = TRUE, dimnames = list(true = names, predicted = names))
     validation$confusion <- as.table(confusion[sorted, sorted])
   }
-  names(validation$predicted) <- examples$names
+  positive <- get("positive_class")
+  if (!is.na(positive) && !is.null(classes)) validation$positive.class <- names[positive]
+  if (!is.na(positive) && is.null(examples$targets)) {
+    columns <- c("threshold", "false.positive.rate", "recall", "precision")
+    validation$curve <- data.frame(matrix(get("curve", positive - 1), ncol = 4, byrow = TRUE, dimnames = list(NULL, columns)))
+  }
   validation$na.action <- examples$na.action
   structure(validation, class = "mercer_validation")
 }
@@ -85,12 +115,13 @@ validate <- function(problem, folds, progress) {
 # The model with e1071's fields for `cross`.
 with_validation <- function(model, validation, examples) {
   model$validation <- validation
-  if (!is.numeric(examples$y)) {
+  if ("accuracy" %in% names(validation$metrics)) {
     model$accuracies <- 100 * validation$by.fold[, "accuracy"]
     model$tot.accuracy <- 100 * validation$metrics[["accuracy"]]
-  } else {
+  } else if ("mse" %in% names(validation$metrics)) {
     model$MSE <- validation$by.fold[, "mse"]
     model$tot.MSE <- validation$metrics[["mse"]]
+    if (!is.null(examples$targets)) return(model)
     scored <- !is.na(validation$folds)
     pairs <- cbind(validation$predicted, examples$y)[scored, ]
     model$scorrcoeff <- stats::cov.wt(pairs, (examples$weights %||% rep(1, length(scored)))[scored], cor = TRUE)$cor[1, 2]^2
@@ -99,8 +130,16 @@ with_validation <- function(model, validation, examples) {
 }
 
 print.mercer_validation <- function(x, ...) {
-  cat(nrow(x$by.fold), "-fold cross-validation", if (!x$converged) ", in which a fit did NOT converge", ":\n", sep = "")
-  print(rbind("all rows" = x$metrics, "sd of folds" = apply(x$by.fold, 2, stats::sd)), digits = 4)
+  folds <- max(x$folds, na.rm = TRUE)
+  if (folds == 1) {
+    cat("Metrics on ", sum(!is.na(x$folds)), " rows:\n", sep = "")
+    print(x$metrics, digits = 4)
+  } else {
+    repeats <- if (nrow(x$by.fold) > folds) paste0(", drawn ", nrow(x$by.fold) / folds, " times")
+    cat(folds, "-fold cross-validation", repeats, if (!x$converged) ", in which a fit did NOT converge", ":\n", sep = "")
+    print(rbind("all rows" = x$metrics, "sd of folds" = apply(x$by.fold, 2, stats::sd)), digits = 4)
+  }
+  if (!is.null(x$positive.class)) cat("The positive class is ", x$positive.class, ".\n", sep = "")
   print_dropped(x$na.action)
   invisible(x)
 }

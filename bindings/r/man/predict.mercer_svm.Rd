@@ -6,8 +6,10 @@
 \method{predict}{mercer_svm}(object, newdata, decision.values = FALSE,
   probability = FALSE, \dots,
   type = c("response", "class", "decision.values", "probabilities", "scores",
-    "projections", "densities", "log.densities"),
-  na.action = na.exclude, threads = NULL, progress = NULL)
+    "projections", "densities", "log.densities", "intervals", "raw"),
+  na.action = na.exclude, threads = NULL, progress = NULL,
+  positive.class = NULL, threshold = NULL, score.threshold = NULL,
+  interval = NULL)
 }
 \arguments{
   \item{object}{a model from \code{\link{svm}} or \code{\link{read_svm}}.}
@@ -18,14 +20,20 @@
     \code{"decision.values"} and \code{"probabilities"}.}
   \item{\dots}{must be empty.}
   \item{type}{what to return: see below.}
-  \item{na.action}{by default, a row with a missing value gives \code{NA}. \code{\link{na.omit}} drops it.}
+  \item{na.action}{by default, a row with a missing value gives \code{NA}. \code{\link{na.omit}} drops it. A model that
+    was trained with \code{impute} fills it.}
+  \item{positive.class, threshold, score.threshold}{with two classes, predict the positive one from this probability
+    or score up. It is the second level unless it is named. No new fit is needed.}
+  \item{interval}{the share of new responses that the intervals are to hold, for a model that was trained with
+    \code{interval}.}
   \item{threads, progress}{as in \code{\link{svm}}.}
 }
 \value{
   By \code{type}:
-  \item{"response", "class"}{a factor, numbers, or for novelty detection \code{TRUE} where a row is ordinary. A
+  \item{"response", "class", "raw"}{a factor, numbers, or for novelty detection \code{TRUE} where a row is ordinary. A
     calibrated classifier predicts the most probable class, allowing for class weights. \code{"density"} gives
-    its densities, and \code{"kernel-pca"} its projections.}
+    its densities, and \code{"kernel-pca"} its projections. Several responses give a matrix.}
+  \item{"intervals"}{a matrix with the lower and upper end of each prediction interval.}
   \item{"decision.values"}{a matrix as \pkg{e1071} gives it. The column \code{"a/b"} is positive for \code{a}.
     One-vs-all and all-in-one machines have a column for each class. A regression's values are in the units
     of the standardised response.}

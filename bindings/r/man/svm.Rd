@@ -21,7 +21,7 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
     \pkg{Matrix}, \pkg{SparseM} or \pkg{slam}. If the kernel is a function, also a character vector or a
     list of any objects. If it is \code{"precomputed"}, the square matrix of its values.}
   \item{y}{the response: a factor, strings or logicals to classify, numbers for regression, or
-    \code{NULL} to detect novelty. After a formula, the second argument is \code{data}.}
+    \code{NULL} to detect novelty. A matrix of numbers is several responses, and one of logicals several labels. After a formula, the second argument is \code{data}.}
   \item{scale}{whether to give the columns mean 0 and variance 1: one value, or one for each column or
     term. Constant columns, factors' columns and sparse matrices are left as they are. If any column is
     scaled, a regression's \code{cost} and \code{epsilon} apply to the standardised response. Or
@@ -49,7 +49,8 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
   \item{fitted}{whether to predict the training rows.}
   \item{data}{a data frame, list or matrix with the formula's variables.}
   \item{\dots}{any other of \code{\link{svm_options}()}, such as \code{multiclass = "one-vs-all"},
-    \code{calibration = "isotonic"} or \code{max.seconds = 60}.}
+    \code{calibration = "isotonic"} or \code{max.seconds = 60}. With \code{impute = "mean"} or \code{"median"}, missing
+    values are filled and their rows kept. \code{interval = 0.9} gives a regression prediction intervals.}
   \item{formula}{the formula, if it is not given as \code{x}.}
   \item{weights}{a weight for each row, which counts as so many copies of it.}
   \item{groups}{a group for each row, such as a patient. A group's rows always share a fold.}
@@ -58,8 +59,8 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
     result says how many rows were dropped, and dropping more than half gives a warning.}
   \item{schedule}{two numbers, \code{c(factor, beta)}, that set a classifier's \code{cost} to
     \code{factor * n^beta / (2 * n)} for \code{n} rows. It warns if consistency needs another \code{beta}.}
-  \item{start}{an earlier model of the same \code{type} and classes, whose training rows come first among
-    these. The fit begins from it, and so is quicker after \code{cost} changed or rows were added. The folds of
+  \item{start}{an earlier model of the same \code{type} and columns.
+    The fit begins from it, and so is quicker after \code{cost} changed or some rows were added or dropped. The folds of
     \code{cross} do not use it.}
   \item{threads}{the most threads to use. By default every core, up to \env{OMP_NUM_THREADS}.}
   \item{progress}{a function to call about every 0.1 seconds, with a list of \code{fraction},
@@ -71,7 +72,7 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
   the class \code{"mercer_error"}, and warnings \code{"mercer_warning"}.
 
   Classes are taken in the order in which they first appear, and a tied vote goes to the earliest. With the
-  option \code{threshold}, which speaks of the second class, they are in the order of their levels.
+  option \code{threshold} or \code{score.threshold}, which speak of the second class, they are in the order of their levels.
 
   Three cases give another model than \pkg{e1071}'s. \code{class.weights} count in \code{"nu-classification"}
   too. The columns of an interaction of factors go unscaled, as other factors' do. A dense matrix from
@@ -102,7 +103,7 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
     have them add \code{eigenvalues}, \code{explained_variance}, \code{mistakes} and \code{bandwidth}.}
 }
 \seealso{\code{\link{predict.mercer_svm}}, \code{\link{plot.mercer_svm}}, \code{\link{coef.mercer_svm}},
-  \code{\link{write_svm}}, \code{\link{tune.svm}}, \code{\link{risk_bounds}}}
+  \code{\link{write_svm}}, \code{\link{tune.svm}}, \code{\link{validate_svm}}, \code{\link{risk_bounds}}}
 \examples{
 model <- svm(Species ~ ., iris, cost = 10)
 summary(model)

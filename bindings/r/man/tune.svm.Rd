@@ -17,7 +17,8 @@ tune.svm(x, y = NULL, data = NULL, degree = NULL, gamma = NULL, coef0 = NULL,
          ranges = NULL, metric = NULL, folds = tunecontrol$cross,
          tunecontrol = tune.control(), formula = NULL, weights = NULL,
          groups = NULL, subset = NULL, na.action = na.omit, fitted = TRUE,
-         progress = NULL)
+         progress = NULL, repeats = 1, outer.folds = NULL, search.rest = FALSE,
+         search.threshold = FALSE)
 
 best.svm(x, tunecontrol = tune.control(), \dots)
 
@@ -34,8 +35,13 @@ tune.control(random = FALSE, nrepeat = 1, repeat.aggregate = mean,
   \item{\dots}{arguments of \code{svm} that stay fixed. \code{max.seconds} is the budget of the whole search.
     For \code{best.svm}, any arguments of \code{tune.svm}.}
   \item{ranges}{a named list with the grid's values of any other arguments, such as \code{type} and \code{kernel}.}
-  \item{metric}{one of \code{\link{svm_metrics}()}. By default \code{"accuracy"}, or \code{"mse"} for regression.}
-  \item{folds}{as in \code{\link{cross_validate}}.}
+  \item{metric}{one of \code{\link{svm_metrics}()}. By default \code{"accuracy"}, or \code{"mse"} for regression.
+    \code{"cost"} weighs each error by its \code{class.weights}.}
+  \item{folds, repeats}{as in \code{\link{cross_validate}}.}
+  \item{outer.folds}{if given, the whole search is repeated without each of so many folds, for a score that is not
+    optimistic.}
+  \item{search.rest}{whether to search the other options automatically at each point of the grid.}
+  \item{search.threshold}{whether to choose the threshold between two classes too.}
   \item{tunecontrol}{from \code{tune.control}, here or in \pkg{e1071}.}
   \item{cross}{the number of folds.}
   \item{best.model, performances}{whether the result is to have those.}
@@ -45,8 +51,9 @@ tune.control(random = FALSE, nrepeat = 1, repeat.aggregate = mean,
 \details{
   Ctrl-C ends the search with a warning, and keeps the best so far.
 
-  Novelty detection is scored as in \code{\link{cross_validate}}, at the grid's points only. There, \code{max.seconds}
-  limits each fit, and Ctrl-C keeps nothing.
+  Anomalies are scored as in \code{\link{cross_validate}}. A grid of novelty detectors goes by accuracy, as in \pkg{e1071}, and
+  other searches with a response go by the AUC. With neither, the search finds the tightest boundary that rejects about
+  \code{nu} of the held-out rows.
 
   \code{best.svm} gives only the best model. If \pkg{e1071} is attached, a call that \code{tune.svm} refuses goes to
   that package's \code{best.svm}, with a message.
@@ -56,6 +63,8 @@ tune.control(random = FALSE, nrepeat = 1, repeat.aggregate = mean,
   \item{best.parameters}{a data frame of one row, whose columns are arguments of \code{svm}.}
   \item{best.performance}{its error: the metric, or 1 less the metric where higher is better. It is optimistic, as it
     was chosen on the rows that measure it.}
+  \item{outer.score, outer.standard.error, outer.fold.scores}{with \code{outer.folds}, the metric itself on rows that
+    no search saw.}
   \item{best.model}{the model.}
   \item{performances}{each point's options, \code{error}, and \code{dispersion} over the folds. An option of no use to a
     point is \code{NA}. If some points were not scored on every fold, \code{complete} says which were.}

@@ -20,9 +20,10 @@ read_svm(file, kernel = NULL, objects = NULL)
   \item{objects}{if that kernel is over objects, all those that the model was trained on.}
 }
 \details{
-  The file holds the scaling, calibration, and names of classes and columns, but no formula. So a model that has
-  been through it takes the unscaled numeric columns \code{colnames(model$SV)}, with each factor as its columns of
-  the model matrix. In a model from the command line, those are named \code{column=level}.
+  The file holds the scaling, calibration, values for missing cells, names of classes and columns, and factors' levels
+  and contrasts. So it scores the same table in every language. It holds no formula, so a term such as \code{log(x)} or
+  \code{a:b} must be given as a column with the name that it has in \code{model$SV}. Factors may also come expanded
+  in that way. In a model from the command line, such columns are named \code{column=level}.
 }
 \value{The model; invisibly for \code{write_svm}.}
 \examples{

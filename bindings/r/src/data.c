@@ -1,11 +1,12 @@
-// Views of R's matrices.
+// Views of R's matrices, and copies of its tables.
 
 #include "glue.h"
 
-SEXP data_dense(SEXP x) {
+SEXP data_dense(SEXP x, SEXP may_lack) {
     mercer_data *data;
     int rows = Rf_nrows(x), columns = Rf_ncols(x);
-    check(mercer_data_view_dense_f64(doubles_or_null(x), (size_t)rows, (size_t)columns, 1, rows, &data));
+    check((Rf_asLogical(may_lack) ? mercer_data_view_dense_f64_with_missing : mercer_data_view_dense_f64)(
+        doubles_or_null(x), (size_t)rows, (size_t)columns, 1, rows, &data));
     return adopt(DATA, data, x);
 }
 
@@ -29,8 +30,35 @@ SEXP data_objects(SEXP first, SEXP count) {
     return adopt(DATA, data, R_NilValue);
 }
 
-// Any of the three may be NULL.
-SEXP data_annotate(SEXP handle, SEXP weights, SEXP groups, SEXP class_names) {
+// From a list of columns, each of strings or of doubles.
+SEXP data_table(SEXP columns, SEXP names) {
+    mercer_table *table;
+    check(mercer_table_new(&table));
+    SEXP handle = PROTECT(adopt(TABLE, table, R_NilValue));
+    const char *const *titles = texts(names);
+    for (size_t j = 0; j < length_of(names); j++) {
+        SEXP column = VECTOR_ELT(columns, (R_xlen_t)j);
+        size_t rows = length_of(column);
+        if (!Rf_isString(column)) {
+            check(mercer_table_add_numbers(table, titles[j], doubles_or_null(column), rows));
+            continue;
+        }
+        const char **words = (const char **)R_alloc(rows, sizeof(char *));
+        for (size_t i = 0; i < rows; i++) {
+            SEXP word = STRING_ELT(column, (R_xlen_t)i);
+            words[i] = word == NA_STRING ? NULL : Rf_translateCharUTF8(word);
+        }
+        check(mercer_table_add_words(table, titles[j], words, rows));
+    }
+    mercer_data *data;
+    check(mercer_data_from_table(table, &data));
+    handle_free(handle);
+    UNPROTECT(1);
+    return adopt(DATA, data, R_NilValue);
+}
+
+// Any of the four may be NULL.
+SEXP data_annotate(SEXP handle, SEXP weights, SEXP groups, SEXP class_names, SEXP target_names) {
     mercer_data *data = address(DATA, handle);
     if (!Rf_isNull(weights)) {
         check(mercer_data_set_weights(data, doubles_or_null(weights), length_of(weights)));
@@ -38,6 +66,9 @@ SEXP data_annotate(SEXP handle, SEXP weights, SEXP groups, SEXP class_names) {
     if (!Rf_isNull(groups)) check(mercer_data_set_groups(data, widened(groups), length_of(groups)));
     if (!Rf_isNull(class_names)) {
         check(mercer_data_set_class_names(data, texts(class_names), length_of(class_names)));
+    }
+    if (!Rf_isNull(target_names)) {
+        check(mercer_data_set_target_names(data, texts(target_names), length_of(target_names)));
     }
     return R_NilValue;
 }

@@ -29,7 +29,7 @@ void init_errors(void);
 
 // handles.c
 
-typedef enum { DATA, KERNEL, CHECK, PARAMS, MODEL, CALIBRATOR, VALIDATION, SEARCH, TUNING, BOUNDS, KINDS } kind;
+typedef enum { DATA, TABLE, KERNEL, CHECK, PARAMS, MODEL, CALIBRATOR, VALIDATION, SEARCH, TUNING, BOUNDS, KINDS } kind;
 
 // An external pointer that frees `pointer`, and keeps alive the R objects that it borrows.
 SEXP adopt(kind of, void *pointer, SEXP borrowed);
@@ -94,7 +94,8 @@ SEXP r_transposed(size_t rows, size_t columns);
     X(library_version, 0) X(machine_names, 0) X(machine_task, 1) X(option_names, 1)         \
     X(option_describe, 2) X(params_new, 1) X(params_set, 3) X(params_option, 2)             \
     X(params_set_start, 2)                                                                  \
-    X(data_dense, 1) X(data_sparse, 4) X(data_objects, 2) X(data_annotate, 4)               \
+    X(data_dense, 2) X(data_sparse, 4) X(data_objects, 2) X(data_table, 2)                  \
+    X(data_annotate, 5)                                                                     \
     X(kernel_parse, 1) X(kernel_quadratic, 1) X(kernel_rule, 3) X(kernel_callback, 2)       \
     X(kernel_on_features, 3) X(kernel_expression, 1) X(kernel_is_universal, 1)              \
     X(kernel_table, 4) X(kernel_check, 2) X(check_part, 2)                                  \
@@ -102,11 +103,13 @@ SEXP r_transposed(size_t rows, size_t columns);
     X(model_from_bytes, 1) X(model_with_kernel, 2) X(model_part, 2) X(model_option, 2)      \
     X(model_with_column_names, 2) X(model_compress, 5) X(model_without_support_vectors, 1)  \
     X(model_report, 3) X(model_row_reports, 2) X(model_scaling, 1) X(model_series, 2)       \
-    X(model_support_vector, 2)                                                              \
+    X(model_support_vector, 2) X(model_with_option, 3) X(model_with_levels, 5)              \
+    X(model_feature_levels, 2) X(model_validate, 5) X(model_importance, 6)                  \
     X(calibrator_fit, 4) X(calibrator_from_bytes, 1) X(calibrator_to_bytes, 1)              \
     X(calibrator_warnings, 1) X(calibrator_probabilities, 2) X(probability_metric, 4)       \
-    X(metric_names, 0) X(validation_run, 5) X(validation_part, 3)                           \
+    X(metric_names, 0) X(validation_run, 6) X(validation_part, 3)                           \
     X(search_new, 2) X(search_add, 3) X(search_run, 5) X(tuning_part, 4)                    \
+    X(search_set, 3) X(search_warnings, 3)                                                  \
     X(bounds_plain, 2) X(bounds_of_model, 4) X(bounds_minimize, 7) X(bounds_part, 4)        \
     X(model_fit_scheduled, 5) X(kernel_vc_dimension, 2) X(kernel_radius, 2)                 \
     X(kernel_covering, 3) X(claimed_confidence, 2)
@@ -117,6 +120,7 @@ SEXP r_transposed(size_t rows, size_t columns);
 #define ARGUMENTS_3 SEXP, SEXP, SEXP
 #define ARGUMENTS_4 SEXP, SEXP, SEXP, SEXP
 #define ARGUMENTS_5 SEXP, SEXP, SEXP, SEXP, SEXP
+#define ARGUMENTS_6 SEXP, SEXP, SEXP, SEXP, SEXP, SEXP
 #define ARGUMENTS_7 SEXP, SEXP, SEXP, SEXP, SEXP, SEXP, SEXP
 #define DECLARE(name, count) SEXP name(ARGUMENTS_##count);
 ENTRY_POINTS(DECLARE)

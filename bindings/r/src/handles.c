@@ -3,7 +3,7 @@
 #include "glue.h"
 
 static const char *const names[KINDS] = {
-    "data", "kernel", "check", "params", "model", "calibrator", "validation", "search", "tuning", "bounds",
+    "data", "table", "kernel", "check", "params", "model", "calibrator", "validation", "search", "tuning", "bounds",
 };
 
 static kind kind_of(SEXP handle) {
@@ -17,6 +17,7 @@ static void finalize(SEXP handle) {
     void *pointer = R_ExternalPtrAddr(handle);
     switch (kind_of(handle)) {
         case DATA: mercer_data_free(pointer); break;
+        case TABLE: mercer_table_free(pointer); break;
         case KERNEL: mercer_kernel_free(pointer); break;
         case CHECK: mercer_check_free(pointer); break;
         case PARAMS: mercer_params_free(pointer); break;

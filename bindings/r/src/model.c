@@ -81,6 +81,25 @@ SEXP model_with_column_names(SEXP model, SEXP names) {
     return adopt(MODEL, made, model);
 }
 
+SEXP model_with_option(SEXP model, SEXP name, SEXP value) {
+    mercer_model *made;
+    check(mercer_model_with_option(address(MODEL, model), text(name), text(value), &made));
+    return adopt(MODEL, made, R_ExternalPtrProtected(model));
+}
+
+// `coding` has a column for each level.
+SEXP model_with_levels(SEXP model, SEXP first, SEXP name, SEXP levels, SEXP coding) {
+    mercer_model *made;
+    if ((size_t)Rf_ncols(coding) != length_of(levels)) Rf_error("each level needs a coding");
+    check(mercer_model_with_levels(address(MODEL, model), whole(first), (size_t)Rf_nrows(coding), text(name),
+                                   texts(levels), length_of(levels), doubles_or_null(coding), &made));
+    return adopt(MODEL, made, R_ExternalPtrProtected(model));
+}
+
+SEXP model_feature_levels(SEXP model, SEXP feature) {
+    RETURN_TEXTS(mercer_model_feature_levels, address(MODEL, model), whole(feature));
+}
+
 // As after a fit, the model does not keep its kernel's R functions alive.
 SEXP model_compress(SEXP model, SEXP data, SEXP support_vectors, SEXP threads, SEXP progress) {
     mercer_model *made;
@@ -106,6 +125,9 @@ SEXP model_part(SEXP handle, SEXP part) {
     PART(options, RETURN_TEXTS);
     PART(class_names, RETURN_TEXTS);
     PART(column_names, RETURN_TEXTS);
+    PART(feature_names, RETURN_TEXTS);
+    PART(target_names, RETURN_TEXTS);
+    PART(fills, RETURN_DOUBLES);
     PART(warnings, RETURN_TEXTS);
     PART(classes, RETURN_DOUBLES);
     PART(support_vectors, RETURN_DOUBLES);

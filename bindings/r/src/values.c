@@ -21,6 +21,7 @@ mercer_output output_named(const char *name) {
     if (is(name, "projections")) return MERCER_OUTPUT_PROJECTIONS;
     if (is(name, "densities")) return MERCER_OUTPUT_DENSITIES;
     if (is(name, "log-densities")) return MERCER_OUTPUT_LOG_DENSITIES;
+    if (is(name, "intervals")) return MERCER_OUTPUT_INTERVALS;
     return is(name, "probabilities") ? MERCER_OUTPUT_PROBABILITIES : MERCER_OUTPUT_LABELS;
 }
 

@@ -132,14 +132,24 @@ pub fn chart<'a, 'b>(area: &'a Area<'b>, x: Range<f64>, y: Range<f64>) -> Drawn<
 
 /// Draws a chart's axes with these names, and a faint grid.
 pub fn axes(chart: &mut Chart<'_, '_>, x: &str, y: &str) -> Drawn {
-    let (across, down) = chart.plotting_area().dim_in_pixel();
+    let down = chart.plotting_area().dim_in_pixel().1;
+    axes_with(chart, [x, y], (down as usize / 45).max(4))
+}
+
+/// The same with no numbers up the side.
+pub fn axes_without_scale(chart: &mut Chart<'_, '_>, x: &str, y: &str) -> Drawn {
+    axes_with(chart, [x, y], 0)
+}
+
+fn axes_with(chart: &mut Chart<'_, '_>, [x, y]: [&str; 2], ticks_up: usize) -> Drawn {
+    let across = chart.plotting_area().dim_in_pixel().0;
     let (x_range, y_range) = (chart.x_range(), chart.y_range());
     chart
         .configure_mesh()
         .x_desc(x)
         .y_desc(y)
         .x_labels((across / (widest_tick(&x_range) + 12).max(60)) as usize)
-        .y_labels((down as usize / 45).max(4))
+        .y_labels(ticks_up)
         .x_label_formatter(&|&value| tick(&x_range, value))
         .y_label_formatter(&|&value| tick(&y_range, value))
         .max_light_lines(0)

@@ -26,7 +26,7 @@ pub fn command() -> Command {
 pub fn draw(arguments: &ArgMatches) -> Result<String> {
     let params = flags::params(arguments)?;
     let metric = flags::text(arguments, "metric").map(str::parse).transpose()?;
-    let set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &params)?;
+    let set = TrainingSet::read_judged(flags::path(arguments, "DATA"), arguments, &params)?;
     let (folds, bar) = (cross_validate::folds(arguments, &set)?, Bar::start("fitting"));
     let LearningCurve { metric, points, converged } =
         LearningCurve::of(&params, set.examples(), &folds, metric, &mut bar.observer())?;

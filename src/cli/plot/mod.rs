@@ -2,11 +2,13 @@
 
 mod canvas;
 mod components;
+mod curves;
 mod density;
 mod learning_curve;
 mod plane;
 mod regions;
 mod reliability;
+mod residuals;
 mod search;
 
 use crate::Result;
@@ -18,9 +20,12 @@ use crate::cli::output::Destination;
 /// A plot's flags, and what gives its SVG.
 type Plot = (fn() -> Command, fn(&ArgMatches) -> Result<String>);
 
-const PLOTS: [Plot; 6] = [
+const PLOTS: [Plot; 9] = [
     (search::command, search::draw),
     (regions::command, regions::draw),
+    (curves::roc_command, curves::draw_roc),
+    (curves::precision_recall_command, curves::draw_precision_recall),
+    (residuals::command, residuals::draw),
     (reliability::command, reliability::draw),
     (learning_curve::command, learning_curve::draw),
     (components::command, components::draw),
@@ -30,9 +35,7 @@ const PLOTS: [Plot; 6] = [
 pub fn command() -> Command {
     let out = flags::out("FILE", "Where to write the SVG").required(true);
     Command::new("plot")
-        .about(
-            "Draws a search, decision regions, a reliability diagram, a learning curve, components or a density, as SVG",
-        )
+        .about("Draws a search, decision regions, a ROC curve, residuals and more, as SVG")
         .subcommand_required(true)
         .arg_required_else_help(true)
         .subcommands(PLOTS.map(|(command, _)| command().arg(&out)))

@@ -30,6 +30,9 @@ pub fn command() -> Command {
 
 pub fn draw(arguments: &ArgMatches) -> Result<String> {
     let model = models::open(flags::path(arguments, "MODEL"))?;
+    if model.target_names().is_some() {
+        return misuse("regions are of one label, but the model predicts several");
+    }
     let (classes, names) = classes(&model)?;
     let [(x, x_name), (y, y_name)] = features(&model, flags::text(arguments, "features"))?;
 

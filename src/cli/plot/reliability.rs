@@ -3,10 +3,11 @@
 use crate::{Error, Model, Output, Result};
 use clap::{ArgMatches, Command};
 use plotters::prelude::*;
+use plotters::style::text_anchor::HPos;
 
 use super::canvas::{self, COLOURS, GREY, Mark, Page};
 use crate::cli::batches::{self, Batches};
-use crate::cli::console::count;
+use crate::cli::console::{count, figure};
 use crate::cli::{flags, models};
 
 /// As many as `expected_calibration_error` has.
@@ -26,25 +27,25 @@ pub fn command() -> Command {
         .about("How often a model's probabilities come true")
         .arg(flags::file("MODEL", "A model from `mercer train --calibration`"))
         .arg(flags::file("DATA", "Labelled rows that it was not trained on"))
+        .arg(flags::option("positive-class"))
         .arg(flags::option("threads"))
         .args(batches::flags())
 }
 
 pub fn draw(arguments: &ArgMatches) -> Result<String> {
-    let model = models::open(flags::path(arguments, "MODEL"))?;
-    let bins = tally(&model, arguments)?;
+    let model = models::open_adjusted(arguments)?;
+    let (classes, settings) = (&model.parts().classes, &model.parts().settings);
+    let positive = classes.positive(settings)?;
+    let bins = tally(&model, positive, arguments)?;
     let rows: f64 = bins.iter().map(|bin| bin.rows).sum();
     if rows == 0.0 {
         return Err(Error::InvalidData(
             "no row has a label to check its probability by".to_owned(),
         ));
     }
-    let (x_name, y_name) = match &models::class_names(&model)[..] {
-        [_, second] => {
-            let second = canvas::name(second);
-            (format!("probability of class {second}"), format!("share of class {second}"))
-        }
-        _ => {
+    let (x_name, y_name) = match positive.map(|class| canvas::name(&classes.name(class))) {
+        Some(name) => (format!("probability of class {name}"), format!("share of class {name}")),
+        None => {
             ("probability of the likeliest class".into(), "share of rows where it is right".into())
         }
     };
@@ -77,19 +78,31 @@ pub fn draw(arguments: &ArgMatches) -> Result<String> {
             )])?;
         }
 
-        let most = bins.iter().map(|bin| bin.rows).fold(4.0, f64::max);
-        let mut chart = canvas::chart(&below, 0.0..1.0, 0.0..most)?;
-        canvas::axes(&mut chart, &x_name, "rows")?;
-        let bar = |(at, bin): (usize, &Bin)| {
-            let [left, right] = [0.05, 0.95].map(|side| (at as f64 + side) / BINS as f64);
-            Rectangle::new([(left, 0.0), (right, bin.rows)], COLOURS[0].filled())
-        };
-        chart.draw_series(bins.iter().enumerate().map(bar)).map(drop)
+        // One bin can have nearly all the rows, so the bars are logarithmic. Each has its count on top.
+        let height = |rows: f64| rows.ln_1p();
+        let most = bins.iter().map(|bin| height(bin.rows)).fold(1.0, f64::max);
+        let mut chart = canvas::chart(&below, 0.0..1.0, 0.0..1.3 * most)?;
+        canvas::axes_without_scale(&mut chart, &x_name, "rows (log)")?;
+        for (at, bin) in bins.iter().enumerate().filter(|(_, bin)| bin.rows > 0.0) {
+            let [left, middle, right] =
+                [0.05, 0.5, 0.95].map(|side| (at as f64 + side) / BINS as f64);
+            chart.draw_series([Rectangle::new(
+                [(left, 0.0), (right, height(bin.rows))],
+                COLOURS[0].filled(),
+            )])?;
+            let (x, y) = canvas::pixel(&below, &chart, (middle, height(bin.rows)));
+            below.draw_text(
+                &figure(bin.rows, 7),
+                &canvas::font(&GREY, HPos::Center),
+                (x, y - 9),
+            )?;
+        }
+        Ok(())
     })
 }
 
-/// Bins the labelled rows by their probability of the second of two classes, or of the likeliest of more.
-fn tally(model: &Model, arguments: &ArgMatches) -> Result<[Bin; BINS]> {
+/// Bins the labelled rows by their probability of the `positive` class, or else of the likeliest.
+fn tally(model: &Model, positive: Option<usize>, arguments: &ArgMatches) -> Result<[Bin; BINS]> {
     let (width, threads) = (model.width(Output::Probabilities)?, flags::threads(arguments)?);
     let mut batches = Batches::for_model(flags::path(arguments, "DATA"), arguments, model)?;
     let mut bins = [Bin::default(); BINS];
@@ -101,7 +114,7 @@ fn tally(model: &Model, arguments: &ArgMatches) -> Result<[Bin; BINS]> {
             let rows = probabilities.chunks_exact(width).zip(&batch.labels[rows]);
             for (row, &label) in rows.filter(|(_, label)| !label.is_nan()) {
                 let likelier = |best: usize, at| if row[at] > row[best] { at } else { best };
-                let class = if width == 2 { 1 } else { (0..width).fold(0, likelier) };
+                let class = positive.unwrap_or_else(|| (0..width).fold(0, likelier));
                 let bin =
                     &mut bins[((row[class] * BINS as f64).ceil() as usize).clamp(1, BINS) - 1];
                 bin.rows += 1.0;

@@ -50,7 +50,8 @@ pub fn command() -> Command {
 }
 
 pub fn draw(arguments: &ArgMatches) -> Result<String> {
-    let report = read(arguments)?;
+    let mut report = read(arguments)?;
+    report.drop_chosen_thresholds();
     let (metric, names) =
         (report.metric.parse::<Metric>()?, report.axes(flags::text(arguments, "axes"))?);
     let fixed: Vec<_> =
@@ -120,6 +121,26 @@ fn read(arguments: &ArgMatches) -> Result<SearchReport> {
 }
 
 impl SearchReport {
+    /// A threshold that the search chose for each point is a result, and no axis: no two points differ only in it.
+    fn drop_chosen_thresholds(&mut self) {
+        let strip = |options: &mut Map<String, Value>| {
+            options.retain(|name, _| !name.ends_with("threshold"))
+        };
+        let mut others = std::collections::HashSet::new();
+        let is_alone = |trial: &ReportedTrial| {
+            let mut options = trial.options.clone();
+            strip(&mut options);
+            !options.is_empty() && others.insert(options)
+        };
+        if self.trials.iter().all(is_alone) {
+            self.trials
+                .iter_mut()
+                .map(|trial| &mut trial.options)
+                .chain([&mut self.best])
+                .for_each(strip);
+        }
+    }
+
     /// The names of the options across and up. The second is empty if the search had only one.
     fn axes<'a>(&'a self, chosen: Option<&'a str>) -> Result<[&'a str; 2]> {
         let mut names: Vec<&str> = self.best.keys().map(String::as_str).collect();

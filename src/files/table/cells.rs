@@ -1,10 +1,8 @@
 //! What a cell holds: a number, a word, or nothing.
 
+use crate::data::schema::is_missing_word;
 use crate::files::input::{quoted, text_or_advice};
 use crate::files::number;
-
-/// How R, pandas, databases, Excel and the UCI repository write a missing value.
-const MISSING: [&str; 7] = ["NA", "NaN", "<NA>", "NULL", "N/A", "#N/A", "?"];
 
 /// What to do about a cell that is not a usable number.
 pub const AS_MISSING: &str = "if it means that the value is missing, give it to --na-value, and --missing skip leaves out such rows";
@@ -51,8 +49,7 @@ impl Cells {
     }
 
     pub fn is_missing(&self, cell: &[u8]) -> bool {
-        self.is_declared_missing(cell)
-            || MISSING.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(cell))
+        self.is_declared_missing(cell) || is_missing_word(cell)
     }
 
     /// What `cell` holds under either decimal mark, for telling a header from a row.

@@ -1,13 +1,12 @@
 //! From a table's cells to a model's columns.
 
+use ndarray::Array2;
+
 use crate::base::memory;
+use crate::data::matrix::Storage;
 use crate::data::schema::Feature;
 use crate::data::sparse::SparseRows;
-use crate::files::builder;
 use crate::{Data, Result};
-
-/// Stands for a level that has no column.
-pub const NO_LEVEL: f64 = -1.0;
 
 /// Rows that have a number or a level's position for each feature.
 pub struct FeatureCells {
@@ -56,11 +55,12 @@ impl FeatureCells {
         self.sparse.is_none().then(|| self.values.iter().skip(feature).step_by(self.width))
     }
 
-    /// Moves each feature's levels to their new `positions`, of which a number has none.
+    /// Moves each feature's levels to their new `positions`, of which a number has none. A missing word,
+    /// which is NaN, goes to the first level.
     pub fn renumber(&mut self, positions: &[Vec<f64>]) {
         let renumber = |(value, new): (&mut f64, &Vec<f64>)| {
             if !new.is_empty() {
-                *value = new[*value as usize];
+                *value = if value.is_nan() { 0.0 } else { new[*value as usize] };
             }
         };
         let values = self.values.iter_mut();
@@ -73,20 +73,23 @@ impl FeatureCells {
         }
     }
 
-    /// The rows, with a column for each level of a text feature.
-    pub fn encode(self, features: &[Feature]) -> Result<Data<'static>> {
+    /// The rows, with columns for the levels of a text feature. If they `may_lack` numbers, those are NaN.
+    pub fn encode(mut self, features: &[Feature], may_lack: bool) -> Result<Data<'static>> {
         let rows = self.sparse.as_ref().map_or(self.values.len() / self.width, |at| at.ends.len());
         if self.sparse.is_none() && features.iter().all(|feature| feature.levels.is_empty()) {
-            return builder::dense(rows, self.width, self.values);
+            self.values.shrink_to_fit();
+            let dense = Array2::from_shape_vec((rows, self.width), self.values)
+                .expect("a value for each cell");
+            return if may_lack { Data::dense_with_missing(dense) } else { Data::dense(dense) };
         }
         let (mut firsts, mut width) = (memory::with_capacity(self.width)?, 0);
         for feature in features {
-            firsts.push(width as u32);
+            firsts.push(width);
             width += feature.columns();
         }
         let (mut encoded, mut start) = (SparseRows::new(width), 0);
         let (mut columns, mut values) =
-            (memory::with_capacity(self.width)?, memory::with_capacity(self.width)?);
+            (memory::with_capacity(width)?, memory::with_capacity(width)?);
         for row in 0..rows {
             columns.clear();
             values.clear();
@@ -94,15 +97,18 @@ impl FeatureCells {
             for (at, &cell) in (start..).zip(&self.values[start..end]) {
                 let feature =
                     self.sparse.as_ref().map_or(at - start, |sparse| sparse.features[at] as usize);
-                let is_text = !features[feature].levels.is_empty();
-                if !(is_text && cell == NO_LEVEL) {
-                    columns.push(firsts[feature] + if is_text { cell as u32 } else { 0 });
-                    values.push(if is_text { 1.0 } else { cell });
-                }
+                features[feature].entries(firsts[feature], cell).for_each(|(column, value)| {
+                    columns.push(column);
+                    values.push(value);
+                });
             }
             encoded.push(&columns, &values)?;
             start = end;
         }
-        Data::open_ended(encoded)
+        if may_lack {
+            Data::with_missing(Storage::Sparse { rows: encoded, open: true })
+        } else {
+            Data::open_ended(encoded)
+        }
     }
 }

@@ -15,7 +15,7 @@ pub struct TableOptions {
     pub header: Option<bool>,
     /// The lines above the table.
     pub skip_lines: Option<usize>,
-    /// The column of classes or targets.
+    /// The column of classes or targets, or a list of several.
     pub label: Option<String>,
     /// The column of sample weights.
     pub weight: Option<String>,
@@ -31,6 +31,8 @@ pub struct TableOptions {
     pub na_values: Vec<String>,
     /// Whether a row with a missing value is skipped, and not an error.
     pub skip_missing: bool,
+    /// Whether a feature's missing number is NaN and its missing word a level, so that its row is neither.
+    pub imputes: bool,
     /// What becomes of a level that the training table lacked.
     pub unseen: UnseenLevel,
 }

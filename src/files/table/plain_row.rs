@@ -4,7 +4,7 @@
 //! would take longer than reading the numbers. Any other row is declined, and left to the `csv` crate.
 
 use super::cells::Cell;
-use super::reader::Table;
+use super::reader::TableReader;
 use crate::Result;
 use crate::files::number;
 
@@ -22,7 +22,7 @@ pub struct PlainRow(Vec<CellUse>);
 
 impl PlainRow {
     /// For the columns in `used`, unless a line that seems plain could mean something else.
-    pub fn new(table: &Table, used: impl Iterator<Item = (usize, CellUse)>) -> Option<Self> {
+    pub fn new(table: &TableReader, used: impl Iterator<Item = (usize, CellUse)>) -> Option<Self> {
         let (layout, cells) = (&table.layout, &table.cells);
         let mut steps = vec![CellUse::Unused; layout.width];
         used.for_each(|(at, step)| steps[at] = step);
@@ -43,7 +43,7 @@ impl PlainRow {
     /// gives the value of a known level.
     pub fn read(
         &self,
-        table: &mut Table,
+        table: &mut TableReader,
         values: &mut [f64],
         level: impl Fn(usize, &[u8]) -> Option<f64>,
         accepts: impl Fn(&[f64]) -> bool,

@@ -3,15 +3,15 @@
 use std::collections::{HashMap, HashSet};
 
 use super::cells::{AS_MISSING, Cell};
-use super::features::{FeatureCells, NO_LEVEL};
+use super::features::FeatureCells;
 use super::options::{TableOptions, UnseenLevel};
 use super::plain_row::{CellUse, PlainRow};
-use super::reader::Table;
+use super::reader::TableReader;
 use super::words::loose;
-use crate::base::error::{bail, suggest};
+use crate::base::error::{bail, ensure, suggest};
 use crate::base::limits::MAX_CLASSES;
 use crate::base::memory;
-use crate::data::schema::{Feature, TableSchema};
+use crate::data::schema::{Feature, NO_LEVEL, TableSchema, letters};
 use crate::files::input::{TextFile, quoted};
 use crate::files::sparse::{BATCH_BYTES, BATCH_LINES};
 use crate::{Data, Result};
@@ -21,7 +21,7 @@ use crate::{Data, Result};
 pub struct TableBatch {
     /// The rows that were not skipped.
     pub data: Data<'static>,
-    /// A label for each of them: NaN if it is missing, and infinity if it names no known class.
+    /// The labels for each of them, row after row: NaN if it is missing, and infinity if it names no known class.
     pub labels: Vec<f64>,
     /// The positions of the skipped rows among all of this batch's, rising.
     pub skipped: Vec<usize>,
@@ -31,12 +31,17 @@ pub struct TableBatch {
 
 /// A table being read for a model.
 pub struct TableBatches {
-    table: Table,
+    table: TableReader,
     features: Vec<Feature>,
     /// Each feature's column in this table.
     columns: Vec<usize>,
     by_name: bool,
-    label: Option<usize>,
+    labels: Vec<usize>,
+    /// The labels that each row should have.
+    targets: usize,
+    /// The first name that was none of the classes.
+    unknown_class: Option<String>,
+    imputes: bool,
     /// The label of each class name, if the classes have names.
     classes: Option<HashMap<String, f64>>,
     /// Whether a name that is not among them joins them.
@@ -59,21 +64,35 @@ impl TableBatches {
         let options = &TableOptions { na_values, ..options.clone() };
         let names = schema.features.iter().map(|feature| feature.place.name.as_str());
         let names: Vec<&str> = names.filter(|name| !name.is_empty()).collect();
-        let mut table = Table::open(input, options, &names)?;
+        let mut table = TableReader::open(input, options, &names)?;
         let by_name = schema.is_named() && !table.layout.names.is_empty();
+        let header = HashSet::<_>::from_iter(table.layout.names.iter().map(|name| loose(name)));
+        let expanded = schema.expanded_if(|name| by_name && header.contains(&loose(name)));
+        let (schema, targets) = (expanded.as_ref().unwrap_or(schema), schema.labels.len().max(1));
         let find = if by_name { match_names } else { match_positions };
-        let (columns, label) = find(&table, options, schema)?;
+        let (columns, mut labels) = find(&table, options, schema)?;
+        ensure!(
+            options.label.is_none() || labels.len() == targets,
+            InvalidOption,
+            "{}: --label gives {} columns, but the model predicts {targets}",
+            table.path.display(),
+            labels.len()
+        );
         table.layout.blank.retain(|at| !columns.contains(at));
         let ignored = table.columns("ignore", &options.ignore)?;
-        if let Some(&at) = ignored.iter().chain(&label).find(|at| columns.contains(at)) {
+        if let Some(&at) = ignored.iter().chain(&labels).find(|at| columns.contains(at)) {
             let (path, title) = (table.path.display(), table.title(at));
             bail!(InvalidOption, "{path}: {title} is one of the model's features");
         }
+        labels.retain(|label| !ignored.contains(label));
         let mut batches = Self {
             plain_row: None,
             keep: table.columns("keep", &options.keep)?,
             features: schema.features.clone(),
-            label: label.filter(|label| !ignored.contains(label)),
+            labels: if labels.len() == targets { labels } else { Vec::new() },
+            targets,
+            unknown_class: None,
+            imputes: options.imputes,
             unseen: options.unseen,
             gathers_classes: false,
             rows: 0,
@@ -86,14 +105,14 @@ impl TableBatches {
         Ok(batches)
     }
 
-    /// A row's values are its features and then any label.
+    /// A row's values are its features and then any labels.
     fn plan_plain_row(&mut self) {
         let texts = self.features.iter().map(|feature| !feature.levels.is_empty());
-        let texts = texts.chain([self.classes.is_some()]).enumerate();
+        let texts = texts.chain(std::iter::repeat(self.classes.is_some())).enumerate();
         let steps = texts
             .map(|(at, is_text)| if is_text { CellUse::Level(at) } else { CellUse::Number(at) });
-        let used = self.columns.iter().copied().chain(self.label).zip(steps);
-        let is_apart = self.label.is_none_or(|label| !self.table.layout.blank.contains(&label));
+        let used = self.columns.iter().chain(&self.labels).copied().zip(steps);
+        let is_apart = self.labels.iter().all(|label| !self.table.layout.blank.contains(label));
         self.plain_row =
             PlainRow::new(&self.table, used).filter(|_| self.keep.is_empty() && is_apart);
     }
@@ -121,6 +140,16 @@ impl TableBatches {
         self.classes.as_ref()
     }
 
+    /// Whether it has been told to [gather](Self::gather_classes) them.
+    pub fn gathers_classes(&self) -> bool {
+        self.gathers_classes
+    }
+
+    /// The first label so far that named no class.
+    pub fn unknown_class(&self) -> Option<&str> {
+        self.unknown_class.as_deref()
+    }
+
     /// The file.
     pub fn input(&self) -> &TextFile {
         &self.table.records.source().input
@@ -128,7 +157,7 @@ impl TableBatches {
 
     /// How the file is being read, in words.
     pub fn describe(&self) -> String {
-        let label = self.label.map(|at| format!("labels in {}", self.table.title(at)));
+        let label = self.table.describe_labels(&self.labels);
         let mut roles = vec![label.unwrap_or_else(|| "no labels".to_owned())];
         // A header suggests that names count.
         if !self.by_name && !self.table.layout.names.is_empty() {
@@ -139,11 +168,7 @@ impl TableBatches {
 
     /// The names of the columns to keep.
     pub fn kept_names(&self) -> Vec<String> {
-        let name = |&at: &usize| match self.table.name(at) {
-            "" => format!("column {}", at + 1),
-            name => name.to_owned(),
-        };
-        self.keep.iter().map(name).collect()
+        self.table.kept_names(&self.keep)
     }
 
     /// Reads the next rows, if there are any.
@@ -153,7 +178,7 @@ impl TableBatches {
         let mut cells = FeatureCells::new(is_text, self.table.is_sparse())?;
         let end = self.table.records.bytes_read() + BATCH_BYTES as u64;
         let (mut rows, width) = (0, self.features.len());
-        let mut values = memory::filled(f64::NAN, width + 1)?;
+        let mut values = memory::filled(f64::NAN, width + self.targets)?;
         while rows < BATCH_LINES as usize
             && self.table.records.bytes_read() < end
             && cells.bytes() < BATCH_BYTES
@@ -164,14 +189,11 @@ impl TableBatches {
             }
             if is_plain || self.read_row(&mut values)? {
                 cells.push(&values)?;
-                memory::push(&mut labels, values[width])?;
+                memory::append(&mut labels, &values[width..])?;
             } else {
                 memory::push(&mut skipped, rows)?;
             }
-            memory::reserve(&mut kept, self.keep.len())?;
-            for &at in &self.keep {
-                kept.push(memory::string(self.table.text(at)?)?);
-            }
+            self.table.copy_cells(&self.keep, &mut kept)?;
             rows += 1;
         }
         self.rows += rows;
@@ -179,7 +201,12 @@ impl TableBatches {
         if rows == 0 {
             return Ok(None);
         }
-        Ok(Some(TableBatch { data: cells.encode(&self.features)?, labels, skipped, kept }))
+        Ok(Some(TableBatch {
+            data: cells.encode(&self.features, self.imputes)?,
+            labels,
+            skipped,
+            kept,
+        }))
     }
 
     /// Writes the current row's `values`, and tells whether its features were all there.
@@ -193,7 +220,9 @@ impl TableBatches {
                 [] => self.read_number(at)?,
                 levels => {
                     let word = &*self.table.word(at)?;
-                    match levels.binary_search_by(|level| level.as_str().cmp(word)) {
+                    let found = levels.binary_search_by(|level| level.as_str().cmp(word));
+                    match found.or_else(|_| respelled(word, levels).ok_or(())) {
+                        Ok(_) if word.is_empty() && self.table.skips_missing() => None,
                         Ok(level) => Some(level as f64),
                         Err(_) if self.table.cells.is_missing(word.as_bytes()) => None,
                         Err(_) if self.unseen == UnseenLevel::Zeros => Some(NO_LEVEL),
@@ -204,10 +233,21 @@ impl TableBatches {
             };
             match value {
                 Some(value) => *to = value,
-                None => return self.table.allow_missing(at, String::new).map(|()| false),
+                None if !self.imputes => {
+                    return self.table.allow_missing(at, String::new).map(|()| false);
+                }
+                None if self.features[index].levels.is_empty() => *to = f64::NAN,
+                None => {
+                    *to =
+                        self.features[index].missing_level().map_or(NO_LEVEL, |level| level as f64)
+                }
             }
         }
-        values[self.features.len()] = self.read_label()?;
+        for (target, to) in
+            values[self.features.len()..][..self.labels.len()].iter_mut().enumerate()
+        {
+            *to = self.read_label(self.labels[target])?;
+        }
         Ok(true)
     }
 
@@ -228,8 +268,7 @@ impl TableBatches {
         Err(self.table.cell_fault(at, cause))
     }
 
-    fn read_label(&mut self) -> Result<f64> {
-        let Some(at) = self.label else { return Ok(f64::NAN) };
+    fn read_label(&mut self, at: usize) -> Result<f64> {
         let Some(classes) = &mut self.classes else {
             return Ok(self.read_number(at)?.unwrap_or(f64::NAN));
         };
@@ -240,8 +279,18 @@ impl TableBatches {
             classes.insert(word.to_owned(), classes.len() as f64);
         }
         let unknown = || if is_missing() { f64::NAN } else { f64::INFINITY };
-        Ok(classes.get(word).copied().unwrap_or_else(unknown))
+        let label = classes.get(word).copied().unwrap_or_else(unknown);
+        if label.is_infinite() {
+            self.unknown_class.get_or_insert_with(|| word.to_owned());
+        }
+        Ok(label)
     }
+}
+
+/// The position among `levels` of a truth value, which R, Python and Julia each spell in their own case.
+fn respelled(word: &str, levels: &[String]) -> Option<usize> {
+    let truth = ["false", "true"].into_iter().find(|truth| word.eq_ignore_ascii_case(truth))?;
+    levels.iter().position(|level| level.eq_ignore_ascii_case(truth))
 }
 
 fn unseen(word: &str, levels: &[String]) -> String {
@@ -254,14 +303,18 @@ fn unseen(word: &str, levels: &[String]) -> String {
     )
 }
 
-/// Each feature's column, and the label's.
-type Matched = (Vec<usize>, Option<usize>);
+/// Each feature's column, and each label's.
+type Matched = (Vec<usize>, Vec<usize>);
 
 /// Case and spacing count only where they tell names apart. Columns that share a name are matched in
 /// their order.
-fn match_names(table: &Table, options: &TableOptions, schema: &TableSchema) -> Result<Matched> {
+fn match_names(
+    table: &TableReader,
+    options: &TableOptions,
+    schema: &TableSchema,
+) -> Result<Matched> {
     let mut places: Vec<_> = schema.features.iter().map(|feature| (&feature.place, true)).collect();
-    places.extend(schema.label.iter().map(|place| (place, false)));
+    places.extend(schema.labels.iter().map(|place| (place, false)));
     places.sort_by_key(|(place, _)| place.position);
     let are_distinct = |names: &mut dyn Iterator<Item = &str>| {
         let mut seen = HashSet::new();
@@ -274,11 +327,17 @@ fn match_names(table: &Table, options: &TableOptions, schema: &TableSchema) -> R
     for at in (0..table.layout.width).rev() {
         free.entry(key(table.name(at))).or_default().push(at);
     }
-    let (mut columns, mut label) = (Vec::new(), None);
+    // R's `read.csv` replaces the punctuation in the names that a model from there has.
+    let altered = |name: &str| {
+        let mut alike =
+            (0..table.layout.width).filter(|&at| letters(table.name(at)) == letters(name));
+        alike.next().filter(|_| name.contains('.') && alike.next().is_none())
+    };
+    let (mut columns, mut labels) = (Vec::new(), Vec::new());
     for (place, is_feature) in places {
-        match free.get_mut(&key(&place.name)).and_then(Vec::pop) {
+        match free.get_mut(&key(&place.name)).map_or_else(|| altered(&place.name), Vec::pop) {
             Some(at) if is_feature => columns.push(at),
-            found if !is_feature => label = found,
+            found if !is_feature => labels.extend(found.map(|at| (place, at))),
             _ => bail!(
                 InvalidData,
                 "{}: the model needs a column named {}, and the header has none: {}{}",
@@ -291,29 +350,41 @@ fn match_names(table: &Table, options: &TableOptions, schema: &TableSchema) -> R
             ),
         }
     }
-    let given = options.label.as_deref().map(|given| table.column("label", given)).transpose()?;
-    Ok((columns, given.or(label)))
+    labels.sort_by_key(|(place, _)| schema.labels.iter().position(|known| known == *place));
+    match &options.label {
+        Some(given) => Ok((columns, table.labels(Some(given))?)),
+        None => Ok((columns, labels.into_iter().map(|(_, at)| at).collect())),
+    }
 }
 
-/// The table must have the training table's columns, those but the label, or only the features.
-fn match_positions(table: &Table, options: &TableOptions, schema: &TableSchema) -> Result<Matched> {
-    let (label, width) = (table.label(options.label.as_deref())?, table.layout.width);
+/// The table must have the training table's columns, those but the labels, or only the features.
+fn match_positions(
+    table: &TableReader,
+    options: &TableOptions,
+    schema: &TableSchema,
+) -> Result<Matched> {
+    let (labels, width) = (table.labels(options.label.as_deref())?, table.layout.width);
     let ignored = table.columns("ignore", &options.ignore)?;
-    let others = table.other_columns(ignored.iter().copied().chain(label))?;
+    let others = table.other_columns(ignored.iter().chain(&labels).copied())?;
     let trained = schema.features.iter().map(|feature| feature.place.position);
-    let trained_label = schema.label.as_ref().map(|place| place.position);
+    let gaps = Vec::from_iter(
+        schema.labels.iter().map(|place| place.position).filter(|&at| at < schema.width),
+    );
     let is_as_trained = width == schema.width
         && ignored.is_empty()
         && !table.layout.has_row_names
-        && label.is_none_or(|label| Some(label) == trained_label);
-    match trained_label {
-        _ if is_as_trained => Ok((trained.collect(), trained_label)),
-        _ if others.len() == schema.features.len() => Ok((others, label)),
-        _ if width == schema.width => Ok((trained.collect(), label.or(trained_label))),
-        // Just one column besides the features could as well be the label as an id.
-        Some(gap) if width + 1 == schema.width && label.is_none() && width != trained.len() + 1 => {
-            Ok((trained.map(|at| at - usize::from(at > gap)).collect(), None))
+        && (labels.is_empty() || labels == gaps);
+    match labels.is_empty() {
+        _ if is_as_trained => Ok((trained.collect(), gaps)),
+        _ if others.len() == schema.features.len() => Ok((others, labels)),
+        is_unlabelled if width == schema.width => {
+            Ok((trained.collect(), if is_unlabelled { gaps } else { labels }))
         }
+        // As many columns besides the features could as well be the labels as ids.
+        true if width + gaps.len() == schema.width && width != trained.len() + gaps.len() => Ok((
+            trained.map(|at| at - gaps.iter().filter(|&&gap| gap < at).count()).collect(),
+            labels,
+        )),
         _ => bail!(
             InvalidData,
             "{}: the table has {} columns for the model's {} features{}",

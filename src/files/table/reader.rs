@@ -22,7 +22,7 @@ use crate::{Error, Result};
 const LABEL_NAMES: [&str; 3] = ["label", "class", "target"];
 
 /// An open table, at one of its rows.
-pub struct Table {
+pub struct TableReader {
     pub path: PathBuf,
     pub layout: TableLayout,
     pub cells: Cells,
@@ -33,7 +33,7 @@ pub struct Table {
     pub arff: Option<Arff>,
 }
 
-impl Table {
+impl TableReader {
     /// `expected` are names that a header would have, if any are known.
     pub fn open(mut input: TextFile, options: &TableOptions, expected: &[&str]) -> Result<Self> {
         let path = input.path().to_owned();
@@ -127,6 +127,10 @@ impl Table {
         Ok(len >= layout.least_cells)
     }
 
+    pub fn skips_missing(&self) -> bool {
+        self.skip_missing
+    }
+
     /// Fails unless a row that lacks a value in `column` may be skipped, and then offers `more` remedies.
     pub fn allow_missing(&self, column: usize, more: impl FnOnce() -> String) -> Result<()> {
         if self.skip_missing {
@@ -177,7 +181,7 @@ impl Table {
         }
     }
 
-    /// The column that `option` gives as `wanted`: a name, or else a number from 1.
+    /// The column that `option` gives as `wanted`: a name, or else a number from 1 or `last`.
     pub fn column(&self, option: &str, wanted: &str) -> Result<usize> {
         let (path, width, wanted) = (self.path.display(), self.layout.width, wanted.trim());
         let is_exact = self.layout.names.iter().any(|name| name == wanted);
@@ -193,6 +197,9 @@ impl Table {
                 "{path}: several columns are named `{wanted}`, so give --{option} a number"
             ),
             (None, _, Ok(number)) if (1..=width).contains(&number) => Ok(number - 1),
+            (None, ..) if wanted == "last" => {
+                Ok((0..width).rfind(|at| !self.layout.blank.contains(at)).unwrap_or(0))
+            }
             (None, _, Err(_)) if !self.layout.names.is_empty() => {
                 let hint = self.suggest_column(wanted);
                 bail!(InvalidOption, "{path}: --{option} names no column with `{wanted}`: {hint}")
@@ -205,13 +212,27 @@ impl Table {
         }
     }
 
-    /// As [`column`](Self::column), for values that may each be a list with commas.
+    /// As [`column`](Self::column), for values that may each be a list with commas, of columns and of ranges such as `3-7`.
     pub fn columns(&self, option: &str, wanted: &[String]) -> Result<Vec<usize>> {
         let mut columns = Vec::new();
         for value in wanted {
             let is_name = self.layout.names.contains(value);
             for part in value.split(|letter| letter == ',' && !is_name) {
-                columns.push(self.column(option, part)?);
+                match (self.column(option, part), range_ends(part)) {
+                    (Err(_), Some(ends)) => {
+                        let [first, last] =
+                            [self.column(option, ends[0])?, self.column(option, ends[1])?];
+                        ensure!(
+                            first <= last,
+                            InvalidOption,
+                            "{}: the range `{part}` of --{option} runs backwards",
+                            self.path.display()
+                        );
+                        memory::reserve(&mut columns, last + 1 - first)?;
+                        columns.extend(first..=last);
+                    }
+                    (column, _) => columns.push(column?),
+                }
             }
         }
         Ok(columns)
@@ -223,15 +244,16 @@ impl Table {
         suggest(wanted, names.iter().map(String::as_str))
     }
 
-    /// The column of labels: the one given, or else the only one with such a name.
-    pub fn label(&self, given: Option<&str>) -> Result<Option<usize>> {
+    /// The columns of labels: those given, or else the only one with such a name.
+    pub fn labels(&self, given: Option<&str>) -> Result<Vec<usize>> {
         if let Some(given) = given {
-            return self.column("label", given).map(Some);
+            let whole = self.column("label", given).map(|at| vec![at]);
+            return whole.or_else(|_| self.columns("label", &[given.to_owned()]));
         }
         let is_usual =
             |name: &str| LABEL_NAMES.iter().any(|usual| name.eq_ignore_ascii_case(usual));
         let mut usual = (0..self.layout.width).filter(|&at| is_usual(self.name(at)));
-        Ok(usual.next().filter(|_| usual.next().is_none()))
+        Ok(Vec::from_iter(usual.next().filter(|_| usual.next().is_none())))
     }
 
     /// The columns that hold anything but row names, and are not among `taken`.
@@ -251,10 +273,45 @@ impl Table {
         [parts.join(", "), roles.join("; ")].join("; ").trim_end_matches("; ").to_owned()
     }
 
+    /// The phrase for the `columns` of labels, if there are any.
+    pub fn describe_labels(&self, columns: &[usize]) -> Option<String> {
+        let more = if columns.len() > 1 {
+            format!(" and {} more", columns.len() - 1)
+        } else {
+            String::new()
+        };
+        Some(format!("labels in {}{more}", self.title(*columns.first()?)))
+    }
+
+    /// What to call `columns` that are copied into the predictions.
+    pub fn kept_names(&self, columns: &[usize]) -> Vec<String> {
+        let name = |&at: &usize| match self.name(at) {
+            "" => format!("column {}", at + 1),
+            name => name.to_owned(),
+        };
+        columns.iter().map(name).collect()
+    }
+
+    /// Adds the row's cells in `columns` to those that are `kept`.
+    pub fn copy_cells(&self, columns: &[usize], kept: &mut Vec<String>) -> Result<()> {
+        columns.iter().try_for_each(|&at| memory::push(kept, memory::string(self.text(at)?)?))
+    }
+
     pub fn check_has_rows(&self, rows: usize) -> Result<()> {
         ensure!(rows > 0, InvalidData, "{}: the table has no rows", self.path.display());
         Ok(())
     }
+}
+
+/// Whether `text` gives a column by its place, and not by its name.
+pub fn is_position(text: &str) -> bool {
+    text == "last" || text.parse::<usize>().is_ok()
+}
+
+/// The two ends of a range of columns, such as `3-7` or `3-last`.
+pub fn range_ends(text: &str) -> Option<[&str; 2]> {
+    let ends = <[&str; 2]>::from(text.split_once('-')?).map(str::trim);
+    ends.iter().all(|end| is_position(end)).then_some(ends)
 }
 
 /// Enough of the first lines to tell the layout.

@@ -7,7 +7,7 @@ use super::cells::{AS_MISSING, Cell};
 use super::features::FeatureCells;
 use super::options::TableOptions;
 use super::plain_row::{CellUse, PlainRow};
-use super::reader::Table;
+use super::reader::{TableReader, is_position, range_ends};
 use super::records::trim;
 use super::words::{composed, near_twins};
 use crate::base::error::{bail, ensure};
@@ -27,10 +27,14 @@ pub struct TableFile {
     pub rows: usize,
     /// The features, with a column for each level of a text feature.
     pub data: Data<'static>,
-    /// The labels, if there is a column of them: numbers, or positions in `class_names`.
+    /// The labels, if there are columns of them, row after row: numbers, or positions in `class_names`.
     pub labels: Option<Vec<f64>>,
     /// The labels' spellings in byte order, if they are text.
     pub class_names: Option<Vec<String>>,
+    /// The cells to keep, row by row, of skipped rows too.
+    pub kept: Vec<String>,
+    /// The names of their columns.
+    pub kept_names: Vec<String>,
     /// The sample weights, if there is a column of them.
     pub weights: Option<Vec<f64>>,
     /// A number for each row's group, if there is a column of them.
@@ -47,8 +51,9 @@ impl TableFile {
     /// Reads a table for `machine` to learn from, or with `None`, with any labels that it has.
     pub fn read(input: TextFile, options: &TableOptions, machine: Option<Machine>) -> Result<Self> {
         let given = [&options.label, &options.weight, &options.group].into_iter().flatten();
-        let names = given.map(|name| name.trim()).filter(|name| name.parse::<usize>().is_err());
-        let mut table = Table::open(input, options, &names.collect::<Vec<_>>())?;
+        let names = given.flat_map(|list| list.split(',')).map(str::trim);
+        let names = names.filter(|name| !is_position(name) && range_ends(name).is_none());
+        let mut table = TableReader::open(input, options, &names.collect::<Vec<_>>())?;
         let mut builder = TableBuilder::new(&table, options, machine)?;
         let skipped = builder.read_rows(&mut table, options.share)?;
         builder.finish(&table, options, skipped)
@@ -85,16 +90,18 @@ struct ColumnReader {
     levels: HashMap<String, u32>,
     /// The values, unless it is a feature: those lie together, by row.
     values: Vec<f64>,
+    /// The cells that were missing in the rows that are kept.
+    missing: usize,
 }
 
 impl ColumnReader {
     fn new(at: usize, role: Role, is_text: bool) -> Self {
         let kind = if is_text { ColumnKind::Declared } else { ColumnKind::Undecided };
-        Self { at, role, kind, levels: HashMap::new(), values: Vec::new() }
+        Self { at, role, kind, levels: HashMap::new(), values: Vec::new(), missing: 0 }
     }
 
     /// Takes the kind of the column, and a feature's levels, from what an ARFF file declares.
-    fn declare(&mut self, table: &Table, attribute: &Attribute) -> Result<()> {
+    fn declare(&mut self, table: &TableReader, attribute: &Attribute) -> Result<()> {
         let is_declared_text = matches!(self.kind, ColumnKind::Declared);
         let is_number = |value: &String| {
             value.parse().is_ok_and(|x: f64| x.is_finite() && exact_text(x) == *value)
@@ -133,7 +140,7 @@ impl ColumnReader {
 
     /// The current row's value if it needs no checks: one more short number, or a known level.
     #[inline(always)]
-    fn familiar(&self, table: &Table) -> Option<f64> {
+    fn familiar(&self, table: &TableReader) -> Option<f64> {
         let field = table.row.field(self.at);
         match self.kind {
             ColumnKind::Numbers if self.role != Role::Weight => table.cells.short_number(field),
@@ -148,7 +155,7 @@ impl ColumnReader {
 
     /// What the current row has in this column, checked against the rows before.
     #[inline(never)]
-    fn read(&mut self, table: &mut Table) -> Result<Cell> {
+    fn read(&mut self, table: &mut TableReader) -> Result<Cell> {
         let cell = table.row.cell(self.at);
         if let ColumnKind::Declared = self.kind {
             let is_missing = match self.role {
@@ -195,7 +202,7 @@ impl ColumnReader {
         }
     }
 
-    fn stray_word(&self, table: &Table, line: u64, word: &[u8]) -> Error {
+    fn stray_word(&self, table: &TableReader, line: u64, word: &[u8]) -> Error {
         let (word, as_categories) = (quoted(word), self.as_categories());
         let above = match table.arff {
             None => {
@@ -208,7 +215,7 @@ impl ColumnReader {
     }
 
     /// The number of the level that the current row has.
-    fn level(&mut self, table: &Table) -> Result<f64> {
+    fn level(&mut self, table: &TableReader) -> Result<f64> {
         if let ColumnKind::Undecided = self.kind {
             self.kind = ColumnKind::Words(table.row.line);
         }
@@ -240,7 +247,10 @@ impl ColumnReader {
 struct TableBuilder {
     columns: Vec<ColumnReader>,
     features: usize,
-    label: Option<usize>,
+    labels: Vec<usize>,
+    imputes: bool,
+    keep: Vec<usize>,
+    kept: Vec<String>,
     cells: FeatureCells,
     /// The weights that ARFF writes after a row.
     row_weights: RowWeights,
@@ -249,7 +259,7 @@ struct TableBuilder {
 }
 
 impl TableBuilder {
-    fn new(table: &Table, options: &TableOptions, machine: Option<Machine>) -> Result<Self> {
+    fn new(table: &TableReader, options: &TableOptions, machine: Option<Machine>) -> Result<Self> {
         let path = table.path.display();
         let find = |option, wanted: &Option<String>| {
             wanted.as_deref().map(|wanted| table.column(option, wanted)).transpose()
@@ -260,7 +270,8 @@ impl TableBuilder {
         // Weka's class is the last attribute.
         let is_supervised = machine.is_some_and(Machine::is_supervised);
         let last = (is_supervised && table.arff.is_some()).then(|| table.layout.width - 1);
-        let label = table.label(options.label.as_deref())?.or(last);
+        let mut labels = table.labels(options.label.as_deref())?;
+        labels.extend(last.filter(|_| labels.is_empty()));
         let label_role = match machine {
             Some(machine) if machine.is_classifier() => Some(Role::Label),
             Some(machine) if machine.is_supervised() => Some(Role::Target),
@@ -268,7 +279,7 @@ impl TableBuilder {
             None => Some(Role::Label),
         };
         ensure!(
-            label.is_some() || !is_supervised,
+            !labels.is_empty() || !is_supervised,
             InvalidOption,
             "{path}: say which column holds the labels with --label, by name or by number from 1 to {}{}",
             table.layout.width,
@@ -279,7 +290,7 @@ impl TableBuilder {
             }
         );
 
-        let mut taken: Vec<usize> = [label, weight, group].into_iter().flatten().collect();
+        let mut taken: Vec<usize> = labels.iter().copied().chain(weight).chain(group).collect();
         let clashes = |&(at, column): &(usize, &usize)| {
             taken[..at].contains(column) || ignored.contains(column)
         };
@@ -297,8 +308,8 @@ impl TableBuilder {
             InvalidData,
             "{path}: no column is left for the features; if the cells were not split, give --delimiter"
         );
-        let class = label.filter(|_| label_role == Some(Role::Label));
-        if let Some(&at) = texts.iter().find(|&&at| Some(at) != class && !features.contains(&at)) {
+        let classes = if label_role == Some(Role::Label) { &labels[..] } else { &[] };
+        if let Some(&at) = texts.iter().find(|at| !classes.contains(at) && !features.contains(at)) {
             let title = table.title(at);
             bail!(
                 InvalidOption,
@@ -309,9 +320,9 @@ impl TableBuilder {
         let column =
             |at, role| ColumnReader::new(at, role, role == Role::Group || texts.contains(&at));
         let mut columns = memory::collect(features.iter().map(|&at| column(at, Role::Feature)))?;
-        let others =
-            [label.zip(label_role), weight.zip(Some(Role::Weight)), group.zip(Some(Role::Group))];
-        for (at, role) in others.into_iter().flatten() {
+        let others = [weight.zip(Some(Role::Weight)), group.zip(Some(Role::Group))];
+        for (at, role) in labels.iter().map(|&at| Some(at).zip(label_role)).chain(others).flatten()
+        {
             memory::push(&mut columns, column(at, role))?;
         }
         if let Some(arff) = &table.arff {
@@ -322,16 +333,25 @@ impl TableBuilder {
         let is_text = |column: &ColumnReader| !matches!(column.kind, ColumnKind::Numbers);
         let cells =
             FeatureCells::new(columns[..features.len()].iter().map(is_text), table.is_sparse())?;
-        let row_weights = RowWeights::default();
-        Ok(Self { columns, features: features.len(), label, cells, row_weights, rows: 0 })
+        Ok(Self {
+            columns,
+            features: features.len(),
+            labels,
+            imputes: options.imputes,
+            keep: table.columns("keep", &options.keep)?,
+            kept: Vec::new(),
+            cells,
+            row_weights: RowWeights::default(),
+            rows: 0,
+        })
     }
 
     /// Reads every row, and returns the numbers of those that were skipped.
-    fn read_rows(&mut self, table: &mut Table, share: RowShare) -> Result<Vec<usize>> {
+    fn read_rows(&mut self, table: &mut TableReader, share: RowShare) -> Result<Vec<usize>> {
         let (mut rows, mut skipped) = (0, Vec::new());
         let (mut values, mut words) = (memory::filled(0.0, self.columns.len())?, Vec::new());
         let weight = self.columns.iter().position(|column| column.role == Role::Weight);
-        let mut plain_row: Option<PlainRow> = None;
+        let (mut plain_row, mut is_planned) = (None::<PlainRow>, !self.keep.is_empty());
         loop {
             let level = |index: usize, cell: &[u8]| self.columns[index].known_level(cell);
             let accepts = |values: &[f64]| weight.is_none_or(|index| values[index] >= 0.0);
@@ -347,9 +367,16 @@ impl TableBuilder {
                 "{}: more than the limit of {MAX_ROWS} rows",
                 table.path.display()
             );
+            table.copy_cells(&self.keep, &mut self.kept)?;
             if is_plain || self.read_cells(table, &mut values, &mut words)? {
-                // The first complete row settles what each column holds.
-                if self.rows == 0 {
+                // A column's first value settles what it holds.
+                if !is_planned
+                    && !self
+                        .columns
+                        .iter()
+                        .any(|column| matches!(column.kind, ColumnKind::Undecided))
+                {
+                    is_planned = true;
                     plain_row = PlainRow::new(
                         table,
                         self.columns.iter().enumerate().map(ColumnReader::step),
@@ -383,7 +410,7 @@ impl TableBuilder {
     /// Writes the current row's `values`, and tells whether they were all there.
     fn read_cells(
         &mut self,
-        table: &mut Table,
+        table: &mut TableReader,
         values: &mut [f64],
         words: &mut Vec<usize>,
     ) -> Result<bool> {
@@ -397,7 +424,13 @@ impl TableBuilder {
                 .map_or_else(|| column.read(table), |x| Ok(Cell::Number(x)))?
             {
                 Cell::Number(value) => values[index] = value,
-                Cell::Word => words.push(index),
+                Cell::Word => {
+                    values[index] = 0.0;
+                    words.push(index);
+                }
+                Cell::Missing if self.imputes && column.role == Role::Feature => {
+                    values[index] = f64::NAN
+                }
                 Cell::Missing => {
                     // `NA` may be Namibia.
                     let may_be_level = !matches!(column.kind, ColumnKind::Numbers)
@@ -405,17 +438,25 @@ impl TableBuilder {
                     let more = || {
                         let as_level =
                             if may_be_level { column.as_categories() } else { String::new() };
-                        let is_feature = column.role == Role::Feature;
-                        format!(
-                            "{}{as_level}",
-                            if is_feature { ", and --ignore a whole column" } else { "" }
-                        )
+                        let remedies = match column.role {
+                            Role::Feature => {
+                                ", --impute median fills such cells, and --ignore leaves out a whole column"
+                            }
+                            _ => "",
+                        };
+                        format!("{remedies}{as_level}")
                     };
                     return table.allow_missing(column.at, more).map(|()| false);
                 }
             }
         }
         // Only now, since a skipped row adds no level.
+        if self.imputes {
+            self.columns
+                .iter_mut()
+                .zip(&*values)
+                .for_each(|(column, value)| column.missing += usize::from(value.is_nan()));
+        }
         for &index in &*words {
             values[index] = self.columns[index].level(table)?;
         }
@@ -424,7 +465,7 @@ impl TableBuilder {
 
     fn finish(
         mut self,
-        table: &Table,
+        table: &TableReader,
         options: &TableOptions,
         skipped: Vec<usize>,
     ) -> Result<TableFile> {
@@ -436,6 +477,14 @@ impl TableBuilder {
             (memory::with_capacity(self.features)?, memory::with_capacity(self.features)?);
         let (mut roles, mut warnings) = (Vec::new(), Vec::new());
         for (index, column) in self.columns[..self.features].iter_mut().enumerate() {
+            if column.missing == rows {
+                warnings.push(format!("{} has no value in any row", table.title(column.at)));
+            }
+            if column.missing > 0
+                && !matches!(column.kind, ColumnKind::Numbers | ColumnKind::Undecided)
+            {
+                column.add_level("")?;
+            }
             let (levels, renumbered) = column.sort_levels()?;
             positions.push(renumbered);
             if let ColumnKind::Words(line) = column.kind
@@ -460,7 +509,7 @@ impl TableBuilder {
                 ));
             }
             warnings.extend(doubt_levels(table, column.at, &levels)?);
-            features.push(Feature { place: place(column.at), levels });
+            features.push(Feature { place: place(column.at), levels, coding: None });
         }
         roles.push(format!(
             "{} feature{}",
@@ -468,26 +517,34 @@ impl TableBuilder {
             if features.len() == 1 { "" } else { "s" }
         ));
         roles.extend(describe_texts(table, &features));
+        let missing: usize = self.columns.iter().map(|column| column.missing).sum();
+        roles.extend(
+            (missing > 0)
+                .then(|| format!("{missing} missing cell{}", if missing == 1 { "" } else { "s" })),
+        );
 
         self.cells.renumber(&positions);
         let mut file = TableFile {
             rows,
-            data: self.cells.encode(&features)?,
+            data: self.cells.encode(&features, missing > 0)?,
             labels: None,
             class_names: None,
+            kept: std::mem::take(&mut self.kept),
+            kept_names: table.kept_names(&self.keep),
             weights: None,
             groups: None,
             schema: TableSchema {
                 width: table.layout.width,
                 features,
-                label: self.label.map(place),
+                labels: self.labels.iter().copied().map(place).collect(),
                 na_values: options.na_values.clone(),
                 skipped,
             },
             description: String::new(),
             warnings,
         };
-        roles.extend(self.label.map(|at| format!("labels in {}", table.title(at))));
+        roles.extend(table.describe_labels(&self.labels));
+        let mut labels = Vec::new();
         for mut column in self.columns.drain(self.features..) {
             let mut values = std::mem::take(&mut column.values);
             let (levels, positions) = column.sort_levels()?;
@@ -504,12 +561,10 @@ impl TableBuilder {
                     roles.push(format!("{} groups in {}", levels.len(), table.title(column.at)));
                     file.groups = Some(memory::collect(values.iter().map(|&level| level as i64))?);
                 }
-                _ => {
-                    file.class_names = Some(levels).filter(|levels| !levels.is_empty());
-                    file.labels = Some(values);
-                }
+                _ => labels.push(LabelColumn { at: column.at, levels, values }),
             }
         }
+        (file.labels, file.class_names) = join_labels(table, labels)?;
         let row_weights = self.row_weights.finish(rows)?;
         roles.extend(row_weights.is_some().then(|| "weights in braces".to_owned()));
         multiply_weights(&mut file.weights, row_weights);
@@ -518,17 +573,59 @@ impl TableBuilder {
     }
 }
 
+/// One column of labels: numbers, or positions among its `levels`.
+struct LabelColumn {
+    at: usize,
+    levels: Vec<String>,
+    values: Vec<f64>,
+}
+
+/// Any labels row after row, and if they are text, the names of the classes that they are positions among.
+type JoinedLabels = (Option<Vec<f64>>, Option<Vec<String>>);
+
+fn join_labels(table: &TableReader, columns: Vec<LabelColumn>) -> Result<JoinedLabels> {
+    let Some(first) = columns.first() else { return Ok((None, None)) };
+    if let Some(other) =
+        columns.iter().find(|column| column.levels.is_empty() != first.levels.is_empty())
+    {
+        let (path, first, other) =
+            (table.path.display(), table.title(first.at), table.title(other.at));
+        bail!(
+            InvalidData,
+            "{path}: the labels in {first} and {other} must both be numbers, or both be words"
+        );
+    }
+    let mut names = memory::collect(columns.iter().flat_map(|column| &column.levels).cloned())?;
+    names.sort_unstable();
+    names.dedup();
+    let positions = |column: &LabelColumn| {
+        memory::collect(
+            column.levels.iter().map(|level| names.partition_point(|name| name < level) as f64),
+        )
+    };
+    let positions = memory::try_collect(columns.iter().map(positions))?;
+    let label = |at: usize| {
+        let (value, positions) = (
+            columns[at % columns.len()].values[at / columns.len()],
+            &positions[at % columns.len()],
+        );
+        if positions.is_empty() { value } else { positions[value as usize] }
+    };
+    let labels = memory::collect((0..first.values.len() * columns.len()).map(label))?;
+    Ok((Some(labels), Some(names).filter(|names| !names.is_empty())))
+}
+
 fn counts_up<'a>(mut values: impl Iterator<Item = &'a f64> + Clone) -> bool {
     values.clone().is_sorted_by(|a, b| a < b) && values.all(|value| value.fract() == 0.0)
 }
 
-fn doubt_levels(table: &Table, column: usize, levels: &[String]) -> Result<Option<String>> {
+fn doubt_levels(table: &TableReader, column: usize, levels: &[String]) -> Result<Option<String>> {
     let Some(twins) = near_twins(levels)? else { return Ok(None) };
     let [one, other] = twins.map(|level| quoted(level.as_bytes()));
     Ok(Some(format!("{} has both {one} and {other}, which are kept apart", table.title(column))))
 }
 
-fn describe_texts(table: &Table, features: &[Feature]) -> Option<String> {
+fn describe_texts(table: &TableReader, features: &[Feature]) -> Option<String> {
     const SHOWN: usize = 5;
     let texts = || features.iter().filter(|feature| !feature.levels.is_empty());
     let describe = |text: &Feature| {

@@ -1,36 +1,44 @@
 //! From format 2 to a model's parts.
 
 use crate::base::error::Result;
-use crate::base::limits::{MAX_CLASSES, MAX_COMPONENTS};
+use crate::base::limits::{MAX_CLASSES, MAX_COMPONENTS, MAX_TARGETS};
 use crate::base::memory;
 use crate::calibration::{
     Calibrator, Curve, Fallback, Plateau, ScoreMap, Sigmoid, Softmax, Staircase,
 };
 use crate::data::Data;
 use crate::data::classes::Classes;
+use crate::data::imputation::Imputation;
 use crate::data::scaling::{Affine, Scaling};
-use crate::data::schema::{Feature, Place, Schema, TableSchema};
+use crate::data::schema::{Coding, Feature, Place, Schema, TableSchema};
 use crate::data::sparse::SparseRows;
 use crate::model::format::decoded::{self, Decoded, damaged, matrix};
 use crate::model::format::sections::Sections;
 use crate::model::format::wire::*;
 use crate::model::{
     Calibrated, Centring, Centroids, Compression, Expansion, Head, Parts, Precision, ProblemReport,
-    Report, RowReport, Shape, linear,
+    Report, Residuals, RowReport, Shape, linear,
 };
 
 pub fn model(file: &Sections<'_>) -> Decoded<Parts> {
     let saved: SavedModel<'_> = file.record("model")?;
     let (head, labels, weights_only) = (head(saved.head)?, saved.labels.0?, file.has("weights"));
     let report = if file.has("report") { report(file)? } else { Report::default() };
+    let targets = list(file, "targets")?.owned()?;
     Ok(Parts {
         settings: decoded::settings(saved.machine, &saved.options.0?)?,
         kernel: decoded::kernel(&saved.kernel)?,
         scaling: scaling(file, ["scaled-columns", "scaling"])?,
-        schema: schema(file.record("schema")?)?,
+        schema: with_codings(schema(file.record("schema")?)?, list(file, "codings")?)?,
+        imputation: Imputation(match file.has("imputation") {
+            true => Some(list(file, "imputation")?.0?.into()),
+            false => None,
+        }),
+        residuals: list(file, "residuals")?.convert(|sizes: Items<_>| sizes.0.map(Residuals))?,
+        decision: Default::default(),
         shape: Shape { rows: saved.rows, columns: saved.columns, open_ended: saved.open_ended },
         expansion: if weights_only {
-            weights(file, &head, labels.len())?
+            weights(file, &head, labels.len(), targets.len().min(MAX_TARGETS))?
         } else {
             expansion(file)?
         },
@@ -45,6 +53,7 @@ pub fn model(file: &Sections<'_>) -> Decoded<Parts> {
             },
         },
         head,
+        targets,
         calibration: match saved.decision {
             Some(SavedDecision { class_weights, threshold }) => Some(Calibrated {
                 calibrator: calibrator(file)?,
@@ -57,11 +66,31 @@ pub fn model(file: &Sections<'_>) -> Decoded<Parts> {
     })
 }
 
+/// A record that is a list, and is left out if that is empty.
+fn list<'a, T: serde::Deserialize<'a>>(file: &Sections<'a>, tag: &str) -> Decoded<Items<T>> {
+    if file.has(tag) { file.record(tag) } else { Ok(Items(Ok(Vec::new()))) }
+}
+
+fn with_codings(mut schema: Schema, codings: Items<SavedCoding<'_>>) -> Decoded<Schema> {
+    for SavedCoding { feature, titles, entries } in codings.0? {
+        let feature = if let Schema::Table(table) = &mut schema {
+            table.features.get_mut(feature)
+        } else {
+            None
+        };
+        let feature = feature.ok_or_else(|| damaged("it codes a feature that it lacks"))?;
+        feature.coding =
+            Some(Coding { titles: titles.owned()?, entries: entries.convert(|row| row.0)? });
+    }
+    Ok(schema)
+}
+
 fn head(saved: SavedHead) -> Decoded<Head> {
     Ok(match saved {
         SavedHead::Votes { as_libsvm } => Head::Votes { as_libsvm },
         SavedHead::RankedVotes { ranks } => Head::RankedVotes(ranks.0?),
         SavedHead::Argmax => Head::Argmax,
+        SavedHead::Signs => Head::Signs,
         SavedHead::Identity => Head::Identity,
         SavedHead::Novelty => Head::Novelty,
         SavedHead::Projection => Head::Projection,
@@ -78,17 +107,22 @@ fn schema(saved: SavedSchema<'_>) -> Result<Schema> {
         Ok(Feature {
             place: Place { name: memory::string(name)?, position },
             levels: levels.owned()?,
+            coding: None,
         })
     };
     Ok(match saved {
         SavedSchema::Memory => Schema::Unnamed,
         SavedSchema::Sparse { first_index } => Schema::Sparse { first_index },
         SavedSchema::Precomputed { serials } => Schema::Gram { serials: serials.0? },
-        SavedSchema::Table { width, features, label, na_values, skipped_rows } => {
+        SavedSchema::Table { width, features, label, na_values, skipped_rows, more_labels } => {
+            let labels =
+                label.into_iter().chain(more_labels.map_or(Ok(Vec::new()), |more| more.0)?);
             Schema::Table(TableSchema {
                 width,
                 features: features.convert(feature)?,
-                label: label.map(feature).transpose()?.map(|label| label.place),
+                labels: memory::try_collect(
+                    labels.map(|label| feature(label).map(|label| label.place)),
+                )?,
                 na_values: na_values.owned()?,
                 skipped: skipped_rows.0?,
             })
@@ -119,11 +153,12 @@ fn expansion(file: &Sections<'_>) -> Decoded<Expansion> {
     })
 }
 
-fn weights(file: &Sections<'_>, head: &Head, classes: usize) -> Decoded<Expansion> {
+fn weights(file: &Sections<'_>, head: &Head, classes: usize, targets: usize) -> Decoded<Expansion> {
     let (saved, intercepts): (SavedWeights, _) = (file.record("weights")?, file.floats("offsets")?);
     let pairwise = matches!(head, Head::Votes { .. } | Head::RankedVotes(_)).then_some(classes);
     // The expansion's memory grows with the square of these.
-    if classes > MAX_CLASSES || pairwise.is_none() && intercepts.len() > classes.max(MAX_COMPONENTS)
+    if classes > MAX_CLASSES
+        || pairwise.is_none() && intercepts.len() > classes.max(targets).max(MAX_COMPONENTS)
     {
         return Err(damaged("it has weights for too many functions"));
     }

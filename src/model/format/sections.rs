@@ -24,6 +24,10 @@ const REQUIRED: &[&str] = &[
     "vector-starts",
     "vector-columns",
     "calibrator",
+    "imputation",
+    "targets",
+    "codings",
+    "residuals",
 ];
 
 /// The sections that a reader may skip.

@@ -30,6 +30,10 @@ pub fn model(body: &[u8]) -> Decoded<Parts> {
             .map_or(Scaling::None, |columns| Scaling::Columns(std::sync::Arc::new(columns))),
         schema: body.schema()?,
         precision: Default::default(),
+        imputation: Default::default(),
+        targets: Vec::new(),
+        residuals: Vec::new(),
+        decision: Default::default(),
         shape: Shape { rows: body.int()?, columns: body.int()?, open_ended: body.get::<bool>()? },
         classes: Classes { labels: body.floats()?, names: body.optional(Fields::texts)? },
         expansion: Expansion {
@@ -123,9 +127,10 @@ impl<'a> Fields<'a> {
             2 => Schema::Gram { serials: self.numbers::<u32>()? },
             3 => Schema::Table(TableSchema {
                 width: self.int()?,
-                features: self
-                    .list(|body| Ok(Feature { place: body.place()?, levels: body.texts()? }))?,
-                label: self.optional(Self::place)?,
+                features: self.list(|body| {
+                    Ok(Feature { place: body.place()?, levels: body.texts()?, coding: None })
+                })?,
+                labels: Vec::from_iter(self.optional(Self::place)?),
                 na_values: self.texts()?,
                 skipped: self.ints()?,
             }),

@@ -44,6 +44,7 @@ pub enum SavedHead {
     Votes { as_libsvm: bool },
     RankedVotes { ranks: Items<usize> },
     Argmax,
+    Signs,
     Identity,
     Novelty,
     Projection,
@@ -73,6 +74,9 @@ pub enum SavedSchema<'a> {
         label: Option<SavedColumn<'a>>,
         na_values: Items<&'a str>,
         skipped_rows: Items<usize>,
+        /// The columns of labels after the first.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        more_labels: Option<Items<SavedColumn<'a>>>,
     },
 }
 
@@ -81,6 +85,15 @@ pub struct SavedColumn<'a> {
     pub name: &'a str,
     pub position: usize,
     pub levels: Items<&'a str>,
+}
+
+/// How one text feature becomes columns, where those are not one for each level.
+#[derive(Serialize, Deserialize)]
+pub struct SavedCoding<'a> {
+    pub feature: usize,
+    #[serde(borrow)]
+    pub titles: Items<&'a str>,
+    pub entries: Items<Items<(u32, f64)>>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use crate::data::Data;
 use crate::data::classes::Classes;
 use crate::data::matrix::Storage;
 use crate::data::scaling::Scaling;
-use crate::data::schema::{Feature, Place, Schema, TableSchema};
+use crate::data::schema::{Coding, Feature, Place, Schema, TableSchema};
 use crate::model::format::sections::Image;
 use crate::model::format::wire::*;
 use crate::model::{
@@ -45,6 +45,7 @@ pub fn model<'a>(parts: &'a Parts, image: &mut Image<'a>) -> Result<()> {
     };
     image.record("model", model)?;
     image.record("schema", schema(&parts.schema)?)?;
+    additions(parts, image)?;
     scaling(&parts.scaling, ["scaled-columns", "scaling"], image);
     image.floats("offsets", parts.expansion.offsets.iter());
     if parts.report.weights_only {
@@ -57,11 +58,42 @@ pub fn model<'a>(parts: &'a Parts, image: &mut Image<'a>) -> Result<()> {
     report(&parts.report, image)
 }
 
+/// The sections that most models do without.
+fn additions<'a>(parts: &'a Parts, image: &mut Image<'a>) -> Result<()> {
+    let features = if let Schema::Table(table) = &parts.schema { &table.features[..] } else { &[] };
+    let mut coded = features
+        .iter()
+        .enumerate()
+        .filter_map(|(at, feature)| Some((at, feature.coding.as_ref()?)))
+        .peekable();
+    if coded.peek().is_some() {
+        let coding = |(feature, Coding { titles, entries }): (usize, &'a Coding)| {
+            Ok(SavedCoding {
+                feature,
+                titles: Items::borrowed(titles)?,
+                entries: Items::of(entries, Items::copied)?,
+            })
+        };
+        image.record("codings", Items::of(coded, coding)?)?;
+    }
+    if let Some(fills) = &parts.imputation.0 {
+        image.record("imputation", &fills[..])?;
+    }
+    if !parts.targets.is_empty() {
+        image.record("targets", &parts.targets)?;
+    }
+    if !parts.residuals.is_empty() {
+        image.record("residuals", Items::of(&parts.residuals, |sizes| Ok(&sizes.0))?)?;
+    }
+    Ok(())
+}
+
 fn head(head: &Head) -> Result<SavedHead> {
     Ok(match *head {
         Head::Votes { as_libsvm } => SavedHead::Votes { as_libsvm },
         Head::RankedVotes(ref ranks) => SavedHead::RankedVotes { ranks: Items::copied(ranks)? },
         Head::Argmax => SavedHead::Argmax,
+        Head::Signs => SavedHead::Signs,
         Head::Identity => SavedHead::Identity,
         Head::Novelty => SavedHead::Novelty,
         Head::Projection => SavedHead::Projection,
@@ -85,11 +117,16 @@ fn schema(schema: &Schema) -> Result<SavedSchema<'_>> {
         Schema::Unnamed => SavedSchema::Memory,
         &Schema::Sparse { first_index } => SavedSchema::Sparse { first_index },
         Schema::Gram { serials } => SavedSchema::Precomputed { serials: Items::copied(serials)? },
-        Schema::Table(TableSchema { width, features, label, na_values, skipped }) => {
+        Schema::Table(TableSchema { width, features, labels, na_values, skipped }) => {
             SavedSchema::Table {
                 width: *width,
-                features: Items::of(features, |Feature { place, levels }| column(place, levels))?,
-                label: label.as_ref().map(|place| column(place, &[])).transpose()?,
+                features: Items::of(features, |Feature { place, levels, .. }| {
+                    column(place, levels)
+                })?,
+                label: labels.first().map(|place| column(place, &[])).transpose()?,
+                more_labels: (labels.len() > 1)
+                    .then(|| Items::of(&labels[1..], |place| column(place, &[])))
+                    .transpose()?,
                 na_values: Items::borrowed(na_values)?,
                 skipped_rows: Items::copied(skipped)?,
             }

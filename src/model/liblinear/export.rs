@@ -28,6 +28,7 @@ impl LiblinearModel {
     /// The model that predicts as `model` does.
     pub fn of(model: &Model) -> Result<Self> {
         let parts = model.parts();
+        parts.addition().map_or(Ok(()), cannot_hold)?;
         let machine = machine(parts)?;
         check(parts)?;
         let mut labels = libsvm::integer_labels(parts).or_else(cannot_hold)?;

@@ -38,6 +38,10 @@ impl LiblinearModel {
         }
         let pairwise = matches!(head, Head::RankedVotes(_)).then_some(2);
         Model::from_parts(Parts {
+            imputation: Default::default(),
+            targets: Vec::new(),
+            residuals: Vec::new(),
+            decision: Default::default(),
             settings,
             kernel: Kernel::linear(),
             scaling: Scaling::None,

@@ -32,6 +32,7 @@ impl LibsvmModel {
     /// The model that predicts as `model` does.
     pub fn of(model: &Model) -> Result<Self> {
         let parts = model.parts();
+        parts.addition().map_or(Ok(()), cannot_hold)?;
         let (machine, kernel) = (machine(parts)?, formula(parts)?);
         if parts.scaling != Scaling::None && !parts.report.weights_only {
             return cannot_hold("scaling; scale the files with svm-scale, and train without it");

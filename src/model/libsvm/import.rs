@@ -49,6 +49,10 @@ impl LibsvmModel {
         let mut report = Report { support_vectors: expansion.indices.len(), ..Report::default() };
         let calibration = calibration(machine, labels.len(), probability, &mut report.warnings);
         Model::from_parts(Parts {
+            imputation: Default::default(),
+            targets: Vec::new(),
+            residuals: Vec::new(),
+            decision: Default::default(),
             settings: Settings::new(machine),
             kernel: kernel.kernel()?,
             scaling: Scaling::None,

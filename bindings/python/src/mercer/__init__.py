@@ -6,6 +6,7 @@ The estimators here reach every machine and option of the library.
 
 from mercer import bounds, calibration, svm
 from mercer._compression import compress
+from mercer._importance import Importance, importance, validate
 from mercer._kernel import Covering, Kernel, KernelCheck
 from mercer._library import VERSION as _VERSION
 from mercer._library import MercerError
@@ -27,6 +28,7 @@ __version__: str = _VERSION
 
 __all__ = [
     "Covering",
+    "Importance",
     "Kernel",
     "KernelCheck",
     "KernelClassifier",
@@ -45,9 +47,11 @@ __all__ = [
     "calibration",
     "compress",
     "cross_validate",
+    "importance",
     "load",
     "patch_sklearn",
     "svm",
     "tune",
     "unpatch_sklearn",
+    "validate",
 ]

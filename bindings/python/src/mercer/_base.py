@@ -25,6 +25,7 @@ from mercer._library import Floats, Handle, MercerError, create, lib, pointer
 from mercer._model import Model, Path, Report
 from mercer._params import new_params
 from mercer._progress import progress
+from mercer._tables import Table, has_text, is_frame
 from mercer._threads import threads
 
 if TYPE_CHECKING:
@@ -43,13 +44,17 @@ class Examples:
     weights: Floats | None
     classes: Classes | None
     groups: ArrayLike | None
+    #: Their names, if each sample has several labels.
+    targets: list[str] | None = None
 
 
 class Problem:
     """Examples and options in the library's form."""
 
-    def __init__(self, params: Handle, examples: Examples) -> None:
-        self.params, self.examples, self.data = params, examples, Data(examples.X)
+    def __init__(self, params: Handle, examples: Examples, imputes: bool = False) -> None:
+        self.params, self.examples, self.data = params, examples, Data(examples.X, imputes)
+        if examples.targets is not None:
+            self.data.set_target_names(examples.targets)
         if examples.weights is not None:
             self.data.set_weights(examples.weights)
         if examples.groups is not None:
@@ -69,6 +74,8 @@ class Estimator(BaseEstimator):
 
     _parameter_constraints: ClassVar[dict[str, Any]]
     _LEAST_SAMPLES: ClassVar[int] = 1
+    #: Whether it takes text columns and several labels, which scikit-learn's namesakes refuse.
+    _TAKES_TABLES: ClassVar[bool] = False
 
     _model: Model
     _classes: Classes
@@ -89,7 +96,7 @@ class Estimator(BaseEstimator):
     def _adopt(self, model: Model, examples: Examples | None) -> None:
         """Becomes fitted. A model that was loaded or compressed comes without its examples."""
         self._model, self.report_ = model, model.report()
-        if examples is not None and examples.classes is not None:
+        if examples is not None and examples.classes is not None and is_classifier(self):
             self._classes = examples.classes.only(model.labels)
         if is_classifier(self):
             self.classes_ = self._classes.values
@@ -109,7 +116,11 @@ class Estimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self._kernel() == "precomputed"
         tags.input_tags.sparse = not tags.input_tags.pairwise
+        tags.input_tags.allow_nan = self._imputes()
         return tags
+
+    def _imputes(self) -> bool:
+        return getattr(self, "impute", None) not in (None, "none")
 
     def _kernel(self) -> Any:
         return getattr(self, "kernel", None)
@@ -137,10 +148,16 @@ class Estimator(BaseEstimator):
     ) -> Problem:
         self._validate_params()
         examples = self._examples(X, y, weights, groups)
+        if y is not None and examples.labels is None:
+            # A machine that learns without labels is judged by them.
+            examples = labelled(self, examples.X, y, examples.weights, groups)
+        return Problem(self._params(examples), examples, self._imputes())
+
+    def _params(self, examples: Examples) -> Handle:
         options = self._options(examples) | {"threads": self._threads()}
         if self._is_over_samples():
             options["kernel"] = "precomputed"
-        return Problem(new_params(self._machine(), options), examples)
+        return new_params(self._machine(), options)
 
     def _solve(self, problem: Problem, previous: Model | None) -> Handle:
         arguments = problem.params, *problem.labelled, *self._progress()
@@ -168,17 +185,25 @@ class Estimator(BaseEstimator):
         is_supervised = is_classifier(self) or is_regressor(self)
         if self._kernel() == "precomputed" and sparse.issparse(X):
             raise TypeError("Sparse precomputed kernels are not supported.")
+        targets = _target_names(y) if self._TAKES_TABLES and is_supervised else None
+        checks = _matrix_checks(self._imputes())
+        is_table = self._TAKES_TABLES and is_frame(X) and has_text(X)
         if self._is_over_samples():
             if is_supervised:
-                check_consistent_length(X, y := column_or_1d(y, warn=True))
+                check_consistent_length(X, y := y if targets else column_or_1d(y, warn=True))
             for name in ("n_features_in_", "feature_names_in_"):
                 self.__dict__.pop(name, None)
             self._samples = X
             X = self._gram(X)
+        elif is_table and (table := Table(X)).has_words:
+            if is_supervised:
+                check_consistent_length(X, y := y if targets else column_or_1d(y, warn=True))
+            validate_data(self, X, skip_check_array=True, **({"y": y} if is_supervised else {}))
+            X = table
         elif is_supervised:
-            X, y = validate_data(self, X, y, **AS_MATRIX)
+            X, y = validate_data(self, X, y, multi_output=bool(targets), **checks)
         else:
-            X = validate_data(self, X, ensure_min_samples=self._LEAST_SAMPLES, **AS_MATRIX)
+            X = validate_data(self, X, ensure_min_samples=self._LEAST_SAMPLES, **checks)
 
         labels = classes = None
         if is_classifier(self):
@@ -187,11 +212,13 @@ class Estimator(BaseEstimator):
             if len(values) < 2:
                 raise ValueError("A classifier needs at least two classes, but y has 1 class.")
             classes = Classes.of(values)
-            labels = classes.labels[positions]
+            labels = classes.labels[positions.ravel()]
         elif y is not None and is_supervised:
-            labels = as_vector(y, "y", X.shape[0])
+            labels = as_vector(
+                np.ravel(y) if targets else y, "y", X.shape[0] * len(targets or [""])
+            )
         weights = None if weights is None else self._weights(weights, X.shape[0])
-        return Examples(X, labels, weights, classes, groups)
+        return Examples(X, labels, weights, classes, groups, targets)
 
     def _weights(self, given: ArrayLike, rows: int) -> Floats:
         if not (weights := as_vector(given, "sample_weight", rows)).any():
@@ -211,7 +238,13 @@ class Estimator(BaseEstimator):
         check_is_fitted(self)
         if self._is_over_samples():
             return self._gram(X)
-        return validate_data(self, X, reset=False, **AS_MATRIX)
+        names, checks = self._model.feature_names, _matrix_checks(self._model.imputes)
+        # A model that knows a table's columns finds them itself, and takes them expanded too.
+        if names and is_frame(X):
+            return Table(X, names)
+        if names and len(names) != self._model.columns:
+            return check_array(X, input_name="X", **checks)
+        return validate_data(self, X, reset=False, **checks)
 
     def _evaluate(self, X: Samples, output: int) -> Floats:
         state = self.__dict__
@@ -228,14 +261,46 @@ class Estimator(BaseEstimator):
         return self._model.evaluate(X, output, self._threads())
 
     def _predictions(self, X: Samples) -> Floats:
-        return self._evaluate(X, lib.MERCER_OUTPUT_LABELS).ravel()
+        labels = self._evaluate(X, lib.MERCER_OUTPUT_LABELS)
+        return labels.ravel() if labels.shape[1] == 1 else labels
 
     def _scores(self, X: Samples) -> Floats:
         """A score for each class, or as in scikit-learn just one where there are two or none."""
         scores = self._evaluate(X, lib.MERCER_OUTPUT_SCORES)
-        if scores.shape[1] == 2:
+        if scores.shape[1] == 2 and not self._model.target_names:
             return scores[:, 1] - scores[:, 0]
         return scores.ravel() if scores.shape[1] == 1 else scores
+
+
+def _matrix_checks(imputes: bool) -> dict[str, Any]:
+    return AS_MATRIX | {"ensure_all_finite": "allow-nan" if imputes else True}
+
+
+def _target_names(y: Any) -> list[str] | None:
+    """A name for each column of `y`, if it has several."""
+    shape = () if sparse.issparse(y) else np.asarray(y).shape
+    if len(shape) != 2 or shape[1] < 2:
+        return None
+    return [str(name) for name in getattr(y, "columns", range(shape[1]))]
+
+
+def labelled(
+    estimator: Estimator,
+    X: Matrix,
+    y: ArrayLike | None,
+    weights: ArrayLike | None,
+    groups: ArrayLike | None,
+) -> Examples:
+    """Checked samples with the labels that are to judge an estimator, whatever their classes."""
+    rows, targets, labels, classes = X.shape[0], _target_names(y), None, None
+    if y is not None and is_regressor(estimator):
+        labels = as_vector(np.ravel(y), "y", rows * len(targets or [""]))
+    elif y is not None:
+        values, positions = np.unique(np.ravel(y), return_inverse=True)
+        classes = Classes.of(values)
+        labels = classes.labels[positions]
+    checked = None if weights is None else as_vector(weights, "sample_weight", rows)
+    return Examples(X, labels, checked, classes, groups, targets)
 
 
 def available_if(check: Callable[[Any], bool]) -> Callable[[_Method], _Method]:

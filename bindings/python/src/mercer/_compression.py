@@ -33,7 +33,7 @@ def compress(
     if X is None:
         model = model.without_support_vectors()
     else:
-        data = Data(estimator._matrix(X))
+        data = Data(estimator._matrix(X), model.imputes)
         arguments = data.handle, n_support or 0, estimator._threads() or 0, *estimator._progress()
         handle = create("model", lib.mercer_model_compress, model.handle, *arguments)
         model = Model(handle, model.kernel)

@@ -9,10 +9,11 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from mercer._library import Floats, Handle, c_texts, check, create, ffi, lib, number, pointer
+from mercer._tables import Table
 
 #: An array-like, a frame or a sparse matrix; for a callable kernel, whatever that takes.
 Samples: TypeAlias = Any
-#: A two-dimensional array, or a CSR or CSC matrix, of float64 or float32.
+#: A two-dimensional array, or a CSR or CSC matrix, of float64 or float32; or a `Table`.
 Matrix: TypeAlias = Any
 
 #: The arguments with which scikit-learn's checks give a `Matrix`.
@@ -52,11 +53,13 @@ def positions(values: ArrayLike) -> NDArray[np.int64]:
 
 
 class Data:
-    """A view of a matrix, which it keeps alive."""
+    """A view of a matrix, which it keeps alive. For a fit that `imputes`, NaN is a missing cell."""
 
-    def __init__(self, X: Matrix) -> None:
+    def __init__(self, X: Matrix, imputes: bool = False) -> None:
         self.rows: int = X.shape[0]
-        view = _view_dense if isinstance(X, np.ndarray) else _view_sparse
+        view = _view_table if isinstance(X, Table) else _view_sparse
+        if isinstance(X, np.ndarray):
+            view = _view_incomplete if imputes and np.isnan(X).any() else _view_dense
         self.handle, self._borrowed = view(X)
 
     def variance(self) -> float:
@@ -72,8 +75,21 @@ class Data:
     def set_class_names(self, names: Sequence[str]) -> None:
         check(lib.mercer_data_set_class_names(self.handle, c_texts(names), len(names)))
 
+    def set_target_names(self, names: Sequence[str]) -> None:
+        check(lib.mercer_data_set_target_names(self.handle, c_texts(names), len(names)))
 
-def _view_dense(X: NDArray[Any]) -> tuple[Handle, object]:
+
+def _view_table(X: Matrix) -> tuple[Handle, object]:
+    return X.view(), None
+
+
+def _view_incomplete(X: Matrix) -> tuple[Handle, object]:
+    X = packed(X, np.float64)
+    view = lib.mercer_data_view_dense_f64_with_missing
+    return create("data", view, pointer(X), *X.shape, X.shape[1], 1), X
+
+
+def _view_dense(X: Matrix) -> tuple[Handle, object]:
     size = X.itemsize
     if not X.flags.aligned or any(step == 0 or step % size for step in X.strides):
         X = X.copy()

@@ -45,6 +45,17 @@ class Classes:
         order = self.values.argsort()
         return self.labels[order[self.values.searchsorted(y, sorter=order)]]
 
+    def text(self, value: object) -> str:
+        """What the library calls the class that has this value."""
+        if value not in (known := self.values.tolist()):
+            raise ValueError(f"positive_class is {value!r}, but the classes are {known}.")
+        at = known.index(value)
+        return (
+            str(value)
+            if self.names or self.values.dtype.kind == "U"
+            else repr(float(self.labels[at]))
+        )
+
     def weights(self, given: Mapping[Any, float]) -> Floats:
         """Each class's weight, which is 1 unless it is given."""
         known = self.values.tolist()

@@ -33,9 +33,9 @@ def load(path: Path, *, kernel: Kernel | None = None) -> Any:
     if len(model.labels):
         estimator._classes = _classes(model)
     estimator.set_params(**_parameters(model, estimator))
-    estimator.n_features_in_ = model.columns
-    if names := texts(lib.mercer_model_column_names, model.handle):
-        estimator.feature_names_in_ = np.array(names, dtype=object)
+    estimator.n_features_in_ = len(model.feature_names) or model.columns
+    if model.feature_names:
+        estimator.feature_names_in_ = np.array(model.feature_names, dtype=object)
     estimator._adopt(model, None)
     return estimator
 
@@ -60,6 +60,12 @@ def _parameters(model: Model, estimator: Any) -> dict[str, Any]:
             key = label if estimator._classes.values.dtype.kind == "U" else float(label)
             if isinstance(found.setdefault("class_weight", {}), dict):
                 found["class_weight"][key] = float(weight)
+        elif (
+            name == "positive-class"
+            and len(model.labels)
+            and estimator._classes.values.dtype.kind != "U"
+        ):
+            found["positive_class"] = float(words)
         elif name in parameter_of:
             found[parameter_of[name]] = option_value(name, words)
         else:

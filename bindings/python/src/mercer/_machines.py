@@ -1,9 +1,10 @@
 """Every machine of the library as an estimator, with the library's own options and defaults."""
 
+import copy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,9 +30,10 @@ from mercer._base import (
 )
 from mercer._data import Samples
 from mercer._kernel import Kernel
-from mercer._library import Floats, Handle, MercerError, check, lib
+from mercer._labels import Classes
+from mercer._library import Floats, Handle, MercerError, array, c_text, check, create, lib, text
 from mercer._model import Model
-from mercer._params import library_name
+from mercer._params import library_name, option_text
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -52,8 +54,9 @@ _NUMBER, _WHOLE, _WORD = [Real, None], [Integral, None], [str, None]
 _CONSTRAINTS: dict[str, Any] = {
     **dict.fromkeys(("C", "bandwidth", "cache_size", "coef0", "epsilon", "gamma"), _NUMBER),
     **dict.fromkeys(("max_seconds", "nu", "regularization", "threshold", "tol"), _NUMBER),
+    **dict.fromkeys(("interval", "score_threshold"), _NUMBER),
     **dict.fromkeys(("basis", "degree", "epochs", "max_iter", "n_components"), _WHOLE),
-    **dict.fromkeys(("calibration", "estimator", "multiclass", "scale"), _WORD),
+    **dict.fromkeys(("calibration", "estimator", "impute", "multiclass", "scale"), _WORD),
     "averaged": ["boolean", None],
     "class_weight": [StrOptions({"balanced"}), dict, None],
     "kernel": [str, callable, None],
@@ -63,6 +66,7 @@ _CONSTRAINTS: dict[str, Any] = {
         None,
     ],
     "options": [dict, None],
+    "positive_class": "no_validation",
     "random_state": ["random_state"],
     "verbose": ["verbose"],
     "warm_start": ["boolean"],
@@ -73,11 +77,21 @@ def option_of(parameter: str) -> str:
     return OPTION_OF.get(parameter, library_name(parameter))
 
 
+def _class_text(value: Any, classes: Classes | None) -> str:
+    if classes is not None:
+        return classes.text(value)
+    return value if isinstance(value, str) else repr(float(value))
+
+
 @dataclass(kw_only=True, eq=False, repr=False)
 class Machine(Estimator):
-    """A parameter that is None is left to the library, and one that it cannot honour is refused."""
+    """A parameter that is None is left to the library, and one that it cannot honour is refused.
 
-    scale: Literal["none", "range", "standard", "sample"] | None = None
+    X may be a frame with text columns. With `impute`, it may have missing cells.
+    """
+
+    impute: Literal["none", "mean", "median"] | None = None
+    scale: Literal["none", "range", "standard", "sample", "max-abs"] | None = None
     max_seconds: float | None = None
     cache_size: float | None = None
     n_jobs: int | None = None
@@ -88,6 +102,34 @@ class Machine(Estimator):
     _parameter_constraints: ClassVar[dict[str, Any]] = _CONSTRAINTS
     #: The library's machines that the class serves.
     _MACHINES: ClassVar[tuple[str, ...]]
+    _TAKES_TABLES = True
+
+    def with_option(self, name: str, value: Any) -> "Self":
+        """A fitted copy with a new `positive_class`, `threshold`, `score_threshold` or `interval`.
+
+        Those need no new fit. Either threshold replaces the other.
+        """
+        model, option = self._fitted(), library_name(name)
+        is_class = option == "positive-class"
+        words = (
+            _class_text(value, getattr(self, "_classes", None))
+            if is_class
+            else option_text(name, value)
+        )
+        handle = create(
+            "model", lib.mercer_model_with_option, model.handle, c_text(option), c_text(words)
+        )
+        adjusted = copy.copy(self).set_params(**{option.replace("-", "_"): value})
+        for other in {"threshold", "score_threshold"} & self.get_params().keys():
+            now = text(lib.mercer_model_option, handle, c_text(library_name(other)))
+            adjusted.set_params(**{other: float(now) if now else None})
+        adjusted._adopt(Model(handle, model.kernel), None)
+        return cast("Self", adjusted)
+
+    @property
+    def fills_(self) -> Floats:
+        """What a missing number in each column becomes. It is empty without `impute`."""
+        return array(lib.mercer_model_fills, self._fitted().handle)
 
     @property
     def support_(self) -> NDArray[np.int32]:
@@ -139,6 +181,8 @@ class Machine(Estimator):
         options["seed"] = seed(self.random_state)
         if examples.classes is not None and "class_weight" in parameters:
             options["class-weight"] = class_weight_option(self.class_weight, examples.classes)
+        if options.get("positive-class") is not None:
+            options["positive-class"] = _class_text(options["positive-class"], examples.classes)
         for name, value in (self.options or {}).items():
             if library_name(name) in options:
                 raise ValueError(f"options has {name!r}, which is set by a parameter of its own.")
@@ -175,7 +219,9 @@ class _SVM(_KernelMachine):
 @dataclass(kw_only=True, eq=False, repr=False)
 class _Classifier(ClassifierMixin, _KernelMachine):
     calibration: Literal["none", "platt", "temperature", "isotonic"] | None = None
+    positive_class: Any = None
     threshold: float | None = None
+    score_threshold: float | None = None
 
     def fit(
         self,
@@ -239,7 +285,8 @@ class KernelClassifier(_Classifier, _SVM):
 
     `machine` is "c-svc", "l2-svc" (the squared hinge), "nu-svc", or one of the true multi-class
     machines "crammer-singer", "weston-watkins" and "lee-lin-wahba". A parameter that is None has
-    the library's default, and `options` sets those that have no parameter here.
+    the library's default, and `options` sets those that have no parameter here. The first two also
+    take a matrix `y` of 0 and 1, with a column for each of several labels.
     """
 
     __module__ = "mercer"
@@ -254,13 +301,18 @@ class KernelClassifier(_Classifier, _SVM):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class KernelRegressor(RegressorMixin, _SVM):
-    """The machine "epsilon-svr" or "nu-svr", with parameters as for `KernelClassifier`."""
+    """The machine "epsilon-svr" or "nu-svr", with parameters as for `KernelClassifier`.
+
+    `y` may have a column for each of several targets. With `interval`, such as 0.9, the fit also
+    measures held-out residuals for `predict_interval`.
+    """
 
     __module__ = "mercer"
 
     machine: str = "epsilon-svr"
     C: float | None = None
     epsilon: float | None = None
+    interval: float | None = None
 
     _MACHINES = ("epsilon-svr", "nu-svr")
 
@@ -272,6 +324,11 @@ class KernelRegressor(RegressorMixin, _SVM):
         """The function's value for each sample."""
         return self._predictions(X)
 
+    def predict_interval(self, X: Samples) -> Floats:
+        """The two ends of each prediction's interval, along the last axis."""
+        ends = self._evaluate(X, lib.MERCER_OUTPUT_INTERVALS)
+        return ends if ends.shape[1] == 2 else ends.reshape(len(ends), -1, 2)
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class NoveltyDetector(OutlierMixin, _Unsupervised, _SVM):
@@ -282,6 +339,9 @@ class NoveltyDetector(OutlierMixin, _Unsupervised, _SVM):
     """
 
     __module__ = "mercer"
+
+    positive_class: Any = None
+    score_threshold: float | None = None
 
     _MACHINES = ("one-class",)
 
@@ -370,6 +430,7 @@ class KernelDensity(DensityMixin, _Unsupervised):
 
     bandwidth: float | None = None
     estimator: Literal["ise", "cdf"] | None = None
+    positive_class: Any = None
     tol: float | None = None
 
     _MACHINES = ("density",)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,7 @@ class Model:
         if kernel is not None and flag(lib.mercer_model_needs_kernel, handle):
             handle = create("model", lib.mercer_model_with_kernel, handle, kernel._handle)
         self.handle, self.kernel = handle, kernel
+        self.imputes = text(lib.mercer_model_option, handle, b"impute") != "none"
 
     def __reduce__(self) -> tuple[Callable[..., "Model"], tuple[object, ...]]:
         saved = array(lib.mercer_model_to_bytes, self.handle, c_type="uint8_t")
@@ -82,14 +84,14 @@ class Model:
         if format not in _WRITERS:
             raise ValueError(f"format is {format!r} but must be one of {', '.join(_WRITERS)}.")
         handle = self.handle
-        if column_names is not None and format == "mercer":
+        if column_names is not None and format == "mercer" and not self.feature_names:
             names = c_texts(column_names)
             handle = create("model", lib.mercer_model_with_column_names, handle, names, len(names))
         check(_WRITERS[format](handle, c_path(path)))
 
     def evaluate(self, X: Matrix, output: int, threads: int | None) -> Floats:
         """One of the `MERCER_OUTPUT_` constants, with a row for each of X."""
-        data = Data(X)
+        data = Data(X, self.imputes)
         shape = data.rows, self.width(output)
         arguments = self.handle, data.handle, output, threads or 0, *progress()
         return filled(shape, lib.mercer_model_evaluate, *arguments)
@@ -104,6 +106,14 @@ class Model:
     @property
     def columns(self) -> int:
         return count(lib.mercer_model_columns, self.handle)
+
+    @cached_property
+    def feature_names(self) -> list[str]:
+        return texts(lib.mercer_model_feature_names, self.handle)
+
+    @cached_property
+    def target_names(self) -> list[str]:
+        return texts(lib.mercer_model_target_names, self.handle)
 
     @property
     def labels(self) -> Floats:

@@ -8,12 +8,13 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.base import clone, is_classifier
 from sklearn.model_selection import check_cv
 
-from mercer._base import Problem, warn
+from mercer._base import Estimator, Problem, warn
 from mercer._data import Samples
 from mercer._kernel import Kernel
+from mercer._labels import Classes
 from mercer._library import (
     Floats,
     Handle,
@@ -29,7 +30,7 @@ from mercer._library import (
     text,
     texts,
 )
-from mercer._machines import Machine, option_of
+from mercer._machines import KernelPCA, Machine, option_of
 from mercer._params import in_pairs, library_name, option_text, option_value
 
 MachineT = TypeVar("MachineT", bound=Machine)
@@ -44,7 +45,9 @@ class Validation:
 
     `scores` has each metric of all the predictions together, and `fold_scores` of each fold. A
     sample of weight 0 has the fold -1, and is masked in `predictions`. `confusion` is the samples'
-    weight by true class (down) and predicted class. What a machine has not is None.
+    weight by true class (down) and predicted class. `curve` has the `positive_class`'s "threshold",
+    "false_positive_rate", "recall" and "precision". Anomalies are the class -1, and a density's
+    `decision_values` are its logarithms. What a machine has not is None.
     """
 
     __module__ = "mercer"
@@ -52,12 +55,15 @@ class Validation:
     scores: dict[str, float]
     fold_scores: dict[str, Floats]
     folds: NDArray[np.int64]
-    predictions: NDArray[Any]
+    predictions: NDArray[Any] | None
     decision_values: Floats | None
     probabilities: Floats | None
     classes: NDArray[Any] | None
     confusion: Floats | None
     converged: bool
+    positive_class: Any
+    curve: dict[str, Floats] | None
+    intervals: Floats | None
 
 
 @dataclass(frozen=True)
@@ -78,8 +84,9 @@ class Trial:
 class Tuning(Generic[MachineT]):
     """What a search found. `best_score` is the best of many on the same samples, and so optimistic.
 
-    Lower is better for the metrics "log_loss", "mse" and "mae". The search is not `complete` if
-    `max_seconds` ended it.
+    Lower is better for the metrics "log_loss", "mse", "mae" and "cost". The search is not
+    `complete` if `max_seconds` ended it. With `outer_folds`, `outer_score` is not optimistic, and
+    otherwise it is NaN.
     """
 
     __module__ = "mercer"
@@ -90,14 +97,18 @@ class Tuning(Generic[MachineT]):
     metric: str
     trials: list[Trial]
     complete: bool
+    outer_score: float
+    outer_standard_error: float
+    outer_fold_scores: Floats
 
 
 def cross_validate(
     estimator: Machine,
     X: Samples,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     cv: Any = 5,
+    repeats: int = 1,
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
 ) -> Validation:
@@ -105,53 +116,88 @@ def cross_validate(
 
     `cv` is a number of stratified folds, which are drawn by the estimator's `random_state` and keep
     `groups` whole, or a splitter of scikit-learn's whose test sets share out the samples.
+
+    With `repeats` they are drawn several times; the scores are then of all the repeats, and the
+    predictions of the first. A `NoveltyDetector` or `KernelDensity` needs no `y`, but is judged
+    by it.
     """
     estimator, problem = pose(estimator, X, y, sample_weight, groups)
-    arguments = *problem.labelled, *_folds(cv, problem), *estimator._progress()
-    found = create("validation", lib.mercer_cross_validate, problem.params, *arguments)
+    arguments = (
+        *problem.labelled,
+        *_folds(cv, problem),
+        _count("repeats", repeats),
+        *estimator._progress(),
+    )
+    found = create("validation", lib.mercer_cross_validate_repeated, problem.params, *arguments)
+    return read_validation(found, estimator, problem.examples.classes)
+
+
+def read_validation(found: Handle, estimator: Estimator, known: Classes | None) -> Validation:
+    """A classifier's labels are among the `known` classes."""
     converged = flag(lib.mercer_validation_converged, found)
     warn(texts(lib.mercer_validation_warnings, found), converged)
-
-    def output(kind: int) -> Floats:
-        values = array(lib.mercer_validation_predictions, found, kind)
-        return values if values.size == problem.data.rows else values.reshape(problem.data.rows, -1)
-
     folds = array(lib.mercer_validation_folds, found, c_type="int64_t")
-    predictions: NDArray[Any] = output(lib.MERCER_OUTPUT_LABELS)
-    classes = confusion = decision_values = probabilities = None
-    if problem.examples.classes is not None:
-        present = problem.examples.classes.only(array(lib.mercer_validation_classes, found))
-        predictions = present.decode(np.where(folds < 0, present.labels[0], predictions))
-        classes, decision_values = present.values, output(lib.MERCER_OUTPUT_SCORES)
-        confusion = array(lib.mercer_validation_confusion, found).reshape(len(classes), -1)
-        if hasattr(estimator, "predict_proba"):
-            probabilities = output(lib.MERCER_OUTPUT_PROBABILITIES)
     metrics = {
         _python_name(name): c_text(name) for name in texts(lib.mercer_validation_metrics, found)
     }
+
+    def output(kind: int, *wanted_by: str) -> Any:
+        if not metrics.keys() & wanted_by:
+            return None
+        values = array(lib.mercer_validation_predictions, found, kind)
+        return values if values.size == folds.size else values.reshape(folds.size, -1)
+
+    labels = array(lib.mercer_validation_classes, found)
+    is_named = known is not None and is_classifier(estimator)
+    classes = known.only(labels) if known and is_named else Classes(labels.astype(np.intp), labels)
+    predictions = output(lib.MERCER_OUTPUT_LABELS, "accuracy", "mse")
+    is_several = np.ndim(predictions) > 1
+    if predictions is not None:
+        is_absent = np.isnan(predictions)
+        if labels.size:
+            predictions = classes.decode(np.where(is_absent, labels[0], predictions))
+        predictions = np.ma.array(predictions, mask=is_absent) if is_absent.any() else predictions
+    positive = int(number(lib.mercer_validation_positive_class, found, c_type="int64_t"))
+    curve = None
+    if positive >= 0 and not is_several:
+        points = array(lib.mercer_validation_curve, found, positive).reshape(-1, 4).T
+        curve = dict(
+            zip(("threshold", "false_positive_rate", "recall", "precision"), points, strict=True)
+        )
+    ranked = (
+        lib.MERCER_OUTPUT_LOG_DENSITIES if "log_density" in metrics else lib.MERCER_OUTPUT_SCORES
+    )
+    confusion = array(lib.mercer_validation_confusion, found) if "mcc" in metrics else None
     return Validation(
         scores={k: number(lib.mercer_validation_score, found, name) for k, name in metrics.items()},
         fold_scores={
             k: array(lib.mercer_validation_fold_scores, found, name) for k, name in metrics.items()
         },
         folds=folds,
-        predictions=np.ma.array(predictions, mask=folds < 0) if folds.min() < 0 else predictions,
-        decision_values=decision_values,
-        probabilities=probabilities,
-        classes=classes,
-        confusion=confusion,
+        predictions=predictions,
+        decision_values=output(ranked, "accuracy", "log_density"),
+        probabilities=output(lib.MERCER_OUTPUT_PROBABILITIES, "log_loss"),
+        classes=classes.values if labels.size else None,
+        confusion=None if confusion is None else confusion.reshape(labels.size, -1),
         converged=converged,
+        positive_class=classes.values[positive] if positive >= 0 else None,
+        curve=curve,
+        intervals=output(lib.MERCER_OUTPUT_INTERVALS, "coverage"),
     )
 
 
 def tune(
     estimator: MachineT,
     X: Samples,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     param_grid: Mapping[str, Iterable[Any]] | None = None,
     *,
     metric: str | None = None,
     cv: Any = 5,
+    repeats: int = 1,
+    outer_folds: int | None = None,
+    search_rest: bool = False,
+    search_threshold: bool = False,
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
 ) -> Tuning[MachineT]:
@@ -162,21 +208,40 @@ def tune(
     less the parameters for which a point's machine or kernel has no use. `metric` is by default
     "accuracy" or "mse", `cv` is as for `cross_validate`, and the estimator's `max_seconds` is the
     budget of the whole search.
+
+    `search_rest` searches the other parameters automatically at each point of the grid, and
+    `search_threshold` chooses the threshold between two classes too. `outer_folds` repeats the
+    whole search without each of so many folds, for a score that is not optimistic.
     """
-    _check_supervised(estimator)
+    _check_scorable(estimator)
     grid = {name: _axis(estimator, name, values) for name, values in (param_grid or {}).items()}
     # The library refuses an option that is both set and searched, and scikit-learn's grids win.
     searched = clone(estimator).set_params(**dict.fromkeys(grid.keys() - {"machine"}))
+    if methods := [method for method in grid.get("impute", []) if method != "none"]:
+        searched.set_params(impute=methods[0])
     estimator, problem = pose(searched, X, y, sample_weight, groups)
+    if methods:
+        # The samples could be checked only by an estimator that imputes.
+        problem.params = estimator.set_params(impute=None)._params(problem.examples)
     search = create("search", lib.mercer_search_new, problem.params)
+    settings = {
+        "repeats": _count("repeats", repeats),
+        "search-rest": search_rest,
+        "search-threshold": search_threshold,
+    }
+    if outer_folds is not None:
+        settings["outer-folds"] = _count("outer_folds", outer_folds)
+    for name, setting in settings.items():
+        check(lib.mercer_search_set(search, c_text(name), setting))
     if metric is not None:
         check(lib.mercer_search_set_metric(search, c_text(library_name(metric))))
     for name, values in grid.items():
         for value in values:
             _add(search, option_of(name), value)
+    warn(early := texts(lib.mercer_search_warnings, search, *problem.labelled))
     arguments = *problem.labelled, *_folds(cv, problem), *estimator._progress()
     found = create("tuning", lib.mercer_tune, search, *arguments)
-    warn(texts(lib.mercer_tuning_describe, found, b"warnings"))
+    warn(texts(lib.mercer_tuning_describe, found, b"warnings")[len(early) :])
 
     def figure(field: bytes) -> int:
         return int(number(lib.mercer_tuning_report, found, field))
@@ -195,30 +260,38 @@ def tune(
         metric=_python_name(text(lib.mercer_tuning_describe, found, b"metric")),
         trials=trials,
         complete=bool(figure(b"complete")),
+        outer_score=number(lib.mercer_tuning_report, found, b"outer_score"),
+        outer_standard_error=number(lib.mercer_tuning_report, found, b"outer_standard_error"),
+        outer_fold_scores=array(lib.mercer_tuning_outer_fold_scores, found),
     )
 
 
 def pose(
     estimator: MachineT,
     X: Samples,
-    y: ArrayLike,
+    y: ArrayLike | None,
     weights: ArrayLike | None,
     groups: ArrayLike | None = None,
 ) -> tuple[MachineT, Problem]:
-    """A clone of a supervised estimator, and the problem that it would solve."""
-    _check_supervised(estimator)
+    """A clone of an estimator that can be scored, and the problem that it would solve."""
+    _check_scorable(estimator)
     estimator = clone(estimator)
     return estimator, estimator._problem(X, y, weights, groups)
 
 
-def _check_supervised(estimator: object) -> None:
-    if not (
-        isinstance(estimator, Machine) and (is_classifier(estimator) or is_regressor(estimator))
-    ):
+def _check_scorable(estimator: object) -> None:
+    if not isinstance(estimator, Machine) or isinstance(estimator, KernelPCA):
         raise TypeError(
             f"The estimator is a {type(estimator).__name__}, but must be one of mercer's "
-            "KernelClassifier, KernelRegressor, KernelLDA and Perceptron."
+            "KernelClassifier, KernelRegressor, KernelLDA, Perceptron, NoveltyDetector and "
+            "KernelDensity."
         )
+
+
+def _count(name: str, value: int) -> int:
+    if value < 1:
+        raise ValueError(f"{name} is {value} but must be at least 1.")
+    return value
 
 
 def _python_name(name: str) -> str:
@@ -234,7 +307,8 @@ def _folds(cv: Any, problem: Problem) -> tuple[int, Handle]:
     examples, rows = problem.examples, problem.data.rows
     fold_of = np.full(rows, -1, np.int64)
     is_partition = True
-    splits = check_cv(cv).split(examples.X, examples.labels, examples.groups)
+    labels = None if examples.labels is None else examples.labels.reshape(rows, -1).squeeze()
+    splits = check_cv(cv).split(np.empty((rows, 0)), labels, examples.groups)
     for fold, (train, test) in enumerate(splits):
         is_partition &= bool((fold_of[test] < 0).all()) and len(train) + len(test) == rows
         fold_of[test] = fold

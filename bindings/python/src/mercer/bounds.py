@@ -96,7 +96,7 @@ def risk_bounds(
         None if sample_weight is None else as_vector(sample_weight, "sample_weight", X.shape[0])
     )
     labels = estimator._classes.encode(column_or_1d(y))
-    problem = Problem(None, Examples(X, labels, weights, None, groups))
+    problem = Problem(None, Examples(X, labels, weights, None, groups), estimator._model.imputes)
     arguments = estimator._model.handle, *problem.labelled, delta, *progress()
     found = create("bounds", lib.mercer_model_bounds, *arguments)
     return {bound.name: bound for bound in _read(found)}

@@ -4,9 +4,10 @@
 tour <- quote({
   x <- matrix(c(-2, -1, 1, 2, 1, 0, 0, 3), 4)
   classes <- c(1L, 1L, 2L, 2L)
-  dense <- .Call(C_data_dense, x + 0)
+  dense <- .Call(C_data_dense, x + 0, FALSE)
   sparse <- .Call(C_data_sparse, c(0L, 4L, 6L), c(0:3, 0L, 3L), x[x != 0], 4)
-  .Call(C_data_annotate, dense, c(4, 3, 2, 1), 1:4, c("a", iconv("\u00e4", "UTF-8", "latin1")))
+  .Call(C_data_annotate, dense, c(4, 3, 2, 1), 1:4, c("a", iconv("\u00e4", "UTF-8", "latin1")), NULL)
+  table <- .Call(C_data_table, list(c("p", NA, "q", "q"), x[, 1]), c("w", "u"))
 
   params <- .Call(C_params_new, "c-svc")
   .Call(C_params_set, params, "kernel", .Call(C_kernel_parse, "linear"))
@@ -41,10 +42,14 @@ tour <- quote({
   .Call(C_params_set_start, .Call(C_params_new, "c-svc"), model)
   flat <- .Call(C_params_new, "c-svc")
   .Call(C_params_set, flat, "kernel", linear)
-  validation <- .Call(C_validation_run, params, dense, classes - 1, c(1L, 2L, 1L, 2L), NULL)
+  validation <- .Call(C_validation_run, params, dense, classes - 1, c(1L, 2L, 1L, 2L), 1, NULL)
   search <- .Call(C_search_new, plain, "mcc")
   .Call(C_search_add, search, "kernel", .Call(C_kernel_callback, "rows", function(left, right) crossprod(right, left)))
   .Call(C_search_add, search, "C", 3)
+  .Call(C_search_set, search, "repeats", 2)
+  named <- .Call(C_model_with_column_names, model, c("u", "v"))
+  named <- .Call(C_model_with_levels, named, 0, "w", c("p", "q"), t(c(0, 1)))
+  judged <- .Call(C_model_validate, .Call(C_model_with_option, model, "threshold", "0.3"), dense, classes - 1, 0, NULL)
   tuning <- .Call(C_search_run, search, sparse, classes - 1, 2, NULL)
   least <- .Call(C_bounds_minimize, flat, sparse, classes - 1, "C", c(1, 2), 0.1, function(figures) FALSE)
   scheduled <- .Call(C_model_fit_scheduled, plain, sparse, classes - 1, c(1, 0.1), NULL)
@@ -53,6 +58,9 @@ tour <- quote({
     .Call(C_model_series, .Call(C_model_fit, .Call(C_params_new, "kernel-pca"), sparse, NULL, NULL), "eigenvalues"),
     .Call(C_model_part, .Call(C_model_compress, model, sparse, 1, 0, NULL), "coefficients"),
     .Call(C_model_part, .Call(C_model_without_support_vectors, model), "weights"),
+    .Call(C_model_feature_levels, named, 0), .Call(C_validation_part, judged, "curve", 1),
+    .Call(C_search_warnings, search, table, classes - 1),
+    .Call(C_model_importance, model, dense, classes - 1, "auc", c(2, 1, 0), NULL),
     .Call(C_metric_names), .Call(C_validation_part, validation, "folds", NULL),
     .Call(C_validation_part, validation, "fold_scores", "accuracy"),
     .Call(C_tuning_part, tuning, "trial_describe", 0, "options"),

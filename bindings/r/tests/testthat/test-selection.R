@@ -156,16 +156,21 @@ test_that("novelty detection is cross-validated and tuned as in e1071", {
   expect_true(all(tapply(cross_validate(flowers, groups = rep(1:30, 5))$folds, rep(1:30, 5), var) == 0))
 
   for (truth in list(rep(TRUE, 150), flowers[, 2] < 3.6)) {
-    search <- tune.svm(flowers, truth, type = "one-classification", nu = c(0.5, 0.1), gamma = 1:2 / 8, folds = folds, tolerance = 1e-7)
+    expect_warning(
+      search <- tune.svm(flowers, truth, type = "one-classification", nu = c(0.5, 0.1), gamma = 1:2 / 8, folds = folds, tolerance = 1e-7),
+      if (all(truth)) "accepts every row" else NA
+    )
     points <- search$performances
     errors <- mapply(function(nu, gamma) mean(accepted(folds, nu = nu, gamma = gamma) != truth), points$nu, points$gamma)
     expect_equal(points$error, errors)
     expect_identical(search$best.performance, min(points$error))
     expect_identical(search$best.model[c("gamma", "nu")], as.list(search$best.parameters))
   }
-  expect_match(tune.svm(~., data = iris[1:4], folds = 2)$note, "accepts every row")
-  expect_refusal(tune.svm(flowers, species, type = "one", nu = 0.1), "TRUE for an ordinary row")
-  expect_refusal(tune.svm(flowers, nu = 0.1, metric = "auc"), "only the metric")
+  expect_lt(tune.svm(~., data = iris[1:4], nu = 0.1, folds = 5, search.rest = TRUE)$best.performance, 0.15)
+  expect_refusal(tune.svm(flowers, species, type = "one", nu = 0.1), "positive.class")
+  expect_refusal(tune.svm(flowers, metric = "auc"), "needs labels")
+  odd <- cross_validate(flowers, species, type = "density", positive.class = "virginica")
+  expect_equal(odd$metrics[["auc"]], mean(outer(odd$log.densities[101:150], odd$log.densities[1:100], "<")))
 })
 
 test_that("`train.ind` has the rows that each of a search's folds trained on", {

@@ -9,5 +9,5 @@ test_that("a fit starts from an earlier model", {
 
   expect_refusal(svm(set$x, set$y, start = 1), "`start` must come from")
   expect_refusal(svm(set$x, set$y, type = "nu-classification", start = earlier), "machine c-svc")
-  expect_refusal(svm(set$x[400:1, ], set$y[400:1], start = earlier), "same order")
+  expect_refusal(svm(set$x + 1, set$y, start = earlier), "none of the support vectors")
 })

@@ -1,0 +1,82 @@
+pima <- function() get(utils::data("PimaIndiansDiabetes2", package = "mlbench", envir = environment()))
+
+test_that("`impute` is e1071 on the rows that the training medians fill", {
+  all <- pima()
+  train <- seq(1, nrow(all), 2)
+  filled <- all
+  filled[1:8] <- lapply(all[1:8], function(x) replace(x, is.na(x), median(x[train], na.rm = TRUE)))
+  model <- svm(diabetes ~ ., all[train, ], impute = "median", tolerance = 1e-7)
+  peer <- e1071::svm(diabetes ~ ., filled[train, ], tolerance = 1e-7)
+  values <- function(model, rows) attr(predict(model, rows, decision.values = TRUE), "decision.values")
+  expect_equal(values(model, all[-train, ]), values(peer, filled[-train, ]), tolerance = 1e-4)
+  expect_equal(model$SV, peer$SV)
+  expect_null(model$na.action)
+  expect_output(print(cross_validate(diabetes ~ ., all)), "376 observations deleted")
+  expect_warning(cross_validate(diabetes ~ ., all[all$age > 40, ]), "`impute` would fill")
+})
+
+test_that("a model with factors and missing values scores its table after a trip through a file", {
+  table <- transform(
+    warpbreaks,
+    wool = replace(wool, 3:5, NA), tension = as.ordered(tension), even = breaks %% 2 == 0, x = replace(sin(1:54), 7, NA)
+  )
+  model <- svm(breaks ~ ., table, impute = "mean")
+  file <- withr::local_tempfile()
+  write_svm(model, file)
+  new <- transform(rev(table), tension = replace(as.character(tension), 9, NA))
+  expect_equal(predict(read_svm(file), new), predict(model, new))
+  expect_false(anyNA(predict(model, new)))
+  expanded <- model$SV[, ] * 0 + 1
+  expect_equal(predict(read_svm(file), data.frame(expanded, check.names = FALSE)), predict(read_svm(file), expanded))
+  expect_refusal(predict(read_svm(file), transform(table, wool = "C")), "the level `C`")
+  set.seed(1)
+  expect_setequal(importance_svm(model, table)$variable, c("wool", "tension", "even", "x"))
+})
+
+test_that("thresholds and metrics are about the second level, whichever class comes first", {
+  rows <- na.omit(pima())[-1, ]
+  set.seed(1)
+  model <- svm(diabetes ~ ., rows, probability = TRUE)
+  expect_identical(model$labels, 2:1)
+  chance <- predict(model, rows, type = "probabilities")
+  expect_identical(predict(model, rows, threshold = 0.2) == "pos", unname(chance[, "pos"] >= 0.2))
+  expect_identical(predict(model, rows, threshold = 0.2, positive.class = "neg") == "neg", unname(chance[, "neg"] >= 0.2))
+  found <- validate_svm(model, rows, threshold = 0.2)
+  expect_equal(c(found$confusion), c(table(rows$diabetes, predict(model, rows, threshold = 0.2))))
+  by_class <- split(chance[, "pos"], rows$diabetes)
+  expect_equal(found$metrics[["auc"]], mean(outer(by_class$pos, by_class$neg, ">")))
+  expect_output(print(found), "positive class is pos")
+  expect_equal(utils::tail(found$curve$precision, 1), mean(rows$diabetes == "pos"))
+  withr::local_pdf(NULL)
+  for (type in c("roc", "precision-recall")) expect_identical(plot(found, type), found)
+  expect_identical(importance_svm(model, rows, metric = "auc")$variable[1], "glucose")
+})
+
+test_that("a search imputes, nests, repeats, and chooses a threshold for costs", {
+  set.seed(1)
+  search <- tune.svm(diabetes ~ ., data = pima(), impute = "median", folds = 3, outer.folds = 3)
+  expect_true(abs(search$outer.score - 0.76) < 0.04 && search$outer.standard.error < 0.04)
+  expect_output(print(search), "Outer score")
+  costly <- function(...) tune.svm(diabetes ~ ., data = pima(), impute = "mean", class.weights = c(pos = 5), folds = 3, ...)
+  expect_warning(costly(cost = 1), "metric cost")
+  search <- costly(cost = 1, metric = "cost", search.threshold = TRUE, repeats = 2)
+  expect_lt(search$best.performance, mean(pima()$diabetes == "neg"))
+  expect_equal(as.double(search$best.model$report$options[["score-threshold"]]), search$best.parameters$score.threshold)
+  search <- tune.svm(Species ~ ., data = iris, ranges = list(kernel = c("linear", "radial")), search.rest = TRUE, folds = 3)
+  expect_setequal(names(search$best.parameters), c("kernel", "scale", "cost", "gamma"))
+})
+
+test_that("several responses are their separate fits, and a regression has intervals", {
+  both <- svm(cbind(mpg, qsec) ~ wt + hp, mtcars, tolerance = 1e-8, interval = 0.8)
+  x <- scale(mtcars[c("wt", "hp")])
+  expect_equal(fitted(both)[, "qsec"], fitted(e1071::svm(x, mtcars$qsec, scale = FALSE, tolerance = 1e-8)), tolerance = 1e-5)
+  ends <- predict(both, mtcars, type = "intervals")
+  expect_identical(colnames(ends), c("mpg.lower", "mpg.upper", "qsec.lower", "qsec.upper"))
+  expect_true(all(predict(both, mtcars, interval = 0.5)[, 1] > ends[, 1]))
+  expect_gte(validate_svm(both, mtcars)$metrics[["coverage"]], 0.8)
+  flags <- cbind(manual = mtcars$am == 1, straight = mtcars$vs == 1)
+  labels <- svm(x, flags)
+  expect_identical(unname(predict(labels, x)[, "manual"]), fitted(svm(x, flags[, 1])) == "TRUE")
+  expect_identical(dim(cross_validate(x, flags)$predicted), dim(flags))
+  expect_gt(validate_svm(tune.svm(x, flags, cost = 1:2, folds = 3)$best.model, x, flags)$metrics[["accuracy"]], 0.7)
+})
