@@ -75,6 +75,8 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     drop(bar);
     let seconds = started.elapsed().as_secs_f64();
     params.checkpoint.iter().try_for_each(|checkpoint| checkpoint.save())?;
+    // Saving copies the support vectors, so the rows make room first.
+    drop(set.data);
     let model = model.with_schema(set.schema);
     models::save(&model, open_output()?)?;
 

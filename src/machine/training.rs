@@ -79,9 +79,9 @@ impl<'a> Training<'a> {
     ) -> Result<Self> {
         let (settings, data, kernel) = (&params.settings, examples.data, params.given_kernel()?);
         let input = checks::input(params, examples, &kernel)?;
-        let start =
-            params.start.as_ref().map(|model| WarmStart::new(model, settings, examples, backend));
-        let (start, weights) = (start.transpose()?, row_weights(examples, settings)?);
+        let weights = row_weights(examples, settings)?;
+        let start = |model| WarmStart::new(model, settings, examples, &weights, backend);
+        let start = params.start.as_ref().map(start).transpose()?;
         let rows = weighted_rows(&weights)?;
         if input == Input::KernelValues {
             check_gram(data, &rows, pool)?;

@@ -17,7 +17,6 @@ use crate::data::examples::weighted_rows;
 use crate::engine::Backend;
 use crate::kernel::input::Input;
 use crate::machine::params::Params;
-use crate::machine::training::row_weights;
 use crate::{Examples, Machine, Model, Result, Row};
 
 /// Rows are copied in parts of this many, to be compared with the support vectors.
@@ -103,11 +102,13 @@ impl Params {
 }
 
 impl<'a> WarmStart<'a> {
-    /// Finds the support vectors of `model` among the rows of `examples`, and its classes among theirs.
+    /// Finds the support vectors of `model` among the rows of `examples`, and its classes among those that have
+    /// `weights`.
     pub fn new(
         model: &'a Model,
         settings: &Settings,
         examples: Examples<'_>,
+        weights: &[f64],
         backend: &dyn Backend,
     ) -> Result<Self> {
         let (data, parts, input) = (examples.data, model.parts(), Input::of(model.kernel())?);
@@ -136,7 +137,7 @@ impl<'a> WarmStart<'a> {
             "the data has none of the support vectors of the model to start from, so that is of no use"
         );
         let classes = match examples.labels.filter(|_| settings.machine().is_classifier()) {
-            Some(_) => examples.classes(&weighted_rows(&row_weights(examples, settings)?)?)?,
+            Some(_) => examples.classes(&weighted_rows(weights)?)?,
             None => Classes::default(),
         };
         let classes =
