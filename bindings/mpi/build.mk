@@ -38,7 +38,8 @@ lint::
 SUITES += mpi
 mpi.debian := libclang-dev libopenmpi-dev openmpi-bin
 mpi.pypi := numpy pytest
+# A debug build is much quicker to compile, and these tests are small.
 test-mpi: stage
-	$(MAKE) install-mpi PORTABLE= PREFIX="$(CURDIR)/target/mpi" DESTDIR=
+	$(MAKE) install-mpi PORTABLE= PROFILE=dev PREFIX="$(CURDIR)/target/mpi" DESTDIR=
 	$(STAGED) MERCER_MPI="$(CURDIR)/target/mpi/bin/mercer-mpi" \
 		"$(VENV)/bin/pytest" --quiet -p no:cacheprovider bindings/mpi/tests $(PYTEST)
