@@ -61,20 +61,25 @@ pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<()> {
 
 /// The `items` in a vector.
 pub fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
-    let mut items = items.into_iter();
-    let (least, most) = items.size_hint();
-    let mut all = with_capacity(least)?;
-    // Comparing the options would read an absent number, which valgrind reports in its host.
-    match std::hint::black_box(most.unwrap_or(usize::MAX)) == least {
-        true => all.extend(items),
-        false => items.try_for_each(|item| push(&mut all, item))?,
-    }
-    Ok(all)
+    let items = items.into_iter();
+    let (mut all, mut outcome) = (with_capacity(items.size_hint().0)?, Ok(()));
+    // A loop over one of ndarray's iterators can compile to a test of a field that is absent, which
+    // valgrind would report in the host. Their own `for_each` does not.
+    items.for_each(|item| {
+        if all.len() < all.capacity() {
+            all.push(item);
+        } else if outcome.is_ok() {
+            outcome = push(&mut all, item);
+        }
+    });
+    outcome.map(|()| all)
 }
 
 /// A copy of `items`.
 pub fn copied<T: Copy>(items: &[T]) -> Result<Vec<T>> {
-    collect(items.iter().copied())
+    let mut copy = with_capacity(items.len())?;
+    copy.extend_from_slice(items);
+    Ok(copy)
 }
 
 /// The `parts`, one after another.
