@@ -33,6 +33,7 @@ mod header {
         "predict",
         "model",
         "table",
+        "strings",
         "compress",
         "libsvm",
         "report",

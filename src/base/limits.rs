@@ -36,6 +36,12 @@ pub const MAX_KERNEL_DEPTH: usize = 64;
 /// Parts in a kernel, with a shared part counted at each use.
 pub const MAX_KERNEL_PARTS: usize = 4_096;
 
+/// The `length` of a string kernel.
+pub const MAX_SUBSTRING_LETTERS: usize = 100;
+
+/// The `mismatches` of a mismatch kernel. With more, the counts of its words lose digits.
+pub const MAX_MISMATCHES: usize = 8;
+
 /// Points in one grid.
 pub const MAX_GRID_POINTS: usize = 100_000;
 

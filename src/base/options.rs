@@ -124,6 +124,8 @@ choice! {
         Sample = "sample",
         /// To a largest size of 1, which keeps zeros and signs.
         MaxAbs = "max-abs",
+        /// To run from 0 to 1.
+        MinMax = "min-max",
     }
 }
 
@@ -205,7 +207,9 @@ options! {
         kind: Kind::Kernel,
         default: Some("rbf"),
         applies_to: any,
-        help: "rbf, linear, polynomial, sigmoid, laplacian, precomputed, or an expression",
+        help: "rbf, linear, polynomial, sigmoid, laplacian, matern, anova, cosine, precomputed; \
+               for histograms chi2, additive_chi2, intersection, hellinger, tanimoto; \
+               for strings spectrum, mismatch, subsequence, weighted_degree; or an expression",
     }
     C: f64 {
         name: "C",
@@ -305,7 +309,7 @@ options! {
         kind: Kind::NonNegative,
         default: None,
         applies_to: has_free_kernel,
-        help: "The kernel's scale; by default 1 over the sum of the columns' variances",
+        help: "The kernel's scale; by default it suits the data, and for rbf is 1 over the sum of the columns' variances",
     }
     SIGMA: Option<f64> {
         name: "sigma",
@@ -319,7 +323,7 @@ options! {
         kind: Kind::Integer(0, 1000),
         default: Some("3"),
         applies_to: has_free_kernel,
-        help: "The polynomial kernel's degree",
+        help: "The degree of the polynomial kernel, or of anova, whose own default is 1",
     }
     COEF0: f64 {
         name: "coef0",
@@ -340,7 +344,8 @@ options! {
         kind: Kind::Choice(Scale::WORDS),
         default: Some("none"),
         applies_to: any,
-        help: "Scale each column to [-1, 1] (range), to mean 0 and variance 1 (standard), \
+        help: "Scale each column to [-1, 1] (range), to [0, 1] (min-max), \
+               to mean 0 and variance 1 (standard), \
                as R does: by the sample variance, and not if constant (sample), \
                or to a largest size of 1, which keeps signs (max-abs)",
     }

@@ -33,10 +33,13 @@ pub trait Real:
     + AddAssign
     + Sub<Output = Self>
     + Mul<Output = Self>
+    + Div<Output = Self>
     + Neg<Output = Self>
 {
     /// The distance from 1 to the next number.
     const EPSILON: f64;
+    /// The least number above 0 that has all its digits.
+    const MIN_POSITIVE: f64;
     /// The bias of the exponent field.
     const BIAS: f64;
     /// The bits of the fraction field that lie in the 32-bit word holding the exponent.
@@ -54,10 +57,12 @@ pub trait Real:
     fn mul<S: Simd>(simd: S, a: Self::Raw<S>, b: Self::Raw<S>) -> Self::Raw<S>;
     fn div<S: Simd>(simd: S, a: Self::Raw<S>, b: Self::Raw<S>) -> Self::Raw<S>;
     fn max<S: Simd>(simd: S, a: Self::Raw<S>, b: Self::Raw<S>) -> Self::Raw<S>;
+    fn min<S: Simd>(simd: S, a: Self::Raw<S>, b: Self::Raw<S>) -> Self::Raw<S>;
     fn abs<S: Simd>(simd: S, a: Self::Raw<S>) -> Self::Raw<S>;
     fn sqrt<S: Simd>(simd: S, a: Self::Raw<S>) -> Self::Raw<S>;
     fn mul_add<S: Simd>(simd: S, operands: [Self::Raw<S>; 3]) -> Self::Raw<S>;
     fn if_greater<S: Simd>(simd: S, operands: [Self::Raw<S>; 4]) -> Self::Raw<S>;
+    fn if_equal<S: Simd>(simd: S, operands: [Self::Raw<S>; 4]) -> Self::Raw<S>;
     fn sum<S: Simd>(simd: S, a: Self::Raw<S>) -> Self;
     fn largest<S: Simd>(simd: S, a: Self::Raw<S>) -> Self;
 }
@@ -66,9 +71,10 @@ macro_rules! real {
     ($real:ident, $raw:ident, $bias:expr, $top_bits:expr, $exp2:expr;
      binary $($binary:ident = $pulp_binary:ident),+; unary $($unary:ident = $pulp_unary:ident),+;
      reduce $($reduce:ident = $pulp_reduce:ident),+;
-     $splat:ident, $mul_add:ident, $greater:ident, $select:ident) => {
+     $splat:ident, $mul_add:ident, $greater:ident, $equal:ident, $select:ident) => {
         impl Real for $real {
             const EPSILON: f64 = $real::EPSILON as f64;
+            const MIN_POSITIVE: f64 = $real::MIN_POSITIVE as f64;
             const BIAS: f64 = $bias;
             const TOP_FRACTION_BITS: u32 = $top_bits;
             const EXP2: &[f64] = &$exp2;
@@ -103,6 +109,10 @@ macro_rules! real {
             fn if_greater<S: Simd>(simd: S, [a, b, then, otherwise]: [S::$raw; 4]) -> S::$raw {
                 simd.$select(simd.$greater(a, b), then, otherwise)
             }
+            #[inline(always)]
+            fn if_equal<S: Simd>(simd: S, [a, b, then, otherwise]: [S::$raw; 4]) -> S::$raw {
+                simd.$select(simd.$equal(a, b), then, otherwise)
+            }
         }
     };
 }
@@ -134,15 +144,17 @@ const EXP2_F64: [f64; 12] = [
 ];
 
 real!(f32, f32s, 127.0, 23, EXP2_F32;
-    binary add = add_f32s, sub = sub_f32s, mul = mul_f32s, div = div_f32s, max = max_f32s;
+    binary add = add_f32s, sub = sub_f32s, mul = mul_f32s, div = div_f32s, max = max_f32s,
+        min = min_f32s;
     unary abs = abs_f32s, sqrt = sqrt_f32s;
     reduce sum = reduce_sum_f32s, largest = reduce_max_f32s;
-    splat_f32s, mul_add_e_f32s, greater_than_f32s, select_f32s);
+    splat_f32s, mul_add_e_f32s, greater_than_f32s, equal_f32s, select_f32s);
 real!(f64, f64s, 1023.0, 20, EXP2_F64;
-    binary add = add_f64s, sub = sub_f64s, mul = mul_f64s, div = div_f64s, max = max_f64s;
+    binary add = add_f64s, sub = sub_f64s, mul = mul_f64s, div = div_f64s, max = max_f64s,
+        min = min_f64s;
     unary abs = abs_f64s, sqrt = sqrt_f64s;
     reduce sum = reduce_sum_f64s, largest = reduce_max_f64s;
-    splat_f64s, mul_add_e_f64s, greater_than_f64s, select_f64s);
+    splat_f64s, mul_add_e_f64s, greater_than_f64s, equal_f64s, select_f64s);
 
 /// One register of numbers.
 #[derive(Clone, Copy)]
@@ -159,6 +171,12 @@ impl<S: Simd, T: Real> Vector<S, T> {
     #[inline(always)]
     pub fn constant(simd: S, value: f64) -> Self {
         Self::splat(simd, T::of(value))
+    }
+
+    /// A constant for the same instruction set as this.
+    #[inline(always)]
+    pub fn like(self, value: f64) -> Self {
+        Self::constant(self.0, value)
     }
 
     /// The first `LANES` numbers of `from`.
@@ -206,6 +224,11 @@ impl<S: Simd, T: Real> Vector<S, T> {
     }
 
     #[inline(always)]
+    pub fn min(self, other: Self) -> Self {
+        Self(self.0, T::min(self.0, self.1, other.1))
+    }
+
+    #[inline(always)]
     pub fn abs(self) -> Self {
         Self(self.0, T::abs(self.0, self.1))
     }
@@ -221,6 +244,12 @@ impl<S: Simd, T: Real> Vector<S, T> {
         Self(self.0, T::if_greater(self.0, [self.1, other.1, then.1, otherwise.1]))
     }
 
+    /// This in the lanes where `a` equals `b`, and 0 in the others.
+    #[inline(always)]
+    pub fn where_equal(self, a: Self, b: Self) -> Self {
+        Self(self.0, T::if_equal(self.0, [a.1, b.1, self.1, self.like(0.0).1]))
+    }
+
     #[inline(always)]
     pub fn sum(self) -> T {
         T::sum(self.0, self.1)
@@ -229,6 +258,14 @@ impl<S: Simd, T: Real> Vector<S, T> {
     #[inline(always)]
     pub fn largest(self) -> T {
         T::largest(self.0, self.1)
+    }
+
+    /// As [`exp2`](Self::exp2), for one vector.
+    #[inline(always)]
+    pub fn power_of_two(self) -> Self {
+        let mut alone = [self];
+        Self::exp2(self.0, &mut alone);
+        alone[0]
     }
 
     /// Replaces each x with 2^x, for lanes that are not far above 0. Results too small to be normal

@@ -36,6 +36,7 @@ mod panics;
 mod predict;
 mod report;
 mod status;
+mod strings;
 mod table;
 mod theory;
 mod tuning;

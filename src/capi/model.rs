@@ -58,7 +58,8 @@ pub extern "C" fn mercer_model_needs_kernel(
     give(out, || Ok(required("model", model)?.model.needs_kernel()))
 }
 
-/// The model with its callbacks back. Build `kernel` as it was built for the fit.
+/// The model with its callbacks back. Build `kernel` as it was built for the fit. The callbacks are
+/// called on a few support vectors, and refused unless they give the values that they gave then.
 #[unsafe(no_mangle)]
 pub extern "C" fn mercer_model_with_kernel(
     model: Option<&mercer_model>,

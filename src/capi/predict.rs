@@ -3,7 +3,7 @@
 use libc::{c_void, size_t};
 use safer_ffi::derive_ReprC;
 
-use super::arguments::{self, Out, Owned, array, create, free, give, required};
+use super::arguments::{self, Out, Owned, Text, array, create, free, give, required, text};
 use super::buffer::OutBuffer;
 use super::data::mercer_data;
 use super::fit::{mercer_model, mercer_progress_fn, observer};
@@ -201,6 +201,26 @@ pub unsafe extern "C" fn mercer_predictor_object(
     // SAFETY: `out` has room for `capacity` items.
     let out = unsafe { OutBuffer::new(out, capacity, None) };
     guard(|| evaluate(predictor, Row::object(number), output, out))
+}
+
+/// The same for a row that has a string, beside a value for each of any `columns`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mercer_predictor_string(
+    predictor: Option<&mut mercer_predictor>,
+    string: Text,
+    x: *const f64,
+    columns: size_t,
+    output: mercer_output,
+    out: *mut f64,
+    capacity: size_t,
+) -> mercer_status {
+    // SAFETY: `out` has room for `capacity` items.
+    let out = unsafe { OutBuffer::new(out, capacity, None) };
+    guard(|| {
+        // SAFETY: the caller's row has `columns` values.
+        let row = Row::dense(unsafe { array("x", x, columns) }?);
+        evaluate(predictor, row.with_string(text("string", string)?), output, out)
+    })
 }
 
 #[unsafe(no_mangle)]

@@ -18,7 +18,7 @@ use crate::{Data, Table};
 #[derive_ReprC]
 #[repr(opaque)]
 pub struct mercer_table {
-    table: Table,
+    pub(super) table: Table,
 }
 
 /// A table with no columns yet.

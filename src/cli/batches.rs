@@ -8,7 +8,7 @@ use std::path::Path;
 use crate::base::memory;
 use crate::data::imputation::Imputation;
 use crate::data::schema::Place;
-use crate::internal::files::{LabelLists, Labels, SparseReader, TableBatches, TextFile};
+use crate::internal::files::{LabelLists, Labels, SparseReader, StringUse, TableBatches, TextFile};
 use crate::internal::{Schema, TableSchema, exact_text};
 use crate::{Data, Error, Machine, Model, Result};
 use clap::{Arg, ArgMatches};
@@ -36,6 +36,7 @@ pub struct Expected<'a> {
     /// The label of each class name, if the classes have names.
     pub classes: Option<HashMap<String, f64>>,
     pub is_gram: bool,
+    pub string_use: StringUse,
     /// What missing cells become.
     pub imputation: Imputation,
     /// The names of the labels, if each row has several.
@@ -69,6 +70,7 @@ impl Batches {
             columns: model.columns(),
             classes,
             is_gram,
+            string_use: reading::string_use(model.kernel()),
             imputation: model.parts().imputation.clone(),
             targets,
         };
@@ -93,7 +95,8 @@ impl Batches {
     }
 
     pub fn open(path: &Path, arguments: &ArgMatches, expected: Expected<'_>) -> Result<Self> {
-        let Expected { schema, columns, classes, is_gram, imputation, targets } = expected;
+        let Expected { schema, columns, classes, is_gram, string_use, imputation, targets } =
+            expected;
         let given_index =
             flags::text(arguments, "first-index").map(|index| u32::from(index == "1"));
         let input = match DataFile::open(path, arguments)? {
@@ -102,8 +105,18 @@ impl Batches {
                 options.imputes = imputation.is_on() && flags::text(arguments, "missing").is_none();
                 let mut schema = match schema {
                     Schema::Table(table) => Cow::Borrowed(table),
+                    _ if columns == 0 && string_use != StringUse::None => Cow::default(),
                     _ => Cow::Owned(TableSchema::unnamed(columns)?),
                 };
+                options.string_use = string_use;
+                if string_use != StringUse::None && schema.strings.is_none() {
+                    if options.strings.is_none() && !options.is_fasta {
+                        return misuse(
+                            "the model has no name for its column of strings, so give it with --strings",
+                        );
+                    }
+                    schema = Cow::Owned(schema.into_owned().with_strings(Some("")));
+                }
                 if schema.labels.is_empty() && !targets.is_empty() {
                     let named = |name: &String| Place { name: name.clone(), position: usize::MAX };
                     schema.to_mut().labels = targets.iter().map(named).collect();

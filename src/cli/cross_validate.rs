@@ -24,7 +24,10 @@ pub fn command() -> Command {
     let keep = reading::repeated("keep", "COLUMNS", "Columns to copy into the CSV, such as ids");
     Command::new("cross-validate")
         .about("Predicts each row by a fit that did not see it, and scores the predictions")
-        .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
+        .arg(flags::file(
+            "DATA",
+            "A table, FASTA, or a file in LIBSVM's format; - is standard input",
+        ))
         .arg(flags::out("FILE", "Where to write the predictions, a line for each row"))
         .arg(
             choice("output", kinds, "What to write for each row [default: labels]").requires("out"),

@@ -52,6 +52,7 @@ fn facts(model: &Model) -> Vec<(&'static str, String)> {
         ("options", options.join(", ")),
         ("columns", model.columns().to_string()),
         ("features", features(model)),
+        ("strings", model.string_column().unwrap_or_default().to_owned()),
         ("classes", listed(models::class_names(model))),
         ("targets", listed(model.parts().targets.clone())),
         ("support vectors", support_vectors(report)),
@@ -119,6 +120,9 @@ fn as_json(model: &Model) -> Value {
         let features = table.features.iter();
         object["features"] =
             features.map(|f| json!({ "name": f.place.title(), "levels": f.levels })).collect();
+    }
+    if let Some(name) = model.string_column() {
+        object["string_column"] = name.into();
     }
     if let Some(names) = model.target_names() {
         object["targets"] = names.into();

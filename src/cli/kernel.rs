@@ -22,7 +22,10 @@ pub fn command() -> Command {
     let check = "Say instead whether the kernel meets Mercer's condition on a sample of the rows";
     Command::new("kernel")
         .about("Writes a kernel's Gram matrix, or checks that the kernel is valid")
-        .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
+        .arg(flags::file(
+            "DATA",
+            "A table, FASTA, or a file in LIBSVM's format; - is standard input",
+        ))
         .arg(flags::out("FILE", "Where to write [default: standard output]"))
         .arg(valued("kernel", "KERNEL", kernel))
         .arg(against.value_parser(value_parser!(PathBuf)))
@@ -61,7 +64,9 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
             .as_ref()
             .map(|names| names.iter().cloned().zip((0..).map(f64::from)).collect());
         let (schema, columns, imputation) = (&set.schema, set.data.columns(), Default::default());
-        let expected = Expected { schema, columns, classes, is_gram, imputation, targets: &[] };
+        let string_use = reading::string_use(&writer.kernel);
+        let expected =
+            Expected { schema, columns, classes, is_gram, string_use, imputation, targets: &[] };
         let mut batches = Batches::open(path, arguments, expected)?;
         while let Some(batch) = batches.read()? {
             if !batch.skipped.is_empty() {

@@ -152,7 +152,7 @@ fn status(status: RowStatus) -> &'static str {
 fn support_vectors(model: &Model, listing: &mut Listing<'_>) -> Result<()> {
     let (vectors, number, name) =
         (model.support_vectors(), row_numbers(model), column_names(model));
-    if vectors.columns() == 0 {
+    if vectors.columns() == 0 && !vectors.has_strings() {
         let cause =
             "this model's support vectors have no features; --show coefficients lists their rows";
         return Err(Error::Unsupported(cause.to_owned()));
@@ -160,7 +160,9 @@ fn support_vectors(model: &Model, listing: &mut Listing<'_>) -> Result<()> {
     let (number, name) = (&number, &name);
     listing.extend(model.support_indices().iter().enumerate().flat_map(|(at, &row)| {
         let entries = entries(vectors.row(at)).into_iter();
-        entries.map(move |(column, value)| [number(row), name(column), json!(value)])
+        let column = model.string_column().unwrap_or("string");
+        let string = vectors.string(at).map(|string| [number(row), json!(column), json!(string)]);
+        entries.map(move |(column, value)| [number(row), name(column), json!(value)]).chain(string)
     }))
 }
 

@@ -14,7 +14,10 @@ pub fn command() -> Command {
     let family = "The nested family: rising values of degree or C, as in degree=1,2,...,6";
     Command::new("minimize-risk")
         .about("Chooses the degree or C with the smallest bound: structural risk minimisation")
-        .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
+        .arg(flags::file(
+            "DATA",
+            "A table, FASTA, or a file in LIBSVM's format; - is standard input",
+        ))
         .arg(flags::out("MODEL", "Where to save the model").required(true))
         .arg(grid::flag().help(family).required(true))
         .arg(bounds::delta())

@@ -9,7 +9,7 @@ use clap::{ArgMatches, Command};
 use ndarray::{Array2, ArrayView2, s};
 
 use crate::cli::batches::{self, Batches};
-use crate::cli::console::{Bar, count};
+use crate::cli::console::{self, Bar, count};
 use crate::cli::flags::{self, choice, misuse, switch};
 use crate::cli::lines::LineFormat;
 use crate::cli::output::{self, Destination};
@@ -49,7 +49,10 @@ fn with_shared_flags(command: Command) -> Command {
     let keep = reading::repeated("keep", "COLUMNS", "Columns to copy into the CSV, such as ids");
     command
         .arg(flags::file("MODEL", "A model from `mercer train`"))
-        .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
+        .arg(flags::file(
+            "DATA",
+            "A table, FASTA, or a file in LIBSVM's format; - is standard input",
+        ))
         .arg(flags::out("FILE", "Where to write the lines [default: standard output]"))
         .arg(switch("csv", "Write CSV, with a header and any predicted label first"))
         .arg(flags::json())
@@ -94,7 +97,16 @@ fn write(kind: Output, arguments: &ArgMatches) -> Result<()> {
 
     // A bar would tangle with predictions on the same terminal.
     let bar = (is_json || arguments.contains_id("out")).then(|| Bar::start("predicting"));
+    let mut known_cases = reading::cases(model.support_vectors(), model.kernel());
     while let Some(batch) = batches.read()? {
+        let cases = reading::cases(&batch.data, model.kernel()).into_iter().zip(["lower", "upper"]);
+        for ((is_found, case), is_known) in cases.zip(&mut known_cases) {
+            if is_found && !std::mem::replace(is_known, true) {
+                console::warn(format!(
+                    "some strings have {case} case, which matches nothing in this model; convert them, or train with ignore_case=true in the kernel"
+                ));
+            }
+        }
         let mut lines = format.writer(&batch.skipped, &batch.kept);
         let mut write = |write: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>| {
             output.as_mut().map_or(Ok(()), |output| output.write(write))
@@ -103,13 +115,17 @@ fn write(kind: Output, arguments: &ArgMatches) -> Result<()> {
         for part in batches::parts(&batch.data, model.total_width(&predictor.all)?) {
             let (rows, data) = part?;
             let truths = &batch.labels[rows.start * targets..rows.end * targets];
-            predictor.score(&data, summary.judges(truths)).map_err(|error| match error {
-                Error::Numerical(cause) => Error::Numerical(format!(
-                    "{}, in the batch that starts with row {}: {cause}",
-                    batches.input().path().display(),
-                    summary.rows() + 1
-                )),
-                other => other,
+            predictor.score(&data, summary.judges(truths)).map_err(|error| {
+                let (path, first) = (batches.input().path().display(), summary.rows() + 1);
+                let placed =
+                    |cause| format!("{path}, in the batch that starts with row {first}: {cause}");
+                match error {
+                    Error::Numerical(cause) => Error::Numerical(placed(cause)),
+                    Error::InvalidData(cause) if model.kernel().takes_counts() => {
+                        Error::InvalidData(placed(cause))
+                    }
+                    other => other,
+                }
             })?;
             summary.add(truths, |output| predictor.results_of(output))?;
             write(&mut |out| lines.write(out, predictor.results.view()))?;

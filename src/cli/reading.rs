@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::Result;
-use crate::internal::files::{self, TableOptions, TextFile, UnseenLevel};
+use crate::internal::files::{self, StringUse, TableOptions, TextFile, UnseenLevel};
+use crate::{Data, Kernel, Result};
 use clap::{Arg, ArgAction, ArgMatches};
 
 use crate::cli::flags::{self, choice, misuse, valued};
@@ -20,8 +20,8 @@ pub fn flags() -> impl Iterator<Item = Arg> {
     let files = [
         choice(
             "format",
-            &["sparse", "table"],
-            "LIBSVM's format or a table, if the first lines mislead",
+            &["sparse", "table", "fasta"],
+            "LIBSVM's format, a table or FASTA, if the first lines mislead",
         ),
         valued("encoding", "NAME", "The text's encoding, such as windows-1252 [default: UTF-8]"),
     ];
@@ -31,6 +31,7 @@ pub fn flags() -> impl Iterator<Item = Arg> {
             "COLUMN",
             "The labels, or a list of several columns of them [default: the column named label, class or target]",
         ),
+        valued("strings", "COLUMN", "Sequences or texts, for a string kernel such as spectrum"),
         repeated("ignore", "COLUMNS", "Columns to leave out, such as ids"),
         choice(
             "missing",
@@ -57,6 +58,24 @@ pub fn is_gram(kernel: &str) -> bool {
     kernel.contains("precomputed")
 }
 
+/// What `kernel` makes of strings.
+pub fn string_use(kernel: &Kernel) -> StringUse {
+    match (kernel.takes_strings(), kernel.takes_numbers()) {
+        (false, _) => StringUse::None,
+        (true, true) => StringUse::Beside,
+        (true, false) => StringUse::Alone,
+    }
+}
+
+/// Whether the strings of `data` have letters in lower case, and in upper case, that `kernel` tells apart.
+pub fn cases(data: &Data<'_>, kernel: &Kernel) -> [bool; 2] {
+    let strings = data.2.iter().filter(|_| kernel.minds_case()).flat_map(|all| all.iter());
+    let letters = strings.flat_map(str::chars);
+    letters.fold([false; 2], |[lower, upper], own| {
+        [lower || own.is_lowercase(), upper || own.is_uppercase()]
+    })
+}
+
 /// An open data file of either format.
 pub enum DataFile {
     Sparse(TextFile),
@@ -70,10 +89,14 @@ impl DataFile {
                 "every rank reads the data, so it must be a file and not standard input",
             );
         }
-        let options = table_options(arguments)?;
+        let mut options = table_options(arguments)?;
         let mut input = TextFile::open(path, flags::text(arguments, "encoding"))?;
         input.check_is_text()?;
-        let is_table = match flags::text(arguments, "format") {
+        let format = flags::text(arguments, "format");
+        options.is_fasta =
+            format.map_or_else(|| files::is_fasta(&mut input), |is| Ok(is == "fasta"))?;
+        let is_table = match format {
+            _ if options.is_fasta => true,
             Some(format) => format == "table",
             None => files::is_table(&mut input)?,
         };
@@ -95,8 +118,9 @@ impl DataFile {
     }
 }
 
-const TABLE_FLAGS: [&str; 13] = [
+const TABLE_FLAGS: [&str; 14] = [
     "label",
+    "strings",
     "weight",
     "group",
     "ignore",
@@ -127,7 +151,6 @@ fn table_options(arguments: &ArgMatches) -> Result<TableOptions> {
             .or_else(|_| misuse(format!("skip-lines is `{lines}` but must be a whole number")))
     });
     Ok(TableOptions {
-        share: Default::default(),
         delimiter: delimiter.transpose()?,
         decimal: text("decimal").map(|mark| if mark == "comma" { b',' } else { b'.' }),
         header: text("header").map(|answer| answer == "yes"),
@@ -135,16 +158,17 @@ fn table_options(arguments: &ArgMatches) -> Result<TableOptions> {
         label: text("label").map(str::to_owned),
         weight: text("weight").map(str::to_owned),
         group: text("group").map(str::to_owned),
+        strings: text("strings").map(str::to_owned),
         ignore: flags::texts(arguments, "ignore"),
         categorical: flags::texts(arguments, "categorical"),
         keep: flags::texts(arguments, "keep"),
         na_values: flags::texts(arguments, "na-value"),
         skip_missing: text("missing") == Some("skip"),
-        imputes: false,
         unseen: match text("unseen") {
             Some("skip") => UnseenLevel::Skip,
             Some("zeros") => UnseenLevel::Zeros,
             _ => UnseenLevel::Error,
         },
+        ..TableOptions::default()
     })
 }

@@ -23,7 +23,10 @@ pub fn command() -> Command {
     let rows = || needed("rows", "The number of training rows");
     let on_rows = |name, about| {
         topic(name, about)
-            .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
+            .arg(flags::file(
+                "DATA",
+                "A table, FASTA, or a file in LIBSVM's format; - is standard input",
+            ))
             .arg(kernel_flag())
             .args(reading::flags())
             .arg(training_set::categorical())

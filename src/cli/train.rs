@@ -19,7 +19,10 @@ pub fn command() -> Command {
     let start = "Begin from this earlier model, which shares rows with DATA";
     Command::new("train")
         .about("Fits a model to a file")
-        .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
+        .arg(flags::file(
+            "DATA",
+            "A table, FASTA, or a file in LIBSVM's format; - is standard input",
+        ))
         .arg(flags::out("MODEL", "Where to save the model").required(true))
         .arg(flags::json())
         .args(flags::options())
@@ -124,7 +127,11 @@ pub fn summarise(model: &Model, seconds: f64) {
         "{} on {} ({}{classes}): {}, {} in {seconds:.2} s (KKT violation {:.1e})",
         model.machine(),
         count(model.training_rows(), "row"),
-        count(model.columns(), "column"),
+        match (model.kernel().takes_strings(), model.columns()) {
+            (true, 0) => "strings".to_owned(),
+            (true, columns) => format!("strings and {}", count(columns, "column")),
+            (false, columns) => count(columns, "column"),
+        },
         count(report.support_vectors, "support vector"),
         if report.converged { "converged" } else { "did not converge" },
         report.kkt_violation,

@@ -1,12 +1,14 @@
 //! A whole data file in memory, with its labels, weights and groups.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use crate::base::memory;
 use crate::base::options::{self, Impute};
 use crate::data::imputation::Imputation;
+use crate::data::schema::is_missing_word;
 use crate::data::statistics::Statistics;
+use crate::data::table::level_of;
 use crate::internal::files::{
     LabelLists, Labels, RowShare, SparseReader, TableFile, TableOptions, TextFile, fault,
     multiply_weights, quoted, text_or_advice,
@@ -29,6 +31,7 @@ pub fn flags() -> impl Iterator<Item = Arg> {
         categorical(),
         valued("weight", "COLUMN", "The sample weights").help_heading(TABLES),
         valued("group", "COLUMN", "Rows of one group always share a fold").help_heading(TABLES),
+        file("labels", "label", "The labels, one a line, as for sequences in FASTA"),
         file("weights", "weight", "The sample weights, one a line"),
         file("groups", "group", "The rows' groups, one a line"),
     ])
@@ -55,6 +58,7 @@ pub struct TrainingSet {
     pub schema: Schema,
     /// The rows that had a missing value.
     pub skipped: usize,
+    is_fasta: bool,
 }
 
 impl TrainingSet {
@@ -92,13 +96,20 @@ impl TrainingSet {
         if is_gram && share != RowShare::ALL {
             return flags::misuse("a precomputed kernel cannot be split among ranks");
         }
+        let (kernel, labels) = (params.given_kernel()?, flags::optional_path(arguments, "labels"));
+        let string_use = reading::string_use(&kernel);
         let mut set = Self::read_with(
             path,
             arguments,
-            machine,
+            machine.filter(|_| labels.is_none()),
             is_gram,
-            TableOptions { share, imputes, ..Default::default() },
+            TableOptions { share, imputes, string_use, ..Default::default() },
         )?;
+        if set.is_fasta && reading::cases(&set.data, &kernel) == [true; 2] {
+            console::warn(
+                "the sequences mix lower and upper case, which are different letters unless the kernel has ignore_case=true",
+            );
+        }
         if let Schema::Table(table) = &set.schema
             && params.settings.is_set(options::UNSCALED)
         {
@@ -112,6 +123,9 @@ impl TrainingSet {
             }
         }
         let encoding = flags::text(arguments, "encoding");
+        if let Some(path) = labels {
+            set.read_labels(TextFile::open(path, encoding)?, machine)?;
+        }
         if let Some(path) = flags::optional_path(arguments, "weights") {
             let given = set.read_column(TextFile::open(path, encoding)?, |line| {
                 let weight = line.parse().ok().filter(|&w: &f64| w.is_finite() && w >= 0.0);
@@ -144,13 +158,13 @@ impl TrainingSet {
         arguments: &ArgMatches,
         machine: Option<Machine>,
         is_gram: bool,
-        TableOptions { share, imputes, .. }: TableOptions,
+        TableOptions { share, imputes, string_use, .. }: TableOptions,
     ) -> Result<Self> {
         let input = match DataFile::open(path, arguments)? {
             DataFile::Table(input, options) => {
                 return Self::read_table(
                     input,
-                    &TableOptions { share, imputes, ..*options },
+                    &TableOptions { share, imputes, string_use, ..*options },
                     machine,
                 );
             }
@@ -191,6 +205,7 @@ impl TrainingSet {
             groups: None,
             schema,
             skipped: 0,
+            is_fasta: false,
         })
     }
 
@@ -240,7 +255,37 @@ impl TrainingSet {
             groups,
             schema,
             skipped,
+            is_fasta: options.is_fasta,
         })
+    }
+
+    /// Takes the labels from a file of them. They are the names of classes unless all are numbers.
+    fn read_labels(&mut self, input: TextFile, machine: Option<Machine>) -> Result<()> {
+        if let Some(machine) = machine.filter(|machine| !machine.is_supervised()) {
+            return flags::misuse(format!("--labels is given, but {machine} learns from none"));
+        }
+        let number = |word: &str| word.parse().ok().filter(|number: &f64| number.is_finite());
+        let words = self.read_column(input, |word| match machine {
+            _ if is_missing_word(word.as_bytes()) => {
+                Err("is a missing value, but each row needs a label")
+            }
+            Some(machine) if machine.is_regressor() && number(word).is_none() => {
+                Err("is not a number, as the target of a regression must be")
+            }
+            _ => Ok(level_of(word).into_owned()),
+        })?;
+        (self.labels, self.class_names) = (words.iter().map(|word| number(word)).collect(), None);
+        if self.labels.is_none() {
+            let names = Vec::from_iter(BTreeSet::from_iter(&words).into_iter().cloned());
+            let position = |word| names.partition_point(|name| name < word) as f64;
+            self.labels = Some(memory::collect(words.iter().map(position))?);
+            self.class_names = Some(names);
+        }
+        // A later table's own labels are not these.
+        if let Schema::Table(table) = &mut self.schema {
+            table.labels.clear();
+        }
+        Ok(())
     }
 
     /// Reads a file with a line for each row of the data, skipped or not.

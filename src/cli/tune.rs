@@ -29,7 +29,10 @@ pub fn command() -> Command {
         "Repeat the whole search without each of these folds, for a score that is not optimistic";
     Command::new("tune")
         .about("Chooses the scaling, C, gamma and epsilon by cross-validation, and fits the best")
-        .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
+        .arg(flags::file(
+            "DATA",
+            "A table, FASTA, or a file in LIBSVM's format; - is standard input",
+        ))
         .arg(flags::out("MODEL", "Where to save the model").required(true))
         .arg(grid::flag())
         .arg(

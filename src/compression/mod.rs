@@ -170,11 +170,12 @@ fn reduced(
 
     let centring = (!centres.is_empty())
         .then(|| Centring { centres: centres.to_vec(), offsets: expansion.offsets.clone() });
-    Model::from_parts(Parts {
+    let small = Parts {
         precision: Precision { scale: parts.precision.scale, centring },
         report: report(&parts.report, expansion.indices.len(), scores.len()),
         ..parts.with_expansion(expansion)
-    })
+    };
+    Model::from_parts(small.probed()?)
 }
 
 /// The regressions of the model's functions on some of its `vectors`, which rise, over at most so many `rows`.

@@ -22,16 +22,19 @@ impl Table {
             return self.encode_for(&expanded, imputes);
         }
         let cells = schema.features.iter().map(|feature| self.translate(feature, schema, imputes));
-        encode(schema, &memory::try_collect(cells)?, self.rows())
+        encode(schema, &memory::try_collect(cells)?, self.rows())?
+            .beside(self.strings_named(schema.strings_name())?)
     }
 }
 
 impl Data<'_> {
     /// The rows of a table, in which each level of a text column is a column of its own. To fit to missing
     /// cells, set the option `impute`.
-    pub fn table(table: Table) -> Result<Data<'static>> {
-        ensure!(!table.cells.is_empty(), InvalidData, "the table has no columns");
-        let mut data = encode(&table.schema, &table.cells, table.rows())?;
+    pub fn table(mut table: Table) -> Result<Data<'static>> {
+        ensure!(!table.is_empty(), InvalidData, "the table has no columns");
+        table.schema = table.schema.with_strings(table.strings.as_ref().map(|own| &*own.0));
+        let mut data = encode(&table.schema, &table.cells, table.rows())?
+            .beside(table.strings_named(None)?)?;
         data.1.table = Some(Arc::new(table));
         Ok(data)
     }

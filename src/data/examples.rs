@@ -114,7 +114,10 @@ impl<'a> Examples<'a> {
     /// A number that tells the data's rows, which have these `numbers`, from others in any form of
     /// storage. Those of several parts add up.
     pub(crate) fn digest_of_rows(&self, numbers: impl Iterator<Item = usize>) -> u64 {
-        let of_row = |(place, row): (usize, usize)| digest((row, self.data.row(place).non_zero()));
+        let of_row = |(place, row): (usize, usize)| match self.data.row(place).content() {
+            (numbers, None) => digest((row, numbers)),
+            content => digest((row, content)),
+        };
         numbers.enumerate().map(of_row).fold(0, u64::wrapping_add)
     }
 

@@ -117,10 +117,11 @@ impl Imputation {
         room.clear();
         memory::reserve(room, row.entries())?;
         row.for_each(|column, value| room.push(self.apply(column, value)));
-        Ok(match row.columns() {
+        let filled = match row.columns() {
             Some(columns) => Row::sparse(columns, room),
             None => Row::dense(&room[..]),
-        })
+        };
+        Ok(Row { values: filled.values, ..row })
     }
 
     /// Whether the invariants hold, which after loading is not known.

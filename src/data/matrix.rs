@@ -1,4 +1,4 @@
-//! A data set's rows: dense, sparse, or the numbers of the caller's own objects.
+//! A data set's rows: dense, sparse, strings, or the numbers of the caller's own objects.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,10 +12,12 @@ use crate::base::memory;
 use crate::data::row::{Row, Values};
 use crate::data::sparse::{SparseIndex, SparseRows};
 use crate::data::statistics::Statistics;
+use crate::data::strings::Strings;
 use crate::data::table::Table;
 
 /// Rows of finite numbers, borrowed or owned. Only [`dense_with_missing`](Self::dense_with_missing) and
-/// [`table`](Self::table) take missing cells.
+/// [`table`](Self::table) take missing cells. For a string kernel, each row has a
+/// [string](Self::strings) too, or only that.
 ///
 /// For the `precomputed` kernel the rows are kernel values: a row for each example, and a column for
 /// each training row.
@@ -27,7 +29,7 @@ use crate::data::table::Table;
 /// # Ok::<(), mercer::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Data<'a>(pub(crate) Storage<'a>, pub(crate) Provenance);
+pub struct Data<'a>(pub(crate) Storage<'a>, pub(crate) Provenance, pub(crate) Option<Arc<Strings>>);
 
 /// What is known of some rows, besides their values.
 #[derive(Clone, Debug, Default)]
@@ -128,6 +130,56 @@ impl<'a> Data<'a> {
         Ok(Self::of(Storage::Objects(numbers)))
     }
 
+    /// Rows that are each a string, such as a sequence or a text, for a string kernel. They have no columns.
+    ///
+    /// ```
+    /// use mercer::{Data, Kernel};
+    ///
+    /// let words = Data::strings(["banana", "bandana"])?;
+    /// let spectrum: Kernel = "spectrum(length=3)".parse()?;
+    /// assert_eq!(spectrum.gram(&words, &words)?, ndarray::array![[6.0, 3.0], [3.0, 5.0]]);
+    /// # Ok::<(), mercer::Error>(())
+    /// ```
+    pub fn strings(strings: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let strings = Strings::of(strings)?;
+        Self::dense(Array2::zeros((strings.len(), 0)))?.beside(Some(strings.into()))
+    }
+
+    /// These rows with a string each. String kernels see that, and all other kernels see the numbers.
+    pub fn with_strings(self, strings: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        self.beside(Some(Strings::of(strings)?.into()))
+    }
+
+    /// These rows with those `strings`, if there are any.
+    pub(crate) fn beside(mut self, strings: Option<Arc<Strings>>) -> Result<Self> {
+        strings.map_or(Ok(()), |strings| self.set_strings(strings)).map(|()| self)
+    }
+
+    pub(crate) fn set_strings(&mut self, strings: Arc<Strings>) -> Result<()> {
+        let (rows, count) = (self.rows(), strings.len());
+        ensure!(count == rows, InvalidData, "there are {rows} rows but {count} strings");
+        ensure!(
+            !self.is_objects(),
+            InvalidData,
+            "objects' numbers cannot have strings beside them"
+        );
+        self.2 = Some(strings);
+        Ok(())
+    }
+
+    /// The string of one example, if the rows have strings.
+    ///
+    /// # Panics
+    /// If they have, and there is no such row.
+    #[inline]
+    pub fn string(&self, row: usize) -> Option<&str> {
+        self.2.as_ref().map(|strings| strings.get(row))
+    }
+
+    pub(crate) fn has_strings(&self) -> bool {
+        self.2.is_some()
+    }
+
     /// Sparse rows whose width is only the largest column seen, so that a model of any width takes
     /// them.
     #[doc(hidden)]
@@ -140,7 +192,7 @@ impl<'a> Data<'a> {
     }
 
     pub(crate) fn of(storage: Storage<'a>) -> Self {
-        Self(storage, Provenance::default())
+        Self(storage, Provenance::default(), None)
     }
 
     /// Rows in which NaN is a missing cell.
@@ -242,7 +294,7 @@ impl<'a> Data<'a> {
             }
             Storage::Objects(numbers) => return Row::object(numbers[row]),
         };
-        Row::new(row, values)
+        Row { string: self.string(row), ..Row::new(row, values) }
     }
 
     /// The variance of all the entries together, with a sparse matrix's zeros among them. It is 0 if
@@ -299,10 +351,12 @@ impl<'a> Data<'a> {
                 Storage::Objects(memory::collect(rows.iter().map(|&row| numbers[row]))?)
             }
         });
-        if self.has_missing() { Data::with_missing(selected.0) } else { Ok(selected) }
+        let selected = if self.has_missing() { Data::with_missing(selected.0)? } else { selected };
+        let strings = self.2.as_ref().map(|all| Strings::of(rows.iter().map(|&row| all.get(row))));
+        selected.beside(strings.transpose()?.map(Arc::new))
     }
 
-    /// New rows of the same form and width, for each of which `entries` lists the values by rising column.
+    /// New rows of the same form, width and strings, for each of which `entries` lists the values by rising column.
     pub(crate) fn rebuilt(
         &self,
         entries: impl Fn(usize, &mut Vec<(u32, f64)>),
@@ -316,7 +370,7 @@ impl<'a> Data<'a> {
                 entries(row, &mut listed);
                 listed.drain(..).for_each(|(column, value)| to[column as usize] = value);
             }
-            return Data::dense(dense);
+            return Data::dense(dense)?.beside(self.2.clone());
         }
         let mut sparse = SparseRows::new(width);
         let mut split = (memory::with_capacity(2 * longest)?, memory::with_capacity(2 * longest)?);
@@ -327,7 +381,7 @@ impl<'a> Data<'a> {
             split.0.clear();
             split.1.clear();
         }
-        Data::sparse(sparse, self.is_open_ended())
+        Data::sparse(sparse, self.is_open_ended())?.beside(self.2.clone())
     }
 
     /// A copy in which each row has the `columns` of the row that is its source.
@@ -367,6 +421,9 @@ impl<'a> Data<'a> {
                 _ => false,
             };
             ensure!(is_added, InvalidData, "the rows are not all of one form");
+            if let Some(strings) = &mut self.2 {
+                Arc::make_mut(strings).push(row.string.unwrap_or_default())?;
+            }
         }
         Ok(())
     }
@@ -378,6 +435,13 @@ impl<'a> Data<'a> {
             Storage::SparseF32(rows) => rows.entries(),
             _ => self.rows() * self.columns(),
         }
+    }
+
+    /// About how many stored values would cost a kernel as much as these rows do.
+    pub(crate) fn bulk(&self) -> usize {
+        /// Comparing two strings takes about this many operations for each letter, or more.
+        const LETTER: usize = 20;
+        self.entries() + self.2.as_ref().map_or(0, |strings| LETTER * strings.bytes())
     }
 
     pub(crate) fn is_open_ended(&self) -> bool {

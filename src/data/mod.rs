@@ -11,6 +11,7 @@ pub mod scaling;
 pub mod schema;
 pub mod sparse;
 pub mod statistics;
+pub mod strings;
 pub mod table;
 
 pub use matrix::Data;

@@ -11,6 +11,8 @@ pub struct Row<'a> {
     /// The row's position in its data set, or for an object, the object's number.
     pub(crate) id: usize,
     pub(crate) values: Values<'a>,
+    /// What a string kernel sees of it.
+    pub(crate) string: Option<&'a str>,
     /// Whether this is row `id` of the data that the kernel was fitted to, which may have it ready.
     pub(crate) is_reference: bool,
 }
@@ -48,8 +50,23 @@ impl<'a> Row<'a> {
         Self::new(number, Values::Object)
     }
 
+    /// A row that is only a string, for a string kernel.
+    pub fn string(string: &'a str) -> Self {
+        Self::dense(&[]).with_string(string)
+    }
+
+    /// This row with a string beside its numbers.
+    pub fn with_string(self, string: &'a str) -> Self {
+        Self { string: Some(string), ..self }
+    }
+
     pub(crate) fn new(id: usize, values: Values<'a>) -> Self {
-        Self { id, values, is_reference: false }
+        Self { id, values, string: None, is_reference: false }
+    }
+
+    /// All that tells it from other rows, in any form of storage.
+    pub(crate) fn content(&self) -> (Vec<(usize, f64)>, Option<&'a str>) {
+        (self.non_zero(), self.string)
     }
 
     /// The number of columns, which only a dense row knows.

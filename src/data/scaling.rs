@@ -51,6 +51,7 @@ impl Scaling {
                 centre: c.least / 2.0 + c.most / 2.0,
                 factor: 1.0 / (c.most / 2.0 - c.least / 2.0),
             },
+            Scale::MinMax => Affine { centre: c.least, factor: 1.0 / (c.most - c.least) },
             Scale::Standard => Affine { centre: c.mean, factor: 1.0 / c.variance.sqrt() },
             Scale::MaxAbs => Affine { centre: 0.0, factor: 1.0 / c.most.max(-c.least) },
             _ if c.least == c.most => Affine::IDENTITY,

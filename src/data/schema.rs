@@ -49,9 +49,8 @@ impl Schema {
             Self::Sparse { first_index } => *first_index <= 1,
             Self::Gram { serials } => serials.len() == columns && !serials.contains(&0),
             Self::Table(table) => {
-                let mut places =
-                    table.features.iter().map(|feature| &feature.place).chain(&table.labels);
-                columns > 0
+                let mut places = table.inputs().chain(&table.labels);
+                table.inputs().next().is_some()
                     && table.features.iter().map(Feature::columns).sum::<usize>() == columns
                     && places.all(|place| place.position < table.width)
                     && table.features.iter().all(Feature::is_consistent)
@@ -68,6 +67,8 @@ pub struct TableSchema {
     pub width: usize,
     /// The features, from left to right.
     pub features: Vec<Feature>,
+    /// The column of strings, which is not among the features.
+    pub strings: Option<Place>,
     /// The columns of labels.
     pub labels: Vec<Place>,
     /// The user's own spellings of a missing value.
@@ -170,6 +171,22 @@ impl TableSchema {
         self.features.iter().flat_map(Feature::titles).collect()
     }
 
+    /// Where its features were, and then its strings.
+    pub fn inputs(&self) -> impl Iterator<Item = &Place> {
+        self.features.iter().map(|feature| &feature.place).chain(&self.strings)
+    }
+
+    /// This schema with a column of strings of this `name`, after all the others.
+    pub fn with_strings(self, name: Option<&str>) -> Self {
+        let strings = name.map(|name| Place { name: name.to_owned(), position: self.width });
+        Self { width: self.width + usize::from(name.is_some()), strings, ..self }
+    }
+
+    /// The name of its column of strings, if it has one with a name.
+    pub fn strings_name(&self) -> Option<&str> {
+        self.strings.as_ref().map(|place| place.name.as_str()).filter(|name| !name.is_empty())
+    }
+
     /// Each feature's columns in the model.
     pub fn spans(&self) -> impl Iterator<Item = Range<usize>> {
         self.features.iter().scan(0, |end, feature| {
@@ -186,9 +203,10 @@ impl TableSchema {
             .find(|feature| !feature.levels.is_empty() && !has(&feature.place.name))?;
         let titles = Some(self.titles()).filter(|titles| titles.iter().all(|title| has(title)))?;
         let column = |name| Feature { place: Place { name, position: 0 }, ..Feature::default() };
-        let Self { width, features, .. } =
-            Self::of_features(titles.into_iter().map(column).collect());
-        Some(Self { width, features, ..self.clone() })
+        let Self { width, features, strings, .. } =
+            Self::of_features(titles.into_iter().map(column).collect())
+                .with_strings(self.strings_name());
+        Some(Self { width, features, strings, ..self.clone() })
     }
 
     /// A table that has only these `features`, in this order.
@@ -197,9 +215,9 @@ impl TableSchema {
         Self { width: features.len(), features, ..Self::default() }
     }
 
-    /// Whether every feature has a name.
+    /// Whether every feature has a name, and any strings too.
     pub fn is_named(&self) -> bool {
-        self.features.iter().all(|feature| !feature.place.name.is_empty())
+        self.inputs().all(|place| !place.name.is_empty())
     }
 
     /// A table of numbers with no header and no label.

@@ -1,4 +1,4 @@
-//! Named columns of numbers and words.
+//! Named columns of numbers, words and strings.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -8,6 +8,7 @@ use crate::base::error::{bail, ensure, suggest};
 use crate::base::limits::MAX_TABLE_COLUMNS;
 use crate::base::memory;
 use crate::data::schema::{Feature, NO_LEVEL, Place, TableSchema, is_missing_word, letters};
+use crate::data::strings::Strings;
 
 /// Columns that have names, and hold numbers or words. Cells may be missing.
 ///
@@ -35,6 +36,8 @@ pub struct Table {
     /// By feature and row: a number, or the position of a level.
     pub(super) cells: Vec<Arc<Vec<f64>>>,
     positions: HashMap<String, usize>,
+    /// The name and the cells of its column of strings.
+    pub(super) strings: Option<(String, Arc<Strings>)>,
 }
 
 impl Table {
@@ -50,6 +53,24 @@ impl Table {
         cells: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Self> {
         self.add_words(name, cells).map(|()| self)
+    }
+
+    /// With a column of strings for a string kernel, of which a table may have one. They are kept exactly.
+    pub fn strings(
+        mut self,
+        name: &str,
+        cells: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self> {
+        self.add_strings(name, Strings::of(cells)?).map(|()| self)
+    }
+
+    pub(crate) fn add_strings(&mut self, name: &str, cells: Strings) -> Result<()> {
+        if let Some((first, _)) = &self.strings {
+            bail!(Limit, "a table may have one column of strings, but has `{first}` and `{name}`");
+        }
+        self.check_column(name, cells.len())?;
+        self.strings = Some((memory::string(name)?, cells.into()));
+        Ok(())
     }
 
     pub(crate) fn add_numbers(
@@ -90,22 +111,29 @@ impl Table {
         self.add(name, memory::collect(levels.into_iter().map(|level| level.0))?, cells)
     }
 
-    fn add(&mut self, name: &str, levels: Vec<String>, cells: Vec<f64>) -> Result<()> {
-        let position = self.cells.len();
+    /// Checks that a column of so many `cells` can be added.
+    fn check_column(&self, name: &str, cells: usize) -> Result<()> {
+        let is_taken = self.positions.contains_key(name)
+            || self.strings.as_ref().is_some_and(|strings| strings.0 == name);
         ensure!(!name.is_empty(), InvalidData, "a column's name is empty");
-        ensure!(!self.positions.contains_key(name), InvalidData, "two columns are named `{name}`");
+        ensure!(!is_taken, InvalidData, "two columns are named `{name}`");
         ensure!(
-            position < MAX_TABLE_COLUMNS,
+            self.cells.len() < MAX_TABLE_COLUMNS,
             Limit,
             "a table may have {MAX_TABLE_COLUMNS} columns"
         );
         ensure!(
-            position == 0 || cells.len() == self.rows(),
+            self.is_empty() || cells == self.rows(),
             InvalidData,
-            "column `{name}` has {} cells, but the table has {} rows",
-            cells.len(),
+            "column `{name}` has {cells} cells, but the table has {} rows",
             self.rows()
         );
+        Ok(())
+    }
+
+    fn add(&mut self, name: &str, levels: Vec<String>, cells: Vec<f64>) -> Result<()> {
+        let position = self.cells.len();
+        self.check_column(name, cells.len())?;
         let (key, place) = (memory::string(name)?, Place { name: memory::string(name)?, position });
         memory::reserve(&mut self.cells, 1)?;
         memory::reserve_entry(&mut self.positions)?;
@@ -117,7 +145,30 @@ impl Table {
     }
 
     pub(super) fn rows(&self) -> usize {
-        self.cells.first().map_or(0, |cells| cells.len())
+        let strings = self.strings.as_ref().map_or(0, |strings| strings.1.len());
+        self.cells.first().map_or(strings, |cells| cells.len())
+    }
+
+    /// Whether it has no columns.
+    pub(super) fn is_empty(&self) -> bool {
+        self.cells.is_empty() && self.strings.is_none()
+    }
+
+    /// The strings for a model that found its own in a column of this `name`. A column of words will do.
+    pub(super) fn strings_named(&self, name: Option<&str>) -> Result<Option<Arc<Strings>>> {
+        let (own, strings) = self.strings.as_ref().map(|(own, all)| (own, all.clone())).unzip();
+        let Some(name) = name.filter(|name| own.is_none_or(|own| letters(own) != letters(name)))
+        else {
+            return Ok(strings);
+        };
+        let words = self.find(name).map(|at| (&self.schema.features[at].levels, &self.cells[at]));
+        let Some((levels, cells)) = words.filter(|words| !words.0.is_empty()) else {
+            bail!(
+                InvalidData,
+                "the model needs a column of strings named `{name}`, and the table has none"
+            )
+        };
+        Ok(Some(Strings::of(cells.iter().map(|&level| &levels[level as usize]))?.into()))
     }
 
     /// The name of a column that has a missing cell, if any has.

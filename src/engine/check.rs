@@ -18,9 +18,10 @@ use crate::data::scaling::Scaling;
 use crate::engine::float::FloatTiler;
 use crate::engine::reference::Reference;
 use crate::engine::tiled::Products;
-use crate::engine::values::{SYMMETRY, check_finite, check_square};
-use crate::kernel::Kernel;
+use crate::engine::values::{check_finite, check_square};
 use crate::kernel::input::Input;
+use crate::kernel::memo::SYMMETRY;
+use crate::kernel::{Defaults, Kernel};
 
 /// The most rows in the sample. The eigenvalues cost their cube.
 const SAMPLE_ROWS: usize = 300;
@@ -59,16 +60,15 @@ impl Kernel {
     /// # Ok::<(), mercer::Error>(())
     /// ```
     pub fn check(&self, data: &Data<'_>) -> Result<MercerCheck> {
-        let input = Input::of(self)?;
-        input.check_data(data)?;
+        let input = Input::of_data(self, data)?;
         ensure!(data.rows() > 0, InvalidData, "there are no rows");
         if input == Input::KernelValues {
             check_square(data)?;
         }
         let mut all = crate::base::memory::collect(0..data.rows())?;
         let statistics = input.statistics(data, &all, None)?;
-        let kernel =
-            self.resolve(&Settings::default(), Scaling::None.default_gamma(&statistics))?;
+        let defaults = Defaults::of((data, &all), &statistics, &Scaling::None);
+        let kernel = self.resolve(&Settings::default(), defaults)?;
         let (rows, _) = all.partial_shuffle(&mut ChaCha8Rng::seed_from_u64(0), SAMPLE_ROWS);
         rows.sort_unstable();
         let reference = Reference {

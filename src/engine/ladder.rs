@@ -172,7 +172,7 @@ fn cheapest<'a>(
     {
         return checked(lattice, Rung::Integer, reference, store, overrides, pool);
     }
-    if !policy.is_fine_enough() {
+    if !policy.is_fine_enough() || single.aligns_strings() {
         return Ok(None);
     }
     let may_displace = match purpose {

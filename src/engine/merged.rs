@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 use qd::Quad;
+use twox_hash::XxHash64;
 
 use crate::Result;
 use crate::base::memory;
@@ -65,8 +66,8 @@ pub fn originals(reference: Reference<'_>, pool: Pool<'_>) -> Result<Option<Vec<
     }
     let mut originals = memory::collect(0..data.rows())?;
     for run in runs().filter(|run| run.len() > 1) {
-        let (first, values) = (run[0].1, data.row(run[0].1).non_zero());
-        let copies = run[1..].iter().filter(|copy| data.row(copy.1).non_zero() == values);
+        let (first, values) = (run[0].1, data.row(run[0].1).content());
+        let copies = run[1..].iter().filter(|copy| data.row(copy.1).content() == values);
         copies.for_each(|copy| originals[copy.1] = first);
     }
     Ok(Some(originals))
@@ -74,7 +75,7 @@ pub fn originals(reference: Reference<'_>, pool: Pool<'_>) -> Result<Option<Vec<
 
 /// A hash that is a sum, so that it vectorises, and in which zeros count for nothing.
 fn hash(row: Row<'_>) -> u64 {
-    let mut sum = 0u64;
+    let mut sum = row.string.map_or(0, |string| XxHash64::oneshot(0, string.as_bytes()));
     level().dispatch(inlined(
         #[inline(always)]
         || {

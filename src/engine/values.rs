@@ -14,16 +14,16 @@ use crate::engine::bound::Envelope;
 use crate::engine::float::FloatTiler;
 use crate::engine::reference::Reference;
 use crate::engine::tiled::{Products, Tiler};
-use crate::kernel::Kernel;
 use crate::kernel::input::Input;
+use crate::kernel::memo::SYMMETRY;
+use crate::kernel::{Defaults, Kernel};
 
 impl Kernel {
     /// The kernel's value for each row of `left` with each row of `right`, in `f64`.
     ///
     /// A gamma that was left out takes its default from `right`, as in a fit on those rows.
     pub fn gram(&self, left: &Data<'_>, right: &Data<'_>) -> Result<Array2<f64>> {
-        let input = Input::of(self)?;
-        input.check_data(left).and(input.check_data(right))?;
+        let input = Input::of_data(self, left).and(Input::of_data(self, right))?;
         let (expected, open) = match input {
             Input::KernelValues => (right.rows(), false),
             _ => (right.columns(), left.is_open_ended() || right.is_open_ended()),
@@ -36,8 +36,8 @@ impl Kernel {
         );
         let rows = memory::collect(0..right.rows())?;
         let statistics = input.statistics(right, &rows, None)?;
-        let kernel =
-            self.resolve(&Settings::default(), Scaling::None.default_gamma(&statistics))?;
+        let defaults = Defaults::of((right, &rows), &statistics, &Scaling::None);
+        let kernel = self.resolve(&Settings::default(), defaults)?;
         let reference = Reference {
             kernel: &kernel,
             data: right,
@@ -48,7 +48,7 @@ impl Kernel {
         let sources = memory::collect((0..left.rows()).map(|row| left.row(row)))?;
         let matrix = Pool::run(
             None,
-            left.rows().saturating_mul(right.entries() + 50 * right.rows()),
+            left.rows().saturating_mul(right.bulk() + 50 * right.rows()),
             None,
             |pool| FloatTiler::new(reference, pool)?.matrix(&sources, &right.pick(&rows)?, pool),
         )?;
@@ -94,9 +94,6 @@ pub(super) fn inspect(
         && matrix.diag().iter().all(|own| own.abs() <= 1e-6 * magnitude);
     Ok(Inspection { magnitude, is_distance })
 }
-
-/// The relative asymmetry that is put down to rounding, such as a file's six digits.
-pub(super) const SYMMETRY: f64 = 2e-5;
 
 /// Checks that `data` has a Gram matrix's shape.
 pub(super) fn check_square(data: &Data<'_>) -> Result<()> {

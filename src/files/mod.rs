@@ -19,7 +19,9 @@ pub use number::finite;
 pub use pairs::Labels;
 pub use share::RowShare;
 pub use sparse::{SparseBatch, SparseFile, SparseReader};
-pub use table::{TableBatch, TableBatches, TableFile, TableOptions, UnseenLevel, loose};
+pub use table::{
+    StringUse, TableBatch, TableBatches, TableFile, TableOptions, UnseenLevel, is_fasta, loose,
+};
 pub use weights::multiply_weights;
 
 use crate::Result;

@@ -1,12 +1,14 @@
 //! The caller's functions, which compute kernel values or features.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use crate::Result;
 use crate::base::error::bail;
+use crate::base::memory;
+use crate::kernel::memo::{PairMemo, PairOrder, RowKey, row_key};
 
 /// Where a callback may run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +33,8 @@ pub type Slot<F> = Option<Arc<F>>;
 pub struct Callback {
     pub function: Function,
     pub threading: Threading,
+    /// Where its values are kept, for as long as the call that fits with it lasts.
+    pub memo: Weak<PairMemo>,
 }
 
 #[derive(Clone)]
@@ -46,9 +50,52 @@ pub enum Function {
 }
 
 impl Callback {
+    pub fn new(function: Function, threading: Threading) -> Self {
+        Self { function, threading, memo: Weak::new() }
+    }
+
     /// The place of a function that is yet to be given.
     pub fn missing(function: Function) -> Self {
-        Self { function, threading: Threading::Any }
+        Self::new(function, Threading::Any)
+    }
+
+    /// What tells a function of pairs from all others that exist at the same time.
+    pub(super) fn address(&self) -> usize {
+        match &self.function {
+            Function::Rows(Some(fill)) => Arc::as_ptr(fill).addr(),
+            Function::Objects(Some(fill)) => Arc::as_ptr(fill).addr(),
+            _ => 0,
+        }
+    }
+
+    /// Fills a block of `values`, and asks the caller only for those that are not kept.
+    pub fn fill(&self, sides: [Side<'_>; 2], values: &mut [f64]) -> Result<()> {
+        let Some(memo) = self.memo.upgrade() else { return self.function.fill(sides, values) };
+        let rows = Vec::from_iter(sides.iter().flat_map(|&(ids, features)| {
+            let width = features.len() / ids.len().max(1);
+            ids.iter().enumerate().map(move |(at, &id)| (id, &features[at * width..][..width]))
+        }));
+        let keys = Vec::from_iter(rows.iter().map(|&(id, features)| match self.function {
+            Function::Objects(_) => id as RowKey,
+            _ => row_key(bytemuck::cast_slice(features)),
+        }));
+        let order = match self.threading {
+            Threading::CallingThread => PairOrder::AsAsked,
+            Threading::Any => PairOrder::ByKey,
+        };
+        let mut gathered: [(Vec<usize>, Vec<f64>); 2] = Default::default();
+        let keys = keys.split_at(sides[0].0.len()).into();
+        memo.fill_checked((keys, order), values, &mut |chosen, values| {
+            for ((ids, features), chosen) in gathered.iter_mut().zip(chosen) {
+                ids.clear();
+                features.clear();
+                for (id, own) in chosen.iter().map(|&at| rows[at]) {
+                    ids.push(id);
+                    memory::append(features, own)?;
+                }
+            }
+            self.function.fill(gathered.each_ref().map(|side| (&*side.0, &*side.1)), values)
+        })
     }
 
     /// The word for this kind of callback in an expression.
@@ -94,7 +141,7 @@ pub type Side<'a> = (&'a [usize], &'a [f64]);
 
 impl Function {
     /// Has the caller fill a block of `values`, and checks them.
-    pub fn fill(&self, [left, right]: [Side<'_>; 2], values: &mut [f64]) -> Result<()> {
+    fn fill(&self, [left, right]: [Side<'_>; 2], values: &mut [f64]) -> Result<()> {
         const SHAPED: &str = "blocks are sized from their rows";
         let out = ArrayViewMut2::from_shape((left.0.len(), right.0.len()), values).expect(SHAPED);
         match self {

@@ -9,6 +9,8 @@ use crate::base::error::ensure;
 use crate::base::limits::MAX_COLUMNS;
 use crate::kernel::callback::{Callback, Function, Threading, given};
 use crate::kernel::definition::{Kernel, Map, Node};
+use crate::kernel::strings::StringFamily::Mismatch;
+use crate::kernel::strings::StringKernel;
 
 impl Kernel {
     /// A kernel that fills a block: `out[(i, j)] = k(left.row(i), right.row(j))`.
@@ -17,6 +19,9 @@ impl Kernel {
     /// `right` holds support vectors. An error, such as [`Cancelled`](crate::Error::Cancelled),
     /// ends the call and comes out of it unchanged. A search goes on to its other points, unless it is
     /// cancelled.
+    ///
+    /// If the kernel's matrix fits the option `cache-mb`, a fit or a whole search asks for each pair once,
+    /// but for the few on which it checks the symmetry. Blocks may then have any shape.
     pub fn over_rows(
         threading: Threading,
         fill: impl Fn(ArrayView2<'_, f64>, ArrayView2<'_, f64>, ArrayViewMut2<'_, f64>) -> Result<()>
@@ -24,10 +29,7 @@ impl Kernel {
         + Sync
         + 'static,
     ) -> Self {
-        Self::leaf(Node::Callback(Callback {
-            function: Function::Rows(Some(Arc::new(fill))),
-            threading,
-        }))
+        Self::leaf(Node::Callback(Callback::new(Function::Rows(Some(Arc::new(fill))), threading)))
     }
 
     /// As [`over_rows`](Self::over_rows), for the numbers of [`Data::objects`](crate::Data::objects).
@@ -35,10 +37,10 @@ impl Kernel {
         threading: Threading,
         fill: impl Fn(&[usize], &[usize], ArrayViewMut2<'_, f64>) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
-        Self::leaf(Node::Callback(Callback {
-            function: Function::Objects(Some(Arc::new(fill))),
+        Self::leaf(Node::Callback(Callback::new(
+            Function::Objects(Some(Arc::new(fill))),
             threading,
-        }))
+        )))
     }
 
     /// A kernel that is given one pair of rows at a time.
@@ -70,10 +72,7 @@ impl Kernel {
         f: impl Fn(&[f64]) -> Result<f64> + Send + Sync + 'static,
     ) -> Self {
         let write = move |x: &[f64], out: &mut [f64]| f(x).map(|value| out[0] = value);
-        Self::leaf(Node::Callback(Callback {
-            function: Function::Outer(Some(Arc::new(write))),
-            threading,
-        }))
+        Self::leaf(Node::Callback(Callback::new(Function::Outer(Some(Arc::new(write))), threading)))
     }
 
     /// `k(φ(x), φ(z))`, where `map` writes the `width` features φ(x).
@@ -83,10 +82,7 @@ impl Kernel {
         width: usize,
         map: impl Fn(&[f64], &mut [f64]) -> Result<()> + Send + Sync + 'static,
     ) -> Result<Self> {
-        self.on_callback(
-            Callback { function: Function::Features(Some(Arc::new(map))), threading },
-            width,
-        )
+        self.on_callback(Callback::new(Function::Features(Some(Arc::new(map))), threading), width)
     }
 
     pub(super) fn on_callback(&self, callback: Callback, width: usize) -> Result<Self> {
@@ -126,20 +122,26 @@ impl Kernel {
     /// `donor`, with the parameters that it leaves out taken from this kernel, if it then is this
     /// kernel but for its callbacks' functions.
     pub(crate) fn with_callbacks_of(&self, donor: &Self) -> Result<Self> {
-        let mut own = Vec::new();
+        let (mut own, mut alphabets) = (Vec::new(), Vec::new());
         self.rewrite(&mut |node| {
             if let Node::Builtin(_, parameters) = node {
                 own.push(*parameters);
             }
+            if let Node::Strings(StringKernel { family: Mismatch { alphabet, .. }, .. }) = node {
+                alphabets.push(*alphabet);
+            }
             Ok(())
         })?;
-        let mut own = own.into_iter();
+        let (mut own, mut alphabets) = (own.into_iter(), alphabets.into_iter());
         let completed = donor.rewrite(&mut |node| {
             if let Node::Builtin(_, given) = node {
                 let own = own.next().unwrap_or_default();
                 given.gamma = given.gamma.or(own.gamma);
                 given.degree = given.degree.or(own.degree);
                 given.coef0 = given.coef0.or(own.coef0);
+            }
+            if let Node::Strings(StringKernel { family: Mismatch { alphabet, .. }, .. }) = node {
+                *alphabet = alphabet.or(alphabets.next().flatten());
             }
             Ok(())
         })?;

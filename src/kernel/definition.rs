@@ -8,10 +8,9 @@ use ndarray::{Array2, ArrayView2};
 use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::limits::{MAX_COLUMNS, MAX_KERNEL_DEPTH, MAX_KERNEL_PARTS};
-use crate::base::options::{COEF0, DEGREE, GAMMA, SIGMA};
-use crate::base::settings::Settings;
 use crate::kernel::callback::Callback;
 use crate::kernel::family::{Argument, Family, Link, Parameters};
+use crate::kernel::strings::StringKernel;
 
 /// A kernel function. It never changes, and clones share it.
 ///
@@ -36,6 +35,7 @@ pub struct Kernel {
 #[derive(Clone, Debug)]
 pub enum Node {
     Builtin(Family, Parameters),
+    Strings(StringKernel),
     Constant(f64),
     Precomputed,
     /// `xᵀBz`: the matrix B, and a map whose linear kernel that is.
@@ -238,9 +238,9 @@ impl Kernel {
         match &*self.node {
             _ if self.is_stationary() => true,
             Node::Builtin(family, given) => match family.describe().link {
-                Link::Identity => true,
+                Link::Identity => family.describe().argument == Argument::Product,
                 Link::Power => given.degree.is_some_and(|degree| degree <= 1),
-                Link::Tanh | Link::Exp | Link::ExpOfRoot => false,
+                _ => false,
             },
             Node::Quadratic(..) => true,
             Node::Mapped(inner, Map::Columns(_) | Map::Matrix(_)) => inner.absorbs_shifts(),
@@ -256,10 +256,11 @@ impl Kernel {
     /// Whether the kernel depends only on the difference of its rows.
     pub(crate) fn is_stationary(&self) -> bool {
         !self.contains(&|node| match node {
-            Node::Builtin(family, _) => family.describe().argument == Argument::Product,
+            Node::Builtin(family, _) => !family.describe().argument.is_stationary(),
             Node::Precomputed | Node::Quadratic(..) | Node::Callback(_) => true,
             Node::Mapped(_, map) => matches!(map, Map::Callback(..)),
-            Node::Constant(_) | Node::Sum(_) | Node::Product(_) | Node::Normalized(_) => false,
+            Node::Strings(_) | Node::Constant(_) => false,
+            Node::Sum(_) | Node::Product(_) | Node::Normalized(_) => false,
         })
     }
 
@@ -276,42 +277,22 @@ impl Kernel {
         self.contains(&|node| matches!(node, Node::Precomputed))
     }
 
-    /// Whether some part of the kernel leaves the parameter `name` to the options.
-    pub(crate) fn takes(&self, name: &str) -> bool {
-        self.contains(&|node| matches!(node, Node::Builtin(family, given) if family.describe().parameters.contains(&name) && !given.has(name)))
+    /// Whether some part of it compares [strings](crate::Data::strings).
+    pub fn takes_strings(&self) -> bool {
+        self.contains(&|node| matches!(node, Node::Strings(_)))
     }
 
-    /// Gives every parameter that was left out its value from the options, with `default_gamma`
-    /// behind them. An option that no part of the kernel takes is an error.
-    pub(crate) fn resolve(&self, settings: &Settings, default_gamma: f64) -> Result<Self> {
-        let mut options = Parameters::default();
-        for (name, value) in [
-            (GAMMA.name, settings.get(GAMMA)),
-            (SIGMA.name, settings.get(SIGMA)),
-            (DEGREE.name, Some(settings.get(DEGREE))),
-            (COEF0.name, Some(settings.get(COEF0))),
-        ] {
-            ensure!(
-                !settings.is_set_by_name(name) || self.takes(name),
-                InvalidOption,
-                "{name} is set, but the kernel `{self}` has no {name} left to set"
-            );
-            value.map_or(Ok(()), |value| options.set(name, value))?;
-        }
-        self.rewrite(&mut |node| {
-            if let Node::Builtin(family, given) = node {
-                let takes = |name| family.describe().parameters.contains(&name);
-                given.gamma = given.gamma.or(options.gamma).filter(|_| takes("gamma"));
-                given.degree = given.degree.or(options.degree).filter(|_| takes("degree"));
-                given.coef0 = given.coef0.or(options.coef0).filter(|_| takes("coef0"));
-                if takes("gamma") && given.gamma.is_none() {
-                    ensure!(default_gamma.is_normal(), Numerical,
-                        "the columns' variances are too extreme to give a default gamma; scale the data with the option `scale`");
-                    given.gamma = Some(default_gamma);
-                }
-            }
-            Ok(())
-        })
+    /// Whether some part of it tells a letter in lower case from the same in upper case.
+    #[cfg(feature = "cli")]
+    pub(crate) fn minds_case(&self) -> bool {
+        self.contains(&|node| matches!(node, Node::Strings(kernel) if !kernel.ignore_case))
+    }
+
+    /// Whether some part of it takes only values of 0 or more.
+    pub(crate) fn takes_counts(&self) -> bool {
+        self.contains(
+            &|node| matches!(node, Node::Builtin(family, _) if family.describe().is_for_counts),
+        )
     }
 
     fn builtin(family: Family, values: &[f64]) -> Result<Self> {
@@ -329,6 +310,13 @@ impl Kernel {
 
     /// The limits here bound every recursion over a kernel.
     pub(super) fn new(node: Node) -> Result<Self> {
+        if let Node::Mapped(inner, _) = &node {
+            ensure!(
+                !inner.takes_strings(),
+                InvalidOption,
+                "a string kernel sees no columns, so none can be chosen or mapped for it; add it outside"
+            );
+        }
         let depth = 1 + node.children().iter().map(|child| child.depth).max().unwrap_or(0);
         let parts = 1 + node.children().iter().map(|child| child.parts).sum::<usize>();
         ensure!(
@@ -345,7 +333,12 @@ impl Kernel {
     }
 
     pub(super) fn contains(&self, test: &dyn Fn(&Node) -> bool) -> bool {
-        test(&self.node) || self.node.children().iter().any(|child| child.contains(test))
+        self.find(&|node| test(node).then_some(())).is_some()
+    }
+
+    /// The first thing that `pick` finds in a node, from left to right.
+    pub(crate) fn find<T>(&self, pick: &dyn Fn(&Node) -> Option<T>) -> Option<T> {
+        pick(&self.node).or_else(|| self.node.children().iter().find_map(|child| child.find(pick)))
     }
 
     /// A copy in which `edit` has seen every node, from left to right.

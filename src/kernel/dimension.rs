@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::base::settings::Settings;
 use crate::kernel::callback::Function;
+use crate::kernel::defaults::Defaults;
 use crate::kernel::definition::{Kernel, Node};
 use crate::kernel::family::Family;
 
@@ -44,7 +45,7 @@ impl FunctionSpace {
 impl Kernel {
     /// The VC dimension of this kernel's two-class machines, with an offset, on rows of so many
     /// `columns`. It is infinite for RBF and Laplacian kernels, and `None` where it is not known: for
-    /// sigmoid, precomputed and most callback kernels. For a composite kernel it is an upper bound.
+    /// sigmoid, string, precomputed and most callback kernels. For a composite kernel it is an upper bound.
     ///
     /// ```
     /// use mercer::Kernel;
@@ -54,7 +55,7 @@ impl Kernel {
     /// # Ok::<(), mercer::Error>(())
     /// ```
     pub fn vc_dimension(&self, columns: usize) -> Result<Option<f64>> {
-        let span = self.resolve(&Settings::default(), 1.0)?.span(columns)?;
+        let span = self.resolve(&Settings::default(), Defaults::fixed(1.0))?.span(columns)?;
         Ok(span.map(|span| span.plus(FunctionSpace::CONSTANTS).dimension))
     }
 
@@ -69,18 +70,17 @@ impl Kernel {
                 let columns = if given.gamma == Some(0.0) { 0 } else { columns };
                 match family {
                     Family::Sigmoid => None,
-                    Family::Linear => Some(FunctionSpace::without_constants(columns as f64)),
+                    Family::Linear | Family::Cosine | Family::Hellinger => {
+                        Some(FunctionSpace::without_constants(columns as f64))
+                    }
                     Family::Polynomial => Some(FunctionSpace {
                         // A constant term acts as one more column.
                         dimension: monomials(columns as f64 + f64::from(coef0 != 0.0), degree),
                         has_constants: coef0 != 0.0 || degree == 0,
                     }),
-                    Family::Rbf | Family::Laplacian | Family::EuclideanLaplacian => {
-                        Some(match columns {
-                            0 => FunctionSpace::CONSTANTS,
-                            _ => FunctionSpace::without_constants(f64::INFINITY),
-                        })
-                    }
+                    _ if columns == 0 => Some(FunctionSpace::CONSTANTS),
+                    Family::Anova if degree == 0 => Some(FunctionSpace::CONSTANTS),
+                    _ => Some(FunctionSpace::without_constants(f64::INFINITY)),
                 }
             }
             Node::Constant(value) => {
@@ -92,7 +92,7 @@ impl Kernel {
             Node::Callback(callback) if matches!(callback.function, Function::Outer(_)) => {
                 Some(FunctionSpace::without_constants(1.0))
             }
-            Node::Callback(_) | Node::Precomputed => None,
+            Node::Callback(_) | Node::Precomputed | Node::Strings(_) => None,
             Node::Sum(terms) => {
                 all(terms)?.and_then(|all| all.into_iter().reduce(FunctionSpace::plus))
             }
@@ -107,13 +107,19 @@ impl Kernel {
     }
 
     /// An upper bound on α, where covering a compact set in this kernel's metric takes about `ε^−α`
-    /// balls of radius ε. It is `None` if some part of the kernel is not built in.
+    /// balls of radius ε. It is `None` if some part of the kernel is not a continuous formula of numbers.
     pub(crate) fn largest_covering_exponent(&self, columns: usize) -> Option<f64> {
-        let is_unknown =
-            self.contains(&|node| matches!(node, Node::Callback(_) | Node::Precomputed));
-        // A Laplacian kernel's metric is about the square root of the distance.
+        let is_unknown = self.contains(&|node| match node {
+            Node::Builtin(family, _) => matches!(family, Family::Cosine | Family::Tanimoto),
+            _ => matches!(node, Node::Callback(_) | Node::Precomputed | Node::Strings(_)),
+        });
+        // The metric of these is about the square root of the distance.
         let is_rough = self.contains(&|node| {
-            matches!(node, Node::Builtin(Family::Laplacian | Family::EuclideanLaplacian, _))
+            use Family::*;
+            matches!(
+                node,
+                Node::Builtin(Laplacian | EuclideanLaplacian | Matern(0) | Intersection, _)
+            )
         });
         (!is_unknown).then_some(columns as f64 * if is_rough { 2.0 } else { 1.0 })
     }

@@ -17,15 +17,16 @@ use crate::base::limits::MAX_KERNEL_DEPTH;
 use crate::base::settings::exact_text;
 use crate::kernel::callback::{Callback, Function};
 use crate::kernel::definition::{Kernel, Map, Node};
-use crate::kernel::family::{Family, Parameters};
+use crate::kernel::family::{FAMILIES, Family, Parameters};
+use crate::kernel::strings::StringKernel;
 use crate::{Error, Result};
 
+/// The names besides the [`FAMILIES`].
 const NAMES: &[&str] = &[
-    "rbf",
-    "linear",
-    "polynomial",
-    "sigmoid",
-    "laplacian",
+    "spectrum",
+    "mismatch",
+    "subsequence",
+    "weighted_degree",
     "precomputed",
     "constant",
     "quadratic",
@@ -167,12 +168,14 @@ impl<'a> Parser<'a> {
             return Kernel::constant(self.number()?);
         }
         let missing = |function| Ok(Kernel::leaf(Node::Callback(Callback::missing(function))));
-        match self.word() {
-            "linear" => self.builtin(Family::Linear),
-            "polynomial" => self.builtin(Family::Polynomial),
-            "sigmoid" => self.builtin(Family::Sigmoid),
-            "rbf" => self.builtin(Family::Rbf),
-            "laplacian" => self.builtin(Family::Laplacian),
+        let name = self.word();
+        if let Some(&(_, family)) = FAMILIES.iter().find(|named| named.0 == name) {
+            return self.builtin(family);
+        }
+        if let Some(kernel) = StringKernel::named(name) {
+            return self.over_strings(kernel);
+        }
+        match name {
             "precomputed" => Ok(Kernel::precomputed()),
             "constant" => self.bracketed(|parser| Kernel::constant(parser.number()?)),
             "quadratic" => self.bracketed(|parser| Kernel::quadratic(parser.matrix()?.view())),
@@ -194,7 +197,7 @@ impl<'a> Parser<'a> {
             name => bail!(
                 InvalidOption,
                 "unknown kernel `{name}`: {}",
-                suggest(name, NAMES.iter().copied())
+                suggest(name, FAMILIES.iter().map(|named| named.0).chain(NAMES.iter().copied()))
             ),
         }
     }
@@ -213,10 +216,12 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn builtin(&mut self, mut family: Family) -> Result<Kernel> {
-        let mut given = Parameters::default();
-        let mut names = family.describe().parameters.to_vec();
-        names.extend((family == Family::Laplacian).then_some("norm"));
+    /// Any arguments in brackets, each of which has one of these `names`. `read` takes in its value.
+    fn arguments(
+        &mut self,
+        names: &[&str],
+        mut read: impl FnMut(&mut Self, &'a str) -> Result<()>,
+    ) -> Result<()> {
         let mut more = self.eat('(') && !self.eat(')');
         while more {
             let name = self.word();
@@ -225,19 +230,57 @@ impl<'a> Parser<'a> {
                 names.contains(&name),
                 InvalidOption,
                 "expected NAME=VALUE: {}",
-                suggest(name, names)
+                suggest(name, names.iter().copied())
             );
             self.expect('=')?;
-            match (name, self.number()?) {
-                ("norm", 1.0) => family = Family::Laplacian,
-                ("norm", 2.0) => family = Family::EuclideanLaplacian,
-                ("norm", norm) => bail!(InvalidOption, "norm is {norm} but must be 1 or 2"),
-                (_, value) => given.set(name, value)?,
-            }
+            read(self, name)?;
             more = self.eat(',');
             ensure!(more || self.eat(')'), InvalidOption, "expected `,` or `)`");
         }
+        Ok(())
+    }
+
+    fn builtin(&mut self, mut family: Family) -> Result<Kernel> {
+        let mut given = Parameters::default();
+        let mut names = family.describe().parameters.to_vec();
+        names.extend((family == Family::Laplacian).then_some("norm"));
+        names.extend(matches!(family, Family::Matern(_)).then_some("nu"));
+        self.arguments(&names, |parser, name| {
+            match (name, parser.number()?) {
+                ("norm", 1.0) => family = Family::Laplacian,
+                ("norm", 2.0) => family = Family::EuclideanLaplacian,
+                ("norm", norm) => bail!(InvalidOption, "norm is {norm} but must be 1 or 2"),
+                ("nu", nu @ (0.5 | 1.5 | 2.5)) => family = Family::Matern(nu as u8),
+                ("nu", nu) => bail!(InvalidOption, "nu is {nu} but must be 0.5, 1.5 or 2.5"),
+                (_, value) => given.set(name, value)?,
+            }
+            Ok(())
+        })?;
         Ok(Kernel::leaf(Node::Builtin(family, given)))
+    }
+
+    fn over_strings(&mut self, mut kernel: StringKernel) -> Result<Kernel> {
+        let (names, mut seen) =
+            ([kernel.numbers(), &["ignore_case", "terminated"]].concat(), vec![]);
+        self.arguments(&names, |parser, name| {
+            ensure!(!seen.contains(&name), InvalidOption, "{name} is given twice");
+            seen.push(name);
+            match name {
+                "ignore_case" => kernel.ignore_case = parser.truth()?,
+                "terminated" => kernel.terminated = parser.truth()?,
+                _ => kernel.set(name, parser.number()?)?,
+            }
+            Ok(())
+        })?;
+        kernel.check().map(|()| Kernel::leaf(Node::Strings(kernel)))
+    }
+
+    fn truth(&mut self) -> Result<bool> {
+        match &*self.word().to_ascii_lowercase() {
+            "true" => Ok(true),
+            "false" => Ok(false),
+            _ => bail!(InvalidOption, "expected true or false"),
+        }
     }
 }
 
@@ -246,6 +289,7 @@ impl Display for Kernel {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match &*self.node {
             Node::Builtin(family, given) => write_builtin(f, *family, given),
+            Node::Strings(kernel) => kernel.fmt(f),
             Node::Constant(value) => f.write_str(&exact_text(*value)),
             Node::Precomputed => f.write_str("precomputed"),
             Node::Quadratic(matrix, _) => write!(f, "quadratic({})", matrix_text(matrix)),
@@ -277,19 +321,15 @@ impl Display for Kernel {
 }
 
 fn write_builtin(f: &mut Formatter<'_>, family: Family, given: &Parameters) -> fmt::Result {
-    f.write_str(match family {
-        Family::Linear => "linear",
-        Family::Polynomial => "polynomial",
-        Family::Sigmoid => "sigmoid",
-        Family::Rbf => "rbf",
-        Family::Laplacian | Family::EuclideanLaplacian => "laplacian",
-    })?;
+    f.write_str(family.name())?;
+    let nu = if let Family::Matern(order) = family { Some(f64::from(order) + 0.5) } else { None };
     let norm = (family == Family::EuclideanLaplacian).then_some(2.0);
     let values = [
         ("gamma", given.gamma),
         ("degree", given.degree.map(f64::from)),
         ("coef0", given.coef0),
         ("norm", norm),
+        ("nu", nu),
     ];
     let arguments = join(
         values.iter().filter_map(|&(name, value)| Some(format!("{name}={}", exact_text(value?)))),

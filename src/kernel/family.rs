@@ -16,7 +16,40 @@ pub enum Family {
     Laplacian,
     /// `exp(−γ‖x−z‖₂)`
     EuclideanLaplacian,
+    /// Matérn's kernel for ν = ½ + this order, which is 0, 1 or 2, and the length scale 1/γ.
+    Matern(u8),
+    /// `(Σ exp(−γ(x_j−z_j)²))^degree`
+    Anova,
+    /// `x·z / (‖x‖‖z‖)`
+    Cosine,
+    /// `x·z / (‖x‖² + ‖z‖² − x·z)`
+    Tanimoto,
+    /// `exp(−γ Σ (x_j−z_j)² / (x_j+z_j))`
+    Chi2,
+    /// `Σ 2 x_j z_j / (x_j+z_j)`
+    AdditiveChi2,
+    /// `Σ min(x_j, z_j)`
+    Intersection,
+    /// `Σ √(x_j z_j)`
+    Hellinger,
 }
+
+/// Each family's name in an expression, and the one that the name alone stands for.
+pub const FAMILIES: [(&str, Family); 13] = [
+    ("rbf", Family::Rbf),
+    ("linear", Family::Linear),
+    ("polynomial", Family::Polynomial),
+    ("sigmoid", Family::Sigmoid),
+    ("laplacian", Family::Laplacian),
+    ("matern", Family::Matern(1)),
+    ("anova", Family::Anova),
+    ("cosine", Family::Cosine),
+    ("tanimoto", Family::Tanimoto),
+    ("chi2", Family::Chi2),
+    ("additive_chi2", Family::AdditiveChi2),
+    ("intersection", Family::Intersection),
+    ("hellinger", Family::Hellinger),
+];
 
 /// A built-in kernel's numbers. `None` is left to the options, or is not one of this kernel's.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,6 +65,27 @@ pub enum Argument {
     Product,
     SquaredDistance,
     AbsoluteDistance,
+    /// `(x − z)² / (x + z)`
+    ChiSquaredDistance,
+    /// `2xz / (x + z)`
+    HarmonicMean,
+    /// `√(xz)`
+    GeometricMean,
+    Minimum,
+    /// `exp(−γ(x − z)²)`
+    Gaussian,
+}
+
+impl Argument {
+    /// Whether the sum is 0 from a row to itself, and grows as rows move apart.
+    pub fn is_distance(self) -> bool {
+        matches!(self, Self::SquaredDistance | Self::AbsoluteDistance | Self::ChiSquaredDistance)
+    }
+
+    /// Whether it depends only on the difference of the coordinates.
+    pub fn is_stationary(self) -> bool {
+        matches!(self, Self::SquaredDistance | Self::AbsoluteDistance | Self::Gaussian)
+    }
 }
 
 /// The function from that sum s to the kernel's value.
@@ -44,8 +98,14 @@ pub enum Link {
     Tanh,
     /// `exp(−γs)`
     Exp,
-    /// `exp(−γ√s)`
-    ExpOfRoot,
+    /// `p(r) exp(−r)`, where `r = γ√((2·order + 1) s)` and p is 1, `1 + r` or `1 + r + r²/3`, by this order.
+    ExpOfRoot(u8),
+    /// `s^degree`
+    BarePower,
+    /// `s / √(s(x, x) s(z, z))`
+    Cosine,
+    /// `s / (s(x, x) + s(z, z) − s)`
+    Tanimoto,
 }
 
 /// One family's formula, its properties, and the engines that suit it. Tiles of `f32` and `f64` and the
@@ -63,6 +123,8 @@ pub struct Description {
     pub expands: bool,
     /// Whether tiles of small integers serve it.
     pub suits_integers: bool,
+    /// Whether it takes only values of 0 or more.
+    pub is_for_counts: bool,
 }
 
 impl Family {
@@ -72,10 +134,12 @@ impl Family {
             parameters,
             argument,
             link,
-            is_universal: argument != Product,
+            is_universal: Argument::is_distance(argument),
             expands: true,
             suits_integers: false,
+            is_for_counts: false,
         };
+        let for_counts = |about| Description { is_for_counts: true, ..about };
         match self {
             Self::Linear => of(&[], Product, Link::Identity),
             Self::Polynomial => of(&["gamma", "degree", "coef0"], Product, Link::Power),
@@ -86,18 +150,41 @@ impl Family {
             },
             Self::Laplacian => of(&["gamma"], AbsoluteDistance, Link::Exp),
             // A square root would magnify the rounding error of an expanded distance near 0.
-            Self::EuclideanLaplacian => {
-                Description { expands: false, ..of(&["gamma"], SquaredDistance, Link::ExpOfRoot) }
-            }
+            Self::EuclideanLaplacian | Self::Matern(0) => Description {
+                expands: false,
+                ..of(&["gamma"], SquaredDistance, Link::ExpOfRoot(0))
+            },
+            // These are smooth in the squared distance.
+            Self::Matern(order) => of(&["gamma"], SquaredDistance, Link::ExpOfRoot(order)),
+            Self::Anova => Description {
+                expands: false,
+                ..of(&["gamma", "degree"], Gaussian, Link::BarePower)
+            },
+            Self::Cosine => of(&[], Product, Link::Cosine),
+            Self::Tanimoto => for_counts(of(&[], Product, Link::Tanimoto)),
+            Self::Chi2 => for_counts(of(&["gamma"], ChiSquaredDistance, Link::Exp)),
+            Self::AdditiveChi2 => for_counts(of(&[], HarmonicMean, Link::Identity)),
+            Self::Intersection => for_counts(of(&[], Minimum, Link::Identity)),
+            Self::Hellinger => for_counts(of(&[], GeometricMean, Link::Identity)),
         }
+    }
+
+    /// Its name in an expression.
+    pub fn name(self) -> &'static str {
+        let usual = match self {
+            Self::EuclideanLaplacian => Self::Laplacian,
+            Self::Matern(_) => Self::Matern(1),
+            _ => self,
+        };
+        FAMILIES.iter().find(|named| named.1 == usual).expect("every family is listed").0
     }
 
     /// Whether it is positive semi-definite on all rows, with the `given` parameters.
     pub fn is_valid(self, given: &Parameters) -> bool {
         match self {
-            Self::Linear | Self::Rbf | Self::Laplacian | Self::EuclideanLaplacian => true,
             Self::Polynomial => given.coef0.is_none_or(|coef0| coef0 >= 0.0),
             Self::Sigmoid => false,
+            _ => true,
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::kernel::definition::{Kernel, Node};
 /// What a kernel takes its rows to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Input {
+    /// Numbers, a string, or both.
     Features,
     Objects,
     KernelValues,
@@ -18,15 +19,12 @@ pub enum Input {
 impl Input {
     /// The input of `kernel`, whose parts must agree on it.
     pub fn of(kernel: &Kernel) -> Result<Self> {
-        let of_features = kernel.contains(&|node| match node {
-            Node::Callback(callback) => !matches!(callback.function, Function::Objects(_)),
-            _ => matches!(node, Node::Builtin(..) | Node::Quadratic(..) | Node::Mapped(..)),
-        });
+        let of_features = kernel.takes_numbers() || kernel.takes_strings();
         let (of_objects, of_values) = (kernel.is_over_objects(), kernel.is_precomputed());
         ensure!(
             u8::from(of_features) + u8::from(of_objects) + u8::from(of_values) <= 1,
             InvalidOption,
-            "the kernel `{kernel}` mixes parts that take different data: features, objects or precomputed values"
+            "the kernel `{kernel}` mixes parts that take different data: features or strings, objects, or precomputed values"
         );
         Ok(if of_objects {
             Self::Objects
@@ -52,15 +50,23 @@ impl Input {
         Ok(())
     }
 
-    /// As [`check`](Self::check), and that no cell of `data` is missing.
-    pub fn check_data(self, data: &Data<'_>) -> Result<()> {
+    /// The input of `kernel`, if `data` suits it and has no cell missing.
+    pub fn of_data(kernel: &Kernel, data: &Data<'_>) -> Result<Self> {
+        let input = Self::of(kernel)?;
         ensure!(
             !data.has_missing(),
             InvalidData,
             "{} has a missing cell, which only a fit with the option impute can fill",
             data.incomplete_column().unwrap_or_default()
         );
-        self.check(data.is_objects())
+        input.check(data.is_objects())?;
+        kernel.check_strings(data.has_strings())?;
+        ensure!(
+            !(data.has_strings() && data.columns() == 0 && kernel.takes_numbers()),
+            InvalidData,
+            "the kernel `{kernel}` has a part for numbers, but the rows have only strings"
+        );
+        Ok(input)
     }
 
     /// The statistics of rows of this kind. Only features have any columns to sum up.
@@ -74,5 +80,30 @@ impl Input {
             Self::Features => Statistics::of(data, rows, weights),
             Self::Objects | Self::KernelValues => Statistics::of(&Data::objects(0..0)?, &[], None),
         }
+    }
+}
+
+impl Kernel {
+    /// Whether some part of it sees the rows' columns.
+    pub(crate) fn takes_numbers(&self) -> bool {
+        self.contains(&|node| match node {
+            Node::Callback(callback) => !matches!(callback.function, Function::Objects(_)),
+            _ => matches!(node, Node::Builtin(..) | Node::Quadratic(..) | Node::Mapped(..)),
+        })
+    }
+
+    /// Checks that rows which have `strings`, or have none, suit it.
+    pub(crate) fn check_strings(&self, strings: bool) -> Result<()> {
+        ensure!(
+            !strings || self.takes_strings(),
+            InvalidData,
+            "the rows have strings, but the kernel `{self}` does not see them; choose one that does, such as normalized(spectrum(length=3))"
+        );
+        ensure!(
+            strings || !self.takes_strings(),
+            InvalidData,
+            "the kernel `{self}` compares strings, but the rows have none"
+        );
+        Ok(())
     }
 }

@@ -158,7 +158,7 @@ impl Training<'_> {
         let (settings, kernel, scaling) =
             (self.settings.clone(), self.kernel.clone(), self.scaling.clone());
         let schema = Schema::default();
-        Model::from_parts(Parts {
+        let parts = Parts {
             settings,
             kernel,
             scaling,
@@ -179,7 +179,9 @@ impl Training<'_> {
                 .to_vec(),
             residuals: Vec::new(),
             decision: Default::default(),
-        })
+            probes: Vec::new(),
+        };
+        Model::from_parts(parts.probed()?)
     }
 
     /// Gives `expansion`, which was fitted to centred rows, the offsets that are for the rows as they are.

@@ -16,20 +16,24 @@ pub fn input(params: &Params, examples: Examples<'_>, kernel: &Kernel) -> Result
     if machine == Machine::Density {
         density(settings, examples.data.columns())?;
     }
-    let (input, scale) = (Input::of(kernel)?, settings.get(options::SCALE));
-    input.check_data(examples.data)?;
+    let (input, scale) = (Input::of_data(kernel, examples.data)?, settings.get(options::SCALE));
+    ensure!(
+        examples.rows() == examples.data.rows() || !kernel.takes_strings(),
+        InvalidOption,
+        "a string kernel needs all the rows in one process"
+    );
     ensure!(
         machine.is_svm() || params.checkpoint.is_none(),
         InvalidOption,
         "checkpoints are for the SVMs, not for {machine}"
     );
     ensure!(
-        scale == Scale::None || input == Input::Features,
+        scale == Scale::None || kernel.takes_numbers(),
         InvalidOption,
         "scale is {scale}, but the kernel `{kernel}` does not see features"
     );
     ensure!(
-        settings.get(options::IMPUTE) == Impute::None || input == Input::Features,
+        settings.get(options::IMPUTE) == Impute::None || kernel.takes_numbers(),
         InvalidOption,
         "impute is set, but the kernel `{kernel}` does not see features"
     );

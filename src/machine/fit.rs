@@ -69,6 +69,7 @@ pub fn fit_on(
     backend: &dyn Backend,
     pool: Pool<'_>,
 ) -> Result<Model> {
+    let (params, _memos) = &params.sharing_values(examples.rows());
     let (settings, data) = (&params.settings, examples.data);
     let (has_intervals, imputes) =
         (settings.is_set(options::INTERVAL), settings.get(options::IMPUTE) != Impute::None);
@@ -129,5 +130,5 @@ fn fit_machine(training: &mut Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
 
 /// About the least that a fit on `data` takes.
 fn work(data: &Data<'_>) -> Work {
-    (data.entries() + 100 * data.rows()).saturating_mul(data.rows().min(1000))
+    (data.bulk() + 100 * data.rows()).saturating_mul(data.rows().min(1000))
 }

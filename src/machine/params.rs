@@ -1,11 +1,12 @@
 //! A machine and its options: all that a fit needs but the data.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use crate::base::checkpoint::Checkpoint;
 use crate::base::options;
 use crate::base::settings::{Settings, exact_text};
 use crate::engine::Overrides;
+use crate::kernel::Memos;
 use crate::{Kernel, Machine, Model, Result};
 
 /// A machine and its options. Each is checked as it is set, and one that the machine cannot honour is
@@ -33,6 +34,8 @@ pub struct Params {
     pub(crate) start: Option<Model>,
     /// Where solvers save their progress, and find what an earlier run saved.
     pub(crate) checkpoint: Option<Arc<Checkpoint>>,
+    /// The costly kernel values that the fits of a call share, while that lasts.
+    pub(crate) memos: Weak<Memos>,
     pub(crate) overrides: Overrides,
 }
 
@@ -124,6 +127,14 @@ impl Params {
     /// With the weight of the class of this `label` multiplied.
     pub fn class_weight(self, label: f64, weight: f64) -> Result<Self> {
         self.with("class-weight", &format!("{}={}", exact_text(label), exact_text(weight)))
+    }
+
+    /// These options for fits to data of so many `rows`, which share costly kernel values for as long as
+    /// the second result is kept.
+    pub(crate) fn sharing_values(&self, rows: usize) -> (Self, Arc<Memos>) {
+        let new = || Memos::new(rows, self.settings.cache_bytes(rows));
+        let memos = self.memos.upgrade().unwrap_or_else(new);
+        (Self { memos: Arc::downgrade(&memos), ..self.clone() }, memos)
     }
 
     /// The kernel, with the parameters that it leaves out still unresolved.

@@ -11,6 +11,7 @@ use crate::engine::{
     Backend, CacheMemory, Element, FloatTiler, Ladder, Overrides, Recipe, Reference, Rung,
     check_gram,
 };
+use crate::kernel::Defaults;
 use crate::kernel::input::Input;
 use crate::machine::checks;
 use crate::machine::params::Params;
@@ -92,7 +93,9 @@ impl<'a> Training<'a> {
         };
         let scaling = Scaling::fit(settings.get(options::SCALE), &statistics)?
             .sparing(settings, data.columns())?;
-        let kernel = kernel.resolve(settings, scaling.default_gamma(&statistics))?;
+        let defaults = Defaults::of((data, &rows), &statistics, &scaling);
+        let (kernel, memos) = (kernel.resolve(settings, defaults)?, params.memos.upgrade());
+        let kernel = memos.iter().try_fold(kernel, |kernel, all| all.attach(&kernel, &scaling))?;
         let machine = settings.machine();
         let sums_to_zero = machine.is_binary_classifier()
             || machine.is_regressor()
@@ -111,7 +114,8 @@ impl<'a> Training<'a> {
             overrides,
         };
         let ladder = backend.ladder(recipe, pool)?;
-        let cache_bytes = settings.cache_bytes(rows.len());
+        let sharers = 1 + usize::from(memos.is_some_and(|memos| memos.is_in_use()));
+        let cache_bytes = settings.cache_bytes(rows.len()) / sharers;
         Ok(Self {
             params,
             settings,

@@ -232,7 +232,7 @@ fn find_support(
 ) -> Result<Vec<Option<usize>>> {
     let (indices, vectors) = (model.support_indices(), model.support_vectors());
     let identity = |row: Row<'_>| {
-        if input == Input::Features { digest(row.non_zero()) } else { row.id as u64 }
+        if input == Input::Features { digest(row.content()) } else { row.id as u64 }
     };
     let (mut places, mut moved) = (memory::filled(None, rows)?, HashMap::<u64, Vec<usize>>::new());
     // Most are usually where they were, and that also tells equal rows apart.

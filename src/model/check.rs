@@ -3,8 +3,9 @@
 use crate::base::error::{Result, bail, ensure};
 use crate::base::limits::MAX_DENSITY_COLUMNS;
 use crate::base::settings::Settings;
-use crate::kernel::Family;
+use crate::data::schema::Schema;
 use crate::kernel::input::Input;
+use crate::kernel::{Defaults, Family};
 use crate::model::head::{Head, Output};
 use crate::model::parts::{Centring, Parts};
 
@@ -52,9 +53,16 @@ impl Parts {
             (
                 "kernel",
                 self.kernel
-                    .resolve(&Settings::default(), f64::NAN)
+                    .resolve(&Settings::default(), Defaults::fixed(f64::NAN))
                     .is_ok_and(|resolved| resolved.to_string() == self.kernel.to_string()),
             ),
+            (
+                "strings",
+                vectors.has_strings() == self.kernel.takes_strings()
+                    && (vectors.has_strings()
+                        || !matches!(&self.schema, Schema::Table(table) if table.strings.is_some())),
+            ),
+            ("probes", self.probes.iter().all(|&(i, j, _)| i.max(j) < vectors.rows())),
             ("imputation", self.imputation.is_consistent()),
             (
                 "targets",

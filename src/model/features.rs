@@ -85,7 +85,25 @@ impl Model {
         let mut features = table.features.clone();
         features
             .splice(span, [Feature { place, levels, coding: Some(Coding { titles, entries }) }]);
-        Ok(self.clone().with_schema(Schema::Table(TableSchema::of_features(features))))
+        let table = TableSchema::of_features(features).with_strings(self.string_column());
+        Ok(self.clone().with_schema(Schema::Table(table)))
+    }
+
+    /// This model with a name for its strings, by which it finds them in a table. Any columns must have
+    /// [names](Self::with_column_names).
+    pub fn with_string_column(&self, name: &str) -> Result<Self> {
+        self.kernel().check_strings(true)?;
+        let features = self.named_table().map_or(Vec::new(), |table| table.features.clone());
+        ensure!(
+            self.columns() == 0 || !features.is_empty(),
+            InvalidData,
+            "the model's columns have no names; give them those first"
+        );
+        ensure!(!name.is_empty(), InvalidData, "a column's name is empty");
+        let is_taken = features.iter().any(|feature| feature.place.name == name);
+        ensure!(!is_taken, InvalidData, "two columns are named `{name}`");
+        let table = TableSchema::of_features(features).with_strings(Some(name));
+        Ok(self.clone().with_schema(Schema::Table(table)))
     }
 
     pub(super) fn named_table(&self) -> Option<&TableSchema> {

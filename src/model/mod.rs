@@ -19,6 +19,7 @@ pub mod libsvm;
 mod linear;
 mod parts;
 mod predict;
+mod probes;
 mod report;
 mod scorers;
 mod tail;

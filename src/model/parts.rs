@@ -42,9 +42,14 @@ pub struct Parts {
     pub residuals: Vec<Residuals>,
     /// What the settings say of thresholds and intervals. A model reads it from them as it is made.
     pub decision: Decision,
+    /// Some of the kernel's values, if it has callbacks and the model is from a release that kept them.
+    pub probes: Vec<Probe>,
     /// How the fit went.
     pub report: Report,
 }
+
+/// Two support vectors by their positions, and the kernel's value for them.
+pub type Probe = (usize, usize, f64);
 
 /// The shape of the training data.
 #[derive(Clone, Copy, Debug)]
@@ -92,6 +97,7 @@ impl Parts {
             targets: self.targets.clone(),
             residuals: self.residuals.clone(),
             decision: self.decision.clone(),
+            probes: Vec::new(),
             report: Report::default(),
         }
     }

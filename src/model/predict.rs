@@ -27,7 +27,7 @@ const ROWS_AT_ONCE: usize = 1 << 15;
 const VALUES_AT_ONCE: usize = 1 << 16;
 
 /// Scores one row at a time, for one thread. If the model has the option `impute`, NaN is a missing cell.
-/// With a built-in kernel it takes no lock, starts no thread, and
+/// With a built-in kernel of numbers it takes no lock, starts no thread, and
 /// allocates nothing unless a row is too near a tie, or too far out, for `f64`. Its results are those of a batch, bit for bit.
 ///
 /// ```
@@ -254,7 +254,7 @@ impl Model {
         let kernel = match self.kernel().is_linear() {
             true => 20 * self.offsets().len() * vectors.entries() / vectors.rows().max(1),
             false => {
-                vectors.entries()
+                vectors.bulk()
                     + vectors.rows() * if self.kernel().has_callbacks() { 200 } else { 30 }
             }
         };
@@ -328,7 +328,9 @@ impl Model {
         let imputation = &self.parts().imputation;
         match (data.source_table(), self.named_table()) {
             (Some(given), Some(known))
-                if given.schema.features != known.features || !known.na_values.is_empty() =>
+                if given.schema.features != known.features
+                    || given.schema.strings_name() != known.strings_name()
+                    || !known.na_values.is_empty() =>
             {
                 let encoded = given.encode_for(known, imputation.is_on())?;
                 self.check_data(&encoded)?;
@@ -350,19 +352,22 @@ impl Model {
     /// Checks `data` against the training data.
     pub(crate) fn check_data(&self, data: &Data<'_>) -> Result<()> {
         let stated = (!data.is_open_ended()).then_some(data.columns());
-        self.check_input(Input::of(self.kernel())?, data.is_objects(), data.rows(), stated)
+        let kinds = [data.is_objects(), data.has_strings()];
+        self.check_input(Input::of(self.kernel())?, kinds, data.rows(), stated)
     }
 
-    /// Checks `rows` of `columns`, if they state any, against the training data.
+    /// Checks `rows` of `columns`, if they state any, against the training data. They may be `objects`, or
+    /// have `strings`.
     pub(crate) fn check_input(
         &self,
         input: Input,
-        objects: bool,
+        [objects, strings]: [bool; 2],
         rows: usize,
         columns: Option<usize>,
     ) -> Result<()> {
         self.check_kernel()?;
         input.check(objects)?;
+        self.kernel().check_strings(strings)?;
         let (Some(columns), Shape { columns: expected, open_ended, .. }) =
             (columns, self.parts().shape)
         else {
@@ -404,11 +409,12 @@ impl Predictor {
             "a row's {output} are {width} numbers, but there is room for {}",
             out.len()
         );
-        model.check_input(*input, matches!(row.values, Values::Object), 1, row.width())?;
+        let kinds = [matches!(row.values, Values::Object), row.string.is_some()];
+        model.check_input(*input, kinds, 1, row.width())?;
         let row = match row.values {
             Values::Sparse(columns, values) => {
                 let (columns, values) = sorter.sort(row.id, columns, values)?;
-                Row::sparse(columns, values)
+                Row { values: Values::Sparse(columns, values), ..row }
             }
             _ => row,
         };

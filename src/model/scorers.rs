@@ -114,7 +114,7 @@ impl Scorers {
             input => input.statistics(data, rows, None),
         })?;
         // A linear model's weights cost less than any tile, and a callback should not be called twice.
-        let is_small = data.entries() + 10 * data.rows() < SMALL && self.overrides.policy.is_none();
+        let is_small = data.bulk() + 10 * data.rows() < SMALL && self.overrides.policy.is_none();
         if rung < Rung::Double && (is_small || kernel.is_linear() || kernel.has_callbacks()) {
             return Ok(None);
         }

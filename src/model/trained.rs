@@ -130,11 +130,19 @@ impl Model {
             "the model has {columns} columns, but {given} names were given"
         );
         ensure!(names.iter().all(|name| !name.is_empty()), InvalidData, "a column's name is empty");
-        let mut table = TableSchema::unnamed(columns)?;
+        if columns == 0 && self.kernel().takes_strings() {
+            return Ok(self.clone());
+        }
+        let mut table = TableSchema::unnamed(columns)?.with_strings(self.string_column());
         for (feature, name) in table.features.iter_mut().zip(names) {
             feature.place.name.clone_from(name);
         }
         Ok(self.clone().with_schema(Schema::Table(table)))
+    }
+
+    /// The name of the table's column that its strings came from, if it has one.
+    pub fn string_column(&self) -> Option<&str> {
+        if let Schema::Table(table) = self.schema() { table.strings_name() } else { None }
     }
 
     /// The rows of the training data.
@@ -147,7 +155,7 @@ impl Model {
         if self.report().weights_only { &[] } else { &self.parts().expansion.indices }
     }
 
-    /// The support vectors, unscaled. For a precomputed kernel they have no columns.
+    /// The support vectors, unscaled and with any [strings](Data::string). For a precomputed kernel they have no columns.
     pub fn support_vectors(&self) -> &Data<'static> {
         if self.report().weights_only {
             &self.0.no_vectors
@@ -223,11 +231,11 @@ impl Model {
     }
 
     /// This model with the callbacks of `kernel`, which must be the kernel that it was trained with.
+    /// They are called on a few support vectors, and refused unless they give the values that they gave then.
     pub fn with_kernel(&self, kernel: &Kernel) -> Result<Self> {
-        Ok(Self::trusting(Parts {
-            kernel: self.kernel().with_callbacks_of(kernel)?,
-            ..self.parts().clone()
-        }))
+        let parts =
+            Parts { kernel: self.kernel().with_callbacks_of(kernel)?, ..self.parts().clone() };
+        parts.check_probes().map(|()| Self::trusting(parts))
     }
 
     #[doc(hidden)]

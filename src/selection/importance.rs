@@ -14,7 +14,6 @@ use crate::data::examples::weighted_rows;
 use crate::data::folds;
 use crate::data::schema::Schema;
 use crate::data::statistics::Statistics;
-use crate::kernel::input::Input;
 use crate::selection::counts::mean_defined;
 use crate::selection::truth::Truth;
 use crate::selection::unseen::truth_for;
@@ -113,7 +112,7 @@ impl Permutation {
     ) -> Result<Importance> {
         ensure!(self.repeats > 0, InvalidOption, "repeats is 0 but must be 1 or more");
         ensure!(
-            Input::of(model.kernel())? == Input::Features,
+            model.kernel().takes_numbers(),
             Unsupported,
             "the kernel `{}` sees no columns, so there are none to rank",
             model.kernel()

@@ -1,6 +1,7 @@
 //! The search for the options that cross-validate best.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::time::Instant;
 
 use crate::base::checkpoint::Checkpoint;
@@ -184,7 +185,9 @@ impl Search {
         folds: &Folds,
         observer: Observer<'_>,
     ) -> Result<Tuning> {
-        let plan = self.plan()?;
+        let mut plan = self.plan()?;
+        let (_, memos) = plan.base.sharing_values(examples.rows());
+        plan.points.iter_mut().for_each(|point| point.params.memos = Arc::downgrade(&memos));
         let shared = (plan.points[0].params.machine(), &plan.base.settings);
         let outer =
             self.outer_folds.map(|count| nested::outer_split(shared, examples, folds, count));

@@ -10,6 +10,7 @@ use crate::data::imputation::Imputation;
 use crate::data::scaling::Scaling;
 use crate::data::statistics::Statistics;
 use crate::engine::Products;
+use crate::kernel::Defaults;
 use crate::kernel::input::Input;
 use crate::machine::Training;
 use crate::selection::grid::Point;
@@ -66,12 +67,12 @@ impl SearchSpace {
     pub fn around(start: &Point, split: &Split<'_>, pool: Pool<'_>) -> Result<Vec<Self>> {
         let (params, truth) = (&start.params, &split.truth);
         let (settings, kernel) = (&params.settings, params.given_kernel()?);
-        let (input, rows) = (Input::of(&kernel)?, memory::concat(&split.folds[..split.count()])?);
+        let rows = memory::concat(&split.folds[..split.count()])?;
         let weights = split.weights_of(&rows)?;
         let examples = split.examples(params, &weights);
         let data = Imputation::fit(settings, examples)?.fill(examples.data)?;
         let examples = Examples { data: &data, ..examples };
-        input.check_data(&data)?;
+        let input = Input::of_data(&kernel, &data)?;
         let statistics = input.statistics(&data, &rows, Some(&weights))?;
 
         // With no labels, nothing says how many rows a boundary should reject, or which scaling is better.
@@ -92,7 +93,7 @@ impl SearchSpace {
             Task::Numbers => (variances.sum::<f64>() / truth.targets.len() as f64).sqrt(),
             _ => 1.0,
         };
-        let chooses_scale = input == Input::Features && !settings.is_set(options::SCALE);
+        let chooses_scale = kernel.takes_numbers() && !settings.is_set(options::SCALE);
         let scales = match chooses_scale {
             true => scales(&kernel, &statistics, is_blind).to_vec(),
             false => vec![settings.get(options::SCALE)],
@@ -108,8 +109,9 @@ impl SearchSpace {
                 if scalings.iter().any(|other| are_alike(&scaling, other, &statistics)) {
                     return Ok(());
                 }
-                let (gamma, spread) =
-                    (scaling.default_gamma(&statistics), spread(&base.params, examples, pool)?);
+                let gamma =
+                    kernel.default_gamma(Defaults::of((&data, &rows), &statistics, &scaling));
+                let spread = spread(&base.params, examples, pool)?;
                 let columns = data.columns() as f64;
                 let suited = |name| match name {
                     "gamma" => gamma,
@@ -199,11 +201,12 @@ impl SearchSpace {
 }
 
 /// The scalings to try. A callback that has only ever seen values of 0 or more, as a kernel of histograms has,
-/// may fail on others, so it keeps getting such values.
+/// may fail on others, so it keeps getting such values. A built-in kernel of histograms gets no others.
 fn scales(kernel: &Kernel, statistics: &Statistics, is_blind: bool) -> &'static [Scale] {
-    let keeps_signs =
-        kernel.has_callbacks() && statistics.columns.iter().all(|column| column.least >= 0.0);
+    let are_counts = statistics.columns.iter().all(|column| column.least >= 0.0);
+    let keeps_signs = are_counts && (kernel.has_callbacks() || kernel.takes_counts());
     match (keeps_signs, is_blind) {
+        (false, _) if kernel.takes_counts() => &[Scale::MinMax],
         (true, true) => &[Scale::MaxAbs],
         (true, false) => &[Scale::None, Scale::MaxAbs],
         (false, true) => &[Scale::Standard],

@@ -215,7 +215,7 @@ impl<'a> Split<'a> {
 
     /// About the least that one fit takes.
     pub fn work(&self) -> Work {
-        (self.examples.data.entries() + 100 * self.len()).saturating_mul(self.len().min(1000))
+        (self.examples.data.bulk() + 100 * self.len()).saturating_mul(self.len().min(1000))
     }
 
     /// The folds of the first repeat, thinned evenly to about `size` rows in all.

@@ -73,11 +73,12 @@ impl Params {
 
         let (count, is_thread_safe) = (split.folds.len(), self.given_kernel()?.is_thread_safe());
         let work = split.work().saturating_mul(count);
+        let (params, _memos) = &self.sharing_values(examples.rows());
         let by_fold =
             Pool::run(self.settings.get(options::THREADS), work, Some(observer), |pool| {
                 split.expect(count, 1.0, pool);
                 pool.parallel_if(is_thread_safe).map(0..count, work, |pool, (), fold| {
-                    split.predict(self, fold, &outputs, count, pool)
+                    split.predict(params, fold, &outputs, count, pool)
                 })
             })?;
 

@@ -11,6 +11,7 @@ use crate::base::threads::{Pool, Work};
 use crate::data::scaling::Scaling;
 use crate::data::statistics::Statistics;
 use crate::engine::{FloatTiler, Panel, Products, Reference, check_gram};
+use crate::kernel::Defaults;
 use crate::kernel::input::Input;
 use crate::{Data, Kernel, Result};
 
@@ -42,9 +43,9 @@ impl Kernel {
             "a precomputed kernel has no distances, as its rows do not bring k(x, x)"
         );
         let mut matrix = self.gram(left, right)?;
-        Embedding::run(self, right, None, |embedding, pool| {
+        Embedding::run(self, right, None, |embedding, _| {
             let rows = memory::collect((0..left.rows()).map(|row| left.row(row)))?;
-            let own = embedding.tiler.diagonal(&rows, pool)?;
+            let own = embedding.tiler.own_values(&rows)?;
             for ((i, j), value) in matrix.indexed_iter_mut() {
                 *value = squared_distance(own[i], *value, embedding.diagonal[j])?.sqrt();
             }
@@ -63,8 +64,7 @@ impl<'a> Embedding<'a> {
         rows: Vec<usize>,
         pool: Pool<'_>,
     ) -> Result<Self> {
-        let input = Input::of(kernel)?;
-        input.check_data(data)?;
+        let input = Input::of_data(kernel, data)?;
         ensure!(!rows.is_empty(), InvalidData, "there are no rows");
         if input == Input::KernelValues {
             check_gram(data, &rows, pool)?;
@@ -91,10 +91,10 @@ impl<'a> Embedding<'a> {
         observer: Option<Observer<'_>>,
         mut job: impl FnMut(&Self, Pool<'_>) -> Result<R>,
     ) -> Result<R> {
-        let (input, rows) = (Input::of(kernel)?, memory::collect(0..data.rows())?);
-        input.check_data(data)?;
-        let gamma = Scaling::None.default_gamma(&input.statistics(data, &rows, None)?);
-        let kernel = kernel.resolve(&Settings::default(), gamma)?;
+        let (input, rows) = (Input::of_data(kernel, data)?, memory::collect(0..data.rows())?);
+        let statistics = input.statistics(data, &rows, None)?;
+        let defaults = Defaults::of((data, &rows), &statistics, &Scaling::None);
+        let kernel = kernel.resolve(&Settings::default(), defaults)?;
         Pool::run(None, work(data), observer, |pool| {
             job(&Self::new(&kernel, &Scaling::None, data, memory::copied(&rows)?, pool)?, pool)
         })
@@ -124,7 +124,7 @@ impl<'a> Embedding<'a> {
 
 /// About the work of comparing every row of `data` with a few hundred.
 pub fn work(data: &Data<'_>) -> Work {
-    (data.entries() + 100 * data.rows()).saturating_mul(data.rows().min(256))
+    (data.bulk() + 100 * data.rows()).saturating_mul(data.rows().min(256))
 }
 
 /// From `k(x, x)`, `k(x, z)` and `k(z, z)`. What rounding alone could have made counts as 0.

@@ -260,17 +260,12 @@ fn check_training_rows(model: &Model, examples: Examples<'_>) -> Result<()> {
         model.training_rows()
     );
     let columns = (!data.is_open_ended()).then_some(data.columns());
-    model.check_input(input, data.is_objects(), data.rows(), columns)?;
-    let entries = |row: Row<'_>| {
-        let mut entries = Vec::new();
-        row.for_each(|column, value| entries.extend((value != 0.0).then_some((column, value))));
-        entries
-    };
+    model.check_input(input, [data.is_objects(), data.has_strings()], data.rows(), columns)?;
     for (vector, &row) in model.support_indices().iter().enumerate() {
         let (kept, given) = (model.support_vectors().row(vector), data.row(row));
         ensure!(
             if input == Input::Features {
-                entries(kept) == entries(given)
+                kept.content() == given.content()
             } else {
                 kept.id == given.id
             },

@@ -4,7 +4,7 @@
 //! The first byte chooses the options. What follows a `~` is the other table.
 
 use mercer::internal::entries;
-use mercer::internal::files::{TableBatches, TableFile, TableOptions, UnseenLevel};
+use mercer::internal::files::{TableBatches, TableFile, TableOptions, UnseenLevel, is_fasta};
 use mercer::{Data, Machine, Result};
 
 use super::{Target, owned, read_file};
@@ -15,7 +15,7 @@ pub const TARGET: Target = Target { name: "table", read, seeds, words: WORDS };
 const WORDS: &[&[u8]] = &[
     b"\n", b"\r", b" ", b"\t", b",", b";", b"|", b"\"", b"#", b".", b"-", b"%", b"0", b"1", b"e",
     b"NA", b"inf", b"label", b"sep=", b"\xef\xbb\xbf", b"\xc2\xa0", b"\xe2\x88\x92", b"e\xcc\x81",
-    b"{", b"}", b"'", b"?", b"\\", b" string", b"@attribute z real\n",
+    b"{", b"}", b"'", b"?", b"\\", b" string", b"@attribute z real\n", b">", b"=",
 ];
 
 fn seeds() -> Vec<Vec<u8>> {
@@ -30,6 +30,7 @@ fn seeds() -> Vec<Vec<u8>> {
         "\x04@relation r\n@attribute x real\n@attribute h {b,'a c'}\n@attribute y {p,q}\n@data\n\
          1,b,p\n?,b,q % note\n2,'a c',q,{2}\n{0 3,2 q}\n~x,h\n1,b\n",
         "\x04@attribute x real\n@attribute h {b,a}\n@attribute y {0,1}\n@data\n{}\n{0 2,1 a,2 1}\n",
+        "\x07; note\n>a label=p|1\nACGT\r\nac gt\n\n>b label=q\nGG\n~>c\nTT\n",
     ])
 }
 
@@ -52,6 +53,8 @@ fn options(choices: u8) -> TableOptions {
 fn read(bytes: &[u8]) -> Result<()> {
     let (&choices, bytes) = bytes.split_first().unwrap_or((&0, &[]));
     let machine = if choices & 4 == 0 { Machine::OneClass } else { Machine::CSvc };
+    let is_fasta = read_file(bytes, |mut input| is_fasta(&mut input))?;
+    let options = |choices| TableOptions { is_fasta, ..options(choices) };
     let mut plain = options(choices);
     plain.na_values.push("~".to_owned());
     let [found, expected] = [options(choices), plain].map(|with| contents(bytes, &with, machine));

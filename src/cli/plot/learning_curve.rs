@@ -16,7 +16,10 @@ type Spread = (f64, [f64; 3]);
 pub fn command() -> Command {
     Command::new("learning-curve")
         .about("How the training and held-out scores move as the training rows grow")
-        .arg(flags::file("DATA", "A table or a file in LIBSVM's format; - is standard input"))
+        .arg(flags::file(
+            "DATA",
+            "A table, FASTA, or a file in LIBSVM's format; - is standard input",
+        ))
         .arg(tune::metric_flag())
         .args(cross_validate::fold_flags())
         .args(flags::options())

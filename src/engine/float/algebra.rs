@@ -82,7 +82,7 @@ impl Algebra {
         let combined = match self {
             Self::Leaf(index) => return leaf(*index),
             Self::Constant(value) => {
-                return RowError { magnitude: value.sqrt(), relative: roundoff };
+                return RowError { magnitude: value.abs().sqrt(), relative: roundoff };
             }
             // By Cauchy–Schwarz, the terms' envelopes sum to at most this one.
             Self::Sum(_) => errors.reduce(|a, b| RowError {

@@ -1,7 +1,8 @@
 //! A built-in kernel fitted to its data: which arithmetic and which memory layout suit it.
 //!
 //! Every one is `activation(gain · Σ pairing(x_j, z_j) + offset(x) + offset(z))`. For RBF, the pairing is a
-//! product and the offsets are the norms; for a scaled linear kernel, they carry the shift.
+//! product and the offsets are the norms; for a scaled linear kernel, they carry the shift. The χ²
+//! distance expands in the same way, into the rows' sums less four times `Σ x_j z_j / (x_j + z_j)`.
 
 use std::f64::consts::{LN_2, LOG2_E};
 use std::ops::Range;
@@ -9,9 +10,10 @@ use std::ops::Range;
 use pulp::{Arch, Simd, WithSimd};
 
 use crate::Result;
+use crate::base::error::bail;
 use crate::base::memory::{self, Buffer};
 use crate::base::ranges::pieces;
-use crate::base::simd::{Real, padded};
+use crate::base::simd::{Real, inlined, padded};
 use crate::base::threads::{Pool, Work};
 use crate::data::scaling::Scaling;
 use crate::data::statistics::Statistics;
@@ -20,7 +22,7 @@ use crate::engine::bound::RowError;
 use crate::engine::float::lists::{LIST_ROWS, Lists, Scatter};
 use crate::engine::float::space::{Lines, Origin, Overview, Space, total};
 use crate::engine::float::tile::{Activation, Operands, Pairing, SLOTS_AT_ONCE, Tile, strip_width};
-use crate::kernel::family::{Argument, Family, Link, Parameters};
+use crate::kernel::family::{Argument, Description, Family, Link, Parameters};
 
 /// With terms of this size in the argument, expanding a distance loses more than 1e-10 even in `f64`.
 const LARGEST_EXPANDED_SIZE: f64 = 1e6;
@@ -32,6 +34,9 @@ const STRIPS_FROM: (f64, f64, usize) = (0.25, 1.0 / 32.0, 1 << 24);
 /// The work of a value: for each non-zero against strips, for each that two rows share in lists, for
 /// each in a merge, and for the activation.
 const COSTS: (f64, f64, f64, Work) = (3.0, 50.0, 200.0, 12);
+
+/// The work of one coordinate in strips, for a pairing that divides and for one that has an exponential.
+const SLOW_PAIRINGS: (f64, f64) = (8.0, 16.0);
 
 /// A solver loads each row many times, so up to this many values are kept ready for it.
 const MOST_READY: usize = 10 << 20;
@@ -50,7 +55,12 @@ enum Arrangement {
 }
 
 pub struct Builtin {
-    argument: Argument,
+    family: Family,
+    about: Description,
+    /// The columns that the kernel sees, used or not.
+    width: usize,
+    /// What coordinates are multiplied by for the pairing, if it has gamma in it.
+    unit: f64,
     space: Space,
     layout: Arrangement,
     pairing: Pairing,
@@ -90,53 +100,61 @@ enum PackedRows<T> {
 pub type Loader<'a, T> = dyn Fn(Range<usize>, &mut Lines<T>) -> Result<()> + Sync + 'a;
 
 impl Builtin {
-    /// For tiles in precision `T`.
+    /// For tiles in precision `T`, of rows in which the kernel sees so many columns as its `width`.
     pub fn new<T: Real>(
         family: Family,
         given: Parameters,
-        statistics: &Statistics,
-        scaling: &Scaling,
+        (statistics, scaling): (&Statistics, &Scaling),
+        width: usize,
         arch: Arch,
     ) -> Result<Self> {
         let (about, gamma) = (family.describe(), given.gamma.unwrap_or(1.0));
         let (activation, rate) = match about.link {
-            Link::Identity => (Activation::Identity, 1.0),
+            // A cosine is normalized outside, and Tanimoto's quotient is taken last.
+            Link::Identity | Link::Cosine | Link::Tanimoto => (Activation::Identity, 1.0),
+            Link::BarePower => (Activation::Power(given.degree.unwrap_or(1)), 1.0),
             Link::Power => (Activation::Power(given.degree.unwrap_or(1)), gamma),
             Link::Tanh => (Activation::Tanh, gamma),
             Link::Exp => (Activation::Exp2, -gamma * LOG2_E),
-            Link::ExpOfRoot => (Activation::Exp2OfRoot, (gamma * LOG2_E).powi(2)),
+            Link::ExpOfRoot(order) => {
+                (Activation::Exp2OfRoot(order), f64::from(2 * order + 1) * (gamma * LOG2_E).powi(2))
+            }
         };
+        if about.is_for_counts {
+            check_scaling(family, statistics, scaling)?;
+        }
 
-        let Overview { slots, per_row, per_pair, extreme, .. } = Overview::of(statistics, scaling)?;
+        let Overview { slots, per_row, per_pair, extreme, mass, .. } =
+            Overview::of(statistics, scaling)?;
         let size = rate.abs()
             * match about.argument {
                 Argument::Product | Argument::SquaredDistance => extreme,
                 Argument::AbsoluteDistance => (extreme * (per_row + 1.0)).sqrt(),
+                Argument::Gaussian => (gamma * extreme).sqrt(),
+                _ => mass,
             };
         let fullness = per_row / slots.max(1) as f64;
         let strips_fit = fullness >= STRIPS_FROM.0
             || fullness >= STRIPS_FROM.1 && statistics.rows * slots <= STRIPS_FROM.2;
         let expands = about.expands && size <= LARGEST_EXPANDED_SIZE;
         let pairing = match about.argument {
-            Argument::Product => Pairing::Product,
+            Argument::Product | Argument::GeometricMean => Pairing::Product,
             Argument::SquaredDistance if expands => Pairing::Product,
             Argument::SquaredDistance => Pairing::SquaredDifference,
             Argument::AbsoluteDistance if expands && !strips_fit => Pairing::Overlap,
             Argument::AbsoluteDistance => Pairing::AbsoluteDifference,
+            Argument::ChiSquaredDistance if !expands => Pairing::ChiSquared,
+            Argument::ChiSquaredDistance | Argument::HarmonicMean => Pairing::Harmonic,
+            Argument::Minimum => Pairing::Least,
+            Argument::Gaussian => Pairing::Gaussian,
         };
-        let is_difference =
-            matches!(pairing, Pairing::SquaredDifference | Pairing::AbsoluteDifference);
-        let (layout, cost) = match (strips_fit, is_difference) {
-            (true, false) if COSTS.0 * fullness < 1.0 => (Arrangement::Mixed, COSTS.0 * per_row),
-            (true, false) => (Arrangement::Dense, slots as f64),
-            (true, true) => (Arrangement::Dense, 2.0 * slots as f64),
-            (false, false) => (Arrangement::Inverted, COSTS.1 * (1.0 + per_pair)),
-            (false, true) => (Arrangement::Merged, COSTS.2 * (1.0 + per_row)),
-        };
+        let (layout, cost) = arrange(pairing, strips_fit, [slots as f64, per_row, per_pair]);
         let origin = match about.argument {
+            _ if about.is_for_counts => Origin::Centre,
             Argument::Product => Origin::Scaled,
-            _ if is_difference && T::EPSILON == f64::EPSILON => Origin::Exact,
-            Argument::SquaredDistance | Argument::AbsoluteDistance => Origin::Mean,
+            Argument::Gaussian => Origin::Mean,
+            _ if pairing.is_difference() && T::EPSILON == f64::EPSILON => Origin::Exact,
+            _ => Origin::Mean,
         };
         let space = Space::new(statistics, scaling, origin, layout != Arrangement::Dense)?;
         let (shift, coef0) =
@@ -146,11 +164,14 @@ impl Builtin {
             _ if rate != 0.0 && !(1e-12..1e12).contains(&rate.abs()) => LARGEST_EXPANDED_SIZE,
             Activation::Identity => 1.0,
             Activation::Power(degree) => degree.max(1).into(),
-            Activation::Exp2OfRoot => 1.0 + size.sqrt(),
-            Activation::Exp2 | Activation::Tanh => 1.0 + size,
+            Activation::Exp2OfRoot(_) if pairing.is_difference() => 1.0 + size.sqrt(),
+            Activation::Exp2 | Activation::Exp2OfRoot(_) | Activation::Tanh => 1.0 + size,
         };
         Ok(Self {
-            argument: about.argument,
+            family,
+            about,
+            width,
+            unit: (gamma * LOG2_E).sqrt(),
             space,
             layout,
             pairing,
@@ -165,7 +186,10 @@ impl Builtin {
             } else {
                 amplification
             },
-            common_offset: (rate * shift + coef0) / 2.0,
+            common_offset: match pairing {
+                Pairing::Gaussian => width as f64 / 2.0,
+                _ => (rate * shift + coef0) / 2.0,
+            },
             cost: cost as Work + COSTS.3,
             dense_width: 512 / size_of::<T>(),
             arch,
@@ -189,12 +213,12 @@ impl Builtin {
     }
 
     pub fn is_linear(&self) -> bool {
-        self.activation == Activation::Identity
+        self.about.link == Link::Identity && self.pairing == Pairing::Product
     }
 
     /// Whether its values are positive, and err by a share of themselves.
     pub fn is_of_distance(&self) -> bool {
-        self.argument != Argument::Product
+        self.about.argument.is_distance()
     }
 
     /// The work of one value.
@@ -248,17 +272,34 @@ impl Builtin {
         };
         let base = size + self.coef0.abs();
         let (magnitude, roundings) = match (self.activation, self.pairing) {
+            // The denominator is at least half of the two norms, which its error is a share of.
+            _ if self.about.link == Link::Tanimoto => {
+                (1.0, if size.is_finite() { 4.0 * depth } else { size })
+            }
+            // Every term errs by a share of 1, and by its slope, which is below 1, times its coordinates' errors.
+            (Activation::Power(degree), Pairing::Gaussian) => {
+                let width = self.width.max(1) as f64;
+                let roundings = 2.0 * (depth + ACTIVATION) + (coordinate + 2.0) * size / width;
+                (width.sqrt().powi(degree as i32), f64::from(degree) * (roundings + 2.0))
+            }
             (Activation::Identity, _) => (size.sqrt(), depth),
             (Activation::Power(degree), _) => {
                 (base.sqrt().powi(degree as i32), f64::from(degree) * (depth + 2.0))
             }
             (Activation::Tanh, _) => (base.max(1.0).sqrt(), depth),
-            (Activation::Exp2, Pairing::Product | Pairing::Overlap) => (1.0, LN_2 * depth * size),
             (Activation::Exp2, Pairing::SquaredDifference) => {
                 (1.0, of_differences(2.0 * size, 2.0 * (T::BIAS * size).sqrt()))
             }
             (Activation::Exp2, Pairing::AbsoluteDifference) => (1.0, of_differences(size, size)),
-            (Activation::Exp2OfRoot, _) => (1.0, of_differences(size.sqrt(), size.sqrt())),
+            (Activation::Exp2, Pairing::ChiSquared) => (1.0, of_differences(size, 3.0 * size)),
+            (Activation::Exp2, _) => (1.0, LN_2 * depth * size),
+            // In t, the slope of the value's logarithm is below ¼. The root's own rounding counts too.
+            (Activation::Exp2OfRoot(_), Pairing::Product) => {
+                (1.0, depth * size / 2.0 + 2.0 * size.sqrt() + ACTIVATION)
+            }
+            (Activation::Exp2OfRoot(order), _) => {
+                (1.0, of_differences(size.sqrt(), size.sqrt()) + f64::from(order) * ACTIVATION)
+            }
         };
         RowError { magnitude, relative: (roundings + ACTIVATION) * T::EPSILON / 2.0 }
     }
@@ -298,47 +339,89 @@ impl Builtin {
         }
         let unseen = self.space.project(row, lines)?;
         let last = lines.ends.len() - 1;
+        if self.about.is_for_counts || self.pairing == Pairing::Gaussian {
+            self.reshape(row, lines)?;
+        }
         // Norms are of the rounded coordinates, so that a row's distance to itself cancels.
         let (values, shifts) = (lines.values(last), &self.space.shifts);
-        let (norm, outside) = match self.argument {
-            Argument::Product => {
+        let (norm, outside) = match self.about.argument {
+            Argument::Product if !self.about.is_for_counts => {
                 ((total(values, |x| x * x).sqrt() + 2.0 * self.shift).powi(2), 0.0)
             }
-            Argument::SquaredDistance => (total(values, |x| x * x), unseen.squared),
-            Argument::AbsoluteDistance => (total(values, f64::abs), unseen.absolute),
+            Argument::Product | Argument::SquaredDistance => {
+                (total(values, |x| x * x), unseen.squared)
+            }
+            Argument::GeometricMean => (total(values, |x| x * x), unseen.absolute),
+            _ => (total(values, f64::abs), unseen.absolute),
         };
-        let share = match (self.argument, self.pairing) {
-            (Argument::Product, _) if shifts.is_empty() => 0.0,
-            (Argument::Product, _) => {
+        let share = match self.pairing {
+            _ if self.about.link == Link::Tanimoto => norm + outside,
+            Pairing::Gaussian if outside > 0.0 => {
+                self.space.sum_unseen(row, self.width, |x| (-(x * self.unit).powi(2)).exp2() - 1.0)
+            }
+            _ if self.is_of_distance() && self.pairing.is_difference() => outside,
+            _ if self.is_of_distance() => norm + outside,
+            _ if shifts.is_empty() => 0.0,
+            _ => {
                 let entries = lines.slots(last).iter().zip(values);
                 entries.map(|(&slot, &x)| shifts[slot as usize] * x.into()).sum()
             }
-            (_, Pairing::Product | Pairing::Overlap) => norm + outside,
-            (_, Pairing::SquaredDifference | Pairing::AbsoluteDifference) => outside,
         };
         let mut offset = self.rate * share + self.common_offset;
         // A row this far out is 0 to every reference row, and its products could overflow.
-        if self.activation == Activation::Exp2 && offset < -LARGEST_EXPANDED_SIZE.powi(2) {
+        if self.is_of_distance() && offset.abs() > LARGEST_EXPANDED_SIZE.powi(2) {
             let start = lines.values.len() - values.len();
             lines.values[start..].fill(T::default());
-            offset = -LARGEST_EXPANDED_SIZE.powi(2);
+            offset = LARGEST_EXPANDED_SIZE.powi(2).copysign(offset);
         }
+        // A quotient does not shrink with its rows, so no bound covers what underflow does to it.
+        let is_lost = self.about.link == Link::Tanimoto
+            && T::EPSILON > f64::EPSILON
+            && norm < T::MIN_POSITIVE.sqrt()
+            && !row.non_zero().is_empty();
         lines.offsets.push(T::of(offset));
-        lines.sizes.push(self.rate.abs() * (norm + outside));
+        lines.sizes.push(if is_lost { f64::INFINITY } else { self.rate.abs() * (norm + outside) });
         Ok(())
+    }
+
+    /// Turns the last of `lines`, which is `row`, into what the pairing takes.
+    fn reshape<T: Real>(&self, row: &Row<'_>, lines: &mut Lines<T>) -> Result<()> {
+        self.check_domain(row)?;
+        let start = lines.values.len() - lines.values(lines.ends.len() - 1).len();
+        let values = lines.values[start..].iter_mut();
+        match self.about.argument {
+            Argument::Gaussian => values.for_each(|x| *x = T::of((*x).into() * self.unit)),
+            Argument::GeometricMean => values.for_each(|x| *x = T::of((*x).into().max(0.0).sqrt())),
+            _ => values.for_each(|x| *x = T::of((*x).into().max(0.0))),
+        }
+        Ok(())
+    }
+
+    /// Fails if `row` has a value that the kernel does not take.
+    pub fn check_domain(&self, row: &Row<'_>) -> Result<()> {
+        if self.about.is_for_counts {
+            self.space.check_counts(row, self.family.name())
+        } else {
+            Ok(())
+        }
     }
 
     /// `k(x, x)`.
     pub fn diagonal(&self, row: Row<'_>, lines: &mut Lines<f64>) -> Result<f64> {
-        if self.is_of_distance() {
-            return Ok(1.0);
-        }
         lines.clear();
-        let unseen = self.space.project(&row, lines)?;
-        let product = self.rate * (total(&lines.values, |x| x * x) + unseen.squared);
-        lines.clear();
-        self.push(&[row], lines)?;
-        let mut values = [product + 2.0 * lines.offsets[0]; 4];
+        let sum = match self.about.argument {
+            _ if self.is_of_distance() => return Ok(1.0),
+            Argument::Gaussian => self.width as f64,
+            _ if self.about.is_for_counts => self.push(&[row], lines).map(|()| lines.sizes[0])?,
+            _ => {
+                let unseen = self.space.project(&row, lines)?;
+                let product = self.rate * (total(&lines.values, |x| x * x) + unseen.squared);
+                lines.clear();
+                self.push(&[row], lines).map(|()| product + 2.0 * lines.offsets[0])?
+            }
+        };
+        let mut values =
+            [if self.about.link == Link::Tanimoto { f64::from(sum > 0.0) } else { sum }; 4];
         self.activation.apply(pulp::Scalar, &mut values);
         Ok(values[0])
     }
@@ -458,16 +541,17 @@ impl Builtin {
             }
         };
         let gain = match self.pairing {
+            Pairing::Product if self.about.link == Link::Tanimoto => -1.0,
             Pairing::Product if self.is_of_distance() => -2.0 * self.rate,
+            Pairing::Harmonic if self.is_of_distance() => -4.0 * self.rate,
+            Pairing::Harmonic => 2.0,
             Pairing::Overlap => -self.rate,
-            Pairing::Product | Pairing::SquaredDifference | Pairing::AbsoluteDifference => {
-                self.rate
-            }
+            _ => self.rate,
         };
         let column_offsets = &packed.offsets[columns.start..][..stride];
         Tile {
             lines,
-            rows,
+            rows: rows.clone(),
             column_offsets,
             gain: T::of(gain),
             activation: self.activation,
@@ -475,6 +559,59 @@ impl Builtin {
             stride,
         }
         .fill(self.arch, sums);
+        if self.about.link == Link::Tanimoto {
+            self.arch.dispatch(inlined(
+                #[inline(always)]
+                || to_tanimoto(out, &lines.offsets[rows], column_offsets),
+            ));
+        }
+    }
+}
+
+/// The layout for a `pairing`, and the work of a value in it.
+fn arrange(
+    pairing: Pairing,
+    strips_fit: bool,
+    [slots, per_row, per_pair]: [f64; 3],
+) -> (Arrangement, f64) {
+    let dense = |each: f64| (Arrangement::Dense, each * slots);
+    let sparse = match pairing.is_difference() {
+        true => (Arrangement::Merged, COSTS.2 * (1.0 + per_row)),
+        false => (Arrangement::Inverted, COSTS.1 * (1.0 + per_pair)),
+    };
+    match pairing {
+        _ if !strips_fit => sparse,
+        Pairing::Product if COSTS.0 * per_row < slots => (Arrangement::Mixed, COSTS.0 * per_row),
+        Pairing::Product => dense(1.0),
+        Pairing::SquaredDifference | Pairing::AbsoluteDifference | Pairing::Least => dense(2.0),
+        Pairing::Harmonic if SLOW_PAIRINGS.0 * slots < sparse.1 => dense(SLOW_PAIRINGS.0),
+        Pairing::Gaussian => dense(SLOW_PAIRINGS.1),
+        Pairing::Overlap | Pairing::Harmonic | Pairing::ChiSquared => sparse,
+    }
+}
+
+/// Refuses a `scaling` that centres some of the rows below 0, for a `family` that takes no such values.
+fn check_scaling(family: Family, statistics: &Statistics, scaling: &Scaling) -> Result<()> {
+    for &(at, map) in scaling.listed().iter().filter(|(_, map)| map.centre != 0.0) {
+        if statistics.column(at as usize).is_some_and(|column| map.apply(column.least) < 0.0) {
+            bail!(
+                InvalidOption,
+                "the scaling gives column {at} (counting from 0) negative values, but the kernel {} takes none; set scale to min-max or max-abs",
+                family.name()
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Turns a `tile` of `‖x‖² + ‖z‖² − x·z` into Tanimoto's quotients, given its rows' and columns' squared norms.
+#[inline(always)]
+fn to_tanimoto<T: Real>(tile: &mut [T], rows: &[T], columns: &[T]) {
+    for (values, &own) in tile.chunks_exact_mut(columns.len()).zip(rows) {
+        for (union, &other) in values.iter_mut().zip(columns) {
+            let quotient = (own + other - *union) / *union;
+            *union = if *union == T::default() { *union } else { quotient };
+        }
     }
 }
 

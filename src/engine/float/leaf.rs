@@ -10,18 +10,21 @@ use crate::base::threads::{Pool, Work};
 use crate::data::Row;
 use crate::engine::bound::RowError;
 use crate::engine::float::algebra::Algebra;
+use crate::engine::float::alignments::{Alignments, Spelled};
 use crate::engine::float::builtin::{Builtin, Packed};
 use crate::engine::float::lists::LIST_ROWS;
 use crate::engine::float::space::Lines;
+use crate::engine::float::substrings::{Vocabulary, WordScratch};
 use crate::engine::tiled::Extent;
-use crate::kernel::callback::{Function, Side};
+use crate::kernel::callback::{Callback, Side};
 use crate::kernel::features::{FeatureScratch, Features};
 
 pub enum Leaf {
-    /// With the features that it sees, unless it sees the stored rows.
-    Builtin(Box<Builtin>, Option<Features>),
+    Builtin(Box<Builtin>, RowView),
+    /// A string kernel that has no explicit features.
+    Alignments(Alignments),
     /// The caller fills blocks, from these features or else from objects' numbers.
-    Callback(Function, Option<Features>),
+    Callback(Callback, Option<Features>),
     /// The rows are the kernel's values.
     Precomputed,
     /// `f(x) f(z)`, where f is the only feature.
@@ -30,12 +33,21 @@ pub enum Leaf {
     InverseNorms(Algebra),
 }
 
+/// What a built-in kernel sees of a row.
+pub enum RowView {
+    Stored,
+    Features(Features),
+    /// The counts of its string's words.
+    Words(Box<Vocabulary>),
+}
+
 /// Some rows, as one leaf needs them.
 #[derive(Default)]
 pub struct LeafRows<T> {
     pub lines: Lines<T>,
     features: Vec<f64>,
     ids: Vec<usize>,
+    spelled: Spelled,
 }
 
 /// The rows of a tile's columns, as one leaf needs them.
@@ -46,32 +58,38 @@ pub enum LeafPanel<T> {
 
 #[derive(Default)]
 pub struct LeafScratch {
-    features: FeatureScratch,
+    view: ViewScratch,
     lines: Lines<f64>,
 }
 
-/// `row` as a built-in kernel behind `features` sees it.
-fn seen<'a>(
-    features: &Option<Features>,
-    row: Row<'a>,
-    scratch: &'a mut FeatureScratch,
-) -> Result<Row<'a>> {
-    features.as_ref().map_or(Ok(row), |features| Ok(Row::dense(features.of(row, scratch)?)))
+#[derive(Default)]
+struct ViewScratch {
+    features: FeatureScratch,
+    words: WordScratch,
 }
 
-/// Appends `rows` to `lines`, as a built-in kernel behind `features` sees them.
+impl RowView {
+    fn of<'a>(&'a self, row: Row<'a>, scratch: &'a mut ViewScratch) -> Result<Row<'a>> {
+        let seen = match self {
+            Self::Stored => return Ok(row),
+            Self::Features(features) => Row::dense(features.of(row, &mut scratch.features)?),
+            Self::Words(vocabulary) => vocabulary.counts(row, &mut scratch.words)?,
+        };
+        Ok(Row { id: row.id, ..seen })
+    }
+}
+
+/// Appends `rows` to `lines`, as a built-in kernel with this `view` sees them.
 fn push<T: Real>(
     builtin: &Builtin,
-    features: &Option<Features>,
+    view: &RowView,
     rows: &[Row<'_>],
     lines: &mut Lines<T>,
-    scratch: &mut FeatureScratch,
+    scratch: &mut ViewScratch,
 ) -> Result<()> {
-    match features {
-        None => builtin.push(rows, lines),
-        Some(_) => {
-            rows.iter().try_for_each(|&row| builtin.push(&[seen(features, row, scratch)?], lines))
-        }
+    match view {
+        RowView::Stored => builtin.push(rows, lines),
+        _ => rows.iter().try_for_each(|&row| builtin.push(&[view.of(row, scratch)?], lines)),
     }
 }
 
@@ -80,6 +98,7 @@ impl Leaf {
     pub fn cost(&self) -> Work {
         match self {
             Self::Builtin(builtin, _) => builtin.cost(),
+            Self::Alignments(alignments) => alignments.cost(),
             Self::Callback(..) | Self::Precomputed => 200,
             Self::Outer(_) | Self::InverseNorms(_) => 4,
         }
@@ -90,19 +109,20 @@ impl Leaf {
         match self {
             Self::Builtin(builtin, _) => builtin.tile_width(),
             Self::Callback(..) | Self::Precomputed => LIST_ROWS,
-            Self::Outer(_) | Self::InverseNorms(_) => PADDING,
+            Self::Alignments(_) | Self::Outer(_) | Self::InverseNorms(_) => PADDING,
         }
     }
 
-    /// Makes room for any one row.
+    /// Makes room for any one row of numbers.
     pub fn reserve<T>(&self, prepared: &mut LeafRows<T>, scratch: &mut LeafScratch) -> Result<()> {
         prepared.lines.offsets.reserve(1);
         prepared.ids.reserve(1);
         match self {
-            Self::Builtin(builtin, features) => {
+            Self::Builtin(builtin, view) => {
                 builtin.reserve(&mut prepared.lines)?;
                 builtin.reserve(&mut scratch.lines)?;
-                features.iter().try_for_each(|features| features.reserve(&mut scratch.features))
+                let RowView::Features(features) = view else { return Ok(()) };
+                features.reserve(&mut scratch.view.features)
             }
             _ => Ok(()),
         }
@@ -119,19 +139,25 @@ impl Leaf {
         prepared.lines.clear();
         prepared.features.clear();
         prepared.ids.clear();
-        if let Self::Builtin(builtin, features) = self {
-            return push(builtin, features, rows, &mut prepared.lines, &mut scratch.features);
+        if let Self::Builtin(builtin, view) = self {
+            return push(builtin, view, rows, &mut prepared.lines, &mut scratch.view);
+        }
+        if let Self::Alignments(alignments) = self {
+            return alignments.load(rows, &mut prepared.spelled);
         }
         for &row in rows {
             match self {
                 Self::Callback(_, Some(features)) => {
                     memory::reserve(&mut prepared.features, features.width())?;
-                    prepared.features.extend_from_slice(features.of(row, &mut scratch.features)?);
+                    prepared
+                        .features
+                        .extend_from_slice(features.of(row, &mut scratch.view.features)?);
                     prepared.ids.push(row.id);
                 }
-                Self::Outer(features) => {
-                    prepared.lines.offsets.push(T::of(features.of(row, &mut scratch.features)?[0]))
-                }
+                Self::Outer(features) => prepared
+                    .lines
+                    .offsets
+                    .push(T::of(features.of(row, &mut scratch.view.features)?[0])),
                 Self::InverseNorms(kernel) => {
                     let squared =
                         kernel.diagonal(&mut |leaf| leaves[leaf].diagonal(row, scratch))?;
@@ -159,13 +185,13 @@ impl Leaf {
         rows: &[Row<'_>],
         pool: Pool<'_>,
     ) -> Result<LeafPanel<T>> {
-        let Self::Builtin(builtin, features) = self else {
+        let Self::Builtin(builtin, view) = self else {
             let mut prepared = LeafRows::default();
             self.load(leaves, rows, &mut prepared, &mut LeafScratch::default())?;
             return Ok(LeafPanel::Plain(prepared));
         };
         let load = |range: Range<usize>, lines: &mut Lines<T>| {
-            push(builtin, features, &rows[range], lines, &mut FeatureScratch::default())
+            push(builtin, view, &rows[range], lines, &mut ViewScratch::default())
         };
         builtin.pack(rows.len(), &load, pool).map(LeafPanel::Packed)
     }
@@ -185,12 +211,10 @@ impl Leaf {
             (Self::Builtin(builtin, _), LeafPanel::Packed(right)) => {
                 builtin.fill(&left.lines, rows, right, columns, out)
             }
-            (Self::Callback(function, features), LeafPanel::Plain(right)) => {
-                let width = features.as_ref().map_or(0, Features::width);
+            (Self::Callback(..) | Self::Alignments(_), LeafPanel::Plain(right)) => {
                 values.clear();
                 values.resize(rows.len() * columns.len(), f64::NAN);
-                function
-                    .fill([left.side(rows, width), right.side(columns.clone(), width)], values)?;
+                self.fill_doubles([(left, rows), (right, columns.clone())], values)?;
                 for (out, values) in
                     out.chunks_exact_mut(stride).zip(values.chunks_exact(columns.len()))
                 {
@@ -216,20 +240,42 @@ impl Leaf {
         Ok(())
     }
 
+    /// The values between two `sides`, for a leaf that computes them in `f64` with no padding.
+    fn fill_doubles<T>(
+        &self,
+        sides: [(&LeafRows<T>, Range<usize>); 2],
+        values: &mut [f64],
+    ) -> Result<()> {
+        match self {
+            Self::Callback(callback, features) => {
+                let width = features.as_ref().map_or(0, Features::width);
+                callback.fill(sides.map(|(all, rows)| all.side(rows, width)), values)
+            }
+            Self::Alignments(alignments) => {
+                alignments.fill(sides.map(|(all, rows)| (&all.spelled, rows)), values)
+            }
+            _ => unreachable!("the others fill tiles"),
+        }
+    }
+
     /// `k(x, x)`.
     pub fn diagonal(&self, row: Row<'_>, scratch: &mut LeafScratch) -> Result<f64> {
         match self {
-            Self::Builtin(builtin, features) => {
-                builtin.diagonal(seen(features, row, &mut scratch.features)?, &mut scratch.lines)
+            Self::Builtin(builtin, view) => {
+                builtin.diagonal(view.of(row, &mut scratch.view)?, &mut scratch.lines)
             }
-            Self::Callback(function, features) => {
+            Self::Alignments(alignments) => {
+                let mut spelled = Spelled::default();
+                alignments.load(&[row], &mut spelled).map(|()| spelled.own[0])
+            }
+            Self::Callback(callback, features) => {
                 let features = features
                     .as_ref()
-                    .map_or(Ok(&[][..]), |features| features.of(row, &mut scratch.features))?;
+                    .map_or(Ok(&[][..]), |features| features.of(row, &mut scratch.view.features))?;
                 let mut value = [f64::NAN];
-                function.fill([(&[row.id], features); 2], &mut value).map(|()| value[0])
+                callback.fill([(&[row.id], features); 2], &mut value).map(|()| value[0])
             }
-            Self::Outer(features) => Ok(features.of(row, &mut scratch.features)?[0].powi(2)),
+            Self::Outer(features) => Ok(features.of(row, &mut scratch.view.features)?[0].powi(2)),
             Self::Precomputed | Self::InverseNorms(_) => bail!(
                 InvalidOption,
                 "a precomputed kernel cannot be normalized, as new rows do not bring k(x, x); normalize the matrices first"
@@ -242,6 +288,10 @@ impl Leaf {
     pub fn error<T: Real>(&self, loaded: &LeafRows<T>, row: usize) -> RowError {
         match self {
             Self::Builtin(builtin, _) => builtin.error(&loaded.lines, row),
+            Self::Alignments(alignments) => {
+                let error = alignments.error(&loaded.spelled, row);
+                RowError { relative: error.relative + T::EPSILON / 2.0, ..error }
+            }
             Self::Callback(..) | Self::Precomputed => RowError { magnitude: 1.0, relative: 0.0 },
             Self::Outer(_) | Self::InverseNorms(_) => RowError {
                 magnitude: loaded.lines.offsets[row].into().abs(),

@@ -119,9 +119,9 @@ impl<T: Real> WithSimd for Scatter<'_, T> {
             match self.pairing {
                 Pairing::Product => self.lists.add(Pairing::Product, self.lines, row, sums),
                 Pairing::Overlap => self.lists.add(Pairing::Overlap, self.lines, row, sums),
-                Pairing::SquaredDifference | Pairing::AbsoluteDifference => {
-                    unreachable!("a difference is not 0 where one row is")
-                }
+                Pairing::Harmonic => self.lists.add(Pairing::Harmonic, self.lines, row, sums),
+                Pairing::Least => self.lists.add(Pairing::Least, self.lines, row, sums),
+                _ => unreachable!("a difference is not 0 where one row is"),
             }
         }
     }

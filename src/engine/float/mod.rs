@@ -1,10 +1,12 @@
 //! Tiles of `f32` or `f64`, for any kernel.
 
 mod algebra;
+mod alignments;
 mod builtin;
 mod leaf;
 mod lists;
 mod space;
+mod substrings;
 mod tile;
 mod tiler;
 

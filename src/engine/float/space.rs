@@ -7,6 +7,7 @@
 use ndarray::{Array2, ArrayView2};
 
 use crate::Result;
+use crate::base::error::bail;
 use crate::base::memory;
 use crate::base::simd::Real;
 use crate::data::Row;
@@ -155,6 +156,8 @@ pub struct Space {
 pub enum Origin {
     /// Where scaling puts it, as a kernel of products needs.
     Scaled,
+    /// The same in every column, even if that fills sparse rows, as a kernel of counts needs.
+    Centre,
     /// At the rows' mean. A distance is the same from anywhere, and this keeps the most digits.
     Mean,
     /// The same, unless nothing is scaled. In `f64`, differences of the rows' own values are then best.
@@ -172,12 +175,15 @@ pub struct Overview {
     pub variance: f64,
     /// About the largest squared distance of a row from the mean: the typical one, with one extreme value.
     pub extreme: f64,
+    /// About the largest sum of a row's values, in the same way.
+    pub mass: f64,
 }
 
 impl Overview {
     pub fn of(statistics: &Statistics, scaling: &Scaling) -> Result<Self> {
         let slots = scaling.slots(&statistics.slots)?;
         let (mut per_row, mut per_pair, mut variance, mut farthest) = (0.0, 0.0, 0.0, 0.0);
+        let mut mass = 0.0;
         for at in (0..slots.len()).map(|slot| slots.column(slot)) {
             let Some(column) = statistics.column(at) else { continue };
             let (share, factor) = (
@@ -185,6 +191,7 @@ impl Overview {
                 scaling.column(at).factor,
             );
             per_row += share;
+            mass += scaling.column(at).apply(column.mean);
             per_pair += share * share;
             variance += column.variance * factor * factor;
             let reach = f64::max(column.most - column.mean, column.mean - column.least);
@@ -193,7 +200,7 @@ impl Overview {
         let extreme = variance + farthest * farthest;
         // An overflow may leave NaN.
         let extreme = if extreme.is_nan() { f64::INFINITY } else { extreme };
-        Ok(Self { slots: slots.len(), per_row, per_pair, variance, extreme })
+        Ok(Self { slots: slots.len(), per_row, per_pair, variance, extreme, mass: mass + farthest })
     }
 }
 
@@ -205,7 +212,7 @@ impl Space {
         origin: Origin,
         sparse: bool,
     ) -> Result<Self> {
-        let of_distance = origin != Origin::Scaled;
+        let of_distance = matches!(origin, Origin::Mean | Origin::Exact);
         let is_exact = origin == Origin::Exact
             && scaling.listed().iter().all(|(_, map)| map.factor == 1.0 || map.factor == 0.0);
         let slots = scaling.slots(&statistics.slots)?;
@@ -213,8 +220,9 @@ impl Space {
         let (mut origins, mut factors, mut shifts) = (room()?, room()?, room()?);
         for column in (0..slots.len()).map(|slot| slots.column(slot)) {
             let (map, summary) = (scaling.column(column), statistics.column(column));
-            let movable =
-                !sparse || summary.is_some_and(|summary| 2 * summary.non_zeros > statistics.rows);
+            let movable = !sparse
+                || origin == Origin::Centre
+                || summary.is_some_and(|summary| 2 * summary.non_zeros > statistics.rows);
             let origin = match (movable && !is_exact, of_distance) {
                 (false, _) => 0.0,
                 (true, false) => map.centre,
@@ -253,6 +261,38 @@ impl Space {
     /// The number of coordinates that a row has even where it is 0.
     pub fn moved(&self) -> usize {
         self.moved.len()
+    }
+
+    /// Fails if `row` has a value below 0 for the `kernel`. Where scaling has moved a column's least value
+    /// to 0, a new row may well have a lower one, and that is left to count as 0.
+    pub fn check_counts(&self, row: &Row<'_>, kernel: &str) -> Result<()> {
+        let (mut is_sound, mut first) = (true, None);
+        row.for_each(|_, value| is_sound &= value >= 0.0);
+        if is_sound {
+            return Ok(());
+        }
+        row.for_each(|column, value| {
+            let is_seen = |slot: usize| self.origins[slot] == 0.0 && self.factors[slot] != 0.0;
+            if value < 0.0 && self.slots.slot(column).map_or(self.keeps_unseen, is_seen) {
+                first.get_or_insert((column, value));
+            }
+        });
+        let Some((column, value)) = first else { return Ok(()) };
+        bail!(
+            InvalidData,
+            "row {}, column {column} (counting from 0) is {value}, but the kernel {kernel} takes no negative values",
+            row.id
+        )
+    }
+
+    /// The sum of `term` over the values of `row` that have no slot, in so many `columns`.
+    pub fn sum_unseen(&self, row: &Row<'_>, columns: usize, term: impl Fn(f64) -> f64) -> f64 {
+        let mut sum = 0.0;
+        row.for_each(|column, value| {
+            let is_unseen = column < columns && self.slots.slot(column).is_none();
+            sum += if is_unseen && self.keeps_unseen { term(value) } else { 0.0 };
+        });
+        sum
     }
 
     /// Appends the coordinates of `row` to `lines`, but not its offset.

@@ -4,7 +4,7 @@
 //! one load gives the same coordinate of many rows. Its rows are broadcast a number at a time. The
 //! gain and the offsets are applied in registers, and the activation while the tile is in L1.
 
-use std::f64::consts::LOG2_E;
+use std::f64::consts::{LN_2, LOG2_E};
 use std::ops::Range;
 
 use pulp::{Arch, Simd, WithSimd};
@@ -23,9 +23,21 @@ pub enum Pairing {
     AbsoluteDifference,
     /// `|a| + |b| − |a − b|`, which like a product is 0 wherever either row is.
     Overlap,
+    /// `ab / (a + b)`. This and the next two are for values of 0 or more.
+    Harmonic,
+    Least,
+    /// `(a − b)² / (a + b)`
+    ChiSquared,
+    /// `2^−(a − b)² − 1`, which is 0 where both rows are.
+    Gaussian,
 }
 
 impl Pairing {
+    /// Whether a coordinate counts even where one of the rows is 0.
+    pub fn is_difference(self) -> bool {
+        !matches!(self, Self::Product | Self::Overlap | Self::Harmonic | Self::Least)
+    }
+
     #[inline(always)]
     pub fn add<S: Simd, T: Real>(
         self,
@@ -38,6 +50,11 @@ impl Pairing {
             Self::SquaredDifference => (a - b).mul_add(a - b, sum),
             Self::AbsoluteDifference => sum + (a - b).abs(),
             Self::Overlap => sum + (a.abs() + b.abs() - (a - b).abs()),
+            // The least number makes 0/0 come to 0.
+            Self::Harmonic => a.mul_add(b / (a + a.like(T::MIN_POSITIVE) + b), sum),
+            Self::Least => sum + a.min(b),
+            Self::ChiSquared => (a - b).mul_add((a - b) / (a + a.like(T::MIN_POSITIVE) + b), sum),
+            Self::Gaussian => sum + (((a - b) * (b - a)).power_of_two() - a.like(1.0)),
         }
     }
 
@@ -63,8 +80,8 @@ pub enum Activation {
     Tanh,
     /// 2^t, for t ≤ 0.
     Exp2,
-    /// 2^−√t, for t ≥ 0.
-    Exp2OfRoot,
+    /// 2^−√t for t ≥ 0, times Matérn's polynomial of this order in `√t · ln 2`.
+    Exp2OfRoot(u8),
 }
 
 impl Activation {
@@ -104,11 +121,19 @@ impl Activation {
         match self {
             Self::Identity => {}
             Self::Exp2 => each_step!(ts => Vector::exp2(simd, &mut ts)),
-            Self::Exp2OfRoot => each_step!(ts => {
-                for t in &mut ts {
-                    *t = zero - t.sqrt();
+            Self::Exp2OfRoot(order) => each_step!(ts => {
+                let (first, second) = (f64::from(order > 0) * LN_2, f64::from(order > 1) / 3.0);
+                let mut factors = ts;
+                for (t, factor) in ts.iter_mut().zip(&mut factors) {
+                    // An expanded distance may round to below 0. Past the bias the value is 0.
+                    let root = zero.max(*t).sqrt().min(zero.like(T::BIAS));
+                    let r = root * zero.like(first);
+                    (*t, *factor) = (zero - root, r.mul_add(zero.like(second), one).mul_add(r, one));
                 }
                 Vector::exp2(simd, &mut ts);
+                for (t, factor) in ts.iter_mut().zip(factors) {
+                    *t = *t * factor;
+                }
             }),
             Self::Power(degree) => each_step!(ts => {
                 let bases = std::mem::replace(&mut ts, [one; N]);
@@ -248,7 +273,14 @@ impl<T: Real> Tile<'_, T> {
             Pairing::AbsoluteDifference => {
                 self.paired::<S, 3, V>(simd, strips, slots, columns, Pairing::AbsoluteDifference)
             }
-            Pairing::Overlap => unreachable!("only lists need it"),
+            Pairing::Harmonic => {
+                self.paired::<S, 2, V>(simd, strips, slots, columns, Pairing::Harmonic)
+            }
+            Pairing::Least => self.paired::<S, 4, V>(simd, strips, slots, columns, Pairing::Least),
+            Pairing::Gaussian => {
+                self.paired::<S, 2, V>(simd, strips, slots, columns, Pairing::Gaussian)
+            }
+            Pairing::Overlap | Pairing::ChiSquared => unreachable!("only sparse rows need these"),
         }
     }
 

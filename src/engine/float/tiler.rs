@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use ndarray::{Array2, ArrayView2};
 
 use crate::Result;
+use crate::base::memory;
 use crate::base::simd::{PADDING, level, padded};
 use crate::base::threads::{Pool, Work};
 use crate::data::scaling::Scaling;
@@ -13,13 +14,15 @@ use crate::data::{Data, Row};
 use crate::engine::block::Element;
 use crate::engine::bound::{Envelope, RowError};
 use crate::engine::float::algebra::Algebra;
+use crate::engine::float::alignments::Alignments;
 use crate::engine::float::builtin::Builtin;
-use crate::engine::float::leaf::{Leaf, LeafPanel, LeafRows, LeafScratch};
+use crate::engine::float::leaf::{Leaf, LeafPanel, LeafRows, LeafScratch, RowView};
+use crate::engine::float::substrings::Vocabulary;
 use crate::engine::reference::Reference;
 use crate::engine::tiled::{Extent, TileBuffer, Tiler, Traits};
 use crate::kernel::callback::{Callback, Function};
-use crate::kernel::family::Argument;
 use crate::kernel::features::{FeatureScratch, Features};
+use crate::kernel::strings::StringKernel;
 use crate::kernel::{Family, Kernel, Map, Node, Parameters};
 
 pub struct FloatTiler<T> {
@@ -56,7 +59,7 @@ impl<T: Element> FloatTiler<T> {
             })
         };
         let is_positive = builtins().all(|builtin| builtin.is_of_distance())
-            && !leaves.iter().any(|leaf| matches!(leaf, Leaf::Outer(_)));
+            && !leaves.iter().any(|leaf| matches!(leaf, Leaf::Outer(_) | Leaf::Alignments(_)));
         let traits = Traits {
             cost: leaves.iter().map(Leaf::cost).sum::<Work>().max(1),
             width: leaves.iter().map(Leaf::tile_width).max().unwrap_or(PADDING),
@@ -75,6 +78,19 @@ impl<T: Element> FloatTiler<T> {
         };
         Ok(Self { leaves, algebra, traits, precision: PhantomData })
     }
+
+    /// Whether some leaf compares strings pair by pair, which costs the same in any precision.
+    pub fn aligns_strings(&self) -> bool {
+        self.leaves.iter().any(|leaf| matches!(leaf, Leaf::Alignments(_)))
+    }
+
+    /// Each of `rows` with itself. Unlike a tile, this counts what new rows have and the reference rows lack.
+    pub fn own_values(&self, rows: &[Row<'_>]) -> Result<Vec<f64>> {
+        let mut scratch = LeafScratch::default();
+        memory::try_collect(rows.iter().map(|&row| {
+            self.algebra.diagonal(&mut |leaf| self.leaves[leaf].diagonal(row, &mut scratch))
+        }))
+    }
 }
 
 impl FloatTiler<f32> {
@@ -82,7 +98,7 @@ impl FloatTiler<f32> {
     /// to bound the memory.
     pub fn keep_ready(&mut self, data: &Data<'_>, pool: Pool<'_>) -> Result<()> {
         match self.leaves.first_mut() {
-            Some(Leaf::Builtin(builtin, None)) => builtin.keep_ready(data, pool),
+            Some(Leaf::Builtin(builtin, RowView::Stored)) => builtin.keep_ready(data, pool),
             _ => Ok(()),
         }
     }
@@ -103,6 +119,13 @@ impl<T: Element> Compiler<'_, T> {
             Node::Product(factors) => return all(factors).map(Algebra::Product),
             Node::Mapped(inner, map) => return self.compile(inner, &then(map), pool),
             Node::Quadratic(_, map) => return self.compile(&Kernel::linear(), &then(map), pool),
+            Node::Builtin(Family::Cosine, _) => {
+                return self.compile(&Kernel::linear().normalized()?, maps, pool);
+            }
+            Node::Strings(strings) => match strings.gapped_spectra() {
+                Some(factors) => return self.spectra(strings, &factors, pool),
+                None => Leaf::Alignments(Alignments::new(strings, self.reference, level())),
+            },
             Node::Normalized(inner) => {
                 let inner = self.compile(inner, maps, pool)?;
                 self.leaves.push(Leaf::InverseNorms(inner.clone()));
@@ -112,15 +135,15 @@ impl<T: Element> Compiler<'_, T> {
             }
             // However far apart two rows are, even if that overflows.
             Node::Builtin(family, Parameters { gamma: Some(0.0), .. })
-                if family.describe().argument != Argument::Product =>
+                if family.describe().argument.is_distance() =>
             {
                 return Ok(Algebra::Constant(1.0));
             }
             Node::Builtin(family, given) => self.builtin(*family, *given, maps, pool)?,
             Node::Precomputed => Leaf::Precomputed,
             Node::Callback(callback @ Callback { function, .. }) => match function {
-                Function::Objects(_) => Leaf::Callback(function.clone(), None),
-                Function::Rows(_) => Leaf::Callback(function.clone(), Some(features(maps)?)),
+                Function::Objects(_) => Leaf::Callback(callback.clone(), None),
+                Function::Rows(_) => Leaf::Callback(callback.clone(), Some(features(maps)?)),
                 Function::Outer(_) | Function::Features(_) => {
                     Leaf::Outer(features(&then(&Map::Callback(callback.clone(), 1)))?)
                 }
@@ -128,6 +151,30 @@ impl<T: Element> Compiler<'_, T> {
         };
         self.leaves.push(leaf);
         Ok(Algebra::Leaf(self.leaves.len() - 1))
+    }
+
+    /// Adds a leaf for each spectrum of `kernel`, which has these `factors` by its number of gaps.
+    fn spectra(
+        &mut self,
+        kernel: &StringKernel,
+        factors: &[f64],
+        pool: Pool<'_>,
+    ) -> Result<Algebra> {
+        let mut terms = Vec::new();
+        for (gaps, &factor) in factors.iter().enumerate() {
+            let words = Vocabulary::new(kernel, gaps, self.reference, pool)?;
+            let statistics = words.statistics(self.reference.rows)?;
+            let (counts, width) = ((&statistics, &Scaling::None), statistics.slots.len());
+            let linear =
+                Builtin::new::<T>(Family::Linear, Parameters::default(), counts, width, level())?;
+            let leaf = Algebra::Leaf(self.leaves.len());
+            self.leaves.push(Leaf::Builtin(linear.into(), RowView::Words(words.into())));
+            if factors == [1.0] {
+                return Ok(leaf);
+            }
+            terms.push(Algebra::Product(vec![leaf, Algebra::Constant(factor)]));
+        }
+        Ok(Algebra::Sum(terms))
     }
 
     fn builtin(
@@ -138,15 +185,24 @@ impl<T: Element> Compiler<'_, T> {
         pool: Pool<'_>,
     ) -> Result<Leaf> {
         let Reference { data, rows, statistics, scaling, .. } = self.reference;
-        let fitted = |statistics, scaling| {
-            Builtin::new::<T>(family, given, statistics, scaling, level()).map(Into::into)
+        let fitted = |statistics, scaling, width| {
+            Builtin::new::<T>(family, given, (statistics, scaling), width, level())
+        };
+        let stored = |builtin: Builtin| {
+            // Threads would find any row, and this finds the first.
+            if statistics.columns.iter().any(|column| column.least < 0.0)
+                && family.describe().is_for_counts
+            {
+                rows.iter().try_for_each(|&row| builtin.check_domain(&data.row(row)))?;
+            }
+            Ok(Leaf::Builtin(builtin.into(), RowView::Stored))
         };
         match maps {
-            [] => Ok(Leaf::Builtin(fitted(statistics, scaling)?, None)),
+            [] => stored(fitted(statistics, scaling, data.columns())?),
             // A choice of columns is only a scaling, and so keeps sparse rows sparse.
             [map @ Map::Columns(columns)] => {
-                map.output_width(data.columns())?;
-                Ok(Leaf::Builtin(fitted(statistics, &scaling.restricted(columns))?, None))
+                let width = map.output_width(data.columns())?;
+                stored(fitted(statistics, &scaling.restricted(columns), width)?)
             }
             _ => {
                 let features = Features::new(scaling, data.columns(), maps)?;
@@ -156,7 +212,8 @@ impl<T: Element> Compiler<'_, T> {
                     summary.add(Row::dense(features.of(data.row(row), &mut scratch)?), 1.0);
                     pool.poll()?;
                 }
-                Ok(Leaf::Builtin(fitted(&summary.finish()?, &Scaling::None)?, Some(features)))
+                let builtin = fitted(&summary.finish()?, &Scaling::None, features.width())?;
+                Ok(Leaf::Builtin(builtin.into(), RowView::Features(features)))
             }
         }
     }

@@ -11,6 +11,7 @@ use crate::{Data, Result};
 /// Rows that have a number or a level's position for each feature.
 pub struct FeatureCells {
     width: usize,
+    rows: usize,
     values: Vec<f64>,
     /// Where the values belong, if numbers that are 0 are left out.
     sparse: Option<CellPositions>,
@@ -29,7 +30,7 @@ impl FeatureCells {
     pub fn new(is_text: impl ExactSizeIterator<Item = bool>, is_sparse: bool) -> Result<Self> {
         let (width, is_text) = (is_text.len(), memory::collect(is_text)?);
         let sparse = CellPositions { is_text, features: Vec::new(), ends: Vec::new() };
-        Ok(Self { width, values: Vec::new(), sparse: is_sparse.then_some(sparse) })
+        Ok(Self { width, rows: 0, values: Vec::new(), sparse: is_sparse.then_some(sparse) })
     }
 
     pub fn bytes(&self) -> usize {
@@ -39,6 +40,7 @@ impl FeatureCells {
     /// Adds a row, whose features come first in `values`.
     #[inline]
     pub fn push(&mut self, values: &[f64]) -> Result<()> {
+        self.rows += 1;
         let row = &values[..self.width];
         let Some(sparse) = &mut self.sparse else { return memory::append(&mut self.values, row) };
         for (feature, (&value, &is_text)) in (0..).zip(row.iter().zip(&sparse.is_text)) {
@@ -75,7 +77,7 @@ impl FeatureCells {
 
     /// The rows, with columns for the levels of a text feature. If they `may_lack` numbers, those are NaN.
     pub fn encode(mut self, features: &[Feature], may_lack: bool) -> Result<Data<'static>> {
-        let rows = self.sparse.as_ref().map_or(self.values.len() / self.width, |at| at.ends.len());
+        let rows = self.rows;
         if self.sparse.is_none() && features.iter().all(|feature| feature.levels.is_empty()) {
             self.values.shrink_to_fit();
             let dense = Array2::from_shape_vec((rows, self.width), self.values)

@@ -48,7 +48,10 @@ impl TableLayout {
         cells: &Cells,
         expected: &[&str],
     ) -> Result<Self> {
-        let split = |delimiter| Preview::split(text, path, first_line, delimiter, cells);
+        let split = |delimiter| {
+            let records = Records::new(text, path, first_line, delimiter);
+            Preview::split(records.with_texts(options.has_strings()), delimiter, cells)
+        };
         let mut sample = match options.delimiter {
             Some(delimiter) => split(delimiter),
             None => choose_delimiter(split),
@@ -188,9 +191,8 @@ struct Preview<'a> {
 }
 
 impl<'a> Preview<'a> {
-    fn split(text: &[u8], path: &Path, first_line: u64, delimiter: u8, cells: &'a Cells) -> Self {
+    fn split(mut reader: Records<&[u8]>, delimiter: u8, cells: &'a Cells) -> Self {
         const MOST_CELLS: usize = 1 << 18;
-        let mut reader = Records::new(text, path, first_line, delimiter);
         let (mut records, mut record, mut error) = (Vec::new(), Record::default(), None);
         let (mut widths, mut total) = (BTreeMap::<usize, usize>::new(), 0);
         while records.len() < SAMPLE_RECORDS

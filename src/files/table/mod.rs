@@ -1,10 +1,11 @@
-//! Tables, as spreadsheets, R, pandas and Weka save them.
+//! Tables, as spreadsheets, R, pandas and Weka save them, and sequences in FASTA.
 //!
 //! The first lines settle the [`layout`]. Whatever could be read in two ways is an error that names
 //! the option that decides, and no row is left out unless an option asks for that.
 
 mod arff;
 mod cells;
+mod fasta;
 mod features;
 mod layout;
 mod options;
@@ -16,7 +17,8 @@ mod training;
 mod words;
 
 pub use arff::is_arff;
-pub use options::{TableOptions, UnseenLevel};
+pub use fasta::is_fasta;
+pub use options::{StringUse, TableOptions, UnseenLevel};
 pub use prediction::{TableBatch, TableBatches};
 pub use training::TableFile;
 pub use words::loose;

@@ -7,6 +7,8 @@ use crate::files::share::RowShare;
 pub struct TableOptions {
     /// Of a table to learn from, only this share of the features is kept.
     pub share: RowShare,
+    /// Whether the file is in FASTA.
+    pub is_fasta: bool,
     /// The byte between cells. A space stands for any run of spaces and tabs.
     pub delimiter: Option<u8>,
     /// The decimal mark: a point or a comma.
@@ -21,6 +23,10 @@ pub struct TableOptions {
     pub weight: Option<String>,
     /// The column of groups.
     pub group: Option<String>,
+    /// The column of strings.
+    pub strings: Option<String>,
+    /// What the kernel is known to make of strings.
+    pub string_use: StringUse,
     /// Columns to leave out.
     pub ignore: Vec<String>,
     /// Columns that are text, whatever they look like.
@@ -35,6 +41,24 @@ pub struct TableOptions {
     pub imputes: bool,
     /// What becomes of a level that the training table lacked.
     pub unseen: UnseenLevel,
+}
+
+/// What a kernel makes of strings.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum StringUse {
+    /// Nothing, or it is not known.
+    #[default]
+    None,
+    /// It sees them beside the numbers.
+    Beside,
+    /// It sees nothing else, so no other column is a feature.
+    Alone,
+}
+
+impl TableOptions {
+    pub(super) fn has_strings(&self) -> bool {
+        self.strings.is_some() || self.string_use != StringUse::None
+    }
 }
 
 /// What becomes of a level that the training table lacked.

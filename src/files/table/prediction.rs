@@ -1,17 +1,19 @@
 //! Reads a table in batches, with its columns matched to those of a model's training table.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use super::cells::{AS_MISSING, Cell};
 use super::features::FeatureCells;
 use super::options::{TableOptions, UnseenLevel};
 use super::plain_row::{CellUse, PlainRow};
-use super::reader::TableReader;
+use super::reader::{TableReader, is_position};
 use super::words::loose;
 use crate::base::error::{bail, ensure, suggest};
 use crate::base::limits::MAX_CLASSES;
 use crate::base::memory;
 use crate::data::schema::{Feature, NO_LEVEL, TableSchema, letters};
+use crate::data::strings::Strings;
 use crate::files::input::{TextFile, quoted};
 use crate::files::sparse::{BATCH_BYTES, BATCH_LINES};
 use crate::{Data, Result};
@@ -35,6 +37,7 @@ pub struct TableBatches {
     features: Vec<Feature>,
     /// Each feature's column in this table.
     columns: Vec<usize>,
+    strings: Option<usize>,
     by_name: bool,
     labels: Vec<usize>,
     /// The labels that each row should have.
@@ -62,15 +65,26 @@ impl TableBatches {
     ) -> Result<Self> {
         let na_values = [&options.na_values[..], &schema.na_values].concat();
         let options = &TableOptions { na_values, ..options.clone() };
+        let given = options.strings.as_deref();
         let names = schema.features.iter().map(|feature| feature.place.name.as_str());
+        let names = names.chain(given.or(schema.strings_name()).filter(|name| !is_position(name)));
         let names: Vec<&str> = names.filter(|name| !name.is_empty()).collect();
         let mut table = TableReader::open(input, options, &names)?;
+        let (given, mut schema) = (table.strings_column(options)?, Cow::Borrowed(schema));
+        if given.is_some() {
+            ensure!(
+                schema.to_mut().strings.take().is_some(),
+                InvalidData,
+                "{} has strings, but the model takes none",
+                table.path.display()
+            );
+        }
         let by_name = schema.is_named() && !table.layout.names.is_empty();
         let header = HashSet::<_>::from_iter(table.layout.names.iter().map(|name| loose(name)));
         let expanded = schema.expanded_if(|name| by_name && header.contains(&loose(name)));
-        let (schema, targets) = (expanded.as_ref().unwrap_or(schema), schema.labels.len().max(1));
-        let find = if by_name { match_names } else { match_positions };
-        let (columns, mut labels) = find(&table, options, schema)?;
+        let (schema, targets) = (expanded.as_ref().unwrap_or(&schema), schema.labels.len().max(1));
+        let ((columns, mut labels), strings) =
+            match_columns(&table, options, schema, given, by_name)?;
         ensure!(
             options.label.is_none() || labels.len() == targets,
             InvalidOption,
@@ -78,9 +92,10 @@ impl TableBatches {
             table.path.display(),
             labels.len()
         );
-        table.layout.blank.retain(|at| !columns.contains(at));
+        let is_used = |at: &usize| columns.contains(at) || strings == Some(*at);
+        table.layout.blank.retain(|at| !is_used(at));
         let ignored = table.columns("ignore", &options.ignore)?;
-        if let Some(&at) = ignored.iter().chain(&labels).find(|at| columns.contains(at)) {
+        if let Some(&at) = ignored.iter().chain(&labels).find(|at| is_used(at)) {
             let (path, title) = (table.path.display(), table.title(at));
             bail!(InvalidOption, "{path}: {title} is one of the model's features");
         }
@@ -98,6 +113,7 @@ impl TableBatches {
             rows: 0,
             table,
             columns,
+            strings,
             by_name,
             classes,
         };
@@ -113,8 +129,8 @@ impl TableBatches {
             .map(|(at, is_text)| if is_text { CellUse::Level(at) } else { CellUse::Number(at) });
         let used = self.columns.iter().chain(&self.labels).copied().zip(steps);
         let is_apart = self.labels.iter().all(|label| !self.table.layout.blank.contains(label));
-        self.plain_row =
-            PlainRow::new(&self.table, used).filter(|_| self.keep.is_empty() && is_apart);
+        self.plain_row = PlainRow::new(&self.table, used)
+            .filter(|_| self.keep.is_empty() && self.strings.is_none() && is_apart);
     }
 
     /// Writes the next row's `values` and moves past it, if it is plain.
@@ -179,6 +195,7 @@ impl TableBatches {
         let end = self.table.records.bytes_read() + BATCH_BYTES as u64;
         let (mut rows, width) = (0, self.features.len());
         let mut values = memory::filled(f64::NAN, width + self.targets)?;
+        let mut strings = self.strings.map(|at| (at, Strings::default()));
         while rows < BATCH_LINES as usize
             && self.table.records.bytes_read() < end
             && cells.bytes() < BATCH_BYTES
@@ -189,6 +206,7 @@ impl TableBatches {
             }
             if is_plain || self.read_row(&mut values)? {
                 cells.push(&values)?;
+                strings.iter_mut().try_for_each(|(at, all)| all.push(self.table.text(*at)?))?;
                 memory::append(&mut labels, &values[width..])?;
             } else {
                 memory::push(&mut skipped, rows)?;
@@ -202,7 +220,9 @@ impl TableBatches {
             return Ok(None);
         }
         Ok(Some(TableBatch {
-            data: cells.encode(&self.features, self.imputes)?,
+            data: cells
+                .encode(&self.features, self.imputes)?
+                .beside(strings.map(|own| own.1.into()))?,
             labels,
             skipped,
             kept,
@@ -211,7 +231,7 @@ impl TableBatches {
 
     /// Writes the current row's `values`, and tells whether its features were all there.
     fn read_row(&mut self, values: &mut [f64]) -> Result<bool> {
-        if !self.table.has_every_cell()? {
+        if !self.table.has_every_cell()? || !self.table.has_string(self.strings)? {
             return Ok(false);
         }
         for (index, to) in values[..self.features.len()].iter_mut().enumerate() {
@@ -306,6 +326,29 @@ fn unseen(word: &str, levels: &[String]) -> String {
 /// Each feature's column, and each label's.
 type Matched = (Vec<usize>, Vec<usize>);
 
+/// The same, and the column of any strings. Unless that is `given`, it is found as a feature's would be.
+fn match_columns(
+    table: &TableReader,
+    options: &TableOptions,
+    schema: &TableSchema,
+    given: Option<usize>,
+    by_name: bool,
+) -> Result<(Matched, Option<usize>)> {
+    let Some(place) = schema.strings.clone() else {
+        let matched = match by_name {
+            true => match_names(table, options, schema),
+            false => match_positions(table, options, schema, given),
+        };
+        return Ok((matched?, given));
+    };
+    let mut all = TableSchema { strings: None, ..schema.clone() };
+    let at = all.features.partition_point(|feature| feature.place.position < place.position);
+    all.features.insert(at, Feature { place, ..Feature::default() });
+    let ((mut columns, labels), _) = match_columns(table, options, &all, None, by_name)?;
+    let strings = columns.remove(at);
+    Ok(((columns, labels), Some(strings)))
+}
+
 /// Case and spacing count only where they tell names apart. Columns that share a name are matched in
 /// their order.
 fn match_names(
@@ -362,9 +405,11 @@ fn match_positions(
     table: &TableReader,
     options: &TableOptions,
     schema: &TableSchema,
+    strings: Option<usize>,
 ) -> Result<Matched> {
     let (labels, width) = (table.labels(options.label.as_deref())?, table.layout.width);
-    let ignored = table.columns("ignore", &options.ignore)?;
+    let mut ignored = table.columns("ignore", &options.ignore)?;
+    ignored.extend(strings);
     let others = table.other_columns(ignored.iter().chain(&labels).copied())?;
     let trained = schema.features.iter().map(|feature| feature.place.position);
     let gaps = Vec::from_iter(

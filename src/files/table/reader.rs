@@ -9,6 +9,7 @@ use memchr::memchr_iter;
 
 use super::arff::{Arff, is_arff};
 use super::cells::Cells;
+use super::fasta::{Fasta, SEQUENCE};
 use super::layout::TableLayout;
 use super::options::TableOptions;
 use super::records::{Record, Records};
@@ -31,6 +32,7 @@ pub struct TableReader {
     pub row: Record,
     /// The declarations, if the file is in ARFF.
     pub arff: Option<Arff>,
+    pub fasta: Option<Fasta>,
 }
 
 impl TableReader {
@@ -42,8 +44,8 @@ impl TableReader {
                 break;
             }
         }
-        if is_arff(&mut input)? {
-            return Self::open_arff(input, options);
+        if options.is_fasta || is_arff(&mut input)? {
+            return Self::open_declared(input, options);
         }
         let first_line = input.line();
         let sample = read_sample(&mut input)?;
@@ -51,7 +53,8 @@ impl TableReader {
         let layout = TableLayout::find(&sample, &path, first_line, options, &cells, expected)?;
         let cells = cells.with_marks(layout.delimiter, layout.decimal);
         let rest = Replay { sample: io::Cursor::new(sample), input };
-        let mut records = Records::new(rest, &path, first_line, layout.delimiter);
+        let mut records = Records::new(rest, &path, first_line, layout.delimiter)
+            .with_texts(options.has_strings());
         let mut row = Record::default();
         for _ in 0..layout.records_above {
             records.read(&mut row)?;
@@ -64,20 +67,31 @@ impl TableReader {
             records,
             row,
             arff: None,
+            fasta: None,
         })
     }
 
-    fn open_arff(input: TextFile, options: &TableOptions) -> Result<Self> {
+    /// Opens a file in ARFF or in FASTA.
+    fn open_declared(input: TextFile, options: &TableOptions) -> Result<Self> {
         let (path, first_line) = (input.path().to_owned(), input.line());
+        let (format, flags) = match options.is_fasta {
+            true => ("FASTA", "--header and --decimal"),
+            false => ("ARFF", "--header, --delimiter and --decimal"),
+        };
         ensure!(
-            options.header.is_none() && options.delimiter.is_none() && options.decimal.is_none(),
+            options.header.is_none()
+                && (options.delimiter.is_none() || options.is_fasta)
+                && options.decimal.is_none(),
             InvalidOption,
-            "{} is in ARFF, which declares its layout; leave out --header, --delimiter and --decimal",
+            "{} is in {format}, which declares its layout; leave out {flags}",
             path.display()
         );
         let lines = Replay { sample: io::Cursor::default(), input };
         let mut records = Records::new(lines, &path, first_line, b',');
-        let (arff, names) = Arff::open(&mut records)?;
+        let (arff, fasta, names) = match options.is_fasta {
+            true => Fasta::open(&mut records, options).map(|(own, names)| (None, Some(own), names)),
+            false => Arff::open(&mut records).map(|(own, names)| (Some(own), None, names)),
+        }?;
         Ok(Self {
             path,
             layout: TableLayout::declared(names),
@@ -85,7 +99,8 @@ impl TableReader {
             skip_missing: options.skip_missing,
             records,
             row: Record::default(),
-            arff: Some(arff),
+            arff,
+            fasta,
         })
     }
 
@@ -98,6 +113,9 @@ impl TableReader {
     pub fn advance(&mut self) -> Result<bool> {
         if let Some(arff) = &mut self.arff {
             return arff.read(&mut self.records, &mut self.row);
+        }
+        if let Some(fasta) = &mut self.fasta {
+            return fasta.read(&mut self.records, &self.layout.names, &mut self.row);
         }
         while self.records.read(&mut self.row)? {
             if self.layout.is_row(&self.row) {
@@ -137,7 +155,7 @@ impl TableReader {
             return Ok(());
         }
         let cause = match self.row.cell(column) {
-            [] if self.arff.is_some() => "the value is missing".to_owned(),
+            [] if self.arff.is_some() || self.fasta.is_some() => "the value is missing".to_owned(),
             [] => "the cell is empty".to_owned(),
             cell => format!("{} is a missing value", quoted(cell)),
         };
@@ -148,6 +166,29 @@ impl TableReader {
     /// The row's cell in `column`, as it is written.
     pub fn text(&self, column: usize) -> Result<&str> {
         text_or_advice(self.row.cell(column)).map_err(|cause| self.cell_fault(column, cause))
+    }
+
+    /// The column of strings that the `options` give, if any.
+    pub fn strings_column(&self, options: &TableOptions) -> Result<Option<usize>> {
+        let given = options.strings.as_deref().or(self.fasta.as_ref().map(|_| SEQUENCE));
+        // Nothing tells a string from a name, and taking it for one would lose a row.
+        ensure!(
+            !(given.is_some_and(is_position)
+                && self.layout.names.len() == 1
+                && options.header.is_none()),
+            InvalidOption,
+            "{}: the first line may be a header or a string; give --header yes or --header no",
+            self.path.display()
+        );
+        given.map(|given| self.column("strings", given)).transpose()
+    }
+
+    /// Whether the row has a string in any `column` of them. If not, it is skipped or is an error.
+    pub fn has_string(&self, column: Option<usize>) -> Result<bool> {
+        match column.filter(|&at| self.cells.is_declared_missing(self.row.cell(at))) {
+            Some(at) => self.allow_missing(at, String::new).map(|()| false),
+            None => Ok(true),
+        }
     }
 
     /// The row's cell in `column`, as a level or a class.
@@ -177,6 +218,7 @@ impl TableReader {
     pub fn title(&self, column: usize) -> String {
         match self.name(column) {
             "" => format!("column {}", column + 1),
+            name if self.fasta.is_some() => format!("field {}", quoted(name.as_bytes())),
             name => format!("column {} ({})", column + 1, quoted(name.as_bytes())),
         }
     }
@@ -267,8 +309,8 @@ impl TableReader {
 
     /// How the file was read, given what is known of its columns' `roles`.
     pub fn describe(&self, roles: &[String]) -> String {
-        let mut parts =
-            if self.arff.is_some() { vec!["ARFF".to_owned()] } else { self.layout.describe() };
+        let format = self.arff.as_ref().map(|_| "ARFF").or(self.fasta.as_ref().map(|_| "FASTA"));
+        let mut parts = format.map_or_else(|| self.layout.describe(), |name| vec![name.to_owned()]);
         parts.extend((self.cells.decimal() == Some(b',')).then(|| "decimal commas".to_owned()));
         [parts.join(", "), roles.join("; ")].join("; ").trim_end_matches("; ").to_owned()
     }

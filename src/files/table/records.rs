@@ -90,6 +90,8 @@ pub struct Records<R> {
     lines_above: u64,
     bytes_taken: u64,
     spare: ByteRecord,
+    /// Whether cells may be whole texts, which no stray quotes could be told from.
+    has_texts: bool,
 }
 
 impl<R: BufRead> Records<R> {
@@ -102,7 +104,11 @@ impl<R: BufRead> Records<R> {
             .buffer_capacity(BUFFER_BYTES)
             .from_reader(LimitedLines { source, delimiter, bytes: 0, delimiters: 0, ended: false });
         let (path, spare) = (path.to_owned(), ByteRecord::new());
-        Self { reader, path, lines_above: first_line - 1, bytes_taken: 0, spare }
+        Self { reader, path, lines_above: first_line - 1, bytes_taken: 0, spare, has_texts: false }
+    }
+
+    pub fn with_texts(self, has_texts: bool) -> Self {
+        Self { has_texts, ..self }
     }
 
     pub fn source(&self) -> &R {
@@ -154,7 +160,9 @@ impl<R: BufRead> Records<R> {
                 _ => memchr_iter(b'\n', record.fields.as_slice()).count() as u64,
             };
             record.line = next_line - breaks - u64::from(!is_unclosed);
-            if is_unclosed || breaks > 0 && holds_a_row(&record.fields, delimiter) {
+            if is_unclosed
+                || breaks > 0 && !self.has_texts && holds_a_row(&record.fields, delimiter)
+            {
                 let cause =
                     "a quote opens a cell and is not closed, so the cell takes in later rows";
                 return Err(fault(&self.path, record.line, cause));

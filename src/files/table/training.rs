@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::arff::Attribute;
 use super::cells::{AS_MISSING, Cell};
 use super::features::FeatureCells;
-use super::options::TableOptions;
+use super::options::{StringUse, TableOptions};
 use super::plain_row::{CellUse, PlainRow};
 use super::reader::{TableReader, is_position, range_ends};
 use super::records::trim;
@@ -15,6 +15,7 @@ use crate::base::limits::MAX_ROWS;
 use crate::base::memory;
 use crate::base::settings::exact_text;
 use crate::data::schema::{Feature, Place, TableSchema};
+use crate::data::strings::Strings;
 use crate::files::input::{TextFile, quoted};
 use crate::files::share::RowShare;
 use crate::files::weights::{RowWeights, multiply_weights};
@@ -50,7 +51,9 @@ pub struct TableFile {
 impl TableFile {
     /// Reads a table for `machine` to learn from, or with `None`, with any labels that it has.
     pub fn read(input: TextFile, options: &TableOptions, machine: Option<Machine>) -> Result<Self> {
-        let given = [&options.label, &options.weight, &options.group].into_iter().flatten();
+        let given = [&options.label, &options.weight, &options.group, &options.strings]
+            .into_iter()
+            .flatten();
         let names = given.flat_map(|list| list.split(',')).map(str::trim);
         let names = names.filter(|name| !is_position(name) && range_ends(name).is_none());
         let mut table = TableReader::open(input, options, &names.collect::<Vec<_>>())?;
@@ -114,7 +117,7 @@ impl ColumnReader {
                 (Attribute::Text, Role::Label) => true,
                 (Attribute::Text, Role::Feature) => bail!(
                     InvalidData,
-                    "{}: {} holds strings or dates; leave it out with --ignore {2}, or if its values are a few categories, give --categorical {2}",
+                    "{}: {} holds strings or dates; leave it out with --ignore {2}, or if its values are a few categories, give --categorical {2}; for a string kernel, give --strings {2}",
                     table.path.display(),
                     table.title(self.at),
                     self.at + 1
@@ -248,6 +251,10 @@ struct TableBuilder {
     columns: Vec<ColumnReader>,
     features: usize,
     labels: Vec<usize>,
+    /// The column of strings, and its cells.
+    strings: Option<(usize, Strings)>,
+    /// The columns that are left out because the kernel sees only strings.
+    unused: usize,
     imputes: bool,
     keep: Vec<usize>,
     kept: Vec<String>,
@@ -278,6 +285,17 @@ impl TableBuilder {
             Some(_) => None,
             None => Some(Role::Label),
         };
+        let strings = table.strings_column(options)?;
+        ensure!(
+            strings.is_some() || options.string_use == StringUse::None,
+            InvalidOption,
+            "{path}: the kernel compares strings, so say which column holds them with --strings"
+        );
+        ensure!(
+            !labels.is_empty() || !is_supervised || table.fasta.is_none(),
+            InvalidOption,
+            "{path}: say which field of the headers holds the labels with --label, by number from 1, as last, or by the NAME of NAME=VALUE; or give a file of them with --labels"
+        );
         ensure!(
             !labels.is_empty() || !is_supervised,
             InvalidOption,
@@ -302,9 +320,16 @@ impl TableBuilder {
             );
         }
         taken.extend(ignored);
-        let features = table.other_columns(taken)?;
+        if let Some(at) = strings.filter(|at| taken.contains(at)) {
+            let title = table.title(at);
+            bail!(InvalidOption, "{path}: {title} holds the strings, so it can have no other use");
+        }
+        let mut features = table.other_columns(taken.into_iter().chain(strings))?;
+        features.retain(|_| table.fasta.is_none());
+        let unused =
+            if options.string_use == StringUse::Alone { features.drain(..).len() } else { 0 };
         ensure!(
-            !features.is_empty(),
+            !features.is_empty() || strings.is_some(),
             InvalidData,
             "{path}: no column is left for the features; if the cells were not split, give --delimiter"
         );
@@ -337,6 +362,8 @@ impl TableBuilder {
             columns,
             features: features.len(),
             labels,
+            strings: strings.map(|at| (at, Strings::default())),
+            unused,
             imputes: options.imputes,
             keep: table.columns("keep", &options.keep)?,
             kept: Vec::new(),
@@ -351,7 +378,8 @@ impl TableBuilder {
         let (mut rows, mut skipped) = (0, Vec::new());
         let (mut values, mut words) = (memory::filled(0.0, self.columns.len())?, Vec::new());
         let weight = self.columns.iter().position(|column| column.role == Role::Weight);
-        let (mut plain_row, mut is_planned) = (None::<PlainRow>, !self.keep.is_empty());
+        let (mut plain_row, mut is_planned) =
+            (None::<PlainRow>, !self.keep.is_empty() || self.strings.is_some());
         loop {
             let level = |index: usize, cell: &[u8]| self.columns[index].known_level(cell);
             let accepts = |values: &[f64]| weight.is_none_or(|index| values[index] >= 0.0);
@@ -384,6 +412,7 @@ impl TableBuilder {
                 }
                 if share.has(self.rows) {
                     self.cells.push(&values)?;
+                    self.strings.iter_mut().try_for_each(|(at, all)| all.push(table.text(*at)?))?;
                 }
                 if let Some(weight) = table.arff.as_ref().and_then(|arff| arff.weight) {
                     self.row_weights.set(self.rows, weight)?;
@@ -414,7 +443,7 @@ impl TableBuilder {
         values: &mut [f64],
         words: &mut Vec<usize>,
     ) -> Result<bool> {
-        if !table.has_every_cell()? {
+        if !table.has_every_cell()? || !table.has_string(self.strings.as_ref().map(|own| own.0))? {
             return Ok(false);
         }
         words.clear();
@@ -491,7 +520,7 @@ impl TableBuilder {
                 && levels.len() > FEW_LEVELS.max(rows / 2)
             {
                 let cause = format!(
-                    "the column is text with {} different values in {rows} rows, such as {}; if those are ids, give --ignore {2}, and if they are categories, give --categorical {2}",
+                    "the column is text with {} different values in {rows} rows, such as {}; if those are ids, give --ignore {2}, and if they are categories, give --categorical {2}; for a string kernel, give --strings {2}",
                     levels.len(),
                     quoted(levels[0].as_bytes()),
                     column.at + 1
@@ -511,22 +540,25 @@ impl TableBuilder {
             warnings.extend(doubt_levels(table, column.at, &levels)?);
             features.push(Feature { place: place(column.at), levels, coding: None });
         }
-        roles.push(format!(
-            "{} feature{}",
-            features.len(),
-            if features.len() == 1 { "" } else { "s" }
-        ));
+        let plural = |count: usize| if count == 1 { "" } else { "s" };
+        let (strings_at, strings) = self.strings.take().unzip();
+        roles.extend(strings_at.map(|at| format!("strings in {}", table.title(at))));
+        roles.extend(match (features.len(), self.unused) {
+            (0, 0) => None,
+            (0, unused) => Some(format!(
+                "{unused} other column{} left out, as the kernel sees only strings",
+                plural(unused)
+            )),
+            (count, _) => Some(format!("{count} feature{}", plural(count))),
+        });
         roles.extend(describe_texts(table, &features));
         let missing: usize = self.columns.iter().map(|column| column.missing).sum();
-        roles.extend(
-            (missing > 0)
-                .then(|| format!("{missing} missing cell{}", if missing == 1 { "" } else { "s" })),
-        );
+        roles.extend((missing > 0).then(|| format!("{missing} missing cell{}", plural(missing))));
 
         self.cells.renumber(&positions);
         let mut file = TableFile {
             rows,
-            data: self.cells.encode(&features, missing > 0)?,
+            data: self.cells.encode(&features, missing > 0)?.beside(strings.map(Into::into))?,
             labels: None,
             class_names: None,
             kept: std::mem::take(&mut self.kept),
@@ -536,6 +568,7 @@ impl TableBuilder {
             schema: TableSchema {
                 width: table.layout.width,
                 features,
+                strings: strings_at.map(place),
                 labels: self.labels.iter().copied().map(place).collect(),
                 na_values: options.na_values.clone(),
                 skipped,

@@ -35,6 +35,7 @@ pub fn model(file: &Sections<'_>) -> Decoded<Parts> {
             false => None,
         }),
         residuals: list(file, "residuals")?.convert(|sizes: Items<_>| sizes.0.map(Residuals))?,
+        probes: list(file, "probes")?.0?,
         decision: Default::default(),
         shape: Shape { rows: saved.rows, columns: saved.columns, open_ended: saved.open_ended },
         expansion: if weights_only {
@@ -114,7 +115,15 @@ fn schema(saved: SavedSchema<'_>) -> Result<Schema> {
         SavedSchema::Memory => Schema::Unnamed,
         SavedSchema::Sparse { first_index } => Schema::Sparse { first_index },
         SavedSchema::Precomputed { serials } => Schema::Gram { serials: serials.0? },
-        SavedSchema::Table { width, features, label, na_values, skipped_rows, more_labels } => {
+        SavedSchema::Table {
+            width,
+            features,
+            label,
+            na_values,
+            skipped_rows,
+            more_labels,
+            strings,
+        } => {
             let labels =
                 label.into_iter().chain(more_labels.map_or(Ok(Vec::new()), |more| more.0)?);
             Schema::Table(TableSchema {
@@ -123,6 +132,7 @@ fn schema(saved: SavedSchema<'_>) -> Result<Schema> {
                 labels: memory::try_collect(
                     labels.map(|label| feature(label).map(|label| label.place)),
                 )?,
+                strings: strings.map(feature).transpose()?.map(|column| column.place),
                 na_values: na_values.owned()?,
                 skipped: skipped_rows.0?,
             })
@@ -183,7 +193,10 @@ fn vectors(file: &Sections<'_>, form: SavedVectors, rows: usize) -> Decoded<Data
         }
         SavedVectors::Objects => Data::objects(file.indices("vectors")?),
     };
-    Ok(vectors?)
+    Ok(match file.has("strings") {
+        true => vectors?.with_strings(list::<&str>(file, "strings")?.0?)?,
+        false => vectors?,
+    })
 }
 
 pub fn calibrator(file: &Sections<'_>) -> Decoded<Calibrator> {

@@ -28,11 +28,19 @@ const REQUIRED: &[&str] = &[
     "targets",
     "codings",
     "residuals",
+    "strings",
 ];
 
 /// The sections that a reader may skip.
-const IGNORABLE: &[&str] =
-    &["report", "report-rows", "report-alphas", "report-slacks", "report-statuses", "timings"];
+const IGNORABLE: &[&str] = &[
+    "report",
+    "report-rows",
+    "report-alphas",
+    "report-slacks",
+    "report-statuses",
+    "timings",
+    "probes",
+];
 
 const ALIGNMENT: usize = 8;
 const TAG_BYTES: usize = 15;

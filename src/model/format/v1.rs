@@ -33,6 +33,7 @@ pub fn model(body: &[u8]) -> Decoded<Parts> {
         imputation: Default::default(),
         targets: Vec::new(),
         residuals: Vec::new(),
+        probes: Vec::new(),
         decision: Default::default(),
         shape: Shape { rows: body.int()?, columns: body.int()?, open_ended: body.get::<bool>()? },
         classes: Classes { labels: body.floats()?, names: body.optional(Fields::texts)? },
@@ -126,6 +127,7 @@ impl<'a> Fields<'a> {
             1 => Schema::Sparse { first_index: self.get::<u32>()? },
             2 => Schema::Gram { serials: self.numbers::<u32>()? },
             3 => Schema::Table(TableSchema {
+                strings: None,
                 width: self.int()?,
                 features: self.list(|body| {
                     Ok(Feature { place: body.place()?, levels: body.texts()?, coding: None })

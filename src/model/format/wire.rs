@@ -77,6 +77,8 @@ pub enum SavedSchema<'a> {
         /// The columns of labels after the first.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         more_labels: Option<Items<SavedColumn<'a>>>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        strings: Option<SavedColumn<'a>>,
     },
 }
 

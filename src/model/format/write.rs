@@ -79,6 +79,12 @@ fn additions<'a>(parts: &'a Parts, image: &mut Image<'a>) -> Result<()> {
     if let Some(fills) = &parts.imputation.0 {
         image.record("imputation", &fills[..])?;
     }
+    if let Some(strings) = &parts.expansion.vectors.2 {
+        image.record("strings", Items::of(strings.iter(), Ok)?)?;
+    }
+    if !parts.probes.is_empty() {
+        image.record("probes", &parts.probes)?;
+    }
     if !parts.targets.is_empty() {
         image.record("targets", &parts.targets)?;
     }
@@ -117,7 +123,7 @@ fn schema(schema: &Schema) -> Result<SavedSchema<'_>> {
         Schema::Unnamed => SavedSchema::Memory,
         &Schema::Sparse { first_index } => SavedSchema::Sparse { first_index },
         Schema::Gram { serials } => SavedSchema::Precomputed { serials: Items::copied(serials)? },
-        Schema::Table(TableSchema { width, features, labels, na_values, skipped }) => {
+        Schema::Table(TableSchema { width, features, strings, labels, na_values, skipped }) => {
             SavedSchema::Table {
                 width: *width,
                 features: Items::of(features, |Feature { place, levels, .. }| {
@@ -127,6 +133,7 @@ fn schema(schema: &Schema) -> Result<SavedSchema<'_>> {
                 more_labels: (labels.len() > 1)
                     .then(|| Items::of(&labels[1..], |place| column(place, &[])))
                     .transpose()?,
+                strings: strings.as_ref().map(|place| column(place, &[])).transpose()?,
                 na_values: Items::borrowed(na_values)?,
                 skipped_rows: Items::copied(skipped)?,
             }

@@ -41,6 +41,7 @@ impl LiblinearModel {
             imputation: Default::default(),
             targets: Vec::new(),
             residuals: Vec::new(),
+            probes: Vec::new(),
             decision: Default::default(),
             settings,
             kernel: Kernel::linear(),

@@ -52,6 +52,7 @@ impl LibsvmModel {
             imputation: Default::default(),
             targets: Vec::new(),
             residuals: Vec::new(),
+            probes: Vec::new(),
             decision: Default::default(),
             settings: Settings::new(machine),
             kernel: kernel.kernel()?,

@@ -1,0 +1,72 @@
+//! The tables of values that the fits of one call share.
+//!
+//! The call owns them, and a kernel only points to them. So a model that outlives the call asks its
+//! callback again, whose objects may have changed.
+
+use std::sync::{Arc, Mutex, Weak};
+
+use crate::Result;
+use crate::base::checkpoint::digest;
+use crate::base::threads::lock;
+use crate::data::scaling::Scaling;
+use crate::kernel::definition::{Kernel, Node};
+use crate::kernel::memo::PairMemo;
+
+#[derive(Default)]
+pub struct Memos {
+    rows: usize,
+    /// The tables that there is memory for.
+    most: usize,
+    /// Each with what its values are of.
+    tables: Mutex<Vec<(Subject, Arc<PairMemo>)>>,
+}
+
+#[derive(PartialEq)]
+enum Subject {
+    /// A callback's address, its place in the kernel, and a digest of the scaling. Only the first decides
+    /// the values, but the others decide which rows it sees.
+    Callback(usize, usize, u64),
+    Strings(String),
+}
+
+impl Memos {
+    /// For data of so many `rows`. They take up to half of the cache's `bytes`, which is enough for one
+    /// triangle if the whole matrix would fit.
+    pub fn new(rows: usize, bytes: usize) -> Arc<Self> {
+        let most = bytes / 2 / PairMemo::bytes(rows).max(1);
+        Arc::new(Self { rows, most, tables: Mutex::default() })
+    }
+
+    pub fn is_in_use(&self) -> bool {
+        !lock(&self.tables).is_empty()
+    }
+
+    /// `kernel`, with a table for each costly part while there is room. It sees rows with this `scaling`.
+    pub fn attach(&self, kernel: &Kernel, scaling: &Scaling) -> Result<Kernel> {
+        let mut place = 0;
+        kernel.rewrite(&mut |node| {
+            place += 1;
+            match node {
+                Node::Callback(callback) if callback.is_pairwise() => {
+                    let subject = Subject::Callback(callback.address(), place, digest(scaling));
+                    callback.memo = self.table(subject)?;
+                }
+                // The others' values are quicker to compute than to look up.
+                Node::Strings(strings) if strings.is_costly() => {
+                    strings.memo = self.table(Subject::Strings(strings.to_string()))?;
+                }
+                _ => {}
+            }
+            Ok(())
+        })
+    }
+
+    fn table(&self, subject: Subject) -> Result<Weak<PairMemo>> {
+        let mut tables = lock(&self.tables);
+        let at = tables.iter().position(|table| table.0 == subject).unwrap_or(tables.len());
+        if at == tables.len() && at < self.most {
+            tables.push((subject, PairMemo::new(self.rows)?.into()));
+        }
+        Ok(tables.get(at).map_or_else(Weak::new, |table| Arc::downgrade(&table.1)))
+    }
+}
