@@ -17,7 +17,7 @@ inline std::vector<std::string> option_describe(const std::string &name, const s
     return detail::texts(mercer_option_describe, detail::c_str(name), detail::c_str(field));
 }
 
-// Named columns of numbers and words. NaN and an empty word are missing cells.
+// Named columns of numbers, words and strings. NaN and an empty word are missing cells.
 class Table : public detail::Owner<mercer_table, mercer_table_free> {
 public:
     using Owner::Owner;
@@ -33,6 +33,13 @@ public:
         const auto pointers = detail::c_strs(cells);
         detail::check(
             mercer_table_add_words(get(), detail::c_str(name), pointers.data(), pointers.size()));
+        return *this;
+    }
+    // The one column that a string kernel sees.
+    Table &add_strings(const std::string &name, const std::vector<std::string> &cells) {
+        const auto pointers = detail::c_strs(cells);
+        detail::check(
+            mercer_table_add_strings(get(), detail::c_str(name), pointers.data(), pointers.size()));
         return *this;
     }
 };
@@ -102,6 +109,12 @@ public:
                       values);
     }
 
+    // Rows that are each a string, for a string kernel. They are copied.
+    static Data from_strings(const std::vector<std::string> &strings) {
+        const auto pointers = detail::c_strs(strings);
+        return Data(make(mercer_data_from_strings, pointers.data(), pointers.size()));
+    }
+
     static Data object_range(size_t first, size_t count) {
         return Data(make(mercer_data_object_range, first, count));
     }
@@ -114,6 +127,12 @@ public:
     // That of all the entries together, with a sparse matrix's zeros among them.
     double variance() const { return detail::get<double>(mercer_data_variance, get()); }
 
+    // Gives each row a string beside its numbers.
+    Data &set_strings(const std::vector<std::string> &strings) {
+        const auto pointers = detail::c_strs(strings);
+        detail::check(mercer_data_set_strings(get(), pointers.data(), pointers.size()));
+        return *this;
+    }
     Data &set_weights(Span<const double> weights) {
         detail::check(mercer_data_set_weights(get(), weights.data(), weights.size()));
         return *this;

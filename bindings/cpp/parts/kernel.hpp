@@ -131,6 +131,7 @@ public:
 
     std::string expression() const { return *detail::text(mercer_kernel_expression, get()); }
     bool is_universal() const { return detail::get<bool>(mercer_kernel_is_universal, get()); }
+    bool takes_strings() const { return detail::get<bool>(mercer_kernel_takes_strings, get()); }
 
     Check check(const Data &data) const {
         return Check(detail::get<mercer_check *>(mercer_kernel_check, get(), data.get()));

@@ -196,6 +196,12 @@ public:
         const auto pointers = detail::c_strs(names);
         return Model(make(mercer_model_with_column_names, get(), pointers.data(), pointers.size()));
     }
+    std::optional<std::string> string_column() const {
+        return detail::text(mercer_model_string_column, get());
+    }
+    Model with_string_column(const std::string &name) const {
+        return Model(make(mercer_model_with_string_column, get(), detail::c_str(name)));
+    }
     size_t training_rows() const { return detail::get<size_t>(mercer_model_training_rows, get()); }
     std::vector<double> classes() const {
         return detail::array<double>(mercer_model_classes, get());
@@ -219,6 +225,9 @@ public:
     }
     std::vector<size_t> support_objects() const {
         return detail::array<size_t>(mercer_model_support_objects, get());
+    }
+    std::vector<std::string> support_strings() const {
+        return detail::texts(mercer_model_support_strings, get());
     }
     Matrix support_vectors() const {
         return detail::in_rows(support_indices().size(),
@@ -284,7 +293,7 @@ inline Model fit(const Params &params, const Data &data, Span<const double> labe
                                    labels.data(), labels.size());
 }
 
-// Scores single rows for one thread, and allocates nothing to do so.
+// Scores single rows for one thread, and allocates nothing for rows of numbers.
 class Predictor : public detail::Owner<mercer_predictor, mercer_predictor_free> {
 public:
     using Owner::Owner;
@@ -304,6 +313,13 @@ public:
     }
     void evaluate(Span<const float> x, Output output, Span<double> out) {
         run(mercer_predictor_dense_f32, output, out, x.data(), x.size());
+    }
+    void evaluate(const std::string &string, Output output, Span<double> out) {
+        evaluate(string, Span<const double>(), output, out);
+    }
+    void evaluate(const std::string &string, Span<const double> x, Output output,
+                  Span<double> out) {
+        run(mercer_predictor_string, output, out, detail::c_str(string), x.data(), x.size());
     }
     void evaluate(size_t object, Output output, Span<double> out) {
         run(mercer_predictor_object, output, out, object);

@@ -19,6 +19,7 @@ export EpsilonSVR, NuSVC, NuSVR, OneClassSVM, SVC, svmpredict, svmtrain
 include("library.jl")
 include("callbacks.jl")
 include("data.jl")
+include("strings.jl")
 include("labels.jl")
 include("kernels.jl")
 include("options.jl")

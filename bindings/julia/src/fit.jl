@@ -24,15 +24,20 @@ function Model(handle::Handle, classes::Classes, kernel, objects::Objects)
     return Model(keeping(handle, kernel), to_bytes(handle), only_labels(classes, labels), kernel, support)
 end
 
-rebuilt(model::Model) = with_kernel(from_bytes(model.bytes), model.kernel)
+rebuilt(model::Model) = with_kernel(from_bytes(model.bytes), model.kernel, model.objects)
 
 to_bytes(model) = @vector UInt8 mercer_model_to_bytes(model::Ptr{Handle})
 from_bytes(bytes::Vector{UInt8}) =
     @create model mercer_model_from_bytes(bytes::Ptr{UInt8}, length(bytes)::Csize_t)
 
-with_kernel(handle::Handle, ::Nothing) = handle
-with_kernel(handle::Handle, kernel::KernelFunction) =
+with_kernel(handle::Handle, ::Nothing, _) = handle
+with_kernel(handle::Handle, kernel::KernelFunction, support::Dict{Int,Any}) =
+    with_kernel(handle, kernel, Objects(support, typemax(Int), []))
+
+# The library tries the kernel on a few support vectors. It may have been defined since this call began.
+with_kernel(handle::Handle, kernel::KernelFunction, objects::Objects) = Base.invokelatest(serving, objects) do
     keeping(@create(model, mercer_model_with_kernel(handle::Ptr{Handle}, kernel::Ptr{Handle})), kernel)
+end
 
 support_numbers(model) = @vector Int mercer_model_support_objects(model::Ptr{Handle})
 warnings(model) = @strings mercer_model_warnings(model::Ptr{Handle})
@@ -44,8 +49,8 @@ function warn(messages::Vector{String})
 end
 
 function check_vector(@nospecialize(X::Samples), @nospecialize(kernel))
-    X isa AbstractVector && (isnothing(kernel) || !kernel.has_callbacks) && throw(ArgumentError(
-        "a vector holds objects for a callable kernel; otherwise give a matrix with a sample in each column"))
+    X isa AbstractVector && !(X isa Strings) && (isnothing(kernel) || !kernel.has_callbacks) && throw(ArgumentError(
+        "a vector holds strings for a string kernel, or objects for a callable kernel; otherwise give a matrix with a sample in each column"))
 end
 
 set_start(params::Handle, @nospecialize(start::Model)) =
@@ -72,12 +77,13 @@ struct Problem
 end
 
 Base.@nospecializeinfer function Problem(@nospecialize(X::Samples), @nospecialize(y),
-        @nospecialize(keywords); encode::Function=encode, imputes::Bool=false)
+        @nospecialize(keywords); encode::Function=encode, imputes::Bool=false, has_strings::Bool=false)
     options = Dict{Symbol,Any}(keywords)
     machine::String = library_name(pop!(options, :machine, isnothing(y) ? :one_class : :c_svc))
-    kernel, weights, groups, start, targets =
-        (pop!(options, key, nothing) for key in (:kernel, :weights, :groups, :start, :target_names))
+    kernel, weights, groups, start, targets, strings =
+        (pop!(options, key, nothing) for key in (:kernel, :weights, :groups, :start, :target_names, :strings))
     isnothing(kernel) || (kernel = as_kernel(kernel, X isa AbstractVector))
+    (has_strings || takes_strings(kernel) || !isnothing(strings)) && (X = with_strings(X, strings))
 
     classes, labels = labels_for(machine, X, y, encode)
     params = params_handle(machine, kernel, classes, options)
@@ -115,7 +121,7 @@ Train a machine on the samples `X`, with a class of any type or a target in `y` 
 
 `X` has a sample in each column; pass `X'` if yours are rows. Dense `Float32` and `Float64` arrays,
 their strided views and their transposes are read in place, and a sparse matrix stays sparse. With a
-callable as the kernel, `X` may be a vector of any objects.
+string kernel, `X` may be a vector of strings, and with a callable as the kernel, a vector of any objects.
 
 A table is a `NamedTuple` of vectors, such as `Tables.columntable` makes. Its columns may hold text, and
 the model finds them by name in any later table. With `impute=:median` or `:mean`, a table or a dense
@@ -125,6 +131,7 @@ matrix may have `missing` values. For several targets or labels, `y` is a matrix
 - `machine`: one of [`Mercer.machines()`](@ref Mercer.machines).
 - `kernel`: one from [`Kernel`](@ref), a name such as `:linear`, an expression, or any callable that
   takes two samples. What the callable throws comes out of `fit` as itself.
+- `strings`: the table's column that a string kernel sees, if it has several of text.
 - `weights`: one for each sample. A weight of `w` equals `w` copies.
 - `groups`: one value for each sample. Samples of a group share a fold in calibration.
 - `class_weight`: pairs such as `Dict("fraud" => 10)`, or `:balanced`.

@@ -90,15 +90,24 @@ support_counts(model::Model) = @vector Int mercer_model_support_counts(model::Pt
 """
     Mercer.support_vectors(model; sparse=false)
 
-The support vectors, unscaled: a dense or sparse matrix with one in each column, or a vector of objects.
+The support vectors, unscaled: a dense or sparse matrix with one in each column, or a vector of objects. If
+the samples were only strings, they are a vector of those; beside other columns, see [`Mercer.support_strings`](@ref).
 """
 function support_vectors(model::Model; sparse::Bool=false)
     isempty(model.objects) || return [model.objects[number] for number in support_numbers(model)]
+    nfeatures(model) == 0 && takes_strings(make_fitted(model, nothing)) && return support_strings(model)
     count = length(support_indices(model))
     sparse && return sparse_support_vectors(model, count)
     values = @vector Float64 mercer_model_support_vectors(model::Ptr{Handle})
     return reshape(values, count == 0 ? nfeatures(model) : length(values) ÷ count, count)
 end
+
+"""
+    Mercer.support_strings(model) -> Vector{String}
+
+The support vectors' strings, if the kernel compares any.
+"""
+support_strings(model::Model) = @strings mercer_model_support_strings(model::Ptr{Handle})
 
 function sparse_support_vectors(model::Model, count::Int)
     offsets, indices, values, entries = [1], UInt32[], Float64[], Ref{Csize_t}()

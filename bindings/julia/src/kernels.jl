@@ -69,8 +69,11 @@ Base.:*(k::KernelFunction, factor::Real) = factor * k
 Kernels for [`fit`](@ref), which combine with `+` and `*`. A parameter that is left out comes from the
 fit's options.
 
-- Built in: `linear`, `polynomial`, `rbf`, `laplacian`, `sigmoid`, `constant`, `quadratic`,
-  `precomputed`, or any expression with `parse`.
+- Built in: `linear`, `polynomial`, `rbf`, `laplacian`, `sigmoid`, `matern`, `anova`, `cosine`, `constant`,
+  `quadratic`, `precomputed`, or any expression with `parse`.
+- For values of 0 or more: `chi2`, `additive_chi2`, `intersection`, `hellinger` and `tanimoto`.
+- For strings: `spectrum`, `mismatch`, `subsequence` and `weighted_degree`. Each also takes `ignore_case`, and
+  `terminated`, which makes the end of a string a letter.
 - From another: `normalized`, `on_subset`, `on_matrix` and `on_features`.
 - From a callable: `over_samples`, `over_blocks`, `over_objects` and `outer`.
 - LIBSVM.jl's: `Linear`, `Polynomial`, `RadialBasis`, `Sigmoid` and `Precomputed`.
@@ -94,7 +97,8 @@ Read a kernel such as `"0.7*rbf(gamma=2) + linear"`. `string(kernel)` gives that
 parse(expression::AbstractString) = KernelFunction(Mercer.make_parsed, String(expression))
 
 function builtin(name::String; parameters...)
-    given = ["$key=$(Float64(value))" for (key, value) in parameters if !isnothing(value)]
+    text(key, value) = key in (:ignore_case, :terminated) ? value : Float64(value)
+    given = ["$key=$(text(key, value))" for (key, value) in parameters if !isnothing(value)]
     return parse(isempty(given) ? name : "$name($(join(given, ", ")))")
 end
 
@@ -134,6 +138,95 @@ laplacian(; gamma=nothing, norm=nothing) = builtin("laplacian"; gamma, norm)
 `tanh(gamma * x ⋅ z + coef0)`, which is not always a valid kernel.
 """
 sigmoid(; gamma=nothing, coef0=nothing) = builtin("sigmoid"; gamma, coef0)
+
+"""
+    Kernel.matern(; gamma, nu=1.5)
+
+Matérn's kernel with the length scale `1 / gamma`, for a `nu` of 0.5, 1.5 or 2.5.
+"""
+matern(; gamma=nothing, nu=nothing) = builtin("matern"; gamma, nu)
+
+"""
+    Kernel.anova(; gamma, degree=1)
+
+`sum(exp.(-gamma * (x - z) .^ 2))^degree`
+"""
+anova(; gamma=nothing, degree=nothing) = builtin("anova"; gamma, degree)
+
+"""
+    Kernel.cosine()
+
+`x ⋅ z / (‖x‖ * ‖z‖)`
+"""
+cosine() = parse("cosine")
+
+"""
+    Kernel.chi2(; gamma)
+
+`exp(-gamma * sum((x - z) .^ 2 ./ (x + z)))`
+"""
+chi2(; gamma=nothing) = builtin("chi2"; gamma)
+
+"""
+    Kernel.additive_chi2()
+
+`sum(2x .* z ./ (x + z))`
+"""
+additive_chi2() = parse("additive_chi2")
+
+"""
+    Kernel.intersection()
+
+`sum(min.(x, z))`
+"""
+intersection() = parse("intersection")
+
+"""
+    Kernel.hellinger()
+
+`sum(sqrt.(x .* z))`
+"""
+hellinger() = parse("hellinger")
+
+"""
+    Kernel.tanimoto()
+
+`x ⋅ z / (x ⋅ x + z ⋅ z - x ⋅ z)`
+"""
+tanimoto() = parse("tanimoto")
+
+"""
+    Kernel.spectrum(; length=3)
+
+The number of pairs of equal substrings of this length.
+"""
+spectrum(; length=nothing, ignore_case=nothing, terminated=nothing) =
+    builtin("spectrum"; length, ignore_case, terminated)
+
+"""
+    Kernel.mismatch(; length=5, mismatches=1, alphabet)
+
+As [`spectrum`](@ref), where a substring also stands for those that differ from it in so many letters.
+`alphabet` is the number of letters, which by default is that of the training strings.
+"""
+mismatch(; length=nothing, mismatches=nothing, alphabet=nothing, ignore_case=nothing, terminated=nothing) =
+    builtin("mismatch"; length, mismatches, alphabet, ignore_case, terminated)
+
+"""
+    Kernel.subsequence(; length=3, decay=0.5)
+
+The pairs of equal subsequences, each of which counts `decay` to the power of the letters that the two span.
+"""
+subsequence(; length=nothing, decay=nothing, ignore_case=nothing, terminated=nothing) =
+    builtin("subsequence"; length, decay, ignore_case, terminated)
+
+"""
+    Kernel.weighted_degree(; length=3)
+
+The equal substrings of up to this length at equal positions, of which the longer count less.
+"""
+weighted_degree(; length=nothing, ignore_case=nothing, terminated=nothing) =
+    builtin("weighted_degree"; length, ignore_case, terminated)
 
 """
     Kernel.precomputed()
@@ -262,9 +355,10 @@ end
 function pairwise(compute, kernel, X::Samples, Z::Samples)
     values = Matrix{Float64}(undef, count_samples(X), count_samples(Z))
     known = Dict{Int,Any}(X isa AbstractVector ? zip(Iterators.countfrom(0), X) : ())
-    left, right = data_handle(Z, length(known)), data_handle(X, 0)
+    k = as_kernel(kernel, X isa AbstractVector)
+    left, right = data_handle(seen_by(k, Z), length(known)), data_handle(seen_by(k, X), 0)
     serving(Objects(Z, known, length(known))) do
-        compute(as_kernel(kernel, X isa AbstractVector), left, right, values)
+        compute(k, left, right, values)
     end
     return values
 end
@@ -279,9 +373,9 @@ The result has `valid`, the `verdict` as a sentence, the `samples` used, the lar
 the `smallest_eigenvalue` and `largest_eigenvalue`.
 """
 function check_kernel(kernel, X::Samples)
+    k = as_kernel(kernel, X isa AbstractVector)
     finding = serving(Objects(X)) do
-        @create check mercer_kernel_check(as_kernel(kernel, X isa AbstractVector)::Ptr{Handle},
-            data_handle(X, 0)::Ptr{Handle})
+        @create check mercer_kernel_check(k::Ptr{Handle}, data_handle(seen_by(k, X), 0)::Ptr{Handle})
     end
     field(name) = @value Float64 mercer_check_report(finding::Ptr{Handle}, name::Cstring)
     return (valid=field("valid") == 1, verdict=only(@strings mercer_check_verdict(finding::Ptr{Handle})),

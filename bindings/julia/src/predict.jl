@@ -40,9 +40,10 @@ thread_count(threads) =
 # Runs `body` on the library's model and its view of the new samples `X`.
 Base.@nospecializeinfer function with_samples(body, @nospecialize(model::Model),
         @nospecialize(X::Samples), @nospecialize(progress))
-    check_vector(X, model.kernel)
     handle::Handle, objects = live_handle(model), new_objects(model, X)
-    data::Handle = data_handle(X, objects.first, imputes(handle))
+    samples = X isa AbstractMatrix ? X : seen_by_model(handle, X)
+    check_vector(samples, model.kernel)
+    data::Handle = data_handle(samples, objects.first, imputes(handle))
     try
         return serving(() -> body(handle, data), objects, progress)
     finally
@@ -191,6 +192,10 @@ function evaluate!(values::Vector{Float64}, predictor::Predictor, x, output::Out
     end
     return values
 end
+
+score!(values::Vector{Float64}, predictor::Handle, x::AbstractString, output::Output) =
+    @call mercer_predictor_string(predictor::Ptr{Handle}, x::Cstring, C_NULL::Ptr{Cdouble}, 0::Csize_t,
+        output::Int32, values::Ptr{Cdouble}, length(values)::Csize_t)
 
 function score!(values::Vector{Float64}, predictor::Handle, x::AbstractVector, output::Output)
     is_contiguous = x isa StridedVector && stride(x, 1) == 1

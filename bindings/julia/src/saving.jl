@@ -37,7 +37,7 @@ Read a model that any language saved, or a file of LIBSVM or LIBLINEAR at a path
 `String`s if they were named, or else `Float64`s.
 
 A kernel that has callables must be given again as `kernel`, and if it is over objects, so must the
-vector of training `objects`.
+vector of training `objects`. A callable that does not give the values that it gave in the fit is refused.
 """
 load(path::AbstractString; keywords...) =
     loaded(@create(model, mercer_model_load(path::Cstring)); keywords...)
@@ -56,7 +56,7 @@ function loaded(handle::Handle; kernel=nothing, objects::Union{AbstractVector,No
     labels = @vector Float64 mercer_model_classes(handle::Ptr{Handle})
     names = @strings mercer_model_class_names(handle::Ptr{Handle})
     classes = isempty(names) ? Classes(labels, labels, nothing) : Classes(names, labels, names)
-    return Model(with_kernel(handle, kernel), classes, kernel, Objects(objects))
+    return Model(with_kernel(handle, kernel, Objects(objects)), classes, kernel, Objects(objects))
 end
 
 # What is serialized for each owner, and how it becomes one again. Saved files depend on these parts, and
@@ -67,7 +67,7 @@ restore(::Type{KernelFunction}, make, arguments) = KernelFunction(make, argument
 
 parts(model::Model) = (model.bytes, model.classes, model.kernel, model.objects)
 restore(type::Type{<:Model}, bytes, classes, kernel, objects) =
-    type(with_kernel(from_bytes(bytes), kernel), bytes, classes, kernel, objects)
+    type(with_kernel(from_bytes(bytes), kernel, objects), bytes, classes, kernel, objects)
 
 parts(predictor::Predictor) = (predictor.model,)
 restore(::Type{<:Predictor}, model) = Predictor(model)

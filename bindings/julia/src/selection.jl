@@ -216,7 +216,8 @@ function tune(X::Samples, y::Labels=nothing; grid=(;), metric=nothing, folds=5, 
     settings = Dict{Symbol,Int}(:repeats => count_of(:repeats, repeats), :search_rest => search_rest,
         :search_threshold => search_threshold)
     isnothing(outer_folds) || (settings[:outer_folds] = count_of(:outer_folds, outer_folds))
-    problem = Problem(X, y, options; imputes=any(axis -> axis.first == :impute, axes))
+    has_strings = any(axis -> axis.first == :kernel && any(takes_strings, axis.second), axes)
+    problem = Problem(X, y, options; imputes=any(axis -> axis.first == :impute, axes), has_strings)
     return tune(problem, axes, metric, settings, fold_arguments(folds, X)..., progress)
 end
 

@@ -82,7 +82,7 @@ function bounds(model::Model, X::Samples, y::AbstractVector; delta::Real=0.05, w
     check_length(y, X, "labels")
     (; values, labels) = model.classes
     labels = isempty(values) ? floats(y, "labels") : labels[positions(y, values)]
-    data = data_handle(X, 0)
+    data = data_handle(seen_by_model(live_handle(model), X), 0)
     isnothing(weights) || set_weights(data, X, weights)
     list = serving(Objects(X), progress) do
         @create bounds mercer_model_bounds(model::Ptr{Handle}, data::Ptr{Handle}, labels::Ptr{Cdouble},
@@ -155,9 +155,10 @@ vc_dimension(kernel, features::Integer) =
 The radius of the smallest ball around all the samples in the kernel's feature space.
 """
 function radius(kernel, X::Samples; progress=nothing)
+    k = as_kernel(kernel, X isa AbstractVector)
     return serving(Objects(X), progress) do
-        @value Float64 mercer_kernel_radius(as_kernel(kernel, X isa AbstractVector)::Ptr{Handle},
-            data_handle(X, 0)::Ptr{Handle}, progress_callback()::Ptr{Cvoid}, C_NULL::Ptr{Cvoid})
+        @value Float64 mercer_kernel_radius(k::Ptr{Handle},
+            data_handle(seen_by(k, X), 0)::Ptr{Handle}, progress_callback()::Ptr{Cvoid}, C_NULL::Ptr{Cvoid})
     end
 end
 
@@ -181,10 +182,11 @@ estimates that `factor * r^-exponent` balls of radius `r` are needed; both are `
 samples or centres to tell.
 """
 function covering(kernel, X::Samples, centres::Integer; progress=nothing)
+    k = as_kernel(kernel, X isa AbstractVector)
     radii, factor, exponent = zeros(centres), Ref(NaN), Ref(NaN)
     serving(Objects(X), progress) do
-        @call mercer_kernel_covering(as_kernel(kernel, X isa AbstractVector)::Ptr{Handle},
-            data_handle(X, 0)::Ptr{Handle}, centres::Csize_t, progress_callback()::Ptr{Cvoid},
+        @call mercer_kernel_covering(k::Ptr{Handle},
+            data_handle(seen_by(k, X), 0)::Ptr{Handle}, centres::Csize_t, progress_callback()::Ptr{Cvoid},
             C_NULL::Ptr{Cvoid}, factor::Ptr{Cdouble}, exponent::Ptr{Cdouble}, radii::Ptr{Cdouble},
             length(radii)::Csize_t)
     end

@@ -35,7 +35,7 @@ end
 
 @testset verbose = true "Mercer with $(Threads.nthreads()) threads" begin
     @testset "$part" for part in ("data", "numbers", "machines", "kernels", "callbacks",
-        "saving", "compress", "calibration", "selection", "tables", "theory", "libsvm")
+        "saving", "compress", "calibration", "selection", "tables", "strings", "theory", "libsvm")
         include("$part.jl")
     end
 end

@@ -3,6 +3,7 @@
 Estimators are dataclasses, so that each parameter is declared once, with its type and default.
 """
 
+import contextlib
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -21,11 +22,11 @@ from sklearn.utils.validation import _num_samples, check_is_fitted, validate_dat
 from mercer._data import AS_MATRIX, Data, Matrix, Samples, as_vector, is_matrix
 from mercer._kernel import Kernel
 from mercer._labels import Classes
-from mercer._library import Floats, Handle, MercerError, create, lib, pointer
+from mercer._library import Floats, Handle, MercerError, create, lib, pointer, texts
 from mercer._model import Model, Path, Report
 from mercer._params import new_params
 from mercer._progress import progress
-from mercer._tables import Table, has_text, is_frame
+from mercer._tables import Table, are_strings, has_text, is_frame, with_strings
 from mercer._threads import threads
 
 if TYPE_CHECKING:
@@ -101,6 +102,14 @@ class Estimator(BaseEstimator):
         if is_classifier(self):
             self.classes_ = self._classes.values
 
+    @property
+    def support_strings_(self) -> list[str]:
+        """With a string kernel, the support vectors' strings."""
+        check_is_fitted(self)
+        if not self._model.takes_strings:
+            raise AttributeError("support_strings_ exists only with a string kernel.")
+        return texts(lib.mercer_model_support_strings, self._model.handle)
+
     def save(self, path: Path, *, format: str = "mercer") -> None:
         """Writes the model's file, for `mercer.load`, the command line and the other languages.
 
@@ -128,6 +137,15 @@ class Estimator(BaseEstimator):
     def _is_over_samples(self) -> bool:
         """Whether the kernel is a callable that gives the Gram matrix of two sets of samples."""
         return callable(kernel := self._kernel()) and not isinstance(kernel, Kernel)
+
+    def _takes_strings(self) -> bool:
+        kernel = self._kernel()
+        if isinstance(kernel, str):
+            # A kernel that cannot be read is refused later, with the other options.
+            with contextlib.suppress(ValueError):
+                kernel = Kernel(kernel)
+        is_named = getattr(self, "strings", None) is not None
+        return is_named or (isinstance(kernel, Kernel) and kernel.takes_strings())
 
     def _threads(self) -> int | None:
         return threads(getattr(self, "n_jobs", None))
@@ -188,13 +206,16 @@ class Estimator(BaseEstimator):
         targets = _target_names(y) if self._TAKES_TABLES and is_supervised else None
         checks = _matrix_checks(self._imputes())
         is_table = self._TAKES_TABLES and is_frame(X) and has_text(X)
-        if self._is_over_samples():
+        if self._is_over_samples() or are_strings(X) or self._takes_strings():
             if is_supervised:
                 check_consistent_length(X, y := y if targets else column_or_1d(y, warn=True))
             for name in ("n_features_in_", "feature_names_in_"):
                 self.__dict__.pop(name, None)
-            self._samples = X
-            X = self._gram(X)
+            if self._is_over_samples():
+                self._samples = X
+                X = self._gram(X)
+            else:
+                X = with_strings(X, getattr(self, "strings", None))
         elif is_table and (table := Table(X)).has_words:
             if is_supervised:
                 check_consistent_length(X, y := y if targets else column_or_1d(y, warn=True))
@@ -239,6 +260,9 @@ class Estimator(BaseEstimator):
         if self._is_over_samples():
             return self._gram(X)
         names, checks = self._model.feature_names, _matrix_checks(self._model.imputes)
+        if self._model.takes_strings:
+            column = self._model.string_column if is_frame(X) else None
+            return with_strings(X, column, names if column else None)
         # A model that knows a table's columns finds them itself, and takes them expanded too.
         if names and is_frame(X):
             return Table(X, names)

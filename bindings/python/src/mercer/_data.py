@@ -9,11 +9,11 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from mercer._library import Floats, Handle, c_texts, check, create, ffi, lib, number, pointer
-from mercer._tables import Table
+from mercer._tables import Strings, Table
 
 #: An array-like, a frame or a sparse matrix; for a callable kernel, whatever that takes.
 Samples: TypeAlias = Any
-#: A two-dimensional array, or a CSR or CSC matrix, of float64 or float32; or a `Table`.
+#: A two-dimensional array, or a CSR or CSC matrix, of float64 or float32; or a `Table` or `Strings`.
 Matrix: TypeAlias = Any
 
 #: The arguments with which scikit-learn's checks give a `Matrix`.
@@ -57,7 +57,7 @@ class Data:
 
     def __init__(self, X: Matrix, imputes: bool = False) -> None:
         self.rows: int = X.shape[0]
-        view = _view_table if isinstance(X, Table) else _view_sparse
+        view = _view_table if isinstance(X, Table | Strings) else _view_sparse
         if isinstance(X, np.ndarray):
             view = _view_incomplete if imputes and np.isnan(X).any() else _view_dense
         self.handle, self._borrowed = view(X)

@@ -30,6 +30,9 @@ from mercer._library import (
     text,
 )
 from mercer._progress import progress
+from mercer._tables import with_strings
+
+_SWITCHES = ("ignore_case", "terminated")
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,10 @@ class Kernel:
 
     def __init__(self, expression: str, /, **parameters: float) -> None:
         if parameters:
-            listed = ", ".join(f"{name}={float(value)!r}" for name, value in parameters.items())
+            listed = ", ".join(
+                f"{name}={bool(value) if name in _SWITCHES else float(value)!r}"
+                for name, value in parameters.items()
+            )
             expression = f"{expression}({listed})"
         self._handle = create("kernel", lib.mercer_kernel_parse, c_text(expression))
         self._recipe = Kernel, (expression,)
@@ -178,14 +184,17 @@ class Kernel:
         """The distances in feature space between the rows of X and those of Z, or of X."""
         return self._pairwise(lib.mercer_kernel_distances, X, Z)
 
+    def _data(self, X: Samples) -> Data:
+        return Data(with_strings(X, None) if self.takes_strings() else as_matrix(X))
+
     def _pairwise(self, function: Function, X: Samples, Z: Samples | None) -> Floats:
-        left = Data(as_matrix(X))
-        right = left if Z is None else Data(as_matrix(Z))
+        left = self._data(X)
+        right = left if Z is None else self._data(Z)
         return filled((left.rows, right.rows), function, self._handle, left.handle, right.handle)
 
     def check(self, X: Samples) -> KernelCheck:
         """Tries on up to 300 rows whether Gram matrices are symmetric and positive semidefinite."""
-        data = Data(as_matrix(X))
+        data = self._data(X)
         found = create("check", lib.mercer_kernel_check, self._handle, data.handle)
 
         def figure(field: bytes) -> float:
@@ -204,18 +213,22 @@ class Kernel:
         """Whether its machines are known to approximate any continuous function."""
         return flag(lib.mercer_kernel_is_universal, self._handle)
 
+    def takes_strings(self) -> bool:
+        """Whether some part of it compares strings."""
+        return flag(lib.mercer_kernel_takes_strings, self._handle)
+
     def vc_dimension(self, n_features: int) -> float:
         """That of its two-class machines. It may be infinite, and is NaN where it is not known."""
         return number(lib.mercer_kernel_vc_dimension, self._handle, n_features)
 
     def radius(self, X: Samples) -> float:
         """The radius of the smallest ball around the rows of X in feature space."""
-        data = Data(as_matrix(X))
+        data = self._data(X)
         return number(lib.mercer_kernel_radius, self._handle, data.handle, *progress())
 
     def covering(self, X: Samples, n_centres: int) -> Covering:
         """Covers the rows of X in feature space with up to `n_centres` balls, chosen greedily."""
-        data, factor, exponent = Data(as_matrix(X)), ffi.new("double *"), ffi.new("double *")
+        data, factor, exponent = self._data(X), ffi.new("double *"), ffi.new("double *")
         arguments = self._handle, data.handle, n_centres, *progress(), factor, exponent
         radii = filled(n_centres, lib.mercer_kernel_covering, *arguments)
         return Covering(radii, factor[0], exponent[0])

@@ -70,6 +70,8 @@ def _parameters(model: Model, estimator: Any) -> dict[str, Any]:
             found[parameter_of[name]] = option_value(name, words)
         else:
             found.setdefault("options", {})[name] = option_value(name, words)
+    if model.string_column is not None:
+        found["strings"] = model.string_column
     if model.kernel is not None:
         found["kernel"] = model.kernel
     return found

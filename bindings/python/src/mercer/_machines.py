@@ -47,7 +47,7 @@ OPTION_OF = {
     "random_state": "seed",
     "tol": "tolerance",
 }
-_NOT_OPTIONS = ("machine", "options", "verbose", "warm_start")
+_NOT_OPTIONS = ("machine", "options", "strings", "verbose", "warm_start")
 
 # The library checks the values of its options. These check what Python alone can get wrong.
 _NUMBER, _WHOLE, _WORD = [Real, None], [Integral, None], [str, None]
@@ -57,6 +57,7 @@ _CONSTRAINTS: dict[str, Any] = {
     **dict.fromkeys(("interval", "score_threshold"), _NUMBER),
     **dict.fromkeys(("basis", "degree", "epochs", "max_iter", "n_components"), _WHOLE),
     **dict.fromkeys(("calibration", "estimator", "impute", "multiclass", "scale"), _WORD),
+    "strings": _WORD,
     "averaged": ["boolean", None],
     "class_weight": [StrOptions({"balanced"}), dict, None],
     "kernel": [str, callable, None],
@@ -91,7 +92,7 @@ class Machine(Estimator):
     """
 
     impute: Literal["none", "mean", "median"] | None = None
-    scale: Literal["none", "range", "standard", "sample", "max-abs"] | None = None
+    scale: Literal["none", "range", "standard", "sample", "max-abs", "min-max"] | None = None
     max_seconds: float | None = None
     cache_size: float | None = None
     n_jobs: int | None = None
@@ -196,6 +197,8 @@ class _KernelMachine(Machine):
     gamma: float | None = None
     degree: int | None = None
     coef0: float | None = None
+    #: The frame's column that a string kernel sees, if it has several of text.
+    strings: str | None = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -84,7 +84,7 @@ class Model:
         if format not in _WRITERS:
             raise ValueError(f"format is {format!r} but must be one of {', '.join(_WRITERS)}.")
         handle = self.handle
-        if column_names is not None and format == "mercer" and not self.feature_names:
+        if column_names is not None and format == "mercer" and not self.is_named:
             names = c_texts(column_names)
             handle = create("model", lib.mercer_model_with_column_names, handle, names, len(names))
         check(_WRITERS[format](handle, c_path(path)))
@@ -110,6 +110,19 @@ class Model:
     @cached_property
     def feature_names(self) -> list[str]:
         return texts(lib.mercer_model_feature_names, self.handle)
+
+    @property
+    def is_named(self) -> bool:
+        return bool(self.feature_names or self.string_column)
+
+    @cached_property
+    def takes_strings(self) -> bool:
+        kernel = create("kernel", lib.mercer_model_kernel, self.handle)
+        return flag(lib.mercer_kernel_takes_strings, kernel)
+
+    @cached_property
+    def string_column(self) -> str | None:
+        return text(lib.mercer_model_string_column, self.handle) or None
 
     @cached_property
     def target_names(self) -> list[str]:

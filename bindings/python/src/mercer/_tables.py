@@ -1,4 +1,4 @@
-"""Frames of pandas and Polars as the library's tables, whose columns may be text or lack cells."""
+"""Frames of pandas and Polars, whose columns may be text or lack cells, and lists of strings."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -16,12 +16,44 @@ def is_frame(X: Any) -> bool:
     return hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
 
 
-class Table:
-    """The columns of a frame. With `names`, those that a model can have no use for are left out."""
+def are_strings(X: Any) -> bool:
+    """Whether `X` is a sequence that begins with a string."""
+    is_sequence = isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1
+    return is_sequence and isinstance(next(iter(X), None), str)
 
-    def __init__(self, frame: Any, names: list[str] | None = None) -> None:
+
+class Strings:
+    """Samples that are each a string, and so have no columns."""
+
+    def __init__(self, samples: Any) -> None:
+        if isinstance(samples, str):
+            raise ValueError("X is a single string, but must be a list of them.")
+        self.cells = list(samples)
+        for at, cell in enumerate(self.cells):
+            if not isinstance(cell, str):
+                raise ValueError(f"The kernel compares strings, but sample {at} is {cell!r}.")
+        self.shape = len(self.cells), 0
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def view(self) -> Handle:
+        return create("data", lib.mercer_data_from_strings, c_texts(self.cells), len(self))
+
+
+class Table:
+    """The columns of a frame. With `names`, those that a model can have no use for are left out.
+
+    The column `strings` is for a string kernel, and is not counted among the others.
+    """
+
+    def __init__(
+        self, frame: Any, names: list[str] | None = None, strings: str | None = None
+    ) -> None:
+        self.strings = {} if strings is None else {strings: Strings(frame[strings])}
         is_subset = names is not None and set(names) <= set(frame.columns)
-        self.names: list[str] = names if names and is_subset else list(frame.columns)
+        others = [name for name in frame.columns if name != strings]
+        self.names: list[str] = names if names is not None and is_subset else others
         if len(set(self.names)) < len(self.names):
             raise ValueError("Two of X's columns have the same name.")
         self.columns = [_cells(frame[name]) for name in self.names]
@@ -42,7 +74,26 @@ class Table:
                 check(lib.mercer_table_add_words(table, c_text(name), words, len(words)))
             else:
                 check(lib.mercer_table_add_numbers(table, c_text(name), pointer(cells), cells.size))
+        for name, strings in self.strings.items():
+            pointers = c_texts(strings.cells)
+            check(lib.mercer_table_add_strings(table, c_text(name), pointers, len(pointers)))
         return create("data", lib.mercer_data_from_table, table)
+
+
+def with_strings(X: Any, column: str | None, names: list[str] | None = None) -> Strings | Table:
+    """Samples for a string kernel. A frame has the strings in `column`, or else in its only text."""
+    if not is_frame(X):
+        if column is not None:
+            raise ValueError(f"The strings are in the column {column!r}, but X is not a frame.")
+        return Strings(X)
+    if column is None:
+        texts = [name for name in X.columns if isinstance(_cells(X[name]), list)]
+        if len(texts) != 1:
+            raise ValueError(f"X has {len(texts)} columns of text, so name one with `strings`.")
+        column = texts[0]
+    if column not in X.columns:
+        raise ValueError(f"X has no column {column!r} for the strings.")
+    return Table(X, names, column)
 
 
 def has_text(frame: Any) -> bool:
