@@ -116,7 +116,7 @@ class Bench:
         settings, repeats = (
             (f"{problem}, -b 1", 1) if probabilities else (str(problem), self.repeats)
         )
-        return self._peer(
+        return self.peer(
             "libsvm",
             data,
             settings,
@@ -124,7 +124,7 @@ class Bench:
         )
 
     def liblinear(self, data: DataSet, machine: str, ceiling: float | None) -> Result:
-        return self._peer(
+        return self.peer(
             "liblinear",
             data,
             machine,
@@ -132,25 +132,25 @@ class Bench:
         )
 
     def onedal(self, data: DataSet, problem: Problem) -> Result:
-        return self._peer(
+        return self.peer(
             "onedal", data, str(problem), lambda: peers.onedal(data, problem, self.repeats)
         )
 
     def kernlab(self, data: DataSet, problem: Problem, machine: str) -> Result:
         settings = f"{problem}, {machine}"
-        return self._peer(
+        return self.peer(
             "kernlab", data, settings, lambda: peers.kernlab(data, problem, self.repeats, machine)
         )
 
     def kernel_pca(self, data: DataSet, gamma: float, components: int, solver: str) -> Result:
-        return self._peer(
+        return self.peer(
             "sklearn",
             data,
             f"{components} components, gamma {gamma}, {solver}",
             lambda: peers.kernel_pca(data, gamma, components, solver, self.repeats),
         )
 
-    def _peer(
+    def peer(
         self, name: str, data: DataSet, settings: str, measure: Callable[[], Result]
     ) -> Result:
         if name not in self.peers:

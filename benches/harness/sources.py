@@ -200,6 +200,26 @@ def _hundred_classes() -> Split:
     return _split(rng.standard_normal((100, 20))[y] + rng.standard_normal((len(y), 20)), y, 10_000)
 
 
+def _sequences() -> Split:
+    """Rows of 100 letters from 1 to 4. Half have a motif of 12 somewhere, with a tenth changed."""
+    rng = np.random.default_rng(0)
+    x, y, motif = rng.integers(1, 5, (2_500, 100)), rng.integers(2, size=2_500), rng.integers(1, 5, 12)
+    for row in np.flatnonzero(y):
+        start = rng.integers(x.shape[1] - len(motif) + 1)
+        place = x[row, start : start + len(motif)]
+        place[:] = np.where(rng.random(len(motif)) < 0.1, place, motif)
+    return _split(x, y, 2_000)
+
+
+def _histograms() -> Split:
+    """The shares of 256 words in 500 draws from mixtures of topics, which differ by class."""
+    rng = np.random.default_rng(0)
+    topics, y = rng.dirichlet(np.full(256, 0.3), 20), rng.integers(2, size=12_000)
+    preferences = rng.uniform(0.5, 1.5, (2, len(topics)))
+    mixtures = normalize(rng.gamma(preferences[y]), norm="l1")
+    return _split(rng.multinomial(500, mixtures @ topics) / 500, y, 10_000)
+
+
 RECIPES: dict[str, Callable[[], Split]] = {
     "dna": lambda: _split(*_mlbench("DNA", "Class"), 2_000),
     "satimage": lambda: _scaled(*_mlbench("Satellite", "classes"), 4_435),
@@ -226,6 +246,8 @@ RECIPES: dict[str, Callable[[], Split]] = {
     "fortunes-linear": _fortunes,
     "100-classes": _hundred_classes,
     "tiny-fits": _letter_binary,
+    "sequences": _sequences,
+    "histograms": _histograms,
 }
 
 

@@ -21,7 +21,11 @@ fn check(x: &Array2<f64>, kernel: &str, scale: Scale) -> Rung {
 }
 
 fn check_with(x: &Array2<f64>, kernel: &str, scale: Scale, overrides: Overrides) -> Rung {
-    let (data, rows) = (Data::dense(x.view()).unwrap(), Vec::from_iter(0..x.nrows()));
+    check_data(Data::dense(x.view()).unwrap(), kernel, scale, overrides)
+}
+
+fn check_data(data: Data<'_>, kernel: &str, scale: Scale, overrides: Overrides) -> Rung {
+    let rows = Vec::from_iter(0..data.rows());
     let statistics = Statistics::of(&data, &rows, None).unwrap();
     let scaling = Scaling::fit(scale, &statistics).unwrap();
     let parsed: Kernel = kernel.parse().unwrap();
@@ -110,6 +114,59 @@ fn floating_point_tiles_keep_their_bounds() {
         {
             at_each_level(|_| assert!(check(&x, kernel, scale) != Rung::Integer));
         }
+    }
+}
+
+#[test]
+fn tiles_of_counts_keep_their_bounds() {
+    let kernels = [
+        "matern(gamma=0.7, nu=0.5) + matern(gamma=0.3, nu=2.5)",
+        "matern(gamma=0.5, nu=1.5)",
+        "matern(gamma=1e4, nu=2.5)",
+        "anova(gamma=3, degree=2)",
+        "cosine",
+        "tanimoto",
+        "chi2(gamma=0.3)",
+        "chi2(gamma=1e7)",
+        "additive_chi2",
+        "intersection",
+        "hellinger",
+    ];
+    let mut rng = ChaCha8Rng::seed_from_u64(2);
+    for (columns, share, offset, scale) in [
+        (7, 1.0, 3.0, Scale::MinMax),
+        (100, 0.8, 0.0, Scale::None),
+        (131, 0.025, 0.0, Scale::MaxAbs),
+    ] {
+        let mut x = Array2::from_shape_simple_fn((131, columns), || {
+            f64::from(rng.random_bool(share)) * (offset + rng.random::<f64>().powi(5))
+        });
+        let near = &x.row(0) * (1.0 + 1e-5);
+        x.row_mut(1).assign(&near);
+        x.row_mut(7).mapv_inplace(|value| value * 1e-25);
+        for kernel in kernels {
+            at_each_level(|_| assert!(check(&x, kernel, scale) >= Rung::Single));
+        }
+    }
+}
+
+#[test]
+fn tiles_of_strings_keep_their_bounds() {
+    let mut rng = ChaCha8Rng::seed_from_u64(3);
+    let mut string =
+        |row: usize| String::from_iter((0..(row + 9) % 23).map(|_| rng.random_range('a'..='c')));
+    let data = Data::strings((0..131).map(&mut string)).unwrap();
+    for (kernel, cheapest) in [
+        ("spectrum(length=4)", Rung::Single),
+        ("normalized(mismatch(length=5, mismatches=1, alphabet=3))", Rung::Single),
+        ("mismatch(length=8, mismatches=2, alphabet=20)", Rung::Double),
+        ("normalized(subsequence(length=4, decay=0.3))", Rung::Double),
+        ("weighted_degree(length=5)", Rung::Double),
+    ] {
+        let overrides = Overrides::default();
+        at_each_level(|_| {
+            assert_eq!(check_data(data.clone(), kernel, Scale::None, overrides), cheapest)
+        });
     }
 }
 

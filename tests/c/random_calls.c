@@ -145,6 +145,22 @@ static mercer_status with_levels(const mercer_model *model, size_t first, size_t
     return status;
 }
 
+// Nor would it often fit a model to strings. This one is named, and then scores a string.
+static mercer_status with_strings(const char *name, const char *string, double *out, size_t capacity) {
+    mercer_data *data;
+    OK(mercer_data_from_strings(names - 2, 2, &data));
+    mercer_model *model = fit(PARAMS("c-svc", "kernel", "spectrum(length=1)"), data, labels - 2), *named;
+    mercer_predictor *predictor = NULL;
+    mercer_status status = mercer_model_with_string_column(model, name, &named);
+    if (!status) status = mercer_predictor_new(named, &predictor);
+    if (!status) status = mercer_predictor_string(predictor, string, NULL, 0, OUTPUT, out, capacity);
+    mercer_predictor_free(predictor);
+    mercer_model_free(named);
+    mercer_model_free(model);
+    mercer_data_free(data);
+    return status;
+}
+
 static int32_t same(void *user, size_t i, size_t j, double *out) {
     (void)user;
     *out = i == j;
@@ -222,10 +238,17 @@ static size_t make_call(size_t chosen) {
     CALL(keep_table(mercer_table_new(rarely() ? NULL : &table_made)))
     CALL(mercer_table_add_numbers(SPARE(table), WORD("no", "yes"), LAST(x, n), n))
     CALL(mercer_table_add_words(SPARE(table), WORD("no", "yes"), LAST(names, n), n))
+    CALL(mercer_table_add_strings(SPARE(table), WORD("no", "yes"), LAST(names, n), n))
+    CALL(MAKE(data, mercer_data_from_strings, LAST(names, n), n))
+    CALL(mercer_data_set_strings(SPARE(data), LAST(names, n), n))
+    CALL(mercer_kernel_takes_strings(kernel(), VALUE(bool)))
+    CALL(mercer_model_support_strings(model(), SIZED(char)))
+    CALL(mercer_model_string_column(model(), SIZED(char)))
+    CALL(with_strings(WORD("no"), WORD("yes"), FIXED(double)))
     CALL(MAKE(data, mercer_data_from_table, table()))
 
     CALL(MAKE(kernel, mercer_kernel_parse,
-              WORD("linear", "precomputed", "rbf+polynomial", "normalized(")))
+              WORD("linear", "precomputed", "rbf+polynomial", "chi2", "mismatch", "normalized(")))
     CALL(MAKE(kernel, mercer_kernel_rbf, number()))
     CALL(MAKE(kernel, mercer_kernel_laplacian, number()))
     CALL(MAKE(kernel, mercer_kernel_polynomial, number(), (uint32_t)d, number()))

@@ -19,6 +19,7 @@ mod saved;
 #[cfg(target_os = "linux")]
 mod saving;
 mod shell;
+mod strings;
 mod surface;
 mod tables;
 mod theory;

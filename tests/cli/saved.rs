@@ -27,6 +27,19 @@ const VARIANTS: &[(&str, &str, &str)] = &[
     ("intervals", "iris", "--machine epsilon-svr --interval 0.9"),
     ("precomputed", "gram", "--kernel precomputed"),
     (
+        "histograms",
+        "iris",
+        "--scale min-max --kernel 'chi2*tanimoto + additive_chi2 + intersection + hellinger + \
+         cosine*matern(nu=2.5) + 0.1*anova'",
+    ),
+    (
+        "strings",
+        "words",
+        "--strings word --kernel 'normalized(spectrum(length=2, terminated=true) + \
+         mismatch(length=3)) + subsequence(length=2, ignore_case=true) + weighted_degree*rbf'",
+    ),
+    ("sequences", "fasta", "--label 2 --kernel spectrum"),
+    (
         "expression",
         "iris",
         "--kernel 'normalized(polynomial(coef0=1)) * on_columns(laplacian(norm=2), [1, 3]) + \
@@ -50,6 +63,10 @@ fn data(shell: &Shell, name: &str) -> [&'static str; 2] {
     match name {
         "lone" => shell.write("train", "1 1:1 900:1\n2 2:1\n2 3:1\n"),
         "lists" => shell.write("train", "1,2 1:1 2:1\n1 1:1\n2 2:1\n3 3:1\n"),
+        "words" => {
+            shell.write("train", "word,x,label\nBanana,0,a\ncabana,2,a\nFüße,1,b\nsüß,3,b\n")
+        }
+        "fasta" => shell.write("train", ">a 1\nGATTACA\n>b 1\nTACAG\n>c 2\nCCGCG\n>d 2\nGCGAT\n"),
         "table" => shell.write("train", TABLE),
         "gram" => shell.write("train", "1 0:1 1:2 2:1 3:0\n2 0:2 1:1 2:2 3:1\n2 0:3 1:0 2:1 3:2\n"),
         _ => return ["few", "iris.test"],

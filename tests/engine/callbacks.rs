@@ -1,11 +1,11 @@
 //! Kernels that the caller computes: as a block, a pair at a time, or beforehand.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use mercer::{Data, Error, Kernel, Threading};
+use mercer::{Data, Error, Examples, Folds, Kernel, Search, Threading};
 
 use crate::formulas::{self, rbf};
 use crate::functions::is_pairwise;
@@ -13,6 +13,9 @@ use crate::kkt;
 use crate::support::*;
 
 const GAMMA: f64 = 0.2;
+
+/// The pairs that are asked for both ways round.
+const SYMMETRY_CHECK: usize = 16 * 15 / 2;
 
 /// The RBF kernel as a block callback that first calls `watch` with the block's shape.
 fn watched(
@@ -100,9 +103,92 @@ fn values_are_cached_and_prediction_asks_only_for_support_vectors() {
     });
     let model = set.fit_on(&params("c-svc C=30").kernel(kernel), &set.data()).unwrap();
     let in_fitting = asked.swap(0, Relaxed);
-    assert!(in_fitting < 1_500_000, "{in_fitting}");
+    assert!(in_fitting <= 1000 * 1001 / 2 + SYMMETRY_CHECK, "{in_fitting}");
     set.scores(&model);
     assert_eq!(asked.load(Relaxed), 1000 * model.support_indices().len());
+}
+
+#[test]
+fn a_search_asks_for_each_pair_once() {
+    let set = Set::blobs(106, 3, 3, 36);
+    let whole = Arc::new(formulas::rbf_gram(GAMMA, &set.x));
+    for (threading, over_objects) in
+        [(Threading::CallingThread, true), (Threading::Any, true), (Threading::Any, false)]
+    {
+        let asked = Arc::new(Mutex::new(HashMap::<[u64; 2], usize>::new()));
+        let (record, whole) = (asked.clone(), whole.clone());
+        let count = move |a: u64, b: u64| {
+            *record.lock().unwrap().entry([a.min(b), a.max(b)]).or_default() += 1
+        };
+        let (kernel, data) = if over_objects {
+            let value = move |i: usize, j: usize| {
+                count(i as u64, j as u64);
+                Ok(whole[(i, j)])
+            };
+            (Kernel::over_object_pairs(threading, value), Data::objects(0..106).unwrap())
+        } else {
+            let value = move |x: &[f64], z: &[f64]| {
+                count(x[0].to_bits(), z[0].to_bits());
+                Ok(rbf(GAMMA, x, z))
+            };
+            (Kernel::over_row_pairs(threading, value), set.data())
+        };
+        let repeats = || {
+            let asked = std::mem::take(&mut *asked.lock().unwrap());
+            assert!(asked.len() > 5000);
+            asked.values().sum::<usize>() - asked.len()
+        };
+        let examples = Examples::labelled(&data, &set.y);
+        let params = params("c-svc scale=none threads=2 calibration=platt")
+            .kernel(kernel.normalized().unwrap());
+        let tuning = Search::new(params.clone()).run(examples, &Folds::default()).unwrap();
+        // Those on the diagonal may be known before the check, and two threads may each make it.
+        assert!(repeats() <= 2 * 16 * 16);
+        params.cross_validate(examples, &Folds::default()).unwrap();
+        assert!(repeats() <= 2 * 16 * 16);
+        // Nothing is kept from one call to the next, or if there is no room.
+        tuning.best().params.fit(examples).unwrap();
+        assert!(repeats() <= SYMMETRY_CHECK + 16);
+        params.with("cache-mb", "0.05").unwrap().fit(examples).unwrap();
+        assert!(repeats() > 5000);
+    }
+}
+
+#[test]
+fn a_callback_that_rounds_unevenly_repeats_on_any_threads() {
+    let set = Set::blobs(700, 3, 3, 37);
+    let kernel =
+        Kernel::over_row_pairs(Threading::Any, |x, z| Ok(rbf(GAMMA, x, z) * (1.0 + 1e-9 * x[0])));
+    let [one, two] = [1, 2].map(|threads| {
+        let params = params(&format!("c-svc threads={threads}")).kernel(kernel.clone());
+        let found =
+            params.cross_validate(Examples::labelled(&set.data(), &set.y), &Folds::Count(3));
+        found.unwrap().predictions(mercer::Output::Scores).unwrap().to_owned()
+    });
+    assert_eq!(one, two);
+}
+
+#[test]
+fn a_loaded_model_refuses_another_callback() {
+    let set = Set::blobs(40, 2, 2, 38);
+    let with =
+        |gamma: f64| Kernel::over_row_pairs(Threading::Any, move |x, z| Ok(rbf(gamma, x, z)));
+    let mapped = |by: f64| {
+        Kernel::linear().on_features(Threading::Any, 1, move |x, out| {
+            out[0] = x[0] + by * x[1];
+            Ok(())
+        })
+    };
+    let model = set.fit_on(&params("c-svc").kernel(with(GAMMA)), &set.data()).unwrap();
+    for model in [model.compress(&set.data(), 4).unwrap(), model].map(|model| reloaded(&model)) {
+        assert_refused(model.with_kernel(&with(1.01 * GAMMA)), &["not the kernel", "rows"]);
+        model.with_kernel(&with(GAMMA * (1.0 + 1e-7))).unwrap();
+        // A file from before the values were kept takes any.
+        let older = mercer::internal::Parts { probes: Vec::new(), ..model.into_parts() };
+        reloaded(&mercer::Model::from_parts(older).unwrap()).with_kernel(&with(1.0)).unwrap();
+    }
+    let model = set.fit_on(&params("c-svc").kernel(mapped(1.0).unwrap()), &set.data()).unwrap();
+    assert_refused(reloaded(&model).with_kernel(&mapped(2.0).unwrap()), &["not the kernel"]);
 }
 
 #[test]

@@ -22,6 +22,16 @@ pub enum Formula {
     Rbf(f64),
     Laplacian(f64),
     EuclideanLaplacian(f64),
+    /// With gamma and nu.
+    Matern(f64, f64),
+    /// With gamma and the degree.
+    Anova(f64, i32),
+    Cosine,
+    Tanimoto,
+    Chi2(f64),
+    AdditiveChi2,
+    Intersection,
+    Hellinger,
     Constant(f64),
     /// The function [`rbf`] as a callback, whose rounded values are the kernel.
     Callback(f64),
@@ -34,7 +44,7 @@ pub enum Formula {
 
 use Formula::*;
 
-/// Each built-in kernel.
+/// The built-in kernels that most programs have.
 pub fn built_in(gamma: f64) -> [Formula; 6] {
     [
         Linear,
@@ -46,12 +56,30 @@ pub fn built_in(gamma: f64) -> [Formula; 6] {
     ]
 }
 
+/// The other built-in kernels of numbers.
+pub fn further(gamma: f64) -> [Formula; 11] {
+    [
+        Matern(gamma, 0.5),
+        Matern(gamma, 1.5),
+        Matern(gamma, 2.5),
+        Anova(gamma, 1),
+        Anova(gamma, 2),
+        Cosine,
+        Tanimoto,
+        Chi2(gamma),
+        AdditiveChi2,
+        Intersection,
+        Hellinger,
+    ]
+}
+
 /// A row as a formula sees it.
 #[derive(Default)]
 struct Point {
     /// By rising column. A row that is mostly zeros leaves them out.
     features: Vec<(usize, Precise)>,
     is_dense: bool,
+    width: usize,
     /// The row's length, or for `Normalized` 1 over the root of its value with itself.
     norm: Precise,
     parts: Vec<Point>,
@@ -92,6 +120,14 @@ impl Formula {
             Rbf(gamma) => format!("rbf(gamma={gamma:e})").parse(),
             Laplacian(gamma) => format!("laplacian(gamma={gamma:e})").parse(),
             EuclideanLaplacian(gamma) => format!("laplacian(gamma={gamma:e}, norm=2)").parse(),
+            Matern(gamma, nu) => format!("matern(gamma={gamma:e}, nu={nu})").parse(),
+            Anova(gamma, degree) => format!("anova(gamma={gamma:e}, degree={degree})").parse(),
+            Cosine => "cosine".parse(),
+            Tanimoto => "tanimoto".parse(),
+            Chi2(gamma) => format!("chi2(gamma={gamma:e})").parse(),
+            AdditiveChi2 => "additive_chi2".parse(),
+            Intersection => "intersection".parse(),
+            Hellinger => "hellinger".parse(),
             Constant(value) => Kernel::constant(*value),
             &Callback(gamma) => {
                 Ok(Kernel::over_row_pairs(Threading::Any, move |x, z| Ok(rbf(gamma, x, z))))
@@ -115,6 +151,11 @@ impl Formula {
             }
     }
 
+    /// Whether it takes only values of 0 or more.
+    pub fn is_for_counts(&self) -> bool {
+        matches!(self, Tanimoto | Chi2(_) | AdditiveChi2 | Intersection | Hellinger)
+    }
+
     fn point(&self, row: &[Precise]) -> Point {
         match self {
             Sum(parts) | Product(parts) => {
@@ -134,10 +175,15 @@ impl Formula {
             )),
             _ => {
                 let is_dense = 8 * row.iter().filter(|x| x.high != 0.0).count() > row.len();
-                let features = row.iter().copied().enumerate();
+                // Scaling takes a new row below 0 where it is below all the training rows.
+                let seen = |&x: &Precise| {
+                    if self.is_for_counts() && x.high < 0.0 { 0.0.into() } else { x }
+                };
+                let features = row.iter().map(seen).enumerate();
                 Point {
                     features: features.filter(|(_, x)| is_dense || x.high != 0.0).collect(),
                     is_dense,
+                    width: row.len(),
                     norm: row.iter().map(|x| x.high * x.high).sum::<f64>().sqrt().into(),
                     parts: Vec::new(),
                 }
@@ -155,7 +201,45 @@ impl Formula {
             let value = (-distance * gamma.into()).exp();
             (value, value.rounded() * (1.0 + gamma * distance.rounded()))
         };
+        let ratio = |above: T, below: T| match below.rounded() {
+            0.0 => T::from(0.0),
+            _ => T::nearest(above.into() / below.into()),
+        };
+        let dot = |x: &Point, z: &Point| x.sum(z, |a, b| T::nearest(a) * T::nearest(b));
+        let total = |x: &Point| x.features.iter().map(|own| own.1.high).sum::<f64>();
+        let additive = |term: &dyn Fn(T, T) -> T| {
+            let value = x.sum(z, |a, b| term(T::nearest(a), T::nearest(b)));
+            (value, total(x).sqrt() * total(z).sqrt())
+        };
         match *self {
+            Matern(gamma, nu) => {
+                let r = (squared_distance() * (2.0 * nu).into()).sqrt() * gamma.into();
+                let terms = [1.0.into(), r, ratio(r * r, 3.0.into())];
+                let factor =
+                    terms[..=nu as usize].iter().fold(T::from(0.0), |sum, &term| sum + term);
+                let (value, size) = decay(1.0, r);
+                (value * factor, size * factor.rounded())
+            }
+            Anova(gamma, degree) => {
+                let lack = |a, b| {
+                    decay(gamma, T::difference(a, b) * T::difference(a, b)).0 + (-1.0).into()
+                };
+                let base = x.sum(z, lack) + (x.width as f64).into();
+                (
+                    (0..degree).fold(1.0.into(), |power, _| power * base),
+                    (x.width as f64).powi(degree),
+                )
+            }
+            Cosine => (ratio(dot(x, z), dot(x, x).sqrt() * dot(z, z).sqrt()), 1.0),
+            Tanimoto => (ratio(dot(x, z), dot(x, x) + dot(z, z) + -dot(x, z)), 1.0),
+            Chi2(gamma) => {
+                let term =
+                    |a, b| ratio(T::difference(a, b), T::nearest(a + b)) * T::difference(a, b);
+                decay(gamma, x.sum(z, term))
+            }
+            AdditiveChi2 => additive(&|a, b| ratio(a + a, a + b) * b),
+            Intersection => additive(&|a, b| if (a + -b).rounded() < 0.0 { a } else { b }),
+            Hellinger => additive(&|a, b| a.sqrt() * b.sqrt()),
             Linear => product(1.0, 0.0),
             Polynomial { gamma, degree, coef0 } => {
                 let (base, size) = product(gamma, coef0);
@@ -301,6 +385,7 @@ pub fn scaled(set: &Set, method: &str) -> Array2<f64> {
             "none" => value,
             _ if least == most => 0.0,
             "range" => 2.0 * (value - least) / (most - least) - 1.0,
+            "min-max" => (value - least) / (most - least),
             _ => (value - mean) / variance.sqrt(),
         });
     }

@@ -23,6 +23,7 @@ use crate::kkt;
 use crate::support::{Form, Set, normal, params, rng};
 
 const QUICK: Range<u64> = 0..150;
+const QUICK_FURTHER: Range<u64> = 0..44;
 
 /// A fit gets so many steps a row, as some of these problems are hopeless.
 const PATIENCE: usize = 500;
@@ -217,6 +218,40 @@ impl Case {
         }
         (shape, Self { sample, spec, formula, route })
     }
+
+    /// The same problem with one of the further kernels, and with rows that it takes.
+    fn further(seed: u64) -> (Shape, Self) {
+        let ((shape, mut case), rng) = (Self::random(seed), &mut rng(!seed));
+        let Self { sample: Sample { set, new }, spec, .. } = &mut case;
+        let (which, columns) = (seed as usize % 11, set.x.ncols());
+        let mut scale = spec.rsplit('=').next().unwrap().to_owned();
+        if formulas::further(1.0)[which].is_for_counts() {
+            [&mut set.x, new].into_iter().for_each(|x| x.mapv_inplace(f64::abs));
+            if scale != "none" {
+                *spec = spec.replace(&format!("scale={scale}"), "scale=min-max");
+                scale = "min-max".to_owned();
+            }
+        }
+        let x = formulas::scaled(set, &scale);
+        let gamma = formulas::default_gamma(&x, &set.weights);
+        let gamma = match formulas::further(1.0)[which] {
+            Anova(..) => gamma * columns as f64,
+            Chi2(_) => gamma * x.mean().unwrap(),
+            _ => gamma.sqrt(),
+        };
+        let gamma = if gamma.is_normal() && gamma > 0.0 { gamma } else { 1.0 };
+        let leaf =
+            Box::new(formulas::further(gamma * pick(rng, &[0.1, 1.0, 1.0, 30.0]))[which].clone());
+        case.formula = match rng.random_range(0..6) {
+            0 => Normalized(leaf),
+            1 => OnColumns(leaf, (0..columns - columns / 4).collect()),
+            _ => *leaf,
+        };
+        if case.route == Route::Rows(Form::Wide) {
+            case.route = Route::Rows(Form::Csr);
+        }
+        (shape, case)
+    }
 }
 
 impl fmt::Display for Case {
@@ -338,13 +373,13 @@ fn expression(gamma: f64, narrowness: f64, columns: usize, rng: &mut ChaCha8Rng)
     }
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("SWEEP") else { return QUICK };
+fn seeds() -> Option<Range<u64>> {
+    let text = std::env::var("SWEEP").ok()?;
     let number = |text: &str| text.parse().expect("SWEEP is a seed, or a range such as 0..3000");
-    match text.split_once("..") {
+    Some(match text.split_once("..") {
         Some((first, end)) => number(first)..number(end),
         None => number(&text)..number(&text) + 1,
-    }
+    })
 }
 
 /// Has a few hundred rows meet the engines and solvers that are meant for thousands.
@@ -386,9 +421,18 @@ fn judge(seed: u64, case: &Case, findings: &mut Findings) -> (&'static str, Stri
 
 #[test]
 fn hard_fits_keep_every_promise() {
-    let (mut failures, mut converged) = (Vec::new(), 0);
-    for seed in seeds() {
-        let ((shape, case), mut findings) = (Case::random(seed), Findings::default());
+    sweep(Case::random, QUICK);
+}
+
+#[test]
+fn so_do_those_with_the_further_kernels() {
+    sweep(Case::further, QUICK_FURTHER);
+}
+
+fn sweep(draw: fn(u64) -> (Shape, Case), quick: Range<u64>) {
+    let (mut failures, mut converged, seeds) = (Vec::new(), 0, seeds().unwrap_or(quick.clone()));
+    for seed in seeds.clone() {
+        let ((shape, case), mut findings) = (draw(seed), Findings::default());
         let (outcome, note) = judge(seed, &case, &mut findings);
         println!("{seed} {outcome} | {shape:?} {case} | {note}");
         converged += usize::from(outcome == "converged");
@@ -398,9 +442,9 @@ fn hard_fits_keep_every_promise() {
     }
     assert!(failures.is_empty(), "{} fits failed:\n{}", failures.len(), failures.join("\n"));
     // Giving up breaks no promise, but would leave little to check.
-    let count = seeds().count();
+    let count = seeds.count();
     assert!(
-        count < QUICK.count() || 10 * converged >= 7 * count,
+        count < quick.count() || 10 * converged >= 7 * count,
         "{converged} of {count} converged"
     );
 }

@@ -82,3 +82,18 @@ def kernlab(data: DataSet, problem: Problem, repeats: int, machine: str) -> Resu
         settings = [problem.cost, problem.gamma, TOLERANCE, CACHE_MB, repeats, REPEAT_UNDER_SECONDS]
         finished = run(["Rscript", script, scratch, machine, table.shape[1], *settings], threads=1)
     return Result(**json.loads(finished.stdout.splitlines()[-1]), peak_mb=finished.peak_mb)
+
+
+def spectrum(fasta: DataSet, cost: float, length: int) -> Result:
+    """Measure kernlab's `ksvm` with its normalized spectrum kernel, on files in FASTA."""
+    script = Path(__file__).with_name("run_spectrum.R")
+    settings = [cost, length, TOLERANCE, CACHE_MB]
+    finished = run(["Rscript", script, fasta.train, fasta.test, *settings], threads=1)
+    return Result(**json.loads(finished.stdout.splitlines()[-1]), peak_mb=finished.peak_mb)
+
+
+def chi2(data: DataSet, problem: Problem) -> Result:
+    """Measure scikit-learn's `chi2_kernel` and `SVC` together."""
+    arguments = [data.folder, data.name, problem.cost, problem.gamma]
+    finished = run([sys.executable, "-m", f"{__name__}.run_chi2", *arguments], THREADS)
+    return Result(**json.loads(finished.stdout), peak_mb=finished.peak_mb)

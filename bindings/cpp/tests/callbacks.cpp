@@ -42,6 +42,24 @@ static void every_form_gives_the_same_model() {
     CHECK(fits(Kernel::over_objects(over_objects), Data::object_list({0, 1, 2, 3})));
 }
 
+static void strings_need_no_callback() {
+    const std::vector<std::string> words = {"banana", "cabana", "Füße", "süße"};
+    const std::vector<double> classes = {0, 0, 1, 1}, sizes = {6, 6, 4, 4};
+    const Kernel spectrum("spectrum(length=2)");
+    const Data alone = Data::from_strings(words);
+    const Model model = fit(Params("c-svc").set_kernel(spectrum), alone, classes);
+    CHECK(spectrum.takes_strings() && Model::from_bytes(model.to_bytes()).predict(alone) == classes);
+    CHECK(model.support_strings()[0] == words[model.support_indices()[0]]);
+    CHECK(Predictor(model).predict("grüße") == 1 && !model.string_column());
+    CHECK(model.with_string_column("word").string_column() == "word");
+
+    Table table;
+    table.add_strings("word", words).add_numbers("size", sizes);
+    const Model both = fit(Params("c-svc").set("kernel", "spectrum + rbf"), table, classes);
+    CHECK(both.predict(Data(sizes, 4, 1).set_strings(words)) == classes);
+    CHECK(Predictor(both).predict(words[0], std::vector<double>{6}) == 0);
+}
+
 static void a_callable_lives_as_long_as_its_last_user() {
     auto alive = std::make_shared<int>();
     std::optional<Predictor> predictor;
@@ -148,6 +166,7 @@ static void an_observer_can_stop_the_other_machines() {
 
 int main() {
     every_form_gives_the_same_model();
+    strings_need_no_callback();
     a_callable_lives_as_long_as_its_last_user();
     exceptions_come_out_unchanged();
     exceptions_cross_threads();
