@@ -476,6 +476,10 @@ mercer_status mercer_predictor_sparse(mercer_predictor *predictor, const uint32_
 mercer_status mercer_predictor_object(mercer_predictor *predictor, size_t number,
     mercer_output output, double *out, size_t capacity);
 
+// The same for a row that has a string, beside a value for each of any `columns`.
+mercer_status mercer_predictor_string(mercer_predictor *predictor, const char *string,
+    const double *x, size_t columns, mercer_output output, double *out, size_t capacity);
+
 void mercer_predictor_free(mercer_predictor *predictor);
 
 // -------------------------------------------------------------------------------------------------
@@ -497,7 +501,8 @@ mercer_status mercer_model_from_bytes(const uint8_t *bytes, size_t count, mercer
 // Whether the model was loaded without its kernel's callbacks, and so cannot predict yet.
 mercer_status mercer_model_needs_kernel(const mercer_model *model, bool *out);
 
-// The model with its callbacks back. Build `kernel` as it was built for the fit.
+// The model with its callbacks back. Build `kernel` as it was built for the fit. The callbacks are
+// called on a few support vectors, and refused unless they give the values that they gave then.
 mercer_status mercer_model_with_kernel(const mercer_model *model, const mercer_kernel *kernel,
     mercer_model **out);
 
@@ -634,6 +639,39 @@ mercer_status mercer_model_fills(const mercer_model *model, double *out, size_t 
 // with the values that the level gives those columns.
 mercer_status mercer_model_with_levels(const mercer_model *model, size_t first, size_t columns,
     const char *name, const char *const *levels, size_t count, const double *coding,
+    mercer_model **out);
+
+// -------------------------------------------------------------------------------------------------
+// Strings, for the kernels "spectrum", "mismatch", "subsequence" and "weighted_degree".
+//
+// A row may have one string, beside its numbers or in place of them. String kernels see the string and
+// all others see the numbers, so "normalized(spectrum) + rbf" uses both. The string is not counted among
+// the columns. A model holds its support vectors' strings.
+// -------------------------------------------------------------------------------------------------
+
+// Rows that are each a string, and have no columns.
+mercer_status mercer_data_from_strings(const char *const *strings, size_t count, mercer_data **out);
+
+// Gives each row a string beside its numbers.
+mercer_status mercer_data_set_strings(mercer_data *data, const char *const *strings, size_t count);
+
+// Adds a column of strings, of which a table may have one. Unlike words, they are kept exactly.
+mercer_status mercer_table_add_strings(mercer_table *table, const char *name,
+    const char *const *cells, size_t count);
+
+// Whether some part of the kernel compares strings.
+mercer_status mercer_kernel_takes_strings(const mercer_kernel *kernel, bool *out);
+
+// Lists the support vectors' strings, if the rows had any.
+mercer_status mercer_model_support_strings(const mercer_model *model, char *out, size_t capacity,
+    size_t *size);
+
+// The name of the table's column that the model's strings came from, or an empty list if it has none.
+mercer_status mercer_model_string_column(const mercer_model *model, char *out, size_t capacity,
+    size_t *size);
+
+// The model with a name for its strings, by which it finds them in a table. Any columns must have names.
+mercer_status mercer_model_with_string_column(const mercer_model *model, const char *name,
     mercer_model **out);
 
 // -------------------------------------------------------------------------------------------------

@@ -12,7 +12,7 @@ use crate::kernel::input::Input;
 use crate::model::Parts;
 use crate::theory::embedding::{Embedding, work};
 use crate::theory::{Bound, check_delta};
-use crate::{Examples, Machine, Model, Output, Result, Row};
+use crate::{Examples, Machine, Model, Output, Result};
 
 const AS_TRAINED: &str =
     "the bounds need the rows, labels and weights that the model was trained on";

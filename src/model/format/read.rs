@@ -132,7 +132,10 @@ fn schema(saved: SavedSchema<'_>) -> Result<Schema> {
                 labels: memory::try_collect(
                     labels.map(|label| feature(label).map(|label| label.place)),
                 )?,
-                strings: strings.map(feature).transpose()?.map(|column| column.place),
+                strings: strings
+                    .map(|column| feature(*column))
+                    .transpose()?
+                    .map(|column| column.place),
                 na_values: na_values.owned()?,
                 skipped: skipped_rows.0?,
             })

@@ -78,7 +78,7 @@ pub enum SavedSchema<'a> {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         more_labels: Option<Items<SavedColumn<'a>>>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        strings: Option<SavedColumn<'a>>,
+        strings: Option<Box<SavedColumn<'a>>>,
     },
 }
 

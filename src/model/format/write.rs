@@ -133,7 +133,10 @@ fn schema(schema: &Schema) -> Result<SavedSchema<'_>> {
                 more_labels: (labels.len() > 1)
                     .then(|| Items::of(&labels[1..], |place| column(place, &[])))
                     .transpose()?,
-                strings: strings.as_ref().map(|place| column(place, &[])).transpose()?,
+                strings: strings
+                    .as_ref()
+                    .map(|place| column(place, &[]).map(Box::new))
+                    .transpose()?,
                 na_values: Items::borrowed(na_values)?,
                 skipped_rows: Items::copied(skipped)?,
             }
