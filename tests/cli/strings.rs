@@ -2,7 +2,7 @@
 
 use crate::shell::Shell;
 
-const KERNEL: &str = "--kernel 'normalized(spectrum(length=4))'";
+const KERNEL: &str = "--kernel '4*normalized(spectrum(length=4))'";
 
 /// Ids, sequences and labels. The sequences of one class have a motif.
 fn records() -> Vec<[String; 3]> {

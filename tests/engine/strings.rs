@@ -91,7 +91,8 @@ fn normalized(gram: &Array2<f64>) -> Array2<f64> {
 fn strings_for(set: &Set, longest: usize) -> Vec<String> {
     let mut rng = rng(set.y.len() as u64);
     let mut string = |&class: &f64| {
-        let len = rng.random_range(0..=longest);
+        let lengths = if rng.random_bool(0.1) { 0..=2 } else { longest * 3 / 4..=longest };
+        let len = rng.random_range(lengths);
         String::from_iter(
             (0..len)
                 .map(|_| *LETTERS.get(rng.random_range(0..6)).unwrap_or(&LETTERS[class as usize])),
@@ -151,8 +152,12 @@ fn every_machine_and_engine_reaches_the_optimum() {
                 false => (format!("1 + 0.0625*{expression}"), &plain / 16.0 + 1.0),
             };
             let extra = ["", "cache-mb=0", "tolerance=1e-6"][(turn / 3 + at / 3) % 3];
-            // The empty strings are all alike, and would leave a ν-machine no margin.
-            let spec = spec.replace("nu=0.4", "nu=0.6");
+            // In so few dimensions the classes overlap too much to leave a margin at that nu.
+            let spec = if expression.contains("length=1") {
+                spec.replace("nu-svc nu=0.4", "c-svc")
+            } else {
+                spec.to_owned()
+            };
             let params = params(&format!("{spec} {extra}")).kernel(parsed(&kernel));
             kkt::verify_with_scores(&set.fit_on(&params, &data).unwrap(), &set, &gram, &data);
         }

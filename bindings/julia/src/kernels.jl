@@ -196,7 +196,7 @@ hellinger() = parse("hellinger")
 tanimoto() = parse("tanimoto")
 
 """
-    Kernel.spectrum(; length=3)
+    Kernel.spectrum(; length=3, ignore_case=false, terminated=false)
 
 The number of pairs of equal substrings of this length.
 """
@@ -204,7 +204,7 @@ spectrum(; length=nothing, ignore_case=nothing, terminated=nothing) =
     builtin("spectrum"; length, ignore_case, terminated)
 
 """
-    Kernel.mismatch(; length=5, mismatches=1, alphabet)
+    Kernel.mismatch(; length=5, mismatches=1, alphabet, ignore_case=false, terminated=false)
 
 As [`spectrum`](@ref), where a substring also stands for those that differ from it in so many letters.
 `alphabet` is the number of letters, which by default is that of the training strings.
@@ -213,7 +213,7 @@ mismatch(; length=nothing, mismatches=nothing, alphabet=nothing, ignore_case=not
     builtin("mismatch"; length, mismatches, alphabet, ignore_case, terminated)
 
 """
-    Kernel.subsequence(; length=3, decay=0.5)
+    Kernel.subsequence(; length=3, decay=0.5, ignore_case=false, terminated=false)
 
 The pairs of equal subsequences, each of which counts `decay` to the power of the letters that the two span.
 """
@@ -221,7 +221,7 @@ subsequence(; length=nothing, decay=nothing, ignore_case=nothing, terminated=not
     builtin("subsequence"; length, decay, ignore_case, terminated)
 
 """
-    Kernel.weighted_degree(; length=3)
+    Kernel.weighted_degree(; length=3, ignore_case=false, terminated=false)
 
 The equal substrings of up to this length at equal positions, of which the longer count less.
 """
