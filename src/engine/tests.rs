@@ -160,7 +160,8 @@ fn tiles_of_strings_keep_their_bounds() {
         ("spectrum(length=4)", Rung::Single),
         ("normalized(mismatch(length=5, mismatches=1, alphabet=3))", Rung::Single),
         ("mismatch(length=8, mismatches=2, alphabet=20)", Rung::Double),
-        ("normalized(subsequence(length=4, decay=0.3))", Rung::Double),
+        ("normalized(subsequence(length=4, decay=0.3))", Rung::Single),
+        ("normalized(subsequence(length=7, decay=0.9))", Rung::Double),
         ("weighted_degree(length=5)", Rung::Double),
     ] {
         let overrides = Overrides::default();

@@ -108,7 +108,7 @@ impl StringKernel {
         Ok(())
     }
 
-    /// Whether a value takes time that grows with the product of the two strings' lengths.
+    /// Whether a value may take time that grows with the product of the two strings' lengths.
     pub fn is_costly(&self) -> bool {
         match self.family {
             StringFamily::Spectrum | StringFamily::WeightedDegree => false,
@@ -152,14 +152,23 @@ impl StringKernel {
         memory::reserve(letters, string.len() + 1).map(|()| letters.extend(self.letters(string)))
     }
 
+    /// The different letters in some `strings`, rising.
+    pub fn alphabet_of<'s>(&self, strings: impl Iterator<Item = &'s str>) -> Result<Vec<u32>> {
+        let (mut used, mut alphabet) = (memory::filled(0u64, CHARACTERS / 64)?, Vec::new());
+        for letter in strings.flat_map(|string| self.letters(string)) {
+            let (bits, bit) = (&mut used[letter as usize / 64], 1 << (letter % 64));
+            if std::mem::replace(bits, *bits | bit) & bit == 0 {
+                memory::push(&mut alphabet, letter)?;
+            }
+        }
+        alphabet.sort_unstable();
+        Ok(alphabet)
+    }
+
     /// Gives a mismatch kernel's alphabet the size that `strings` need, unless it has one that will do.
     pub fn fit_alphabet<'s>(&mut self, strings: impl Iterator<Item = &'s str>) -> Result<()> {
         let StringFamily::Mismatch { mismatches, alphabet } = self.family else { return Ok(()) };
-        let mut used = memory::filled(0u64, CHARACTERS / 64)?;
-        for letter in strings.flat_map(|string| self.letters(string)) {
-            used[letter as usize / 64] |= 1 << (letter % 64);
-        }
-        let found = used.iter().map(|bits| bits.count_ones() as usize).sum::<usize>();
+        let found = self.alphabet_of(strings)?.len();
         let size = alphabet.unwrap_or(found.max(2));
         ensure!(
             size >= found,

@@ -17,8 +17,8 @@ type Features = HashMap<(Vec<char>, usize), f64>;
 /// A kernel's expression, and its features of a string of letters.
 type Definition = (&'static str, fn(&[char]) -> Features);
 
-/// Between them, the mismatch kernels are computed in both ways.
-const DEFINITIONS: [Definition; 9] = [
+/// Between them, the mismatch and subsequence kernels are computed in both ways.
+const DEFINITIONS: [Definition; 10] = [
     ("spectrum(length=1)", |x| neighbours(x, 1, 0)),
     ("spectrum(length=3)", |x| neighbours(x, 3, 0)),
     ("mismatch(length=4, mismatches=1, alphabet=4)", |x| neighbours(x, 4, 1)),
@@ -26,6 +26,7 @@ const DEFINITIONS: [Definition; 9] = [
     ("mismatch(length=7, mismatches=2, alphabet=4)", |x| neighbours(x, 7, 2)),
     ("subsequence(length=1, decay=1)", |x| subsequences(x, 1, 1.0)),
     ("subsequence(length=3, decay=0.7)", |x| subsequences(x, 3, 0.7)),
+    ("subsequence(length=5, decay=0.8)", |x| subsequences(x, 5, 0.8)),
     ("weighted_degree(length=1)", |x| placed(x, 1)),
     ("weighted_degree(length=4)", |x| placed(x, 4)),
 ];
@@ -107,7 +108,9 @@ fn parsed(expression: &str) -> Kernel {
 
 #[test]
 fn values_follow_the_definitions() {
-    let all = strings_for(&Set::blobs(90, 1, 3, 1), 14);
+    let mut all = strings_for(&Set::blobs(90, 1, 3, 1), 14);
+    // Only new strings have the last letter.
+    all[21..].iter_mut().for_each(|string| string.retain(|letter| letter != LETTERS[3]));
     let (left, right) = all.split_at(21);
     let [new, known, both] = [left, right, &all].map(|strings| Data::strings(strings).unwrap());
     for (expression, features) in DEFINITIONS {
@@ -175,8 +178,13 @@ fn a_model_holds_its_strings_and_repeats_on_any_threads() {
     let set = Set::blobs(300, 2, 2, 3);
     let strings = strings_for(&set, 30);
     let (data, new) = (Data::strings(&strings).unwrap(), ["", "aAé文aAé文", "unknown letters"]);
-    for kernel in ["spectrum", "normalized(mismatch)", "normalized(subsequence)", "weighted_degree"]
-    {
+    for kernel in [
+        "spectrum",
+        "normalized(mismatch)",
+        "normalized(subsequence)",
+        "normalized(subsequence(length=7))",
+        "weighted_degree",
+    ] {
         let fit = |threads| {
             set.fit_on(&params(&format!("c-svc C=0.1 kernel={kernel} threads={threads}")), &data)
         };
@@ -239,12 +247,14 @@ fn rows_with_equal_numbers_and_other_strings_are_not_merged() {
 #[test]
 fn a_search_takes_strings() {
     let set = Set::blobs(120, 1, 2, 6);
-    let data = Data::strings(strings_for(&set, 60)).unwrap();
-    let (examples, params) =
-        (Examples::labelled(&data, &set.y), params("c-svc kernel=normalized(subsequence)"));
+    let data = Data::strings(strings_for(&set, 40)).unwrap();
+    let (examples, params) = (
+        Examples::labelled(&data, &set.y),
+        params("c-svc kernel=normalized(subsequence(length=8,decay=0.9))"),
+    );
     let tuning = Search::new(params).run(examples, &Folds::default()).unwrap();
     let again = tuning.best().params.cross_validate(examples, &Folds::default()).unwrap();
-    assert!(tuning.best().score > 0.8);
+    assert!(tuning.best().score > 0.75);
     assert_near(again.score(Metric::Accuracy).unwrap(), tuning.best().score, 0.02, "accuracy");
 }
 

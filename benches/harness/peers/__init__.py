@@ -92,8 +92,8 @@ def spectrum(fasta: DataSet, cost: float, length: int) -> Result:
     return Result(**json.loads(finished.stdout.splitlines()[-1]), peak_mb=finished.peak_mb)
 
 
-def chi2(data: DataSet, problem: Problem) -> Result:
+def chi2(data: DataSet, problem: Problem, cache_mb: int) -> Result:
     """Measure scikit-learn's `chi2_kernel` and `SVC` together."""
-    arguments = [data.folder, data.name, problem.cost, problem.gamma]
+    arguments = [data.folder, data.name, problem.cost, problem.gamma, cache_mb]
     finished = run([sys.executable, "-m", f"{__name__}.run_chi2", *arguments], THREADS)
     return Result(**json.loads(finished.stdout), peak_mb=finished.peak_mb)

@@ -1,4 +1,4 @@
-"""scikit-learn's SVC on its χ² kernel's Gram matrix. Usage: FOLDER SET C GAMMA"""
+"""scikit-learn's SVC on its χ² kernel's Gram matrix. Usage: FOLDER SET C GAMMA CACHE_MB"""
 
 import json
 import sys
@@ -7,14 +7,14 @@ from pathlib import Path
 from sklearn.metrics.pairwise import chi2_kernel
 from sklearn.svm import SVC
 
-from ..data import CACHE_MB, TOLERANCE, DataSet, Problem
+from ..data import TOLERANCE, DataSet, Problem
 from .job import Job
 
 
-def main(folder: str, name: str, cost: str, gamma: str) -> None:
+def main(folder: str, name: str, cost: str, gamma: str, cache_mb: str) -> None:
     data, problem = DataSet(name, Path(folder)), Problem(float(cost), float(gamma))
     x, y = data.rows("train").toarray(), data.labels("train")
-    svc = SVC(C=problem.cost, kernel="precomputed", tol=TOLERANCE, cache_size=CACHE_MB)
+    svc = SVC(C=problem.cost, kernel="precomputed", tol=TOLERANCE, cache_size=int(cache_mb))
     seconds, model = Job(data, problem, 1).time(
         lambda: svc.fit(chi2_kernel(x, gamma=problem.gamma), y)
     )

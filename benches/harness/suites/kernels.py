@@ -1,17 +1,20 @@
 """String kernels beside kernlab, and the χ² kernel beside scikit-learn."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 
 from .. import peers
 from ..bench import ABSENT, Bench
-from ..data import DataSet, Problem
+from ..data import CACHE_MB, DataSet, Problem
 from ..measure import Result
 from ..report import figure, ratio, score, seconds, table, times, verdict
 from . import Suite
 
 COST, LENGTH = 1, 5
 CHI2 = Problem(10, 2)
+# scikit-learn's default, and Mercer's.
+CACHES_MB = (200, CACHE_MB)
 # The first is kernlab's kernel, which adds a letter to the end of each string.
 STRING_KERNELS = (
     f"spectrum(length={LENGTH}, terminated=true)",
@@ -19,6 +22,7 @@ STRING_KERNELS = (
     "mismatch(length=8, mismatches=2)",
     "subsequence(length=3, decay=0.5)",
     f"subsequence(length={LENGTH}, decay=0.5)",
+    "subsequence(length=8, decay=0.5)",
     "weighted_degree(length=8)",
 )
 
@@ -48,8 +52,10 @@ def _sequences(bench: Bench, data: DataSet) -> Iterator[tuple[str, Result, Resul
 
 def _histograms(bench: Bench, data: DataSet) -> Iterator[tuple[str, Result, Result]]:
     kernel = f"chi2(gamma={CHI2.gamma})"
-    ours = bench.mercer(data, ("-C", str(CHI2.cost), "--kernel", kernel))
-    yield kernel, ours, bench.peer("sklearn", data, kernel, lambda: peers.chi2(data, CHI2))
+    for cache in CACHES_MB:
+        ours = bench.mercer(data, ("-C", str(CHI2.cost), "--kernel", kernel, "--cache-mb", str(cache)))
+        title = f"{kernel}, with {cache} MB of cache"
+        yield title, ours, bench.peer("sklearn", data, title, partial(peers.chi2, data, CHI2, cache))
 
 
 def run(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:

@@ -39,7 +39,7 @@ pub struct Spelled {
     spans: Vec<Range<usize>>,
     keys: Vec<RowKey>,
     /// Each one's value with itself.
-    pub own: Vec<f64>,
+    own: Vec<f64>,
 }
 
 type Pair<'a> = [&'a [u32]; 2];
@@ -85,6 +85,12 @@ impl Alignments {
             memory::push(&mut spelled.own, own[0])?;
         }
         Ok(())
+    }
+
+    /// `k(x, x)`.
+    pub fn own(&self, row: Row<'_>) -> Result<f64> {
+        let mut spelled = Spelled::default();
+        self.load(&[row], &mut spelled).map(|()| spelled.own[0])
     }
 
     /// All terms are positive, so a value errs by a share of itself. The longest chain of roundings is

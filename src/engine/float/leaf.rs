@@ -14,6 +14,7 @@ use crate::engine::float::alignments::{Alignments, Spelled};
 use crate::engine::float::builtin::{Builtin, Packed};
 use crate::engine::float::lists::LIST_ROWS;
 use crate::engine::float::space::Lines;
+use crate::engine::float::subsequences::{SubsequenceWeights, WeightScratch};
 use crate::engine::float::substrings::{Vocabulary, WordScratch};
 use crate::engine::tiled::Extent;
 use crate::kernel::callback::{Callback, Side};
@@ -39,6 +40,7 @@ pub enum RowView {
     Features(Features),
     /// The counts of its string's words.
     Words(Box<Vocabulary>),
+    Subsequences(Box<SubsequenceWeights>),
 }
 
 /// Some rows, as one leaf needs them.
@@ -48,6 +50,8 @@ pub struct LeafRows<T> {
     features: Vec<f64>,
     ids: Vec<usize>,
     spelled: Spelled,
+    /// What its view adds to each row's relative error, if anything.
+    blurs: Vec<f64>,
 }
 
 /// The rows of a tile's columns, as one leaf needs them.
@@ -63,17 +67,19 @@ pub struct LeafScratch {
 }
 
 #[derive(Default)]
-struct ViewScratch {
+pub struct ViewScratch {
     features: FeatureScratch,
     words: WordScratch,
+    weights: WeightScratch,
 }
 
 impl RowView {
-    fn of<'a>(&'a self, row: Row<'a>, scratch: &'a mut ViewScratch) -> Result<Row<'a>> {
+    pub fn of<'a>(&'a self, row: Row<'a>, scratch: &'a mut ViewScratch) -> Result<Row<'a>> {
         let seen = match self {
             Self::Stored => return Ok(row),
             Self::Features(features) => Row::dense(features.of(row, &mut scratch.features)?),
             Self::Words(vocabulary) => vocabulary.counts(row, &mut scratch.words)?,
+            Self::Subsequences(weights) => weights.of(row, &mut scratch.weights)?,
         };
         Ok(Row { id: row.id, ..seen })
     }
@@ -139,6 +145,10 @@ impl Leaf {
         prepared.lines.clear();
         prepared.features.clear();
         prepared.ids.clear();
+        if let Self::Builtin(_, RowView::Subsequences(weights)) = self {
+            let bytes = rows.iter().map(|row| row.string.map_or(0, str::len));
+            prepared.blurs = memory::collect(bytes.map(|bytes| weights.error(bytes)))?;
+        }
         if let Self::Builtin(builtin, view) = self {
             return push(builtin, view, rows, &mut prepared.lines, &mut scratch.view);
         }
@@ -264,10 +274,7 @@ impl Leaf {
             Self::Builtin(builtin, view) => {
                 builtin.diagonal(view.of(row, &mut scratch.view)?, &mut scratch.lines)
             }
-            Self::Alignments(alignments) => {
-                let mut spelled = Spelled::default();
-                alignments.load(&[row], &mut spelled).map(|()| spelled.own[0])
-            }
+            Self::Alignments(alignments) => alignments.own(row),
             Self::Callback(callback, features) => {
                 let features = features
                     .as_ref()
@@ -287,7 +294,13 @@ impl Leaf {
     /// are taken as exact, and their size is unknown.
     pub fn error<T: Real>(&self, loaded: &LeafRows<T>, row: usize) -> RowError {
         match self {
-            Self::Builtin(builtin, _) => builtin.error(&loaded.lines, row),
+            Self::Builtin(builtin, _) => {
+                let error = builtin.error(&loaded.lines, row);
+                RowError {
+                    relative: error.relative + loaded.blurs.get(row).unwrap_or(&0.0),
+                    ..error
+                }
+            }
             Self::Alignments(alignments) => {
                 let error = alignments.error(&loaded.spelled, row);
                 RowError { relative: error.relative + T::EPSILON / 2.0, ..error }

@@ -6,6 +6,7 @@ mod builtin;
 mod leaf;
 mod lists;
 mod space;
+mod subsequences;
 mod substrings;
 mod tile;
 mod tiler;

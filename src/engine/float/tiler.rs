@@ -16,12 +16,13 @@ use crate::engine::bound::{Envelope, RowError};
 use crate::engine::float::algebra::Algebra;
 use crate::engine::float::alignments::Alignments;
 use crate::engine::float::builtin::Builtin;
-use crate::engine::float::leaf::{Leaf, LeafPanel, LeafRows, LeafScratch, RowView};
+use crate::engine::float::leaf::{Leaf, LeafPanel, LeafRows, LeafScratch, RowView, ViewScratch};
+use crate::engine::float::subsequences::SubsequenceWeights;
 use crate::engine::float::substrings::Vocabulary;
 use crate::engine::reference::Reference;
 use crate::engine::tiled::{Extent, TileBuffer, Tiler, Traits};
 use crate::kernel::callback::{Callback, Function};
-use crate::kernel::features::{FeatureScratch, Features};
+use crate::kernel::features::Features;
 use crate::kernel::strings::StringKernel;
 use crate::kernel::{Family, Kernel, Map, Node, Parameters};
 
@@ -124,7 +125,14 @@ impl<T: Element> Compiler<'_, T> {
             }
             Node::Strings(strings) => match strings.gapped_spectra() {
                 Some(factors) => return self.spectra(strings, &factors, pool),
-                None => Leaf::Alignments(Alignments::new(strings, self.reference, level())),
+                None => match SubsequenceWeights::find(strings, self.reference, level())? {
+                    Some(weights) => {
+                        let (width, view) =
+                            (weights.width(), RowView::Subsequences(weights.into()));
+                        self.viewed(Family::Linear, Parameters::default(), (view, width), pool)?
+                    }
+                    None => Leaf::Alignments(Alignments::new(strings, self.reference, level())),
+                },
             },
             Node::Normalized(inner) => {
                 let inner = self.compile(inner, maps, pool)?;
@@ -206,16 +214,27 @@ impl<T: Element> Compiler<'_, T> {
             }
             _ => {
                 let features = Features::new(scaling, data.columns(), maps)?;
-                let mut summary = Summary::new(Slots::All(features.width()))?;
-                let mut scratch = FeatureScratch::default();
-                for &row in rows {
-                    summary.add(Row::dense(features.of(data.row(row), &mut scratch)?), 1.0);
-                    pool.poll()?;
-                }
-                let builtin = fitted(&summary.finish()?, &Scaling::None, features.width())?;
-                Ok(Leaf::Builtin(builtin.into(), RowView::Features(features)))
+                let width = features.width();
+                self.viewed(family, given, (RowView::Features(features), width), pool)
             }
         }
+    }
+
+    /// A built-in kernel on the dense rows of this `width` that a `view` gives.
+    fn viewed(
+        &self,
+        family: Family,
+        given: Parameters,
+        (view, width): (RowView, usize),
+        pool: Pool<'_>,
+    ) -> Result<Leaf> {
+        let (mut summary, mut scratch) = (Summary::new(Slots::All(width))?, ViewScratch::default());
+        for &row in self.reference.rows {
+            summary.add(view.of(self.reference.data.row(row), &mut scratch)?, 1.0);
+            pool.poll()?;
+        }
+        let seen = (&summary.finish()?, &Scaling::None);
+        Ok(Leaf::Builtin(Builtin::new::<T>(family, given, seen, width, level())?.into(), view))
     }
 }
 
