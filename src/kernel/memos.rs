@@ -7,16 +7,16 @@ use std::sync::{Arc, Mutex, Weak};
 
 use crate::Result;
 use crate::base::checkpoint::digest;
+use crate::base::settings::Settings;
 use crate::base::threads::lock;
 use crate::data::scaling::Scaling;
 use crate::kernel::definition::{Kernel, Node};
 use crate::kernel::memo::PairMemo;
 
-#[derive(Default)]
 pub struct Memos {
     rows: usize,
-    /// The tables that there is memory for.
-    most: usize,
+    /// The call's own options, which say how large its cache is.
+    settings: Settings,
     /// Each with what its values are of.
     tables: Mutex<Vec<(Subject, Arc<PairMemo>)>>,
 }
@@ -30,11 +30,9 @@ enum Subject {
 }
 
 impl Memos {
-    /// For data of so many `rows`. They take up to half of the cache's `bytes`, which is enough for one
-    /// triangle if the whole matrix would fit.
-    pub fn new(rows: usize, bytes: usize) -> Arc<Self> {
-        let most = bytes / 2 / PairMemo::bytes(rows).max(1);
-        Arc::new(Self { rows, most, tables: Mutex::default() })
+    /// For a call with these `settings`, on data of so many `rows`.
+    pub fn new(rows: usize, settings: &Settings) -> Arc<Self> {
+        Arc::new(Self { rows, settings: settings.clone(), tables: Mutex::default() })
     }
 
     pub fn is_in_use(&self) -> bool {
@@ -49,11 +47,11 @@ impl Memos {
             match node {
                 Node::Callback(callback) if callback.is_pairwise() => {
                     let subject = Subject::Callback(callback.address(), place, digest(scaling));
-                    callback.memo = self.table(subject)?;
+                    callback.memo = self.table(subject);
                 }
                 // The others' values are quicker to compute than to look up.
                 Node::Strings(strings) if strings.is_costly() => {
-                    strings.memo = self.table(Subject::Strings(strings.to_string()))?;
+                    strings.memo = self.table(Subject::Strings(strings.to_string()));
                 }
                 _ => {}
             }
@@ -61,12 +59,15 @@ impl Memos {
         })
     }
 
-    fn table(&self, subject: Subject) -> Result<Weak<PairMemo>> {
+    /// The tables take up to half of the cache, which holds one triangle if the whole matrix would fit.
+    /// Like the cache, they are done without if memory is refused.
+    fn table(&self, subject: Subject) -> Weak<PairMemo> {
         let mut tables = lock(&self.tables);
         let at = tables.iter().position(|table| table.0 == subject).unwrap_or(tables.len());
-        if at == tables.len() && at < self.most {
-            tables.push((subject, PairMemo::new(self.rows)?.into()));
+        let needed = PairMemo::bytes(self.rows).saturating_mul(at + 1);
+        if at == tables.len() && needed <= self.settings.cache_bytes(self.rows) / 2 {
+            tables.extend(PairMemo::new(self.rows).ok().map(|table| (subject, table.into())));
         }
-        Ok(tables.get(at).map_or_else(Weak::new, |table| Arc::downgrade(&table.1)))
+        tables.get(at).map_or_else(Weak::new, |table| Arc::downgrade(&table.1))
     }
 }

@@ -132,8 +132,7 @@ impl Params {
     /// These options for fits to data of so many `rows`, which share costly kernel values for as long as
     /// the second result is kept.
     pub(crate) fn sharing_values(&self, rows: usize) -> (Self, Arc<Memos>) {
-        let new = || Memos::new(rows, self.settings.cache_bytes(rows));
-        let memos = self.memos.upgrade().unwrap_or_else(new);
+        let memos = self.memos.upgrade().unwrap_or_else(|| Memos::new(rows, &self.settings));
         (Self { memos: Arc::downgrade(&memos), ..self.clone() }, memos)
     }
 
