@@ -26,7 +26,11 @@ def settings_for(options: Sequence[str], threads: int = THREADS) -> str:
 
 
 def _train(program: Path, data: DataSet, options: Sequence[str], model: object) -> list[object]:
-    limits = ["--tolerance", TOLERANCE, *([] if "--cache-mb" in options else ["--cache-mb", CACHE_MB])]
+    limits = [
+        "--tolerance",
+        TOLERANCE,
+        *([] if "--cache-mb" in options else ["--cache-mb", CACHE_MB]),
+    ]
     return [program, "train", data.train, "-o", model, *options, *limits]
 
 

@@ -203,7 +203,11 @@ def _hundred_classes() -> Split:
 def _sequences() -> Split:
     """Rows of 100 letters from 1 to 4. Half have a motif of 12 somewhere, with a tenth changed."""
     rng = np.random.default_rng(0)
-    x, y, motif = rng.integers(1, 5, (2_500, 100)), rng.integers(2, size=2_500), rng.integers(1, 5, 12)
+    x, y, motif = (
+        rng.integers(1, 5, (2_500, 100)),
+        rng.integers(2, size=2_500),
+        rng.integers(1, 5, 12),
+    )
     for row in np.flatnonzero(y):
         start = rng.integers(x.shape[1] - len(motif) + 1)
         place = x[row, start : start + len(motif)]

@@ -226,7 +226,9 @@ fn checked<'a, K: Tiler>(
                 + f64::from(f32::MIN_POSITIVE).sqrt();
             value.is_finite() && (value - truths[(i, j)].0).abs() > bound
         });
-        debug_assert!(!is_wrong, "{rung:?} gives {values:?} for {truths:?}");
+        // A caller's features may differ from one call to the next.
+        let is_ours = !reference.kernel.has_callbacks();
+        debug_assert!(!(is_wrong && is_ours), "{rung:?} gives {values:?} for {truths:?}");
         if is_wrong {
             return Ok(None);
         }

@@ -433,7 +433,7 @@ int main(int argc, char **argv) {
     offsets64 = ENDING(int64_t, 0, 1, 1, 3, 4), indices64 = ENDING(int64_t, 0, 1, 0, 1);
     positions = ENDING(size_t, SIZE_MAX, 7, 1, 0);
     classes = ENDING(size_t, 2, 0, 1, 0, 1);
-    names = ENDING(const char *, "", "no", "yes");
+    names = ENDING(const char *, "maybe", "", "no", "yes");
     for (int i = 0; i < 3; i++) outputs[i] = ENDING(char, 0);
 
     fill_pools();

@@ -58,8 +58,8 @@ static void strings_beside_numbers(void) {
     mercer_predictor *predictor;
     OK(mercer_predictor_new(model, &predictor));
     OK(mercer_predictor_string(predictor, WORDS[2], SIZES + 2, 1, MERCER_OUTPUT_SCORES, &alone, 1));
-    FAILS(mercer_predictor_dense_f64(predictor, SIZES, 1, MERCER_OUTPUT_SCORES, &alone, 1), INVALID_DATA, "strings");
     CHECK(near(scores[0], scores[1], ROWS, 0) && alone == scores[0][2]);
+    FAILS(mercer_predictor_dense_f64(predictor, SIZES, 1, MERCER_OUTPUT_SCORES, &alone, 1), INVALID_DATA, "strings");
 
     mercer_kernel *kernel;
     bool takes_strings;

@@ -42,9 +42,7 @@ def _as_fasta(bench: Bench, data: DataSet) -> DataSet:
 
 def _sequences(bench: Bench, data: DataSet) -> Iterator[tuple[str, Result, Result]]:
     fasta = _as_fasta(bench, data)
-    theirs = bench.peer(
-        "kernlab", data, "spectrum", lambda: peers.spectrum(fasta, COST, LENGTH)
-    )
+    theirs = bench.peer("kernlab", data, "spectrum", lambda: peers.spectrum(fasta, COST, LENGTH))
     for kernel in STRING_KERNELS:
         ours = bench.mercer(fasta, ("-C", str(COST), "--kernel", f"normalized({kernel})"))
         yield kernel, ours, theirs if kernel == STRING_KERNELS[0] else ABSENT
@@ -53,9 +51,15 @@ def _sequences(bench: Bench, data: DataSet) -> Iterator[tuple[str, Result, Resul
 def _histograms(bench: Bench, data: DataSet) -> Iterator[tuple[str, Result, Result]]:
     kernel = f"chi2(gamma={CHI2.gamma})"
     for cache in CACHES_MB:
-        ours = bench.mercer(data, ("-C", str(CHI2.cost), "--kernel", kernel, "--cache-mb", str(cache)))
+        ours = bench.mercer(
+            data, ("-C", str(CHI2.cost), "--kernel", kernel, "--cache-mb", str(cache))
+        )
         title = f"{kernel}, with {cache} MB of cache"
-        yield title, ours, bench.peer("sklearn", data, title, partial(peers.chi2, data, CHI2, cache))
+        yield (
+            title,
+            ours,
+            bench.peer("sklearn", data, title, partial(peers.chi2, data, CHI2, cache)),
+        )
 
 
 def run(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:
@@ -67,9 +71,9 @@ def run(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:
         timings.append([kernel, *taken, speed_up, verdict(ours.converged)])
         others.append([kernel, *(figure(one.peak_mb, ".0f") for one in both), *map(score, both)])
     yield table(
-        "Seconds to fit 2,000 sequences of 100 letters with a normalized kernel, beside kernlab; and "
-        "10,000 histograms of 256 bins, beside scikit-learn's `chi2_kernel` and `SVC`. Each peer has "
-        "one thread.",
+        "Seconds to fit 2,000 sequences of 100 letters with a normalized kernel, beside kernlab; "
+        "and 10,000 histograms of 256 bins, beside scikit-learn's `chi2_kernel` and `SVC`. Each "
+        "peer has one thread.",
         ["Kernel", "Mercer", "Peer", "Peer / Mercer", "Converged"],
         timings,
     )

@@ -35,8 +35,9 @@ with_kernel(handle::Handle, kernel::KernelFunction, support::Dict{Int,Any}) =
     with_kernel(handle, kernel, Objects(support, typemax(Int), []))
 
 # The library tries the kernel on a few support vectors. It may have been defined since this call began.
-with_kernel(handle::Handle, kernel::KernelFunction, objects::Objects) = Base.invokelatest(serving, objects) do
-    keeping(@create(model, mercer_model_with_kernel(handle::Ptr{Handle}, kernel::Ptr{Handle})), kernel)
+function with_kernel(handle::Handle, kernel::KernelFunction, objects::Objects)
+    attach() = @create model mercer_model_with_kernel(handle::Ptr{Handle}, kernel::Ptr{Handle})
+    return keeping(Base.invokelatest(serving, attach, objects), kernel)
 end
 
 support_numbers(model) = @vector Int mercer_model_support_objects(model::Ptr{Handle})

@@ -36,7 +36,10 @@ SPECTRUM = "normalized(spectrum(length=4))"
             (pairwise.additive_chi2_kernel(COUNTS) + SUMS + SUMS[:, None]) / 2,
         ),
         (Kernel("cosine"), pairwise.cosine_similarity(COUNTS)),
-        *((Kernel("matern", gamma=0.25, nu=nu), Matern(4, nu=nu)(COUNTS)) for nu in (0.5, 1.5, 2.5)),
+        *(
+            (Kernel("matern", gamma=0.25, nu=nu), Matern(4, nu=nu)(COUNTS))
+            for nu in (0.5, 1.5, 2.5)
+        ),
     ],
     ids=lambda value: str(value) if isinstance(value, Kernel) else "",
 )

@@ -13,7 +13,7 @@ from mercer._tables import Strings, Table
 
 #: An array-like, a frame or a sparse matrix; for a callable kernel, whatever that takes.
 Samples: TypeAlias = Any
-#: A two-dimensional array, or a CSR or CSC matrix, of float64 or float32; or a `Table` or `Strings`.
+#: A two-dimensional array, or a CSR or CSC matrix, of float64 or float32; a `Table`; or `Strings`.
 Matrix: TypeAlias = Any
 
 #: The arguments with which scikit-learn's checks give a `Matrix`.

@@ -81,7 +81,7 @@ class Table:
 
 
 def with_strings(X: Any, column: str | None, names: list[str] | None = None) -> Strings | Table:
-    """Samples for a string kernel. A frame has the strings in `column`, or else in its only text."""
+    """Samples for a string kernel. A frame has them in `column`, or else in its only text."""
     if not is_frame(X):
         if column is not None:
             raise ValueError(f"The strings are in the column {column!r}, but X is not a frame.")
