@@ -144,6 +144,11 @@ impl PairMemo {
             let (mut claimed, mut table) = (Vec::new(), lock(&self.table));
             for (row, columns) in open.iter_mut().enumerate() {
                 let cells = &mut *table.cells;
+                // With no branch on the values, the misses of the processor's cache overlap.
+                for &column in &*columns {
+                    let bits = cell(row, column).map_or(UNKNOWN, |cell| cells[cell]);
+                    out[row * width + column] = f64::from_bits(!bits);
+                }
                 columns.retain(|&column| {
                     let cell = cell(row, column);
                     match cell.map_or(UNKNOWN, |cell| cells[cell]) {
@@ -154,7 +159,7 @@ impl PairMemo {
                             let turns = order == PairOrder::ByKey && keys[0][row] < keys[1][column];
                             wanted[usize::from(turns)][row].push(column);
                         }
-                        known => out[row * width + column] = f64::from_bits(!known),
+                        _ => {}
                     }
                     false
                 });
