@@ -1,4 +1,6 @@
 # Builds, installs and tests Mercer. docs/installing.md describes each target.
+#
+# Building and installing must work with what macOS has: make 3.81, bash 3.2 and BSD's tools.
 
 PREFIX ?= /usr/local
 PROFILE ?= release
@@ -10,59 +12,93 @@ MAKEFLAGS += --no-print-directory
 .PHONY: all install uninstall stage dist demo bench header needs test lint clean
 
 # Under `make -j`, cargo and R would look for job slots that make shares only with its own kind.
-APART := env --unset=MAKEFLAGS --unset=MFLAGS
+APART := env -u MAKEFLAGS -u MFLAGS
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 SOURCES := Cargo.toml Cargo.lock build.rs cbindgen.toml $(shell find src)
 ARCH := $(shell uname -m)
+SYSTEM := $(if $(filter Darwin,$(shell uname)),macos,linux)
 DEST = $(DESTDIR)$(PREFIX)
 
-# With PORTABLE=1, what is installed is built for glibc 2.17, by conda-forge's compiler.
-ifdef PORTABLE
+PROFILE_DIR := $(PROFILE:dev=debug)
+
+# With FOR=arm or FOR=windows, what is installed is built for that system. With PORTABLE=1 it is built
+# for this one's glibc 2.17, by conda-forge's compiler.
+ifdef FOR
+TARGET := target/systems
+ARCH := $(if $(filter arm,$(FOR)),aarch64,x86_64)
+SYSTEM := $(FOR:arm=linux)
+PROFILE_DIR := $(shell scripts/cross $(FOR))/$(PROFILE_DIR)
+BUILDER := scripts/cross $(FOR)
+else ifdef PORTABLE
 TARGET := target/portable
 PORTABLE_CC := $(CURDIR)/target/conda/packaging/bin/$(ARCH)-conda-linux-gnu-gcc
-TOOLCHAIN := CC="$(PORTABLE_CC)"
-LINKER := --config 'target."cfg(unix)".linker="$(PORTABLE_CC)"'
+BUILDER := CC="$(PORTABLE_CC)" $(CARGO) --config 'target."cfg(unix)".linker="$(PORTABLE_CC)"'
 else
 TARGET := target
+BUILDER := $(CARGO)
 endif
 
 # `$(CARGO_BUILD) --target-dir DIR` leaves its files in DIR/$(PROFILE_DIR).
-CARGO_BUILD = $(APART) $(TOOLCHAIN) $(CARGO) build --locked --profile $(PROFILE) $(LINKER)
-PROFILE_DIR := $(PROFILE:dev=debug)
+CARGO_BUILD = $(APART) $(BUILDER) build --locked --profile $(PROFILE)
 BUILT := $(TARGET)/$(PROFILE_DIR)
 
+# How this system's programs end, and what cargo calls a shared library there.
+EXE := $(if $(filter windows,$(SYSTEM)),.exe)
+shared.linux = lib$1.so
+shared.macos = lib$1.dylib
+shared.windows = $1.dll
+shared = $(call shared.$(SYSTEM),$1)
+SONAME := $(if $(filter macos,$(SYSTEM)),libmercer.1.dylib,libmercer.so.1)
+PROGRAM := $(BUILT)/mercer$(EXE)
+
+# What the static library needs beside it.
+static_needs.linux := util rt pthread m dl
+static_needs.macos := iconv m
+static_needs.windows := advapi32 bcrypt dbghelp ntdll userenv ws2_32
+
 # Tests use an installation in $(STAGE), which a command finds if it follows $(STAGED).
-STAGE := $(CURDIR)/$(TARGET)/stage
+STAGE := $(CURDIR)/$(TARGET)/stage$(FOR:%=-%)
 STAGED = $(APART) PATH="$(STAGE)/bin:$$PATH" PKG_CONFIG_PATH="$(STAGE)/lib/pkgconfig" \
-	LD_LIBRARY_PATH="$(STAGE)/lib" MERCER_LIBRARY="$(STAGE)/lib/libmercer.so.1"
+	LD_LIBRARY_PATH="$(STAGE)/lib" MERCER_LIBRARY="$(STAGE)/lib/$(SONAME)"
 
 # Packages from PyPI go into this environment.
 VENV := $(CURDIR)/target/venv
 
 # Building and installing
 
-all:: $(BUILT)/mercer
+all:: $(PROGRAM)
 
 # A file's target, so that `sudo make install` after `make` has no need of cargo.
-$(BUILT)/mercer: $(SOURCES)
+$(PROGRAM): $(SOURCES)
 	$(CARGO_BUILD) --target-dir $(TARGET)
 	@touch $@
 
-install:: all
-	install -D -m 755 -t "$(DEST)/bin" $(BUILT)/mercer
-	install -D -m 644 -t "$(DEST)/include" include/mercer.h
-	install -D -m 644 -t "$(DEST)/lib" $(BUILT)/libmercer.a
-	install -m 755 $(BUILT)/libmercer.so "$(DEST)/lib/libmercer.so.1"
-	ln -sf libmercer.so.1 "$(DEST)/lib/libmercer.so"
-	$(call install_versioned,lib/pkgconfig,mercer.pc)
-	$(call install_versioned,lib/cmake/mercer,mercer-config.cmake)
-	$(call install_versioned,lib/cmake/mercer,mercer-config-version.cmake)
+# Each takes a file, and its installed path. `install_text` takes a command that prints the file.
+install_file = mkdir -p "$(DEST)/$(dir $2)" && install -m 644 $1 "$(DEST)/$2"
+install_program = mkdir -p "$(DEST)/$(dir $2)" && install -m 755 $1 "$(DEST)/$2"
+install_text = mkdir -p "$(DEST)/$(dir $2)" && $1 >"$(DEST)/$2" && chmod 644 "$(DEST)/$2"
+configured = sed -e 's/@VERSION@/$(VERSION)/' \
+	-e 's/@STATIC_FLAGS@/$(addprefix -l,$(static_needs.$(SYSTEM)))/' packaging/$1
 
-install_versioned = sed 's/@VERSION@/$(VERSION)/' packaging/$2 | install -D -m 644 /dev/stdin "$(DEST)/$1/$2"
+install:: all
+	$(call install_program,$(PROGRAM),bin/mercer$(EXE))
+	$(call install_file,include/mercer.h,include/mercer.h)
+	$(call install_file,$(BUILT)/libmercer.a,lib/libmercer.a)
+ifeq ($(SYSTEM),windows)
+	$(call install_program,$(BUILT)/mercer.dll,bin/mercer.dll)
+	$(call install_file,$(BUILT)/libmercer.dll.a,lib/libmercer.dll.a)
+else
+	$(call install_program,$(BUILT)/$(call shared,mercer),lib/$(SONAME))
+	ln -sf $(SONAME) "$(DEST)/lib/$(call shared,mercer)"
+endif
+	$(call install_text,$(call configured,mercer.pc),lib/pkgconfig/mercer.pc)
+	$(call install_text,$(call configured,mercer-config.cmake),lib/cmake/mercer/mercer-config.cmake)
+	$(call install_text,$(call configured,mercer-config-version.cmake),lib/cmake/mercer/mercer-config-version.cmake)
 
 uninstall::
-	rm -f "$(DEST)"/{bin/mercer,include/mercer.h,lib/libmercer.{a,so,so.1},lib/pkgconfig/mercer.pc}
+	rm -f "$(DEST)"/{bin/mercer{$(EXE),.dll},include/mercer.h,lib/pkgconfig/mercer.pc}
+	rm -f "$(DEST)"/lib/{libmercer.a,libmercer.dll.a,$(call shared,mercer),$(SONAME)}
 	rm -rf "$(DEST)/lib/cmake/mercer"
 
 stage: all
@@ -78,9 +114,9 @@ clean:
 
 # Trying it out
 
-demo: $(BUILT)/mercer
-	$(BUILT)/mercer train examples/data/iris-train.csv --label species -o $(TARGET)/demo.model
-	$(BUILT)/mercer predict $(TARGET)/demo.model examples/data/iris-test.csv -o $(TARGET)/demo.predictions
+demo: $(PROGRAM)
+	$(PROGRAM) train examples/data/iris-train.csv --label species -o $(TARGET)/demo.model
+	$(PROGRAM) predict $(TARGET)/demo.model examples/data/iris-test.csv -o $(TARGET)/demo.predictions
 
 bench: all
 	benches/run $(BENCH)

@@ -4,11 +4,17 @@ fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     #[cfg(feature = "capi")]
     {
-        if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
-            // Unlike `rustc-link-arg-cdylib`, this does not reach the crates that depend on us.
-            println!("cargo::rustc-link-arg=-Wl,-soname,libmercer.so.1");
-            // Rust leaves a destructor on each thread that calls it, so `dlclose` must not unmap it.
-            println!("cargo::rustc-link-arg=-Wl,-z,nodelete");
+        match &*std::env::var("CARGO_CFG_TARGET_OS").unwrap_or_default() {
+            "linux" => {
+                // Unlike `rustc-link-arg-cdylib`, this does not reach the crates that depend on us.
+                println!("cargo::rustc-link-arg=-Wl,-soname,libmercer.so.1");
+                // Rust leaves a destructor on each thread that calls it, so `dlclose` must not unmap it.
+                println!("cargo::rustc-link-arg=-Wl,-z,nodelete");
+            }
+            "macos" => {
+                println!("cargo::rustc-link-arg-cdylib=-Wl,-install_name,@rpath/libmercer.1.dylib")
+            }
+            _ => {}
         }
         header::generate()?;
     }

@@ -1,10 +1,12 @@
 SUITES += cpp
 cpp.debian := g++ libarmadillo-dev libeigen3-dev pkgconf valgrind
 
-# The installed header is one file: sed puts each part in the place of its #include.
+# The installed header is one file, with each part in the place of its #include.
+JOIN_PARTS := awk -F '"' '/^\/\/.*make install/ { next } /^\#include "/ { system("cat bindings/cpp/" $$2); $$0 = "" } \
+	{ print; fflush() }' bindings/cpp/mercer.hpp | cat -s
+
 install::
-	sed -E -e '/^\/\/.*make install/d' -e 's|^#include "(.*)"|cat bindings/cpp/\1; echo|e' \
-		bindings/cpp/mercer.hpp | cat -s | install -D -m 644 /dev/stdin "$(DEST)/include/mercer.hpp"
+	$(call install_text,$(JOIN_PARTS),include/mercer.hpp)
 
 uninstall::
 	rm -f "$(DEST)/include/mercer.hpp"

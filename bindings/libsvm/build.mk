@@ -4,30 +4,31 @@ LIBSVM_CARGO := --manifest-path bindings/libsvm/Cargo.toml
 LIBSVM_BUILT := bindings/libsvm/$(BUILT)
 LIBSVM_SOURCES := $(shell find bindings/libsvm -name target -prune -o \( -name '*.rs' -o -name 'Cargo.*' \) -print)
 
-all:: $(LIBSVM_BUILT)/svm-train
+all:: $(LIBSVM_BUILT)/svm-train$(EXE)
 
-$(LIBSVM_BUILT)/svm-train: $(SOURCES) $(LIBSVM_SOURCES)
+$(LIBSVM_BUILT)/svm-train$(EXE): $(SOURCES) $(LIBSVM_SOURCES)
 	$(CARGO_BUILD) $(LIBSVM_CARGO) --target-dir bindings/libsvm/$(TARGET)
 	@touch $@
 
-# Takes the version, the library's soname, and its other name.
+# Takes the version, the library's soname, and its other name. Windows has one name for every version.
 define install_libsvm
-install -D -m 755 $(LIBSVM_BUILT)/libsvm$(subst .,,$1).so "$(DEST)/lib/mercer/libsvm-$1/$2"
-ln -sf $2 "$(DEST)/lib/mercer/libsvm-$1/$3"
-ln -sf $2 "$(DEST)/lib/mercer/libsvm-$1/libsvm.so"
-sed 's/^\(.define LIBSVM_VERSION\).*/\1 $(subst .,,$1)/' bindings/libsvm/svm.h \
-	| install -m 644 /dev/stdin "$(DEST)/lib/mercer/libsvm-$1/svm.h"
+$(call install_program,$(LIBSVM_BUILT)/$(call shared,svm$(subst .,,$1)),lib/mercer/libsvm-$1/$(if $(EXE),libsvm.dll,$2))
+$(if $(EXE),,for name in $3 $(call shared,svm); do ln -sf $2 "$(DEST)/lib/mercer/libsvm-$1/$$name"; done)
+$(call install_text,sed 's/^\(.define LIBSVM_VERSION\).*/\1 $(subst .,,$1)/' bindings/libsvm/svm.h,lib/mercer/libsvm-$1/svm.h)
 endef
 
 install::
 	$(call install_libsvm,3.24,libsvm.so.3,libsvm.so.2)
 	$(call install_libsvm,3.37,libsvm.so.4,libsvm.so.3)
-	install -m 755 $(LIBSVM_BUILT)/libsvm_audit.so "$(DEST)/lib/mercer/libsvm-audit.so"
-	install -D -m 755 -t "$(DEST)/lib/mercer/bin" $(LIBSVM_BUILT)/svm-{train,predict,scale}
+	for name in svm-{train,predict,scale}$(EXE); do \
+		$(call install_program,$(LIBSVM_BUILT)/$$name,lib/mercer/bin/$$name) || exit; done
+ifeq ($(SYSTEM),linux)
+	$(call install_program,$(LIBSVM_BUILT)/libsvm_audit.so,lib/mercer/libsvm-audit.so)
+endif
 
 uninstall::
 	rm -rf "$(DEST)"/lib/mercer/{libsvm-3.24,libsvm-3.37,libsvm-audit.so,bin}
-	[[ ! -d "$(DEST)/lib/mercer" ]] || rmdir --ignore-fail-on-non-empty "$(DEST)/lib/mercer"
+	[[ ! -d "$(DEST)/lib/mercer" ]] || find "$(DEST)/lib/mercer" -maxdepth 0 -empty -delete
 
 # Clippy links nothing, so it can share the engine's folder and the dependencies that are checked there.
 lint::

@@ -3,7 +3,7 @@
 MPI_CARGO := --manifest-path bindings/mpi/Cargo.toml
 MPI_BUILT := bindings/mpi/$(BUILT)
 
-ifdef PORTABLE
+ifneq ($(PORTABLE)$(FOR),)
 WITHOUT_MPI := a portable build cannot depend on this system's MPI
 else ifeq ($(shell command -v $${MPICC:-mpicc}),)
 WITHOUT_MPI := there is no mpicc (on Debian, install libopenmpi-dev and openmpi-bin)
@@ -15,7 +15,7 @@ endif
 ifndef WITHOUT_MPI
 all:: $(MPI_BUILT)/mercer-mpi
 install-mpi: $(MPI_BUILT)/mercer-mpi
-	install -D -m 755 -t "$(DEST)/bin" $<
+	$(call install_program,$<,bin/mercer-mpi)
 else
 install-mpi:
 	@echo "Leaving out mercer-mpi: $(WITHOUT_MPI)"

@@ -1,25 +1,27 @@
 # The Python package. The Makefile at the root includes this.
 
-PYTHON_BUILT := $(CURDIR)/$(TARGET)/python
+PYTHON_BUILT := $(CURDIR)/$(TARGET)/python$(FOR:%=-%)
 PYTHON_WHEEL = "$(PYTHON_BUILT)"/mercer-*.whl
 PYTHON_BUILDER := build cffi hatchling
+PYTHON_PLATFORM := $(if $(EXE),win_amd64,$(if $(PORTABLE)$(FOR),manylinux_2_17_$(ARCH)))
 
 .PHONY: python-archives python-stage test-python test-python-install
 
 # The source package, and a wheel of the library and the program that `all` has built.
-python-archives: $(BUILT)/mercer
+python-archives: $(PROGRAM)
 	@scripts/install-needs $(addprefix pypi:python:,$(PYTHON_BUILDER))
 	rm -rf "$(PYTHON_BUILT)"
-	install -D -t "$(PYTHON_BUILT)/prebuilt" $(BUILT)/mercer $(BUILT)/libmercer.so
-ifdef PORTABLE
+	mkdir -p "$(PYTHON_BUILT)/prebuilt"
+	cp $(PROGRAM) $(BUILT)/$(call shared,mercer) "$(PYTHON_BUILT)/prebuilt"
+ifneq ($(filter manylinux%,$(PYTHON_PLATFORM)),)
 	patchelf --remove-rpath "$(PYTHON_BUILT)"/prebuilt/*
 	scripts/check-portable "$(PYTHON_BUILT)/prebuilt"
 endif
-	MERCER_PREBUILT="$(PYTHON_BUILT)/prebuilt" MERCER_PLATFORM=$(if $(PORTABLE),manylinux_2_17_$(ARCH)) \
+	MERCER_PREBUILT="$(PYTHON_BUILT)/prebuilt" MERCER_PLATFORM=$(PYTHON_PLATFORM) \
 		"$(VENV)/bin/python" -m build --no-isolation --outdir "$(PYTHON_BUILT)" bindings/python
 
 # PyPI fixes the source package's name, which is also that of the whole source's archive.
-archives:: python-archives
+binary-archives:: python-archives
 	install -D -m 644 -t $(DIST)/python "$(PYTHON_BUILT)"/mercer-*
 
 python-stage: python-archives

@@ -2,10 +2,11 @@
 
 A wheel holds no code that is compiled against Python, so one serves every version.
 `MERCER_PREBUILT` names a folder that already has the library and the program, and
-`MERCER_PLATFORM` the wheel's platform tag, if those were built to suit older systems.
+`MERCER_PLATFORM` the wheel's platform tag, if those were built for another system or to suit older ones.
 """
 
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -29,10 +30,12 @@ HERE = Path(__file__).resolve().parent
 CRATE = HERE / "rust" if (HERE / "rust").is_dir() else HERE.parents[1]
 LICENSES = ("LICENSE-APACHE", "LICENSE-MIT")
 SOURCES = ("Cargo.lock", "Cargo.toml", "build.rs", "cbindgen.toml", "include", "src", *LICENSES)
-LIBRARY = {"darwin": "libmercer.dylib", "win32": "mercer.dll"}.get(sys.platform, "libmercer.so")
+PLATFORM = re.sub(r"[-.]", "_", os.environ.get("MERCER_PLATFORM") or sysconfig.get_platform())
+IS_WINDOWS, IS_MACOS = PLATFORM.startswith(("win", "mingw")), PLATFORM.startswith("macosx")
+LIBRARY = "mercer.dll" if IS_WINDOWS else "libmercer.dylib" if IS_MACOS else "libmercer.so"
 # Under its built name, Python would take it for an extension module.
 INSTALLED = LIBRARY.replace(".so", ".so.1")
-PROGRAM = "mercer.exe" if sys.platform == "win32" else "mercer"
+PROGRAM = "mercer.exe" if IS_WINDOWS else "mercer"
 
 
 class Metadata(MetadataHookInterface):
@@ -57,8 +60,9 @@ class Build(BuildHookInterface):  # type: ignore[type-arg]
             build_data["force_include"][str(folder)] = "mercer"
         build_data["shared_scripts"][str(built / PROGRAM)] = PROGRAM
         build_data["extra_metadata"] |= {str(CRATE / name): name for name in LICENSES}
-        platform = os.environ.get("MERCER_PLATFORM") or sysconfig.get_platform()
-        build_data.update(pure_python=False, tag="py3-none-" + re.sub(r"[-.]", "_", platform))
+        # Cargo builds for one processor, though this Python may have been built for two.
+        tag = PLATFORM.replace("universal2", platform.machine())
+        build_data.update(pure_python=False, tag="py3-none-" + re.sub(r"10_\d+_arm", "11_0_arm", tag))
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self.scratch.cleanup()

@@ -1,8 +1,8 @@
-//! What Unix tells of open files, so that a save cuts off nobody who holds one. Elsewhere it is nothing.
+//! What the system tells of open files and devices, so that a save cuts off nobody who holds one.
 
 use std::fs::{self, File, Metadata};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 /// The folder with an entry for each of this process's descriptors.
 const OWN: &str = "/dev/fd";
@@ -33,6 +33,17 @@ pub fn is_named_by(path: &Path) -> bool {
 /// Whether `path` names a descriptor that adds to its file, as the shell's `3>>` does.
 pub fn is_appending(path: &Path) -> bool {
     flags(path).is_some_and(|flags| flags & APPENDING != 0)
+}
+
+/// Whether `path` is one of Windows's devices or pipes, such as `NUL`, which have no metadata.
+pub fn is_windows_device(path: &Path) -> bool {
+    let is_device = |path: PathBuf| match path.components().next() {
+        Some(Component::Prefix(prefix)) => {
+            matches!(prefix.kind(), Prefix::DeviceNS(name) if !name.as_encoded_bytes().ends_with(b":"))
+        }
+        _ => false,
+    };
+    cfg!(windows) && std::path::absolute(path).is_ok_and(is_device)
 }
 
 pub use system::{copy_owner, is_held, standard_stream};

@@ -15,23 +15,8 @@ use crate::{Error, Result};
 pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
     allocate::<T, _, _>(capacity, || items.try_reserve_exact(capacity))?;
-    #[cfg(target_os = "linux")]
-    prefer_huge_pages(items.spare_capacity_mut());
+    system::prefer_huge_pages(items.spare_capacity_mut());
     Ok(items)
-}
-
-/// Asks for huge pages where they fit in `room`. Faulting in small ones is a third of a linear fit.
-#[cfg(target_os = "linux")]
-#[allow(unsafe_code)]
-fn prefer_huge_pages<T>(room: &mut [T]) {
-    let (start, bytes) = (room.as_mut_ptr().cast::<u8>(), size_of_val(room));
-    let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
-    let len = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-    if len > 0 {
-        let (start, advice) = (start.wrapping_add(skipped), rustix::mm::Advice::LinuxHugepage);
-        // SAFETY: the range lies within `room`, and this advice changes no contents. It may be declined.
-        let _ = unsafe { rustix::mm::madvise(start.cast(), len, advice) };
-    }
 }
 
 /// Makes room for `additional` more items, growing geometrically.
@@ -166,18 +151,17 @@ enum Backing<T> {
 }
 
 const CACHE_LINE: usize = 64;
-const HUGE_PAGE: usize = 2 << 20;
+
+/// A buffer of this many bytes is mapped, so that its pages are zeroed only as they are touched.
+const MAPPED: usize = 2 << 20;
 
 impl<T: Pod> Buffer<T> {
     /// Allocates `len` zeros.
     pub fn zeroed(len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>());
-        if bytes >= HUGE_PAGE {
-            let map = allocate::<T, _, _>(len, || MmapMut::map_anon(bytes))?;
-            // Faulting in small pages can cost more than computing what goes in them. This is
-            // only advice, so a kernel that declines it changes nothing else.
-            #[cfg(target_os = "linux")]
-            let _ = map.advise(memmap2::Advice::HugePage);
+        if bytes >= MAPPED {
+            let mut map = allocate::<T, _, _>(len, || MmapMut::map_anon(bytes))?;
+            system::prefer_huge_pages(&mut map);
             return Ok(Self(Backing::Mapped(map)));
         }
         let mut items = filled(T::zeroed(), len + CACHE_LINE / size_of::<T>())?;

@@ -64,6 +64,9 @@ impl Write for OutputFile {
 
 impl SaveMethod {
     fn choose(path: &Path) -> io::Result<Self> {
+        if descriptors::is_windows_device(path) {
+            return OpenOptions::new().write(true).open(path).map(Self::Stream);
+        }
         let earlier = match fs::metadata(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             found => Some(found?),
@@ -130,10 +133,12 @@ impl Write for SaveMethod {
 }
 
 /// Whether the folder's entries may not change, though a file in it still might. A file that is mounted
-/// into a container is busy.
+/// into a container is busy, and Windows renames nothing over a file that another program has open.
 fn is_refusal(error: &io::Error) -> bool {
+    const SHARING_VIOLATION: i32 = 32;
     use ErrorKind::{PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
     matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem | ResourceBusy)
+        || cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION)
 }
 
 fn temporary_beside(target: &Path) -> io::Result<NamedTempFile> {
@@ -161,6 +166,9 @@ fn overwrite(mut file: File, mut contents: impl Read + Seek) -> io::Result<()> {
 /// Makes a rename last through a power cut, where the folder can be opened and its file system knows how.
 fn sync_folder(folder: &Path) -> io::Result<()> {
     use ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    if cfg!(windows) {
+        return Ok(());
+    }
     match File::open(folder).and_then(|folder| folder.sync_all()) {
         Err(error) if matches!(error.kind(), PermissionDenied | InvalidInput | Unsupported) => {
             Ok(())

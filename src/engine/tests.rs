@@ -80,6 +80,13 @@ fn check_data(data: Data<'_>, kernel: &str, scale: Scale, overrides: Overrides) 
 /// The rows on which the slow plain engine is asked.
 const PLAIN_ROWS: usize = 20;
 
+fn has_byte_products() -> bool {
+    #[cfg(target_arch = "aarch64")]
+    return std::arch::is_aarch64_feature_detected!("dotprod");
+    #[cfg(not(target_arch = "aarch64"))]
+    cfg!(target_arch = "x86_64")
+}
+
 fn at_each_level(test: impl Fn(pulp::Arch)) {
     for level in available_levels() {
         CHOSEN_LEVEL.set(Some(level));
@@ -232,8 +239,7 @@ fn integer_tiles_keep_their_bounds() {
             continue;
         }
         at_each_level(|arch| {
-            let has_tiles =
-                top == 1 || cfg!(target_arch = "x86_64") && !matches!(arch, pulp::Arch::Scalar);
+            let has_tiles = top == 1 || has_byte_products() && !matches!(arch, pulp::Arch::Scalar);
             assert_eq!(
                 check(&x, &kernel, Scale::None) == Rung::Integer,
                 has_tiles,

@@ -88,7 +88,7 @@ fn advice_about_flags_makes_the_command_work() {
     shell.run("mercer train iris.train -o m");
     shell.write("wide.csv", "x,y,label\n1000,0,a\n3000,0,a\n2000,1,b\n4000,1,b\n");
     shell.write("times.csv", "1 10:30 a\n2 11:45 b\n");
-    let validate = "mercer cross-validate iris.train --output probabilities -o /dev/stdout";
+    let validate = "mercer cross-validate iris.train --output probabilities -o -";
     let tune = "mercer tune iris.train -o t --scale none --gamma 1";
     let grid = "mercer tune iris.train -o t --grid C=";
     for [command, advice, followed, reference] in [

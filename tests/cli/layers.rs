@@ -21,7 +21,8 @@ fn sources() -> BTreeMap<String, String> {
             let (text, name) = (fs::read_to_string(&path).unwrap(), path.with_extension(""));
             let lines = text.lines().take_while(|line| *line != "mod tests {");
             let code = Vec::from_iter(lines.filter(|line| !line.trim().starts_with("//")));
-            let name = name.strip_prefix(&root).unwrap().to_str().unwrap().replace('/', "::");
+            let name =
+                name.strip_prefix(&root).unwrap().to_str().unwrap().replace(['/', '\\'], "::");
             all.insert(name, code.join("\n"));
         }
     }

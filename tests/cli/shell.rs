@@ -1,8 +1,8 @@
 //! Runs the program in a scratch folder that starts with the example data.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::{env, fs};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -16,7 +16,7 @@ pub fn project(path: &str) -> PathBuf {
 
 /// Whether the tests that compare with a file are to write what is new in it.
 pub fn is_recording() -> bool {
-    std::env::var_os("RECORD").is_some()
+    env::var_os("RECORD").is_some()
 }
 
 /// What a command left behind.
@@ -57,10 +57,13 @@ impl Shell {
         names
     }
 
-    /// A command of `sh`, which finds `mercer` on its path.
+    /// A command of `sh`, which finds `mercer` on its path. `MERCER_FOLDER` names the folder of another
+    /// than this build's, such as one that an emulator runs.
     pub fn command(&self, line: &str) -> Command {
-        let folder = Path::new(env!("CARGO_BIN_EXE_mercer")).parent().unwrap();
-        let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+        let built = Path::new(env!("CARGO_BIN_EXE_mercer")).parent().unwrap();
+        let folder = env::var_os("MERCER_FOLDER").map_or(built.to_owned(), PathBuf::from);
+        let others = env::var_os("PATH").unwrap();
+        let path = env::join_paths([folder].into_iter().chain(env::split_paths(&others))).unwrap();
         let mut command = Command::new("sh");
         command.args(["-c", line]).env("PATH", path).current_dir(self.0.path());
         command

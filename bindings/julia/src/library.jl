@@ -1,6 +1,6 @@
 # Finding the C library, calling it, and owning its handles.
 
-const SONAME = "libmercer.so.1"
+const SONAME = Sys.iswindows() ? "mercer.dll" : Sys.isapple() ? "libmercer.1.dylib" : "libmercer.so.1"
 const LIBRARY = Ref(C_NULL)
 const EXITING = Ref(false)
 
@@ -16,7 +16,7 @@ function library()
         cause isa ErrorException || rethrow()
         error("""
             Mercer's C library is missing: $(cause.msg)
-            Install it with `make && sudo make install && sudo ldconfig` in Mercer's source, or set \
+            Install it as docs/installing.md in Mercer's source says, or set \
             the environment variable MERCER_LIBRARY to the path of $SONAME.""")
     end
 end

@@ -6,13 +6,11 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::{PoisonError, RwLock};
 
+use crate::runtime::stdout;
+
 pub type Hook = unsafe extern "C" fn(*const c_char);
 
 static HOOK: RwLock<Option<Hook>> = RwLock::new(None);
-
-unsafe extern "C" {
-    static stdout: *mut libc::FILE;
-}
 
 /// Sends progress to `hook`, or else to C's standard output.
 pub fn set_hook(hook: Option<Hook>) {
@@ -28,8 +26,8 @@ pub fn inform(text: impl Into<Vec<u8>>) {
         match hook {
             Some(hook) => hook(text.as_ptr()),
             None => {
-                libc::fputs(text.as_ptr(), stdout);
-                libc::fflush(stdout);
+                libc::fputs(text.as_ptr(), stdout());
+                libc::fflush(stdout());
             }
         }
     }

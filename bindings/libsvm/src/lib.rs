@@ -17,5 +17,6 @@ mod probability;
 mod problem;
 pub mod programs;
 mod remedies;
+mod runtime;
 mod summary;
 mod train;

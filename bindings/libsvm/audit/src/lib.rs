@@ -4,6 +4,7 @@
 //! library of the same struct layout. The file's name does not tell the layout, as `libsvm.so.3` has
 //! been both; its `libsvm_version` does. A wrong layout would give wrong labels silently, so a version
 //! that is not known ends the program, and so does a fork.
+#![cfg(target_os = "linux")]
 
 use std::env;
 use std::ffi::{CStr, CString, OsStr, c_char, c_uint};

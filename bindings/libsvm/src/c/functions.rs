@@ -2,10 +2,9 @@
 //! standard error, and gives NULL, NaN or −1. But no client checks what `svm_train` gives, so that is a
 //! model whenever its parameters are valid.
 
-use std::ffi::{CStr, OsStr, c_char, c_int};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::{CStr, c_char, c_int};
 use std::panic::{self, AssertUnwindSafe};
-use std::path::Path;
+use std::path::PathBuf;
 use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
 use std::thread::{self, Thread};
@@ -22,7 +21,7 @@ use super::{
 use crate::classes::Classes;
 use crate::fit::Fit;
 use crate::parameters::{self, Parameters, Refusal, Unchecked, refused};
-use crate::{console, folds, output, train};
+use crate::{console, folds, output, runtime, train};
 
 /// Stands in for a tolerance of 0, with which LIBSVM solves as far as rounding lets it.
 const FINEST_TOLERANCE: f64 = 1e-10;
@@ -49,10 +48,10 @@ fn required<'a, T>(name: &str, given: Option<&'a T>) -> Result<&'a T> {
     given.ok_or_else(|| missing(name))
 }
 
-unsafe fn path<'a>(name: *const c_char) -> Result<&'a Path> {
+unsafe fn path(name: *const c_char) -> Result<PathBuf> {
     // SAFETY: a name that is not NULL is a C string.
     let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) });
-    Ok(Path::new(OsStr::from_bytes(name.ok_or_else(|| missing("the file name"))?.to_bytes())))
+    name.map(runtime::path).ok_or_else(|| missing("the file name"))
 }
 
 /// LIBSVM trains without checking, and ignores what only its checks refuse.
@@ -265,8 +264,8 @@ pub unsafe fn destroy_param(param: Option<&Parameter>) {
     if let Some(param) = param {
         // SAFETY: both arrays are NULL or from `malloc`.
         unsafe {
-            libc::free(param.weight_label.cast());
-            libc::free(param.weight.cast());
+            runtime::free(param.weight_label.cast());
+            runtime::free(param.weight.cast());
         }
     }
 }

@@ -11,6 +11,7 @@ use mercer::{Error, Machine, Result};
 
 use super::{Marks, Model, Node, Parameter, array, optional, rows};
 use crate::decision::Decider;
+use crate::runtime;
 
 /// What scoring a row needs of a model, with sizes that agree.
 pub struct View<'a> {
@@ -53,7 +54,7 @@ fn copied<T: Copy>(items: &[T]) -> Result<*mut T> {
 /// Frees a block from `malloc`, or NULL, and leaves NULL.
 pub unsafe fn release<T>(block: &mut *mut T) {
     // SAFETY: the block is the caller's to free.
-    unsafe { libc::free(mem::take(block).cast()) }
+    unsafe { runtime::free(mem::take(block).cast()) }
 }
 
 impl Parameter {

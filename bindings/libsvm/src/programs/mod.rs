@@ -65,7 +65,10 @@ impl From<Error> for Failure {
 /// Runs a program, with the `usage` that it shows when its command line is wrong.
 fn run(usage: &str, program: fn(Arguments) -> Outcome) -> ExitCode {
     // SAFETY: no other thread runs yet. Rust ignores this signal, but a filter should end by it.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    #[cfg(unix)]
+    unsafe {
+        libc::signal(libc::SIGPIPE, libc::SIG_DFL)
+    };
     let Err(failure) = program(Arguments(env::args_os().skip(1).peekable())) else {
         return ExitCode::SUCCESS;
     };

@@ -1,4 +1,4 @@
-//! `mercer libsvm`
+//! Running a program with Mercer in LIBSVM's place.
 //!
 //! Which LIBSVM a program loads is settled only as it runs: an interpreter may open one by name or
 //! by path, and a script may start any program. So the choice is left to a module that the dynamic
@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::{self, Child, ExitStatus};
 
 use crate::{Error, Result};
-use clap::{Arg, ArgMatches, Command, value_parser};
+use clap::ArgMatches;
 use nix::sys::signal::{SigSet, Signal, kill};
 use nix::unistd::Pid;
 use tempfile::NamedTempFile;
@@ -21,13 +21,6 @@ use crate::cli::console;
 
 /// From the folder of this program.
 const MODULE: &str = "../lib/mercer/libsvm-audit.so";
-
-pub fn command() -> Command {
-    let words = Arg::new("COMMAND").help("The program and its arguments").required(true);
-    Command::new("libsvm")
-        .about("Runs a program that uses LIBSVM, with Mercer in its place")
-        .arg(words.num_args(1..).trailing_var_arg(true).value_parser(value_parser!(OsString)))
-}
 
 /// Ends this process as the command ended, unless that cannot be started.
 pub fn run(arguments: &ArgMatches) -> Result<()> {

@@ -1,38 +1,29 @@
-//! How much memory the system will give.
-//!
-//! There are two kinds of limit. A cap on address space refuses an allocation, which ends the process
-//! unless that was a checked one. A container's limit refuses nothing, and kills once the pages are touched.
+//! What only Linux tells or does: its caps on memory, its containers, and its huge pages.
 
-use std::cell::Cell;
 use std::io::Read;
 
+use rustix::mm::{Advice, madvise};
 use rustix::process::{Resource, getrlimit};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-/// Checked allocations leave this much under a cap, for the small ones that cannot be checked.
-const HEADROOM: usize = 4 << 20;
+/// The size of a huge page.
+const HUGE_PAGE: usize = 2 << 20;
 
-/// A thread looks at the cap again once it has asked for this much.
-const UNCHECKED: usize = 64 << 10;
-
-/// The address space that a thread may reserve: its stack, and while it makes one, twice glibc's arena.
-const THREAD: usize = 160 << 20;
-
-/// Whether `bytes` more would leave the [`HEADROOM`].
-pub fn has_room(bytes: usize) -> bool {
-    thread_local!(static ASKED: Cell<usize> = const { Cell::new(0) });
-    let asked = ASKED.get().saturating_add(bytes);
-    ASKED.set(if asked < UNCHECKED { asked } else { 0 });
-    asked < UNCHECKED || address_space() >= bytes.saturating_add(HEADROOM)
-}
-
-/// The threads that a call has room for, with its own.
-pub fn most_threads() -> usize {
-    1 + address_space() / THREAD
+/// Asks for huge pages where they fit in `room`. Faulting in small ones is a third of a linear fit.
+#[allow(unsafe_code)]
+pub fn prefer_huge_pages<T>(room: &mut [T]) {
+    let (start, bytes) = (room.as_mut_ptr().cast::<u8>(), size_of_val(room));
+    let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
+    let len = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if len > 0 {
+        let (start, advice) = (start.wrapping_add(skipped), Advice::LinuxHugepage);
+        // SAFETY: the range lies within `room`, and this advice changes no contents. It may be declined.
+        let _ = unsafe { madvise(start.cast(), len, advice) };
+    }
 }
 
 /// The bytes that the process may still map.
-fn address_space() -> usize {
+pub fn address_space() -> usize {
     // Each cap, and the field of `statm` that counts its pages.
     let spare = [(Resource::As, 0), (Resource::Data, 5)].map(|(resource, field)| {
         let (cap, mut text) = (getrlimit(resource).current?, [0; 256]);
