@@ -1,8 +1,7 @@
 # A project of Mercer's users. `run` copies it out of the checkout, with the two first programs.
 
 cmake_minimum_required(VERSION 3.16)
-project(user C CXX)
-set(CMAKE_CXX_STANDARD 17)
+project(user C)
 
 find_package(mercer 99 QUIET)
 if(mercer_FOUND)
@@ -16,5 +15,9 @@ target_link_libraries(c-shared PRIVATE mercer::mercer)
 add_executable(c-static classify.c)
 target_link_libraries(c-static PRIVATE mercer::static)
 
-add_executable(cpp-shared classify.cpp)
-target_link_libraries(cpp-shared PRIVATE mercer::mercer)
+if(NOT ONLY_C)
+  enable_language(CXX)
+  set(CMAKE_CXX_STANDARD 17)
+  add_executable(cpp-shared classify.cpp)
+  target_link_libraries(cpp-shared PRIVATE mercer::mercer)
+endif()

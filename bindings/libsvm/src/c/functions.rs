@@ -4,7 +4,7 @@
 
 use std::ffi::{CStr, c_char, c_int};
 use std::panic::{self, AssertUnwindSafe};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
 use std::thread::{self, Thread};
@@ -147,7 +147,7 @@ pub unsafe fn save_model<M: Marks>(name: *const c_char, model: Option<&Model<M>>
     guard("svm_save_model", -1, || {
         // SAFETY: both are valid.
         let (file, path) = unsafe { (required("the model", model)?.to_file()?, path(name)?) };
-        output::save(path, |out| file.write(out)).map(|()| 0)
+        output::save(&path, |out| file.write(out)).map(|()| 0)
     })
 }
 
@@ -156,7 +156,7 @@ pub unsafe fn load_model<M: Marks>(name: *const c_char) -> *mut Model<M> {
         // SAFETY: the name is valid.
         let path = unsafe { path(name) }?;
         // To `TextFile`, a dash is standard input.
-        let path = if path == Path::new("-") { Path::new("./-") } else { path };
+        let path = if path == Path::new("-") { Path::new("./-") } else { &path };
         let file = LibsvmModel::read(TextFile::open(path, None)?)?;
         Model::create(&file, Parameter::of(&file), Vectors::Owned)
     })
