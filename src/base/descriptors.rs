@@ -4,11 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Component, Path, PathBuf, Prefix};
 
-/// The folder with an entry for each of this process's descriptors.
-const OWN: &str = "/dev/fd";
-
-/// Linux's flags: the bits that allow writing, and `O_APPEND`.
-const WRITING: u32 = 0o3;
+/// Linux's flag `O_APPEND`.
 const APPENDING: u32 = 0o2000;
 
 /// The folder of descriptors that `path` is in, if it is in one.
@@ -54,6 +50,12 @@ mod system {
     use std::os::unix::fs::{MetadataExt, fchown};
 
     use super::*;
+
+    /// The folder with an entry for each of this process's descriptors.
+    const OWN: &str = "/dev/fd";
+
+    /// The bits of Linux's flags that allow writing.
+    const WRITING: u32 = 0o3;
 
     /// Standard output or error, if `path` names one. A copy of the descriptor shares its position with
     /// the shell, so what others write before and after stays in order.
