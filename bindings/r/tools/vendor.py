@@ -25,6 +25,7 @@ TARGETS = (
 )
 FEATURES = ("--locked", "--no-default-features", "--features=capi,files")
 UNCOMPILED = ("benches", "examples", "tests", "test", "bench", "example")
+UNUSED_FILES = shutil.ignore_patterns(".*", "*.orig", "*.po", "Cargo.lock")
 
 
 def cargo(crate: Path, *arguments: str) -> str:
@@ -74,7 +75,7 @@ def main(package: Path) -> None:
     compiled = {found["name"] for found in packages}
     for found in packages:
         source = Path(found["manifest_path"]).parent
-        copy = shutil.copytree(source, vendor / source.name, ignore=shutil.ignore_patterns(".*"))
+        copy = shutil.copytree(source, vendor / source.name, ignore=UNUSED_FILES)
         for folder in UNCOMPILED:
             shutil.rmtree(copy / folder, ignore_errors=True)
         prune_manifest(copy / "Cargo.toml", compiled)
@@ -85,7 +86,7 @@ def main(package: Path) -> None:
     )
     (crate / "Cargo.lock").unlink()
     cargo(crate, "generate-lockfile", "--offline", "--config=vendor/config.toml")
-    with tarfile.open(crate / "vendor.tar.xz", "w:xz") as archive:
+    with tarfile.open(crate / "vendor.tar.xz", "w:xz", preset=3) as archive:
         archive.add(vendor, "vendor")
     shutil.rmtree(vendor)
 
