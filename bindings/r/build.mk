@@ -1,10 +1,16 @@
-SUITES += r r-source
+SUITES += r r-source r-frameworks
 r-source.debian := git r-base-dev r-cran-remotes
 r-source.pypi := tomlkit
 r.debian := r-base-dev $(addprefix r-cran-,e1071 kernlab mass matrix mlbench slam sparsem testthat withr)
+# Debian has neither parsnip nor mlr3, so this suite has an R of its own.
+r-frameworks.conda := r-base=4.5 $(addprefix r-,caret doparallel future mlr3 mlr3tuning parsnip testthat tune)
 
 test-r: stage
 	$(STAGED) MERCER_STATIC_LIBRARY="$(STAGE)/lib/libmercer.a" bindings/r/tools/check
+
+test-r-frameworks: stage
+	$(APART) PATH="$(CURDIR)/target/conda/r-frameworks/bin:$$PATH" MERCER_STATIC_LIBRARY="$(STAGE)/lib/libmercer.a" \
+		bindings/r/tools/check-frameworks
 
 # These compile the library again, as an R user's installation does. Optimising it would prove no more.
 test-r-source: r-archive

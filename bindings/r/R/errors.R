@@ -57,6 +57,13 @@ check_string <- function(value, name = deparse(substitute(value))) {
   as.character(value)
 }
 
+# The one of the `choices` that `value` is, or begins.
+check_choice <- function(value, choices, name = deparse(substitute(value))) {
+  known <- pmatch(check_string(value, name), choices)
+  if (is.na(known)) fail("`", name, "` must be one of ", quoted(choices, Inf), ", not ", quoted(value))
+  choices[known]
+}
+
 check_function <- function(value, name = deparse(substitute(value))) {
   if (!is.function(value)) fail("`", name, "` must be a function")
   value
@@ -68,12 +75,14 @@ check_model <- function(model, name = "model") {
 
 # For a method that has `...` only because its generic does.
 refuse_dots <- function(...) {
-  if (...length()) {
-    unknown <- vapply(substitute(list(...))[-1], deparse, "", nlines = 1)
-    named <- nzchar(names(unknown))
-    unknown[named] <- names(unknown)[named]
-    fail("unknown argument ", quoted(unknown))
-  }
+  if (...length()) fail("unknown argument ", quoted(argument_labels(substitute(list(...))[-1])))
+}
+
+# The names of unevaluated arguments, or the expressions of those that have none.
+argument_labels <- function(arguments) {
+  labels <- vapply(arguments, deparse, "", nlines = 1)
+  named <- nzchar(names(labels))
+  replace(labels, named, names(labels)[named])
 }
 
 `%||%` <- function(value, otherwise) if (is.null(value)) otherwise else value

@@ -17,7 +17,7 @@ read_examples <- function(frame, caller, options) {
   }
   by_row <- check_by_row(list(y = as_response(examples$y), weights = argument("weights"), groups = argument("groups")), total)
 
-  is_gram <- is_precomputed(options[["kernel"]])
+  is_gram <- is_precomputed(options[["kernel"]] %||% if (isTRUE(input$is_kernel_matrix)) "precomputed")
   if (is_gram && (is_objects(examples$x) || ncol(examples$x) != total)) {
     fail("a precomputed kernel must be ", total, " x ", total, ", but is ", total, " x ", NCOL(examples$x))
   }
@@ -80,7 +80,7 @@ read_input <- function(frame, imputes) {
     x <- as_rows(x, "x")
     examples <- list(x = x, design = matrix_design(x), term = seq_len(NCOL(x)), is_indicator = FALSE)
   }
-  list(examples = c(examples, list(y = frame$y)))
+  list(examples = c(examples, list(y = frame$y)), is_kernel_matrix = inherits(frame$x, "kernelMatrix"))
 }
 
 # A factor, numbers, or for several targets a matrix that has their names.

@@ -50,6 +50,7 @@ kernel_function <- function(f, block = FALSE) new_kernel("function", check_funct
 
 as_kernel <- function(kernel) {
   if (inherits(kernel, "mercer_kernel")) return(kernel)
+  if (is_kernlab_kernel(kernel)) return(from_kernlab(kernel))
   if (is.function(kernel)) return(kernel_function(kernel))
   if (is.numeric(kernel) && length(kernel) == 1) return(kernel_constant(kernel))
   if (!is.character(kernel)) fail("`kernel` must be a name, an expression, a kernel object or a function")

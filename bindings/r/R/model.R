@@ -112,6 +112,12 @@ read_svm <- function(file, kernel = NULL, objects = NULL) {
   model <- new_model(handle)
   total <- part(handle, "shape")[1]
   is_gram <- model$kernel == "precomputed"
+  if (is_kernlab_kernel(kernel)) {
+    # A model has such a kernel built in, unless it was fitted with the kernel's function.
+    if (!part(handle, "needs_kernel") && format(as_kernel(kernel)) == model$kernel) kernel <- objects <- NULL
+    kernel <- kernel_over(kernel, objects)
+    if (is_kernlab_kernel(kernel)) kernel <- in_blocks(kernel)
+  }
   is_over_objects <- !is_gram && model$engine$design$width == 0
   if (part(handle, "needs_kernel") == is.null(kernel)) {
     fail("the model's kernel is `", model$kernel, "`, which needs ", if (is.null(kernel)) "its" else "no", " functions as `kernel`")

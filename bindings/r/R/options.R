@@ -61,12 +61,13 @@ argument_names <- function(options) {
   ifelse(is.na(renamed), chartr("-", ".", options), names(e1071_options)[renamed])
 }
 
+is_given <- function(name, frame) !eval(call("missing", as.name(name)), frame)
+
 # Those of the `formals` of `frame` that were given, and its `...`, by the library's names.
 given_options <- function(frame, formals = character()) {
   dots <- eval(quote(list(...)), frame)
   if (sum(nzchar(names(dots))) < length(dots)) fail("unknown argument: one of them has no name")
-  is_given <- function(name) !eval(call("missing", as.name(name)), frame)
-  options <- Filter(Negate(is.null), c(mget(Filter(is_given, as.character(formals)), frame), dots))
+  options <- Filter(Negate(is.null), c(mget(Filter(function(name) is_given(name, frame), as.character(formals)), frame), dots))
   names(options) <- option_names(names(options))
   if ("method" %in% names(options)) fail("unknown argument `method`: did you mean `type`?")
   twice <- anyDuplicated(names(options))
@@ -144,5 +145,5 @@ set_option <- function(params, name, value) {
 
 # The library's kernel for training on `x`.
 training_kernel <- function(kernel, x) {
-  compile_kernel(as_kernel(kernel), if (is_objects(x)) function(numbers) x[numbers + 1])
+  compile_kernel(as_kernel(kernel_over(kernel, x)), if (is_objects(x)) function(numbers) x[numbers + 1])
 }

@@ -42,13 +42,13 @@ formula_call <- function(call, x_is_formula) {
 
 # A problem is a `machine`, a `kernel`, labelled `examples`, and `options` as the library names them.
 # It has e1071's defaults, but for the options that are left `open` to a search.
-pose <- function(examples, options, open = character()) {
+pose <- function(examples, options, open = character(), by_appearance = TRUE) {
   machine <- machine_of(options[["type"]], examples$y)
   task <- task_of(machine)
-  kernel <- kernel_of(options[["kernel"]])
+  kernel <- if (examples$is_gram) "precomputed" else kernel_of(kernel_over(options[["kernel"]], examples$x))
   # A threshold speaks of the second class, which must not depend on the order of the rows.
   has_threshold <- any(c("threshold", "score-threshold") %in% c(names(options), open))
-  examples <- label_examples(examples, task, by_appearance = !has_threshold)
+  examples <- label_examples(examples, task, by_appearance && !has_threshold)
   if (task == "unsupervised") options <- with_anomalies_named(options, examples$y)
   probability <- check_flag(options[["probability"]] %||% FALSE, "probability")
   scaling <- if (!"scale" %in% open) scaling_options(options[["scale"]], examples)

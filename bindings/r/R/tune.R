@@ -14,7 +14,8 @@ tune.svm <- function(x, y = NULL, data = NULL, degree = NULL, gamma = NULL, coef
     class.weights = if (is.list(class.weights)) class.weights, epsilon = epsilon
   )
   grid <- as_grid(c(Filter(Negate(is.null), grid), ranges), options)
-  examples <- c(read_examples(environment(), parent.frame(), c(options, grid["impute"])), is_judged = TRUE)
+  reading <- c(options, grid["impute"], list(kernel = grid[["kernel"]][[1]]))
+  examples <- c(read_examples(environment(), parent.frame(), reading), is_judged = TRUE)
   settings <- c(
     repeats = check_count(repeats), "outer-folds" = if (!is.null(outer.folds)) check_count(outer.folds, 2),
     "search-rest" = check_flag(search.rest), "search-threshold" = check_flag(search.threshold)

@@ -78,7 +78,10 @@ is_universal(kernel)
     \code{kernel_function} \tab \code{f(x, z)}
   }
   Functions see scaled rows, or the objects themselves. They run on R's own thread, and an error or interrupt in one
-  comes out of the fit as itself. \pkg{kernlab}'s kernels are such functions.
+  comes out of the fit as itself.
+
+  \pkg{kernlab}'s kernel objects are kernels too. Each becomes a built-in kernel if one is equal, and otherwise
+  \pkg{kernlab} computes its values in blocks: see \code{\link{ksvm}}.
 }
 \value{
   A kernel object. \code{kernel_gram} gives the kernel's values, with a row for each of \code{x}.

@@ -19,7 +19,8 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
 \arguments{
   \item{x}{a formula, or the training rows: a matrix, a vector, a data frame, or a sparse matrix from
     \pkg{Matrix}, \pkg{SparseM} or \pkg{slam}. If the kernel is a function, also a character vector or a
-    list of any objects. If it is \code{"precomputed"}, the square matrix of its values.}
+    list of any objects. If it is \code{"precomputed"}, the square matrix of its values. That is the
+    default kernel for a \code{kernelMatrix} from \pkg{kernlab}.}
   \item{y}{the response: a factor, strings or logicals to classify, numbers for regression, or
     \code{NULL} to detect novelty. A matrix of numbers is several responses, and one of logicals several labels. After a formula, the second argument is \code{data}.}
   \item{scale}{whether to give the columns mean 0 and variance 1: one value, or one for each column or
