@@ -11,7 +11,7 @@ compress_svm <- function(model, newdata, support_vectors = 0, na.action = na.omi
     return(smaller_model(model, .Call(C_model_without_support_vectors, live_handle(model))))
   }
   x <- new_rows(model, newdata)
-  incomplete <- if (imputes(model)) logical(NROW(x)) else is_incomplete(x)
+  incomplete <- is_incomplete(x, imputes(model))
   if (length(omission(incomplete, row_names(x), na.action))) x <- take_rows(x, which(!incomplete))
   smaller_model(model, with_rows(model, x, list(), function(handle, data) {
     .Call(C_model_compress, handle, data, support_vectors, thread_count(threads), observer(progress))

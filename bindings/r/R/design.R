@@ -47,22 +47,34 @@ as_table <- function(data) {
 
 # The rows `x`, their `design`, and the response `y`.
 formula_rows <- function(formula, data, imputes) {
-  home <- environment(formula)
-  look_up <- function(expression) eval(expression, data, home)
   names <- summed_names(formula, data)
   if (is.null(names)) {
     rows <- terms_rows(formula, data, imputes)
   } else {
     variables <- as.list(data)[match(names, names(data))]
     elsewhere <- !names %in% names(data)
-    variables[elsewhere] <- lapply(names[elsewhere], function(name) look_up(as.name(name)))
+    variables[elsewhere] <- lapply(names[elsewhere], function(name) eval(as.name(name), data, environment(formula)))
     rows <- table_rows(stats::setNames(variables, names), if (is.data.frame(data)) row.names(data), imputes)
   }
+  with_response(rows, formula, data)
+}
+
+with_response <- function(rows, formula, data) {
   if (length(formula) == 3) {
     rows$design$response <- formula[[2]]
-    rows$y <- look_up(formula[[2]])
+    rows$y <- eval(formula[[2]], data, environment(formula))
   }
   rows
+}
+
+# As formula_rows(), for a matrix, a table or objects.
+plain_rows <- function(x, imputes) {
+  if (is.data.frame(x) && !all(vapply(x, function(column) is.numeric(column) || is.logical(column), NA))) {
+    check_distinct(names(x))
+    return(table_rows(as.list(x), row.names(x), imputes))
+  }
+  x <- as_rows(x, "x")
+  list(x = x, design = matrix_design(x), term = seq_len(NCOL(x)), is_indicator = FALSE)
 }
 
 terms_rows <- function(formula, data, imputes) {

@@ -6,7 +6,7 @@
 # user's `total`; the `design`; and for each column its `term` and whether it `is_indicator`.
 read_examples <- function(frame, caller, options) {
   imputes <- any(as.character(unlist(options[["impute"]])) != "none")
-  input <- read_input(frame, imputes)
+  input <- read_input(frame, options, imputes)
   examples <- input$examples
   total <- NROW(examples$x)
   # As in lm(), these may name the data's columns.
@@ -23,7 +23,7 @@ read_examples <- function(frame, caller, options) {
   }
   names <- row_names(examples$x)
   rows <- chosen_rows(argument("subset"), names)
-  incomplete <- lacks_values(by_row, if (imputes) logical(total) else incomplete_rows(examples$x, is_gram))[rows]
+  incomplete <- lacks_values(by_row, incomplete_rows(examples$x, is_gram, imputes))[rows]
   examples$na.action <- omission(incomplete, names[rows], frame$na.action)
   if (any(incomplete)) rows <- rows[!incomplete]
   if (!length(rows)) fail("there are no rows to train on", if (any(incomplete)) ", as each has a missing value")
@@ -58,7 +58,10 @@ is_precomputed <- function(kernel) {
   identical(if (is.character(kernel)) kernel else kernel$operand, "precomputed")
 }
 
-read_input <- function(frame, imputes) {
+read_input <- function(frame, options, imputes) {
+  strings <- options[["strings"]]
+  has_strings <- takes_strings(options[["kernel"]])
+  if (!has_strings && !is.null(strings)) fail("`strings` needs a kernel that compares strings, such as kernel_spectrum()")
   has_x <- !eval(quote(missing(x)), frame)
   x <- if (has_x) frame$x
   formula <- frame$formula
@@ -70,16 +73,11 @@ read_input <- function(frame, imputes) {
     tables <- Filter(Negate(is.null), list(x, frame$y, frame$data))
     if (!inherits(formula, "formula") || length(tables) > 1) fail("give a formula and `data`, or `x` and `y`")
     data <- if (length(tables)) as_table(tables[[1]])
-    return(list(examples = formula_rows(formula, data, imputes), data = data))
+    examples <- if (has_strings) formula_string_rows(formula, data, strings, imputes) else formula_rows(formula, data, imputes)
+    return(list(examples = examples, data = data))
   }
   if (!has_x || !is.null(frame$data)) fail("give a formula and `data`, or `x` and `y`")
-  if (is.data.frame(x) && !all(vapply(x, function(column) is.numeric(column) || is.logical(column), NA))) {
-    check_distinct(names(x))
-    examples <- table_rows(as.list(x), row.names(x), imputes)
-  } else {
-    x <- as_rows(x, "x")
-    examples <- list(x = x, design = matrix_design(x), term = seq_len(NCOL(x)), is_indicator = FALSE)
-  }
+  examples <- if (has_strings) plain_string_rows(x, strings, imputes) else plain_rows(x, imputes)
   list(examples = c(examples, list(y = frame$y)), is_kernel_matrix = inherits(frame$x, "kernelMatrix"))
 }
 
@@ -97,8 +95,8 @@ as_response <- function(y) {
 }
 
 # In a kernel matrix, one incomplete example spoils a cell of every row.
-incomplete_rows <- function(x, is_gram) {
-  if (is_gram) is.na(x[cbind(seq_len(nrow(x)), seq_len(nrow(x)))]) else is_incomplete(x)
+incomplete_rows <- function(x, is_gram, imputes) {
+  if (is_gram && !imputes) is.na(x[cbind(seq_len(nrow(x)), seq_len(nrow(x)))]) else is_incomplete(x, imputes)
 }
 
 chosen_rows <- function(subset, names) {

@@ -20,8 +20,8 @@ design_formula <- function(model, caller) {
   if (is.null(design$terms) && is.null(design$response) && is.null(model$call[["formula"]])) {
     fail("the model was not fitted to a formula")
   }
-  labels <- attr(design$terms, "term.labels") %||%
-    vapply(design$variables, function(name) deparse(as.name(name), backtick = TRUE), "")
+  as_labels <- function(names) vapply(names, function(name) deparse(as.name(name), backtick = TRUE), "")
+  labels <- c(attr(design$terms, "term.labels") %||% as_labels(design$variables), as_labels(design$string_column))
   stats::reformulate(labels, design$response, env = attr(design$terms, ".Environment") %||% caller)
 }
 
@@ -30,6 +30,8 @@ design_terms <- function(model, caller) {
   attr(terms, "intercept") <- 0L
   # These hold what a term such as poly() learnt from the training rows.
   learnt <- attr(model$engine$design$terms, "predvars")
-  if (!is.null(learnt)) attr(terms, "predvars") <- as.call(append(as.list(learnt), model$engine$design$response, 1))
+  if (is.null(learnt)) return(terms)
+  learnt <- c(as.list(learnt), lapply(model$engine$design$string_column, as.name))
+  attr(terms, "predvars") <- as.call(append(learnt, model$engine$design$response, 1))
   terms
 }

@@ -35,7 +35,7 @@ with_judged <- function(model, newdata, y, weights, na.action, frame, work) {
   if (is.null(y) && task != "unsupervised") fail("give the true labels as `y`")
   x <- new_rows(model, newdata)
   by_row <- check_by_row(list(y = as_response(y), weights = weights), NROW(x))
-  incomplete <- lacks_values(by_row, if (imputes(model)) logical(NROW(x)) else is_incomplete(x))
+  incomplete <- lacks_values(by_row, is_incomplete(x, imputes(model)))
   examples <- c(lapply(by_row, take_rows, which(!incomplete)), list(names = row_names(x)[!incomplete], is_judged = TRUE))
   examples$na.action <- omission(incomplete, row_names(x), na.action)
   examples <- label_examples(examples, task, by_appearance = FALSE)

@@ -7,11 +7,15 @@ new_kernel <- function(kind, operand = NULL, inner = NULL, ...) {
   kernel
 }
 
-builtin_kernel <- function(name, ...) {
+builtin_kernel <- function(name, ..., flags = NULL) {
   given <- Filter(Negate(is.null), list(...))
   values <- unlist(Map(check_number, given, names(given)))
-  if (length(given)) name <- paste0(name, "(", toString(sprintf("%s=%.17g", names(given), values)), ")")
-  new_kernel("text", name)
+  settings <- c(sprintf("%s=%.17g", names(given), values), sprintf("%s=true", names(which(c(flags, FALSE)))))
+  new_kernel("text", if (length(settings)) paste0(name, "(", toString(settings), ")") else name)
+}
+
+string_kernel <- function(name, ignore.case, terminated, ...) {
+  builtin_kernel(name, ..., flags = c(ignore_case = check_flag(ignore.case), terminated = check_flag(terminated)))
 }
 
 kernel_linear <- function() builtin_kernel("linear")
@@ -25,6 +29,38 @@ kernel_polynomial <- function(degree = NULL, gamma = NULL, coef0 = NULL) {
 }
 
 kernel_sigmoid <- function(gamma = NULL, coef0 = NULL) builtin_kernel("sigmoid", gamma = gamma, coef0 = coef0)
+
+kernel_cosine <- function() builtin_kernel("cosine")
+
+kernel_anova <- function(degree = NULL, gamma = NULL) builtin_kernel("anova", gamma = gamma, degree = degree)
+
+kernel_matern <- function(gamma = NULL, nu = NULL) builtin_kernel("matern", gamma = gamma, nu = nu)
+
+kernel_chi2 <- function(gamma = NULL) builtin_kernel("chi2", gamma = gamma)
+
+kernel_additive_chi2 <- function() builtin_kernel("additive_chi2")
+
+kernel_intersection <- function() builtin_kernel("intersection")
+
+kernel_hellinger <- function() builtin_kernel("hellinger")
+
+kernel_tanimoto <- function() builtin_kernel("tanimoto")
+
+kernel_spectrum <- function(length = NULL, ignore.case = FALSE, terminated = FALSE) {
+  string_kernel("spectrum", ignore.case, terminated, length = length)
+}
+
+kernel_mismatch <- function(length = NULL, mismatches = NULL, alphabet = NULL, ignore.case = FALSE, terminated = FALSE) {
+  string_kernel("mismatch", ignore.case, terminated, length = length, mismatches = mismatches, alphabet = alphabet)
+}
+
+kernel_subsequence <- function(length = NULL, decay = NULL, ignore.case = FALSE, terminated = FALSE) {
+  string_kernel("subsequence", ignore.case, terminated, length = length, decay = decay)
+}
+
+kernel_weighted_degree <- function(length = NULL, ignore.case = FALSE, terminated = FALSE) {
+  string_kernel("weighted_degree", ignore.case, terminated, length = length)
+}
 
 kernel_constant <- function(value) new_kernel("text", sprintf("constant(%.17g)", check_number(value)))
 
@@ -78,8 +114,9 @@ kernel_gram <- function(kernel, x, z = x) kernel_table("gram", kernel, x, z)
 kernel_distances <- function(kernel, x, z = x) kernel_table("distances", kernel, x, z)
 
 kernel_table <- function(name, kernel, x, z) {
-  x <- as_rows(x, "x")
-  z <- as_rows(z, "z")
+  force(z)
+  x <- rows_for(kernel, x, "x")
+  z <- rows_for(kernel, z, "z")
   left <- view(x)
   right <- view(z, NROW(x))
   on.exit(release(left, right))
@@ -91,7 +128,7 @@ kernel_table <- function(name, kernel, x, z) {
 
 # What `measure(kernel, data)` gives for the library's forms of these.
 on_sample <- function(kernel, x, measure) {
-  x <- as_rows(x, "x")
+  x <- rows_for(kernel, x, "x")
   data <- view(x)
   on.exit(release(data))
   measure(training_kernel(kernel, x), data)

@@ -18,8 +18,23 @@ equal_kernel <- function(class, kpar) {
     rbfkernel = kernel_rbf(gamma = kpar$sigma),
     laplacekernel = kernel_laplacian(gamma = kpar$sigma, norm = 2),
     polykernel = kernel_polynomial(kpar$degree, gamma = kpar$scale, coef0 = kpar$offset),
-    tanhkernel = kernel_sigmoid(gamma = kpar$scale, coef0 = kpar$offset)
+    tanhkernel = kernel_sigmoid(gamma = kpar$scale, coef0 = kpar$offset),
+    anovakernel = kernel_anova(kpar$degree, gamma = kpar$sigma),
+    stringkernel = equal_string_kernel(kpar)
   )
+}
+
+equal_string_kernel <- function(kpar) {
+  lengths <- seq_len(check_count(kpar$length))
+  sum_of <- function(term) Reduce(`+`, lapply(lengths, term))
+  kernel <- switch(kpar$type,
+    spectrum = kernel_spectrum(kpar$length, terminated = TRUE),
+    boundrange = sum_of(function(length) kernel_spectrum(length, terminated = TRUE)),
+    sequence = kernel_subsequence(kpar$length, decay = kpar$lambda),
+    string = kpar$lambda^(2 * kpar$length + 2) * kernel_spectrum(kpar$length),
+    fullstring = sum_of(function(length) kpar$lambda^(2 * length) * kernel_spectrum(length))
+  )
+  if (!is.null(kernel) && check_flag(kpar$normalized)) kernel_normalized(kernel) else kernel
 }
 
 in_blocks <- function(kernel) {

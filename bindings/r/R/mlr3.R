@@ -53,7 +53,7 @@ learner_fields <- function(prefix, task, properties = NULL) {
 learner_parameters <- function(task) {
   machines <- svm_machines()
   types <- machines$type[machines$task == task]
-  arguments <- unique(unlist(lapply(types, function(type) svm_options(type)$argument)))
+  arguments <- c(unique(unlist(lapply(types, function(type) svm_options(type)$argument))), "strings")
   typed <- list(
     type = paradox::p_fct(types, default = types[1], tags = "train"),
     cost = paradox::p_dbl(0, default = 1, tags = "train"),

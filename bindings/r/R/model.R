@@ -84,6 +84,8 @@ with_support <- function(model, vectors) {
   if (is.matrix(vectors) && anyNA(vectors)) vectors[is.na(vectors)] <- part(handle, "fills")[col(vectors)[is.na(vectors)]]
   if (is_objects(vectors)) {
     model$engine$objects <- vectors
+  } else if (!ncol(vectors)) {
+    vectors <- strings_of(vectors)
   } else if (.Call(C_model_option, handle, "scale") != "none") {
     scaling <- .Call(C_model_scaling, handle)
     rownames(scaling) <- colnames(vectors)
@@ -118,7 +120,8 @@ read_svm <- function(file, kernel = NULL, objects = NULL) {
     kernel <- kernel_over(kernel, objects)
     if (is_kernlab_kernel(kernel)) kernel <- in_blocks(kernel)
   }
-  is_over_objects <- !is_gram && model$engine$design$width == 0
+  has_strings <- .Call(C_kernel_takes_strings, part(handle, "kernel"))
+  is_over_objects <- !is_gram && !has_strings && model$engine$design$width == 0
   if (part(handle, "needs_kernel") == is.null(kernel)) {
     fail("the model's kernel is `", model$kernel, "`, which needs ", if (is.null(kernel)) "its" else "no", " functions as `kernel`")
   }
@@ -131,7 +134,13 @@ read_svm <- function(file, kernel = NULL, objects = NULL) {
   names <- part(handle, "column_names")
   if (!is_gram && length(names) && !anyDuplicated(names)) model$engine$design[c("variables", "columns")] <- list(names)
   if (!is_gram) model$engine$design$features <- table_features(handle)
-  if (!is_gram) model <- with_support(model, if (is_over_objects) objects[model$index] else support_vectors(model))
+  if (has_strings) {
+    model$engine$design$has_strings <- TRUE
+    if (length(part(handle, "string_column"))) model$engine$design$string_column <- part(handle, "string_column")
+  }
+  vectors <- if (is_over_objects) objects[model$index] else if (!is_gram) support_vectors(model)
+  if (has_strings) vectors <- with_strings(vectors, part(handle, "support_strings"))
+  if (!is_gram) model <- with_support(model, vectors)
   if (!is.null(kernel)) {
     model$engine$kernel <- as_kernel(kernel)
     release(handle_with_kernel(model, list()))

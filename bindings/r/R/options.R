@@ -93,7 +93,7 @@ scaling_options <- function(scale, examples) {
   if (!is.null(scale) && (!is.logical(scale) && !is.numeric(scale) || !all(scale %in% 0:1))) {
     fail("`scale` must be TRUE or FALSE, for all columns or for each, or a method's name")
   }
-  if (!is.matrix(examples$x) || examples$is_gram) {
+  if (!is.matrix(examples$x) || !ncol(examples$x) || examples$is_gram) {
     if (any(scale != 0)) {
       warn("`scale = TRUE` has no effect on ", if (is_sparse(examples$x) && !examples$is_gram) {
         "a sparse matrix, as in e1071; use scale = \"standard\""

@@ -5,6 +5,7 @@ plot.mercer_svm <- function(x, data, formula = NULL, fill = TRUE, grid = 50, sli
                             color.palette = NULL, ...) {
   design <- x$engine$design
   if (x$engine$is_gram || !is.null(x$engine$objects)) fail("the model has no variables to plot")
+  if (isTRUE(design$has_strings)) fail("a model of strings has no regions to plot")
   if (x$engine$machine == "kernel-pca") fail("kernel-pca predicts no regions; use plot(predict(model, data))")
   if (!is.null(x$engine$targets)) fail("regions are of one response, but the model predicts several")
   if (missing(data)) fail("give the training rows as `data`")

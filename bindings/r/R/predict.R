@@ -25,7 +25,7 @@ predict.mercer_svm <- function(object, newdata, decision.values = FALSE, probabi
 
   x <- new_rows(object, newdata)
   names <- row_names(x)
-  incomplete <- if (imputes(object)) logical(NROW(x)) else is_incomplete(x)
+  incomplete <- is_incomplete(x, imputes(object))
   omitted <- omission(incomplete, names, na.action)
   if (any(incomplete)) x <- take_rows(x, which(!incomplete))
   values <- with_rows(object, x, options, function(handle, data) {
@@ -91,9 +91,8 @@ new_rows <- function(model, newdata) {
     if (!is_objects(newdata)) fail("the model's kernel is over objects, so give a list or strings")
     return(newdata)
   }
-  if (!engine$is_gram) {
-    return(feature_table(engine$design$features, newdata, engine$design$columns) %||% design_rows(engine$design, newdata))
-  }
+  if (isTRUE(engine$design$has_strings)) return(new_string_rows(engine$design, newdata))
+  if (!engine$is_gram) return(numeric_rows(engine$design, newdata))
   x <- matched_rows(engine$design["width"], newdata)
   if (ncol(x) == engine$total) {
     if (identical(engine$rows, seq_len(ncol(x)))) x else x[, engine$rows, drop = FALSE]
@@ -105,6 +104,10 @@ new_rows <- function(model, newdata) {
       ", but is ", nrow(x), " x ", ncol(x)
     )
   }
+}
+
+numeric_rows <- function(design, newdata) {
+  feature_table(design$features, newdata, design$columns) %||% design_rows(design, newdata)
 }
 
 first_new_object <- function(handle) max(part(handle, "support_objects"), -1) + 1

@@ -1,5 +1,5 @@
 # The forms of rows that the library sees: a matrix of doubles, a dgCMatrix, objects, and a data frame for a
-# model that was trained on a table elsewhere.
+# model that was trained on a table elsewhere. strings.R adds a string to each row.
 
 is_objects <- function(x) {
   is.null(dim(x)) && !inherits(x, "simple_triplet_matrix") && (is.character(x) || is.list(x))
@@ -31,15 +31,23 @@ as_rows <- function(x, name) {
 
 take_rows <- function(x, rows) {
   if (identical(rows, seq_len(NROW(x)))) return(x)
-  if (is.null(dim(x))) x[rows] else x[rows, , drop = FALSE]
+  if (is.null(dim(x))) return(x[rows])
+  taken <- x[rows, , drop = FALSE]
+  if (is.null(strings_of(x))) taken else with_strings(taken, strings_of(x)[rows])
 }
 
 row_names <- function(x) {
   (if (is.null(dim(x))) names(x) else rownames(x)) %||% as.character(seq_len(NROW(x)))
 }
 
-# Whether each row has a missing value. The objects of a list are the kernel's own affair.
-is_incomplete <- function(x) {
+# Whether each row has a missing value. A model that `imputes` fills any but a string.
+is_incomplete <- function(x, imputes) {
+  lacks_string <- is.na(strings_of(x) %||% logical(NROW(x)))
+  if (imputes) lacks_string else lacks_string | lacks_cells(x)
+}
+
+# The objects of a list are the kernel's own affair.
+lacks_cells <- function(x) {
   if (is_sparse(x)) return(seq_len(nrow(x)) %in% (x@i[is.na(x@x)] + 1L))
   if (is_objects(x) && is.list(x) || !anyNA(x)) return(logical(NROW(x)))
   !stats::complete.cases(x)
@@ -64,6 +72,8 @@ view <- function(x, first_object = 0, may_lack = FALSE) {
     .Call(C_data_sparse, x@p, x@i, x@x, nrow(x))
   } else if (is.data.frame(x)) {
     view_table(x)
+  } else if (!is.null(strings_of(x))) {
+    .Call(C_data_strings, if (ncol(x)) .Call(C_data_dense, x, may_lack && anyNA(x)), strings_of(x))
   } else {
     .Call(C_data_dense, x, may_lack && anyNA(x))
   }

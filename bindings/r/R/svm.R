@@ -51,8 +51,8 @@ pose <- function(examples, options, open = character(), by_appearance = TRUE) {
   examples <- label_examples(examples, task, by_appearance && !has_threshold)
   if (task == "unsupervised") options <- with_anomalies_named(options, examples$y)
   probability <- check_flag(options[["probability"]] %||% FALSE, "probability")
-  scaling <- if (!"scale" %in% open) scaling_options(options[["scale"]], examples)
-  options[c("type", "kernel", "probability", "scale")] <- NULL
+  scaling <- if (!"scale" %in% open) scaling_options(options[["scale"]] %||% if (takes_counts(kernel)) FALSE, examples)
+  options[c("type", "kernel", "probability", "scale", "strings")] <- NULL
   if (!any(c("type", "kernel") %in% open)) options <- without_idle_options(options, machine, kernel)
 
   scaling$unscaled <- c(scaling$unscaled, options[["unscaled"]])
@@ -78,6 +78,9 @@ pose <- function(examples, options, open = character(), by_appearance = TRUE) {
 }
 
 takes_gamma <- function(kernel) is.character(kernel) && "gamma" %in% kernel_parameters[[kernel]]
+
+# Such a kernel refuses the negative values that the usual scaling makes.
+takes_counts <- function(kernel) !is.character(kernel) && grepl("chi2|intersection|hellinger|tanimoto", format(kernel))
 
 is_calibrated <- function(problem) !identical(problem$options[["calibration"]] %||% "none", "none")
 

@@ -12,9 +12,10 @@ with_missing_level <- function(values) {
 # Calls `work` with a handle of the model that knows its columns' names, and which of them stand for a factor.
 with_described <- function(model, handle, work) {
   design <- model$engine$design
-  if (!length(design$columns) || isTRUE(model$engine$is_gram) || length(part(handle, "column_names"))) {
-    return(work(handle))
-  }
+  is_named <- length(part(handle, "column_names")) || length(part(handle, "string_column"))
+  if (is_named || isTRUE(model$engine$is_gram)) return(work(handle))
+  if (!is.null(design$string_column)) work <- with_string_column(design$string_column, work)
+  if (!length(design$columns)) return(work(handle))
   described <- .Call(C_model_with_column_names, handle, design$columns)
   on.exit(release(described))
   widths <- vapply(design$codings, function(coding) ncol(coding) %||% 1, 0)
@@ -28,6 +29,15 @@ with_described <- function(model, handle, work) {
     release(before)
   }
   work(described)
+}
+
+with_string_column <- function(name, work) {
+  force(work)
+  function(handle) {
+    named <- .Call(C_model_with_string_column, handle, name)
+    on.exit(release(named))
+    work(named)
+  }
 }
 
 # The names of a loaded model's features, if the library must see a table's own cells to encode them.
@@ -50,5 +60,5 @@ feature_table <- function(features, newdata, expanded) {
 
 view_table <- function(table) {
   cells <- lapply(table, function(values) if (is_categorical(values)) as.character(values) else as.double(values))
-  .Call(C_data_table, cells, names(table))
+  .Call(C_data_table, cells, names(table), strings_of(table), attr(table, "string_column"))
 }

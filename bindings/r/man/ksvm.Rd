@@ -55,8 +55,9 @@ kpca(x, \dots)
   }
 }
 \section{Kernels}{
-  \code{vanilladot}, \code{rbfdot}, \code{laplacedot}, \code{polydot} and \code{tanhdot} become built-in
-  \link{kernels}, here and in \code{svm}. \pkg{kernlab} computes the others, in blocks.
+  \code{vanilladot}, \code{rbfdot}, \code{laplacedot}, \code{polydot}, \code{tanhdot} and \code{anovadot} become built-in
+  \link{kernels}, here and in \code{svm}. So does \code{stringdot}, but for the types \code{"exponential"} and \code{"constant"},
+  and \code{"sequence"} with a \code{lambda} above 1. \pkg{kernlab} computes the others, in blocks.
 }
 \value{
   An object of \pkg{kernlab}'s class \code{"ksvm"} or \code{"kpca"}, which needs only \pkg{kernlab} to predict.
@@ -64,7 +65,8 @@ kpca(x, \dots)
   A component's sign may be the opposite of \pkg{kernlab}'s.
 
   The attribute \code{"mercer"} of a \code{"ksvm"} is the same fit as a model of \code{\link{svm}}, which predicts with
-  Mercer and can be given to \code{\link{write_svm}}. It is absent if the fit was made from a matrix of kernel values.
+  Mercer and can be given to \code{\link{write_svm}}. It is absent if the fit was made from a matrix of kernel values, as it is
+  with a \code{stringdot} that is not built in.
 }
 \examples{
 if (requireNamespace("kernlab")) {

@@ -18,7 +18,8 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
 }
 \arguments{
   \item{x}{a formula, or the training rows: a matrix, a vector, a data frame, or a sparse matrix from
-    \pkg{Matrix}, \pkg{SparseM} or \pkg{slam}. If the kernel is a function, also a character vector or a
+    \pkg{Matrix}, \pkg{SparseM} or \pkg{slam}. For a \link[=string_kernels]{string kernel}, strings or a data frame
+    with a column of them. If the kernel is a function, also a character vector or a
     list of any objects. If it is \code{"precomputed"}, the square matrix of its values. That is the
     default kernel for a \code{kernelMatrix} from \pkg{kernlab}.}
   \item{y}{the response: a factor, strings or logicals to classify, numbers for regression, or
@@ -26,7 +27,8 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
   \item{scale}{whether to give the columns mean 0 and variance 1: one value, or one for each column or
     term. Constant columns, factors' columns and sparse matrices are left as they are. If any column is
     scaled, a regression's \code{cost} and \code{epsilon} apply to the standardised response. Or
-    \code{"range"} or \code{"standard"}, which scale every column, sparse or not, and never the response.}
+    \code{"range"}, \code{"min-max"} or \code{"standard"}, which scale every column, sparse or not, and never the response.
+    With a kernel that refuses negative values, such as \code{\link{kernel_chi2}}, the default is \code{FALSE}.}
   \item{type}{\code{"C-classification"}, \code{"nu-classification"}, \code{"one-classification"},
     \code{"eps-regression"}, \code{"nu-regression"}, or any other of \code{\link{svm_machines}()}, such as
     \code{"crammer-singer"}. By default it follows from the response.}
@@ -51,7 +53,8 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
   \item{data}{a data frame, list or matrix with the formula's variables.}
   \item{\dots}{any other of \code{\link{svm_options}()}, such as \code{multiclass = "one-vs-all"},
     \code{calibration = "isotonic"} or \code{max.seconds = 60}. With \code{impute = "mean"} or \code{"median"}, missing
-    values are filled and their rows kept. \code{interval = 0.9} gives a regression prediction intervals.}
+    values are filled and their rows kept. \code{interval = 0.9} gives a regression prediction intervals.
+    \code{strings} names the column that a string kernel sees.}
   \item{formula}{the formula, if it is not given as \code{x}.}
   \item{weights}{a weight for each row, which counts as so many copies of it.}
   \item{groups}{a group for each row, such as a patient. A group's rows always share a fold.}
@@ -83,7 +86,7 @@ svm(x, y = NULL, scale = TRUE, type = NULL, kernel = "radial", degree = 3,
 }
 \value{
   A list of class \code{"mercer_svm"}, with these among its fields.
-  \item{SV}{the support vectors: scaled if dense, and \code{NULL} for a precomputed kernel.}
+  \item{SV}{the support vectors: scaled if dense, strings if there are only those, and \code{NULL} for a precomputed kernel.}
   \item{sparse}{whether \code{SV} is a sparse matrix.}
   \item{index}{their rows in the data as it was given, before \code{subset} and \code{na.action}.}
   \item{coefs, rho}{each decision value is the sum of \code{coefs} times the kernel, less \code{rho}. One-vs-one

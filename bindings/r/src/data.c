@@ -1,4 +1,4 @@
-// Views of R's matrices, and copies of its tables.
+// Views of R's matrices, and copies of its tables and strings.
 
 #include "glue.h"
 
@@ -30,8 +30,19 @@ SEXP data_objects(SEXP first, SEXP count) {
     return adopt(DATA, data, R_NilValue);
 }
 
-// From a list of columns, each of strings or of doubles.
-SEXP data_table(SEXP columns, SEXP names) {
+// Gives a string to each row of `numbers`, or if that is NULL makes rows of the strings alone.
+SEXP data_strings(SEXP numbers, SEXP strings) {
+    if (!Rf_isNull(numbers)) {
+        check(mercer_data_set_strings(address(DATA, numbers), texts(strings), length_of(strings)));
+        return numbers;
+    }
+    mercer_data *data;
+    check(mercer_data_from_strings(texts(strings), length_of(strings), &data));
+    return adopt(DATA, data, R_NilValue);
+}
+
+// From a list of columns, each of words or of doubles, and the `strings` of a further column or NULL.
+SEXP data_table(SEXP columns, SEXP names, SEXP strings, SEXP string_column) {
     mercer_table *table;
     check(mercer_table_new(&table));
     SEXP handle = PROTECT(adopt(TABLE, table, R_NilValue));
@@ -49,6 +60,9 @@ SEXP data_table(SEXP columns, SEXP names) {
             words[i] = word == NA_STRING ? NULL : Rf_translateCharUTF8(word);
         }
         check(mercer_table_add_words(table, titles[j], words, rows));
+    }
+    if (!Rf_isNull(strings)) {
+        check(mercer_table_add_strings(table, text(string_column), texts(strings), length_of(strings)));
     }
     mercer_data *data;
     check(mercer_data_from_table(table, &data));

@@ -94,8 +94,8 @@ SEXP r_transposed(size_t rows, size_t columns);
     X(library_version, 0) X(machine_names, 0) X(machine_task, 1) X(option_names, 1)         \
     X(option_describe, 2) X(params_new, 1) X(params_set, 3) X(params_option, 2)             \
     X(params_set_start, 2)                                                                  \
-    X(data_dense, 2) X(data_sparse, 4) X(data_objects, 2) X(data_table, 2)                  \
-    X(data_annotate, 5)                                                                     \
+    X(data_dense, 2) X(data_sparse, 4) X(data_objects, 2) X(data_table, 4)                  \
+    X(data_strings, 2) X(data_annotate, 5) X(kernel_takes_strings, 1)                       \
     X(kernel_parse, 1) X(kernel_quadratic, 1) X(kernel_rule, 3) X(kernel_callback, 2)       \
     X(kernel_on_features, 3) X(kernel_expression, 1) X(kernel_is_universal, 1)              \
     X(kernel_table, 4) X(kernel_check, 2) X(check_part, 2)                                  \
@@ -105,6 +105,7 @@ SEXP r_transposed(size_t rows, size_t columns);
     X(model_report, 3) X(model_row_reports, 2) X(model_scaling, 1) X(model_series, 2)       \
     X(model_support_vector, 2) X(model_with_option, 3) X(model_with_levels, 5)              \
     X(model_feature_levels, 2) X(model_validate, 5) X(model_importance, 6)                  \
+    X(model_with_string_column, 2)                                                          \
     X(calibrator_fit, 4) X(calibrator_from_bytes, 1) X(calibrator_to_bytes, 1)              \
     X(calibrator_warnings, 1) X(calibrator_probabilities, 2) X(probability_metric, 4)       \
     X(metric_names, 0) X(validation_run, 6) X(validation_part, 3)                           \

@@ -110,6 +110,8 @@ SEXP kernel_expression(SEXP kernel) { RETURN_TEXTS(mercer_kernel_expression, add
 
 SEXP kernel_is_universal(SEXP kernel) { RETURN_FLAG(mercer_kernel_is_universal, address(KERNEL, kernel)); }
 
+SEXP kernel_takes_strings(SEXP kernel) { RETURN_FLAG(mercer_kernel_takes_strings, address(KERNEL, kernel)); }
+
 // The kernel's values ("gram") or "distances", transposed.
 SEXP kernel_table(SEXP name, SEXP kernel, SEXP left, SEXP right) {
     size_t rows, columns;

@@ -81,6 +81,12 @@ SEXP model_with_column_names(SEXP model, SEXP names) {
     return adopt(MODEL, made, model);
 }
 
+SEXP model_with_string_column(SEXP model, SEXP name) {
+    mercer_model *made;
+    check(mercer_model_with_string_column(address(MODEL, model), text(name), &made));
+    return adopt(MODEL, made, model);
+}
+
 SEXP model_with_option(SEXP model, SEXP name, SEXP value) {
     mercer_model *made;
     check(mercer_model_with_option(address(MODEL, model), text(name), text(value), &made));
@@ -127,6 +133,8 @@ SEXP model_part(SEXP handle, SEXP part) {
     PART(column_names, RETURN_TEXTS);
     PART(feature_names, RETURN_TEXTS);
     PART(target_names, RETURN_TEXTS);
+    PART(string_column, RETURN_TEXTS);
+    PART(support_strings, RETURN_TEXTS);
     PART(fills, RETURN_DOUBLES);
     PART(warnings, RETURN_TEXTS);
     PART(classes, RETURN_DOUBLES);

@@ -29,6 +29,26 @@ test_that("kernel objects compute their formulas", {
   expect_refusal(kernel_on_columns("linear", 0), "columns")
 })
 
+test_that("the kernels for histograms and the like compute their formulas", {
+  expect_formula <- function(kernel, f) {
+    expect_near(kernel_gram(kernel, few), outer(1:10, 1:10, Vectorize(function(i, j) f(few[i, ], few[j, ]))), 1e-8)
+  }
+  expect_formula(kernel_chi2(0.3), function(x, z) exp(-0.3 * sum((x - z)^2 / (x + z))))
+  expect_formula(kernel_additive_chi2(), function(x, z) sum(2 * x * z / (x + z)))
+  expect_formula(kernel_intersection(), function(x, z) sum(pmin(x, z)))
+  expect_formula(kernel_hellinger(), function(x, z) sum(sqrt(x * z)))
+  expect_formula(kernel_tanimoto(), function(x, z) sum(x * z) / sum(x^2 + z^2 - x * z))
+  expect_formula(kernel_cosine(), function(x, z) sum(x * z) / sqrt(sum(x^2) * sum(z^2)))
+  expect_formula(kernel_anova(2, 0.3), function(x, z) sum(exp(-0.3 * (x - z)^2))^2)
+  expect_formula(kernel_matern(0.3, 0.5), function(x, z) exp(-0.3 * sqrt(sum((x - z)^2))))
+})
+
+test_that("a kernel that refuses negative values is not given standardised columns unless that is asked", {
+  expect_identical(svm(flowers, species, kernel = "chi2")$coefs, svm(flowers, species, FALSE, kernel = "chi2")$coefs)
+  expect_equal(max(svm(flowers - 3, species, "min-max", kernel = kernel_intersection(), cost = 1e-3)$SV), 1)
+  expect_refusal(svm(flowers, species, TRUE, kernel = kernel_hellinger()), "row")
+})
+
 test_that("check_kernel() tells a kernel from a similarity that is none", {
   expect_true(check_kernel(gaussian, few)$valid)
   expect_true(check_kernel(shared_letters, words)$valid)

@@ -11,6 +11,7 @@ test_that("kernlab's kernels are built in where one is equal, and have kernlab's
   expect_kernel(kernlab::laplacedot(0.5), "laplacian(gamma=0.5, norm=2)")
   expect_kernel(kernlab::polydot(3, 0.5, 2), "polynomial(gamma=0.5, degree=3, coef0=2)")
   expect_kernel(kernlab::tanhdot(0.5, -1), "sigmoid(gamma=0.5, coef0=-1)")
+  expect_kernel(kernlab::anovadot(0.5, 2), "anova(gamma=0.5, degree=2)")
   expect_kernel(kernlab::polydot(2.5, 0.1, 9), "callback")
   expect_kernel(kernlab::besseldot(), "callback")
   expect_kernel(kernlab::splinedot(), "callback")
