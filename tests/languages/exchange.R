@@ -48,3 +48,9 @@ if (!length(paths)) write_svm(svm(label ~ ., people, impute = "mean"), "r.people
 for (path in if (length(paths)) Sys.glob("*.people")) {
   writeLines(sprintf("%.17g", predict(read_svm(path), rev(people), type = "scores")), paste0(path, ".r"))
 }
+
+reads <- read.table("reads", col.names = c("sequence", "label"))
+if (!length(paths)) write_svm(svm(factor(label) ~ sequence, reads, kernel = kernel_normalized(kernel_mismatch(4))), "r.reads")
+for (path in if (length(paths)) Sys.glob("*.reads")) {
+  writeLines(sprintf("%.17g", predict(read_svm(path), reads$sequence, type = "scores")), paste0(path, ".r"))
+}

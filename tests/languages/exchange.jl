@@ -46,3 +46,9 @@ isempty(ARGS) && Mercer.save("julia.people", fit(people, String.(cells[4, :]); i
 for path in (isempty(ARGS) ? [] : filter(endswith(".people"), readdir()))
     write("$path.julia", join(text.(scores(Mercer.load(path), people)) .* '\n'))
 end
+
+reads, bound = eachrow(stack(line -> String.(split(line)), readlines("reads")))
+isempty(ARGS) && Mercer.save("julia.reads", fit(reads, bound; kernel=Kernel.normalized(Kernel.subsequence(length=3))))
+for path in (isempty(ARGS) ? [] : filter(endswith(".reads"), readdir()))
+    write("$path.julia", join(text.(scores(Mercer.load(path), reads)) .* '\n'))
+end

@@ -56,3 +56,10 @@ if len(sys.argv) == 1:
 else:
     for file in Path().glob("*.people"):
         np.savetxt(f"{file}.python", mercer.load(file).decision_function(people), "%.17g")
+
+reads, bound = np.loadtxt("reads", dtype=str).T.tolist()
+if len(sys.argv) == 1:
+    mercer.KernelClassifier(kernel="weighted_degree").fit(reads, bound).save("python.reads")
+else:
+    for file in Path().glob("*.reads"):
+        np.savetxt(f"{file}.python", mercer.load(file).decision_function(reads), "%.17g")

@@ -46,8 +46,12 @@ for model; do report "$model"; done
 
 if (($# == 0)); then
     quietly train people --impute median --scale range -o sh.people
+    quietly train reads.fasta --label 2 --kernel 'normalized(spectrum(length=4))' -o sh.reads
 else
     for model in *.people; do
         quietly predict "$model" people --output scores | awk '{ printf "%.17g\n", $1 }' >"$model.sh"
+    done
+    for model in *.reads; do
+        quietly predict "$model" reads.fasta --output scores | awk '{ printf "%.17g\n", $1 }' >"$model.sh"
     done
 fi

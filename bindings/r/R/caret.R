@@ -18,7 +18,7 @@ caret_svm <- function(kernel = "radial") {
       as.data.frame(by_all_levels(probabilities, modelFit$levels))
     },
     levels = function(x) x$levels,
-    predictors = function(x, ...) x$engine$design$variables,
+    predictors = function(x, ...) c(x$engine$design$variables, x$engine$design$string_column),
     # The simplest models come first.
     sort = function(x) x[do.call(order, unname(x[tuned])), , drop = FALSE]
   )

@@ -49,7 +49,7 @@ fit_ksvm <- function(frame, caller, call) {
   model <- fit_posed(calibrated, check_flag(frame$fit, "fit"), NULL, problem_params(calibrated))
   if (!model$tot.nSV) fail("the fit has no support vectors, which kernlab's objects need; lower `epsilon`")
   slots <- ksvm_slots(model, type, input, y)
-  slots$param <- settings[intersect(names(settings), c("epsilon", "nu", "C"))]
+  slots$param <- mget(c(if (is_regression) "epsilon", intersect(c("nu", "C"), names(settings))), frame)
   slots$cross <- if (is.null(folds)) -1 else cross_error(on_scaled_rows(problem, input), folds)
   slots$prob.model <- if (!wants_probabilities) {
     list(NULL)
@@ -90,7 +90,7 @@ with_kernlab_scaling <- function(input, scaled) {
   columns <- scale(input$x[, scaled, drop = FALSE])
   is_constant <- apply(input$x[, scaled, drop = FALSE], 2, function(values) all(values == values[1]))
   if (any(is_constant)) {
-    warn("as in kernlab, no column is scaled, since ", quoted((colnames(columns) %||% which(scaled))[is_constant]), " is constant")
+    warn("as in kernlab, no column is scaled if one is constant: ", quoted((colnames(columns) %||% which(scaled))[is_constant]))
     input$options <- list(scale = "none")
     return(input)
   }

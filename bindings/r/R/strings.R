@@ -100,3 +100,12 @@ rows_for <- function(kernel, x, name) {
   if (anyNA(strings_of(x))) fail("string ", which(is.na(strings_of(x)))[1], " of `", name, "` is missing")
   x
 }
+
+# A formula's `.` easily brings in columns that a kernel of strings alone would ignore.
+check_columns_are_seen <- function(kernel, examples) {
+  if (is.null(strings_of(examples$x)) || !ncol(examples$x)) return()
+  others <- gsub("(spectrum|mismatch|subsequence|weighted_degree)(\\([^)]*\\))?|normalized|constant|[0-9]e", "", format(kernel))
+  if (!grepl("[a-z]", others)) {
+    fail("the kernel sees only the strings, so leave out ", quoted(examples$design$variables), ", or add a kernel such as kernel_rbf()")
+  }
+}

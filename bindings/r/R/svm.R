@@ -50,6 +50,7 @@ pose <- function(examples, options, open = character(), by_appearance = TRUE) {
   has_threshold <- any(c("threshold", "score-threshold") %in% c(names(options), open))
   examples <- label_examples(examples, task, by_appearance && !has_threshold)
   if (task == "unsupervised") options <- with_anomalies_named(options, examples$y)
+  if (!"kernel" %in% open) check_columns_are_seen(kernel, examples)
   probability <- check_flag(options[["probability"]] %||% FALSE, "probability")
   scaling <- if (!"scale" %in% open) scaling_options(options[["scale"]] %||% if (takes_counts(kernel)) FALSE, examples)
   options[c("type", "kernel", "probability", "scale", "strings")] <- NULL

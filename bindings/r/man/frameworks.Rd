@@ -26,7 +26,7 @@ caret_svm(kernel = "radial")
   \code{probability = TRUE}.
 }
 \section{mlr3}{
-  The learners are \code{"classif.mercer"} and \code{"regr.mercer"}. Their parameters are \code{type} and the arguments
+  The learners are \code{"classif.mercer"} and \code{"regr.mercer"}. Their parameters are \code{type}, \code{strings} and the arguments
   in \code{\link{svm_options}()}. \code{threads} starts at 1. With \code{predict_type = "prob"} the model is calibrated.
 }
 \examples{

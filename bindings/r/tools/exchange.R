@@ -23,7 +23,7 @@ for (model in list(svm(x, as.integer(iris$Species), type = "C"), svm(x, x[, 1], 
 
 set.seed(1)
 dna <- function(count, letters) replicate(count, paste(sample(c("A", "C", "G", "T"), letters, TRUE), collapse = ""))
-reads <- data.frame(sequence = paste0(dna(60, 40), c("GATTACA", "CCGGTAT", "TTTAGGC")), depth = runif(60), motif = c("a", "b", "c"))
+reads <- data.frame(sequence = paste0(dna(60, 40), c("GATTACA", "CCGGTAT", "TTTAGGC")), depth = sample(60) / 8, motif = c("a", "b", "c"))
 write.csv(reads, "reads.csv", row.names = FALSE)
 new <- dna(20, 90)
 writeLines(paste0(">read", 1:20, "\n", substring(new, 1, 60), "\n", substring(new, 61)), "new.fasta")

@@ -26,6 +26,15 @@ test_that("caret tunes each kind of kernel, on a grid or at random", {
   }
 })
 
+test_that("caret tunes a string kernel", {
+  names <- data.frame(name = rownames(mtcars))
+  kernel <- kernel_normalized(kernel_spectrum(3))
+  set.seed(1)
+  model <- train(names, mtcars$mpg, method = caret_svm(kernel), tuneLength = 2, trControl = trainControl("cv", 2))
+  expect_same_numbers(predict(model, names), fitted(svm(names$name, mtcars$mpg, kernel = kernel, cost = model$bestTune$cost)))
+  expect_identical(predictors(model), "name")
+})
+
 test_that("caret's search is the same on workers, new or forked", {
   search <- function() {
     set.seed(1)

@@ -21,6 +21,14 @@ test_that("the learners give svm() their values and weights, and get the probabi
   expect_identical(set_threads(learner, 2)$param_set$values$threads, 2L)
 })
 
+test_that("a task's column of text can be the strings of a string kernel", {
+  named <- data.frame(mtcars[c("mpg", "wt")], name = rownames(mtcars), gears = as.character(mtcars$gear))
+  kernel <- kernel_normalized(kernel_spectrum(3)) + kernel_linear()
+  learner <- lrn("regr.mercer", kernel = kernel, strings = "name")$train(as_task_regr(named, target = "mpg"))
+  direct <- svm(mpg ~ ., named, kernel = kernel, strings = "name")
+  expect_equal(learner$predict_newdata(named)$response, unname(fitted(direct)), tolerance = 1e-3)
+})
+
 test_that("the positive class keeps its probability, wherever its level is", {
   task <- as_task_classif(droplevels(iris[51:150, ]), target = "Species", positive = "virginica")
   found <- lrn("classif.mercer", predict_type = "prob")$train(task)$predict(task)

@@ -7,7 +7,7 @@ tour <- quote({
   dense <- .Call(C_data_dense, x + 0, FALSE)
   sparse <- .Call(C_data_sparse, c(0L, 4L, 6L), c(0:3, 0L, 3L), x[x != 0], 4)
   .Call(C_data_annotate, dense, c(4, 3, 2, 1), 1:4, c("a", iconv("\u00e4", "UTF-8", "latin1")), NULL)
-  table <- .Call(C_data_table, list(c("p", NA, "q", "q"), x[, 1]), c("w", "u"))
+  table <- .Call(C_data_table, list(c("p", NA, "q", "q"), x[, 1]), c("w", "u"), NULL, NULL)
 
   params <- .Call(C_params_new, "c-svc")
   .Call(C_params_set, params, "kernel", .Call(C_kernel_parse, "linear"))
@@ -49,6 +49,10 @@ tour <- quote({
   .Call(C_search_set, search, "repeats", 2)
   named <- .Call(C_model_with_column_names, model, c("u", "v"))
   named <- .Call(C_model_with_levels, named, 0, "w", c("p", "q"), t(c(0, 1)))
+  strings <- c("abab", "bba", "", "aab")
+  counting <- .Call(C_params_new, "c-svc")
+  .Call(C_params_set, counting, "kernel", "spectrum(length=2)")
+  spelling <- .Call(C_model_with_string_column, .Call(C_model_fit, counting, .Call(C_data_strings, NULL, strings), classes - 1, NULL), "s")
   judged <- .Call(C_model_validate, .Call(C_model_with_option, model, "threshold", "0.3"), dense, classes - 1, 0, NULL)
   tuning <- .Call(C_search_run, search, sparse, classes - 1, 2, NULL)
   least <- .Call(C_bounds_minimize, flat, sparse, classes - 1, "C", c(1, 2), 0.1, function(figures) FALSE)
@@ -59,6 +63,9 @@ tour <- quote({
     .Call(C_model_part, .Call(C_model_compress, model, sparse, 1, 0, NULL), "coefficients"),
     .Call(C_model_part, .Call(C_model_without_support_vectors, model), "weights"),
     .Call(C_model_feature_levels, named, 0), .Call(C_validation_part, judged, "curve", 1),
+    .Call(C_model_evaluate, spelling, .Call(C_data_table, list(), character(), strings, "s"), "scores", 0, NULL),
+    .Call(C_model_part, spelling, "support_strings"), .Call(C_kernel_takes_strings, linear),
+    .Call(C_kernel_radius, .Call(C_kernel_parse, "spectrum + linear"), .Call(C_data_strings, .Call(C_data_dense, x, FALSE), strings)),
     .Call(C_search_warnings, search, table, classes - 1),
     .Call(C_model_importance, model, dense, classes - 1, "auc", c(2, 1, 0), NULL),
     .Call(C_metric_names), .Call(C_validation_part, validation, "folds", NULL),

@@ -46,7 +46,7 @@ test_that("the kernels for histograms and the like compute their formulas", {
 test_that("a kernel that refuses negative values is not given standardised columns unless that is asked", {
   expect_identical(svm(flowers, species, kernel = "chi2")$coefs, svm(flowers, species, FALSE, kernel = "chi2")$coefs)
   expect_equal(max(svm(flowers - 3, species, "min-max", kernel = kernel_intersection(), cost = 1e-3)$SV), 1)
-  expect_refusal(svm(flowers, species, TRUE, kernel = kernel_hellinger()), "row")
+  expect_refusal(svm(flowers, species, TRUE, kernel = kernel_hellinger()), "negative values")
 })
 
 test_that("check_kernel() tells a kernel from a similarity that is none", {

@@ -88,7 +88,7 @@ test_that("a formula has kernlab's columns and scaling, and its rows are counted
   }
   some <- ksvm(Species ~ ., iris, subset = Sepal.Length > 5.5, kpar = list(sigma = 1))
   expect_identical(some@SVindex, ksvm(Species ~ ., iris[iris$Sepal.Length > 5.5, ], kpar = list(sigma = 1))@SVindex)
-  expect_warning(constant <- ksvm(cbind(flowers, one = 1), species), "`one` is constant")
+  expect_warning(constant <- ksvm(cbind(flowers, one = 1), species), "is constant: `one`")
   expect_null(constant@scaling)
 })
 
