@@ -74,6 +74,8 @@ read_kernlab_strings <- function(frame, caller) {
     # One matrix serves the fit, its folds and its fitted values.
     examples[c("x", "is_gram")] <- list(kernlab::kernelMatrix(kernelf, strings)@.Data, TRUE)
     kernel <- "precomputed"
+  } else {
+    attr(kernelf, "mercer") <- kernel
   }
   list(examples = examples, x = strings, kernel = kernel, kernelf = kernelf)
 }
@@ -100,6 +102,21 @@ new_kernlab <- function(class, slots, model, frame) {
 
 # Each support vector's place among the rows that were fitted, which is how kernlab counts them.
 support_places <- function(model) as.integer(part(live_handle(model), "support_indices")) + 1L
+
+# kernlab predicts through kernelMult(), which is slow on strings. This method has the library compute the string
+# kernels that read_kernlab_strings() marked, and leaves all others to kernlab's.
+register_kernlab <- function() {
+  theirs <- methods::getMethod(kernlab::kernelMult, c("stringkernel", "ANY"))
+  methods::setMethod(kernlab::kernelMult, c("stringkernel", "list"), where = new.env(), function(kernel, x, y = NULL, z, blocksize = 256) {
+    ours <- attr(kernel, "mercer")
+    if (is.null(ours)) return(theirs(kernel, x, y, z, blocksize))
+    blocks <- split(x, (seq_along(x) - 1) %/% strings_in_block)
+    unname(do.call(rbind, lapply(blocks, function(block) kernel_gram(ours, block, y %||% x) %*% z)))
+  })
+}
+
+# Enough to repay preparing the support vectors for each block.
+strings_in_block <- 2048
 
 # kernlab's generics are its own, and are found only if it is attached.
 

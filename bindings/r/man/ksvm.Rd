@@ -61,6 +61,7 @@ kpca(x, \dots)
 }
 \value{
   An object of \pkg{kernlab}'s class \code{"ksvm"} or \code{"kpca"}, which needs only \pkg{kernlab} to predict.
+  While this package is loaded, it computes a built-in string kernel for \pkg{kernlab}'s \code{predict}.
   As there, a regression's \code{fitted} and \code{error} are in the units of the scaled response.
   A component's sign may be the opposite of \pkg{kernlab}'s.
 

@@ -128,10 +128,22 @@ test_that("ksvm() and kpca() take lists of strings", {
   expect_equal(kpca(strings, features = 3)@eig, kernlab::kpca(strings, features = 3)@eig, tolerance = 1e-6)
 })
 
+test_that("kernlab's predict() has the library compute our models' strings, block by block, and no others", {
+  model <- ksvm(as.list(reads$sequence), bound)
+  many <- rep(as.list(reads$sequence), 35)
+  expect_identical(predict(model, many), rep(fitted(model), 35))
+  # kernlab refuses a string that is shorter than the kernel's length.
+  expect_length(predict(model, list("AC")), 1)
+  expect_error(kernlab::kernelMult(kernlab::stringdot(), list("AC"), many[1], 1), "shorter")
+  expect_identical(in_new_process(as.character(predict(model, list("AC", "GATTACA")))[2], list(model = model)), "yes")
+})
+
 test_that("kernlab's texts are fitted with its kernels, though its own values for them are not symmetric", {
   data(reuters, package = "kernlab", envir = environment())
   set.seed(1)
   expect_gt(svm(reuters, rlabels, kernel = kernlab::stringdot(length = 4), cost = 10, cross = 5)$tot.accuracy, 85)
+  model <- ksvm(reuters, rlabels, C = 10, tol = 1e-7)
+  expect_near(predict(model, reuters, type = "decision"), -values_of(attr(model, "mercer"), reuters))
   some <- c(1:4, 37:40)
   model <- svm(reuters[some], rlabels[some], kernel = kernlab::stringdot(type = "constant"), cost = 10)
   expect_identical(unname(fitted(model)), rlabels[some])
