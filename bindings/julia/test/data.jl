@@ -45,7 +45,8 @@ end
         @test eltype(predict(model, X_new)) == eltype(classes)
     end
     @test predict(fit(X, y .== 1), X_new) isa Vector{Bool}
-    @test @inferred(predict(fit(X, y), X_new)) == expected
+    # The matrix is for several targets.
+    @test @inferred(VecOrMat{Int}, predict(fit(X, y), X_new)) == expected
 end
 
 @testset "weights" begin
@@ -70,5 +71,5 @@ end
     @test failure(() -> fit(X, [NaN; y[2:end]])).status == :invalid_data
     @test_throws "a row is a sample" predict(fit(X, y), X[1:2, :])
     @test_throws "a sample in each column" fit(X[1, :], y)
-    @test_throws "a sample in each column" predict(fit(X, y), X[:, 1])
+    @test_throws "a row is a sample" predict(fit(X, y), X[1, :])
 end
