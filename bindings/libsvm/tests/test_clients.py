@@ -115,14 +115,19 @@ def test_e1071_completes_whatever_libsvm_does():
     assert "no margin" in done.stderr and "nu is infeasible" in done.stderr
     assert len(expected) > 300
     assert not expected.keys() - found.keys()
+    excesses = []
     for name, error in expected.items():
         if re.search("one-classification|sigmoid", name):
             continue  # Those depend on scores of about 0, and on local optima.
-        if "nu-classification" in name:
+        if "probability" in name:
+            # The folds are from another generator, and with them LIBSVM's own error can double.
+            excesses.append(found[name] - error)
+        elif "nu-classification" in name:
             # Without a margin, LIBSVM's error is a matter of luck, and often far higher.
             assert found[name] < error + 0.1, name
-        elif "probability" not in name:  # That depends on another generator.
+        else:
             assert found[name] == pytest.approx(error, abs=0.015), name
+    assert sum(excesses) / len(excesses) < 0.01
 
 
 def test_grid_py():
