@@ -1,6 +1,7 @@
 //! Linear functions as weights, so that a score costs one pass over a row's non-zeros.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use ndarray::{Array2, Axis};
 use qd::Quad;
@@ -38,9 +39,9 @@ pub struct Frame {
     scaling: Scaling,
     pub(super) slots: Slots,
     /// By slot, or empty if they are all 0. A column's is its centre if it lies far from 0 for its spread.
-    origins: Vec<f64>,
+    origins: Arc<Vec<f64>>,
     /// The slots whose origin is not 0.
-    moved: Vec<usize>,
+    moved: Arc<Vec<usize>>,
 }
 
 /// `f(x) = weights · (x − origins) + constants`, for unscaled rows.
@@ -81,7 +82,7 @@ impl Frame {
         let moved = memory::collect((0..slots.len()).filter(|&slot| origin(slot) != 0.0))?;
         let origins =
             memory::collect((0..if moved.is_empty() { 0 } else { slots.len() }).map(origin))?;
-        Ok(Self { scaling: scaling.clone(), slots, origins, moved })
+        Ok(Self { scaling: scaling.clone(), slots, origins: origins.into(), moved: moved.into() })
     }
 
     /// Visits the slots in which `row` may differ from the origins, and by how much it does.

@@ -39,8 +39,8 @@ static void options_describe_themselves(void) {
     OK(mercer_option_names("one-class", NULL, 0, &some));
     CHECK(0 < some && some < all);
     OK(mercer_option_describe("scale", "choices", text, sizeof text, &size));
-    CHECK(size == sizeof "none\0range\0standard\0sample" &&
-          memcmp(text, "none\0range\0standard\0sample", size) == 0);
+    const char scales[] = "none\0range\0standard\0sample\0max-abs\0min-max";
+    CHECK(size == sizeof scales && memcmp(text, scales, size) == 0);
     OK(mercer_option_describe("degree", "type", text, sizeof text, NULL));
     CHECK(strcmp(text, "integer") == 0);
     OK(mercer_option_describe("gamma", "default", text, sizeof text, &size));
