@@ -127,13 +127,16 @@ impl WeightSums {
         terms: impl Iterator<Item = (usize, f64, Row<'a>)>,
     ) -> Result<Self> {
         #[inline(always)]
-        fn add([high, low, size]: [&mut f64; 3], a: f64, b: f64) {
+        fn add([high, low, size]: [&mut f64; 3], a: f64, b: f64, is_fused: bool) {
             let product = a * b;
             let sum = *high + product;
             let taken = sum - *high;
-            *low += (*high - (sum - taken)) + (product - taken) + a.mul_add(b, -product);
+            let lost = if is_fused { a.mul_add(b, -product) } else { libm::fma(a, b, -product) };
+            *low += (*high - (sum - taken)) + (product - taken) + lost;
             (*high, *size) = (sum, *size + product.abs());
         }
+        // Without the instruction, `mul_add` calls the system's `fma`, and MinGW's is not exact.
+        let is_fused = !cfg!(windows) || !matches!(level(), pulp::Arch::Scalar);
         let len = frame.slots.len();
         let plane = || memory::filled(0.0, len.saturating_mul(functions));
         let mut new = Self {
@@ -157,13 +160,20 @@ impl WeightSums {
                             for (((high, low), size), &x) in
                                 high.iter_mut().zip(low).zip(size).zip(line)
                             {
-                                add([high, low, size], amount, x);
+                                add([high, low, size], amount, x, is_fused);
                             }
                         }
                         None => frame.for_each(
                             row,
                             #[inline(always)]
-                            |at, x| add([&mut high[at], &mut low[at], &mut size[at]], amount, x),
+                            |at, x| {
+                                add(
+                                    [&mut high[at], &mut low[at], &mut size[at]],
+                                    amount,
+                                    x,
+                                    is_fused,
+                                )
+                            },
                         ),
                     }
                 }

@@ -148,7 +148,7 @@ impl<T: Into<Self>> Mul<T> for Precise {
     fn mul(self, other: T) -> Self {
         let other = other.into();
         let high = self.high * other.high;
-        let lost = self.high.mul_add(other.high, -high);
+        let lost = libm::fma(self.high, other.high, -high);
         Self::sum_of(high, lost + (self.high * other.low + self.low * other.high))
     }
 }
