@@ -102,6 +102,16 @@ fn a_negative_value_is_refused_with_its_row() {
 }
 
 #[test]
+fn a_cosine_ignores_lengths_beyond_single_precision() {
+    let (set, mut stretched) = (counts(200, 6, 1.0, 7), counts(200, 6, 1.0, 7));
+    for (at, mut row) in stretched.x.rows_mut().into_iter().enumerate() {
+        row *= [1.0, 1e-25, 1e25, 1e-20][at % 4];
+    }
+    let scores = |set: &Set| set.fit("c-svc kernel=cosine tolerance=1e-8").scores(&set.data());
+    assert_all_near(&scores(&stretched).unwrap(), &scores(&set).unwrap(), 1e-5, "stretched");
+}
+
+#[test]
 fn under_min_max_a_new_value_below_the_least_counts_as_that() {
     let set = Set::line(&[-2.0, -1.0, 2.0, 3.0], &[0.0, 0.0, 1.0, 1.0]);
     let model = set.fit("c-svc kernel=hellinger scale=min-max");
