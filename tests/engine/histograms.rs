@@ -112,6 +112,17 @@ fn a_cosine_ignores_lengths_beyond_single_precision() {
 }
 
 #[test]
+fn units_beyond_single_precision_leave_a_default_gamma_the_same_model() {
+    let (set, mut tiny) = (counts(200, 6, 1.0, 8), counts(200, 6, 1.0, 8));
+    tiny.x *= 1e-45;
+    for name in ["anova", "chi2", "matern"] {
+        let spec = format!("c-svc kernel={name} tolerance=1e-8");
+        let scores = |set: &Set| set.fit(&spec).scores(&set.data()).unwrap();
+        assert_all_near(&scores(&tiny), &scores(&set), 1e-4, name);
+    }
+}
+
+#[test]
 fn under_min_max_a_new_value_below_the_least_counts_as_that() {
     let set = Set::line(&[-2.0, -1.0, 2.0, 3.0], &[0.0, 0.0, 1.0, 1.0]);
     let model = set.fit("c-svc kernel=hellinger scale=min-max");

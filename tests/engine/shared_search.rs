@@ -106,7 +106,8 @@ fn a_stop_on_one_rank_stops_all_and_other_ranks_resume() {
             act(calls.fetch_add(1, Relaxed));
             Ok(rbf(0.5, x, z))
         });
-        Search::new(params("c-svc threads=1").kernel(kernel))
+        // With no room to keep values, the calls are a measure of the work.
+        Search::new(params("c-svc threads=1 cache-mb=0").kernel(kernel))
     };
     let [whole, before, after, again] = [(); 4].map(|()| Arc::new(AtomicUsize::new(0)));
     let plain = |calls| search(calls, Box::new(drop));

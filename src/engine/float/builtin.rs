@@ -159,9 +159,10 @@ impl Builtin {
         let space = Space::new(statistics, scaling, origin, layout != Arrangement::Dense)?;
         let (shift, coef0) =
             (total(&space.shifts, |shift| shift * shift), given.coef0.unwrap_or(0.0));
+        let gain = if pairing == Pairing::Gaussian { gamma } else { rate };
         let amplification = match activation {
             // An extreme gain meets coordinates whose products overflow or vanish in single precision.
-            _ if rate != 0.0 && !(1e-12..1e12).contains(&rate.abs()) => LARGEST_EXPANDED_SIZE,
+            _ if gain != 0.0 && !(1e-12..1e12).contains(&gain.abs()) => LARGEST_EXPANDED_SIZE,
             Activation::Identity => 1.0,
             Activation::Power(degree) => degree.max(1).into(),
             Activation::Exp2OfRoot(_) if pairing.is_difference() => 1.0 + size.sqrt(),
