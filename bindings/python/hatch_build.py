@@ -2,7 +2,7 @@
 
 A wheel holds no code that is compiled against Python, so one serves every version.
 `MERCER_PREBUILT` names a folder that already has the library and the program, and
-`MERCER_PLATFORM` the wheel's platform tag, if those were built for another system or to suit older ones.
+`MERCER_PLATFORM` the wheel's platform tag, if those are for another or an older system.
 """
 
 import os
@@ -62,7 +62,8 @@ class Build(BuildHookInterface):  # type: ignore[type-arg]
         build_data["extra_metadata"] |= {str(CRATE / name): name for name in LICENSES}
         # Cargo builds for one processor, though this Python may have been built for two.
         tag = PLATFORM.replace("universal2", platform.machine())
-        build_data.update(pure_python=False, tag="py3-none-" + re.sub(r"10_\d+_arm", "11_0_arm", tag))
+        tag = re.sub(r"10_\d+_arm", "11_0_arm", tag)
+        build_data.update(pure_python=False, tag=f"py3-none-{tag}")
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self.scratch.cleanup()
