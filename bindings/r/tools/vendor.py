@@ -24,8 +24,7 @@ TARGETS = (
     "x86_64-unknown-linux-gnu",
 )
 FEATURES = ("--locked", "--no-default-features", "--features=capi,files")
-UNCOMPILED = ("benches", "examples", "tests", "test", "bench", "example")
-UNUSED_FILES = shutil.ignore_patterns(".*", "*.orig", "*.po", "Cargo.lock")
+UNUSED_FILES = shutil.ignore_patterns(".*", "*.orig", "*.po", "Cargo.lock", "benches")
 
 
 def cargo(crate: Path, *arguments: str) -> str:
@@ -58,7 +57,7 @@ def prune_manifest(path: Path, compiled: set[str]) -> None:
         enabled[:] = [item for item in enabled if names[item] == item or names[item] in kept]
     # An optional dependency is also a feature, which others may still ask for.
     manifest["features"] = {name: [] for name in sorted(removed)} | features
-    for kind in UNCOMPILED:
+    for kind in ("bench", "example", "test"):
         manifest.pop(kind, None)
     path.write_text(tomlkit.dumps(manifest), "utf-8")
 
@@ -76,8 +75,7 @@ def main(package: Path) -> None:
     for found in packages:
         source = Path(found["manifest_path"]).parent
         copy = shutil.copytree(source, vendor / source.name, ignore=UNUSED_FILES)
-        for folder in UNCOMPILED:
-            shutil.rmtree(copy / folder, ignore_errors=True)
+        shutil.rmtree(copy / "tests", ignore_errors=True)
         prune_manifest(copy / "Cargo.toml", compiled)
         (copy / ".cargo-checksum.json").write_text('{"files": {}}')
     prune_manifest(crate / "Cargo.toml", compiled)
