@@ -75,7 +75,9 @@ def main(package: Path) -> None:
     for found in packages:
         source = Path(found["manifest_path"]).parent
         copy = shutil.copytree(source, vendor / source.name, ignore=UNUSED_FILES)
-        shutil.rmtree(copy / "tests", ignore_errors=True)
+        # The folders stay, as cbindgen's build lists them.
+        for test in filter(Path.is_file, list(copy.glob("tests/**/*"))):
+            test.unlink()
         prune_manifest(copy / "Cargo.toml", compiled)
         (copy / ".cargo-checksum.json").write_text('{"files": {}}')
     prune_manifest(crate / "Cargo.toml", compiled)
