@@ -24,7 +24,7 @@ TARGETS = (
     "x86_64-unknown-linux-gnu",
 )
 FEATURES = ("--locked", "--no-default-features", "--features=capi,files")
-UNUSED_FILES = shutil.ignore_patterns(".*", "*.orig", "*.po", "Cargo.lock", "benches")
+UNUSED_FILES = shutil.ignore_patterns(".*", "*.csv", "*.orig", "*.po", "Cargo.lock", "benches")
 
 
 def cargo(crate: Path, *arguments: str) -> str:
