@@ -184,7 +184,9 @@ impl TableSchema {
 
     /// The name of its column of strings, if it has one with a name.
     pub fn strings_name(&self) -> Option<&str> {
-        self.strings.as_ref().map(|place| place.name.as_str()).filter(|name| !name.is_empty())
+        // Otherwise the compiler tests the length of an absent name, which valgrind reports in the host.
+        let place = std::hint::black_box(self.strings.as_ref())?;
+        Some(place.name.as_str()).filter(|name| !name.is_empty())
     }
 
     /// Each feature's columns in the model.

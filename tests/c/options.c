@@ -57,7 +57,7 @@ static void bad_options_change_nothing(void) {
     FAILS(mercer_params_set_f64(params, "C", NAN), INVALID_OPTION, "above 0");
     FAILS(mercer_params_set_f64(params, "degree", 2.5), INVALID_OPTION, "whole number");
     FAILS(mercer_params_set_str(params, "C", "\xff"), INVALID_ARGUMENT, "`value` is not UTF-8");
-    FAILS(mercer_params_set_class_weight(params, 1, -1), INVALID_OPTION, "above 0");
+    FAILS(mercer_params_set_class_weight(params, 1, -1), INVALID_OPTION, "0 or more");
     char text[8];
     FAILS(mercer_params_option(params, "cost", text, sizeof text, NULL), INVALID_OPTION, "`C`");
     OK(mercer_params_option(params, "C", text, sizeof text, NULL));
