@@ -48,9 +48,9 @@ impl TextFile {
         if path == Path::new("-") {
             return Self::new(Path::new("standard input"), io::stdin(), encoding);
         }
+        ensure!(!path.is_dir(), InvalidData, "{}: no rows; it is a directory", path.display());
         let file = File::open(path).map_err(Error::io(path))?;
         let metadata = file.metadata().map_err(Error::io(path))?;
-        ensure!(!metadata.is_dir(), InvalidData, "{}: no rows; it is a directory", path.display());
         let size = metadata.is_file().then_some(metadata.len());
         Ok(Self { size, ..Self::new(path, file, encoding)? })
     }

@@ -25,7 +25,7 @@ static void dense_layouts(void) {
         ptrdiff_t down = strides[layout][0], across = strides[layout][1];
         ptrdiff_t first = (down < 0 ? -down * (N - 1) : 0) + (across < 0 ? -across * (D - 1) : 0);
         // Exactly as large as the layout, and unset in its gaps, so that valgrind sees a stray read.
-        size_t span = labs(down) * (N - 1) + labs(across) * (D - 1) + 1;
+        size_t span = llabs(down) * (N - 1) + llabs(across) * (D - 1) + 1;
         double *f64 = malloc(span * sizeof *f64);
         float *f32 = malloc(span * sizeof *f32);
         for (int i = 0; i < N; i++) {

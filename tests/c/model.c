@@ -68,11 +68,9 @@ static void a_known_optimum_is_reported(void) {
     CHECK(rows == 4 && counts[0] == 1 && counts[1] == 1);
     char text[64];
     OK(mercer_model_options(model, text, sizeof text, &size));
-    CHECK(memmem(text, size,
-                 "tolerance\0"
-                 "1e-9",
-                 sizeof "tolerance\0"
-                        "1e-9"));
+    const char *name = text;
+    while (name < text + size && strcmp(name, "tolerance") != 0) name += strlen(name) + 1;
+    CHECK(name < text + size && strcmp(name + sizeof "tolerance", "1e-9") == 0);
     OK(mercer_model_option(model, "C", text, sizeof text, NULL));
     CHECK(strcmp(text, "1") == 0);
     mercer_model_free(model);
