@@ -94,9 +94,14 @@ static void saving_changes_nothing(void) {
     FAILS(mercer_model_from_bytes(bytes, size - 1, &loaded[0]), INVALID_MODEL, "");
     OK(mercer_model_from_bytes(bytes, size, &loaded[0]));
     free(bytes);
-    OK(mercer_model_save(model, "latin-\xe9.model"));
+#ifdef _WIN32
+    const char *name = "utf-\xc3\xa9.model";
+#else
+    const char *name = "latin-\xe9.model";
+#endif
+    OK(mercer_model_save(model, name));
     FAILS(mercer_model_load("absent.model", &loaded[1]), IO, "absent.model");
-    OK(mercer_model_load("latin-\xe9.model", &loaded[1]));
+    OK(mercer_model_load(name, &loaded[1]));
 
     double expected[N * Q], scores[N * Q];
     score(model, p.data, expected, N * Q);
