@@ -612,8 +612,8 @@ mercer_status mercer_table_new(mercer_table **out);
 mercer_status mercer_table_add_numbers(mercer_table *table, const char *name, const double *cells,
     size_t count);
 
-// Adds a column of words, in which NULL or "" is a missing cell.
-mercer_status mercer_table_add_words(mercer_table *table, const char *name,
+// Adds a categorical column, in which NULL or "" is a missing cell.
+mercer_status mercer_table_add_categories(mercer_table *table, const char *name,
     const char *const *cells, size_t count);
 
 void mercer_table_free(mercer_table *table);
@@ -631,7 +631,7 @@ mercer_status mercer_model_feature_levels(const mercer_model *model, size_t feat
     size_t capacity, size_t *size);
 
 // What a missing number in each column becomes, or nothing unless the option "impute" was set.
-mercer_status mercer_model_fills(const mercer_model *model, double *out, size_t capacity,
+mercer_status mercer_model_imputed_values(const mercer_model *model, double *out, size_t capacity,
     size_t *size);
 
 // For a caller that expands text columns itself: the model, knowing that so many of its named `columns`
@@ -722,7 +722,7 @@ mercer_status mercer_model_save_liblinear(const mercer_model *model, const char 
 // for an SVM), "tied_share" (of training rows whose two best scores tie; NaN but for
 // "crammer-singer"), "bandwidth" (NaN but for "density"), "weights_only" or "approximate" (1 or 0).
 // These are NaN but after `mercer_model_compress`: "original_support_vectors", "compared_rows",
-// "changed_labels" (as a share of those; NaN without classes or novelty), "score_rms_error" and
+// "changed_label_share" (as a share of those; NaN without classes or novelty), "score_rms_error" and
 // "score_max_error".
 mercer_status mercer_model_report(const mercer_model *model, const char *field, double *out);
 

@@ -55,8 +55,8 @@ pub use model::{
     Compression, Model, Output, Predictor, ProblemReport, Report, RowReport, RowStatus,
 };
 pub use selection::{
-    FeatureImportance, Folds, Importance, Metric, OperatingPoint, OuterScore, Permutation, Search,
-    Trial, Tuning, Validation,
+    FeatureImportance, Folds, Importance, Metric, OperatingPoint, OuterScore,
+    PermutationImportance, Search, Trial, Tuning, Validation,
 };
 pub use theory::{Bound, Covering, StructuralRisk, claimed_confidence};
 

@@ -78,7 +78,7 @@ def measure(
     test = _best_report(predict, "predict_seconds", threads, repeats)
     loss = None
     if "--calibration" in options:
-        run([*predict, "--output", "probabilities"], threads)
+        run([*predict, "--show", "probabilities"], threads)
         loss = log_loss(data, np.loadtxt(output))
     return Result(
         fit_seconds=fit["fit_seconds"],

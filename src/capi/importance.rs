@@ -7,7 +7,7 @@ use super::buffer::OutBuffer;
 use super::data::mercer_data;
 use super::fit::{mercer_model, mercer_progress_fn, observer};
 use super::status::{guard, mercer_status};
-use crate::Permutation;
+use crate::PermutationImportance;
 
 /// The model's features: its columns, with all those of one text column counted as one.
 #[unsafe(no_mangle)]
@@ -48,7 +48,7 @@ pub unsafe extern "C" fn mercer_model_importance(
         let metric =
             metric.map(|_| text("metric", metric)).transpose()?.map(str::parse).transpose()?;
         let permutation =
-            Permutation { metric, repeats, seed, threads: arguments::threads(threads)? };
+            PermutationImportance { metric, repeats, seed, threads: arguments::threads(threads)? };
         out.fill(model.features().saturating_mul(3), |out| {
             let found = permutation.run_observed(model, examples, &mut observer)?;
             for (row, feature) in out.chunks_exact_mut(3).zip(found.features) {

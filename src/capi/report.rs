@@ -23,7 +23,7 @@ pub const MERCER_ROW_BOUNDED_WRONG: i32 = 3;
 /// for an SVM), "tied_share" (of training rows whose two best scores tie; NaN but for
 /// "crammer-singer"), "bandwidth" (NaN but for "density"), "weights_only" or "approximate" (1 or 0).
 /// These are NaN but after `mercer_model_compress`: "original_support_vectors", "compared_rows",
-/// "changed_labels" (as a share of those; NaN without classes or novelty), "score_rms_error" and
+/// "changed_label_share" (of those rows; NaN without classes or novelty), "score_rms_error" and
 /// "score_max_error".
 #[unsafe(no_mangle)]
 pub extern "C" fn mercer_model_report(
@@ -50,7 +50,7 @@ pub extern "C" fn mercer_model_report(
             ("approximate", f64::from(report.approximate)),
             ("original_support_vectors", compressed(|c| c.original_support_vectors as f64)),
             ("compared_rows", compressed(|c| c.compared_rows as f64)),
-            ("changed_labels", compressed(|c| c.changed_labels.unwrap_or(f64::NAN))),
+            ("changed_label_share", compressed(|c| c.changed_label_share.unwrap_or(f64::NAN))),
             ("score_rms_error", compressed(|c| c.score_rms_error)),
             ("score_max_error", compressed(|c| c.score_max_error)),
         ];

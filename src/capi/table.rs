@@ -42,9 +42,9 @@ pub unsafe extern "C" fn mercer_table_add_numbers(
     })
 }
 
-/// Adds a column of words, in which NULL or "" is a missing cell.
+/// Adds a categorical column, in which NULL or "" is a missing cell.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn mercer_table_add_words(
+pub unsafe extern "C" fn mercer_table_add_categories(
     table: Option<&mut mercer_table>,
     name: Text,
     cells: *const Text,
@@ -55,7 +55,7 @@ pub unsafe extern "C" fn mercer_table_add_words(
         // SAFETY: the caller has `count` cells.
         let cells = unsafe { array("cells", cells, count) }?;
         let words = cells.iter().map(|&cell| cell.map_or(Ok(""), |_| text("cells", cell)));
-        Ok(table.add_words(name, memory::try_collect(words)?)?)
+        Ok(table.add_categories(name, memory::try_collect(words)?)?)
     })
 }
 
@@ -111,7 +111,7 @@ pub unsafe extern "C" fn mercer_model_feature_levels(
 
 /// What a missing number in each column becomes, or nothing unless the option "impute" was set.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn mercer_model_fills(
+pub unsafe extern "C" fn mercer_model_imputed_values(
     model: Option<&mercer_model>,
     out: *mut f64,
     capacity: size_t,
@@ -119,8 +119,8 @@ pub unsafe extern "C" fn mercer_model_fills(
 ) -> mercer_status {
     // SAFETY: `out` has room for `capacity` items.
     let out = unsafe { OutBuffer::new(out, capacity, size) };
-    guard(|| match required("model", model)?.model.fills() {
-        Some(fills) => out.write(fills),
+    guard(|| match required("model", model)?.model.imputed_values() {
+        Some(values) => out.write(values),
         None => out.copy(&[]),
     })
 }

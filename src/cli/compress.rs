@@ -93,7 +93,7 @@ fn summarise(model: &Model, small: &Model, seconds: f64) {
 
 /// How far the labels and scores moved, in words.
 pub fn describe(compression: &Compression) -> String {
-    let labels = compression.changed_labels.map(|share| figure(100.0 * share, 3));
+    let labels = compression.changed_label_share.map(|share| figure(100.0 * share, 3));
     format!(
         "on {}, {}the scores erred by {} in root mean square, and by at most {}",
         count(compression.compared_rows, "row"),
@@ -113,7 +113,7 @@ pub fn add_keys(model: &Model, object: &mut Value) {
     if let Some(found) = report.compression {
         object["original_support_vectors"] = found.original_support_vectors.into();
         object["compared_rows"] = found.compared_rows.into();
-        object["changed_labels"] = found.changed_labels.into();
+        object["changed_label_share"] = found.changed_label_share.into();
         object["score_rms_error"] = found.score_rms_error.into();
         object["score_max_error"] = found.score_max_error.into();
     }

@@ -13,7 +13,7 @@ use ndarray::Axis;
 use serde_json::json;
 
 use crate::cli::console::{self, Bar, count};
-use crate::cli::flags::{self, choice, misuse, switch, valued};
+use crate::cli::flags::{self, misuse, switch, valued};
 use crate::cli::lines::LineFormat;
 use crate::cli::output::{self, Destination};
 use crate::cli::training_set::{self, TrainingSet};
@@ -29,9 +29,7 @@ pub fn command() -> Command {
             "A table, FASTA, or a file in LIBSVM's format; - is standard input",
         ))
         .arg(flags::out("FILE", "Where to write the predictions, a line for each row"))
-        .arg(
-            choice("output", kinds, "What to write for each row [default: labels]").requires("out"),
-        )
+        .arg(flags::show(kinds, "What to write for each row [default: labels]").requires("out"))
         .arg(
             switch("csv", "Write CSV, with a header and the true and predicted labels first")
                 .requires("out"),
@@ -76,11 +74,9 @@ pub fn folds(arguments: &ArgMatches, set: &TrainingSet) -> Result<Folds> {
 pub fn run(arguments: &ArgMatches) -> Result<()> {
     let params = flags::params(arguments)?;
     let usual = if params.machine() == Machine::Density { "log-densities" } else { "labels" };
-    let kind: Output = flags::text(arguments, "output").unwrap_or(usual).parse()?;
+    let kind: Output = flags::text(arguments, "show").unwrap_or(usual).parse()?;
     if kind == Output::Probabilities && params.settings.get(options::CALIBRATION).is_none() {
-        return misuse(
-            "--output probabilities needs a classifier with --calibration, such as platt",
-        );
+        return misuse("--show probabilities needs a classifier with --calibration, such as platt");
     }
     let open_output =
         arguments.contains_id("out").then(|| Destination::reserve(arguments)).transpose()?;

@@ -38,6 +38,11 @@ pub fn out(value: &'static str, help: &'static str) -> Arg {
     Arg::new("out").short('o').value_name(value).value_parser(value_parser!(PathBuf)).help(help)
 }
 
+/// `--show`, which chooses among the `kinds` of prediction. `--output` is its older name.
+pub fn show(kinds: &'static [&'static str], help: &'static str) -> Arg {
+    choice("show", kinds, help).alias("output")
+}
+
 pub fn json() -> Arg {
     switch("json", "Put one JSON object on standard output")
 }
@@ -126,7 +131,8 @@ pub fn misuse<T>(message: impl Into<String>) -> Result<T> {
 
 /// Says why clap refused the flags, with what the option table knows, or shows the help.
 pub fn refuse(error: &clap::Error) {
-    let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+    let [flag, value] = [ContextKind::InvalidArg, ContextKind::InvalidValue]
+        .map(|kind| error.get(kind).map(ToString::to_string).unwrap_or_default());
     let name = flag.trim_start_matches('-').split([' ', '=']).next().unwrap_or_default();
     let meant = match OptionSpec::meant_by(name) {
         Some("C") => Some("-C".to_owned()),
@@ -135,6 +141,9 @@ pub fn refuse(error: &clap::Error) {
     };
     let hint = match (error.kind(), OptionSpec::find(name), meant) {
         (ErrorKind::InvalidValue, Ok(spec), _) => format!("{name} must be {}", spec.kind),
+        (ErrorKind::InvalidValue, ..) if name == "show" && value.contains(['.', '/']) => {
+            "to name a file, give `-o`".to_owned()
+        }
         (ErrorKind::UnknownArgument, _, Some(flag)) => format!("did you mean `{flag}`?"),
         _ => return drop(error.print()),
     };

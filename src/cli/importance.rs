@@ -13,7 +13,7 @@ use crate::cli::labelled::LabelledFile;
 use crate::cli::output::{self, Destination, csv_cell};
 use crate::cli::{listings, models, scores, tune};
 use crate::internal::{Schema, exact_text};
-use crate::{FeatureImportance, Model, Permutation, Progress, Result};
+use crate::{FeatureImportance, Model, PermutationImportance, Progress, Result};
 
 /// A longer name does not widen the table.
 const NAME_WIDTH: usize = 40;
@@ -40,8 +40,8 @@ pub fn command() -> Command {
 }
 
 pub fn run(arguments: &ArgMatches) -> Result<()> {
-    let usual = Permutation::default();
-    let permutation = Permutation {
+    let usual = PermutationImportance::default();
+    let permutation = PermutationImportance {
         metric: flags::text(arguments, "metric").map(str::parse).transpose()?,
         repeats: arguments.get_one("repeats").copied().unwrap_or(usual.repeats),
         seed: arguments.get_one("seed").copied().unwrap_or(usual.seed),

@@ -127,8 +127,8 @@ fn as_json(model: &Model) -> Value {
     if let Some(names) = model.target_names() {
         object["targets"] = names.into();
     }
-    if let Some(fills) = model.fills() {
-        object["fills"] = fills.collect();
+    if let Some(values) = model.imputed_values() {
+        object["imputed_values"] = values.collect();
     }
     compress::add_keys(model, &mut object);
     if !knows_its_fit(model) {

@@ -10,7 +10,7 @@ use ndarray::{Array2, ArrayView2, s};
 
 use crate::cli::batches::{self, Batches};
 use crate::cli::console::{self, Bar, count};
-use crate::cli::flags::{self, choice, misuse, switch};
+use crate::cli::flags::{self, misuse, switch};
 use crate::cli::lines::LineFormat;
 use crate::cli::output::{self, Destination};
 use crate::cli::summary::PredictionSummary;
@@ -32,8 +32,7 @@ pub fn command() -> Command {
     ];
     with_shared_flags(Command::new("predict"))
         .about("Writes a line for each row of a file, and scores the model if the file has labels")
-        .arg(choice(
-            "output",
+        .arg(flags::show(
             kinds,
             "What to write for each row [default: labels, or with --interval, intervals]",
         ))
@@ -63,7 +62,7 @@ fn with_shared_flags(command: Command) -> Command {
 
 pub fn run(arguments: &ArgMatches) -> Result<()> {
     let usual = if arguments.contains_id("interval") { "intervals" } else { "labels" };
-    write(flags::text(arguments, "output").unwrap_or(usual).parse()?, arguments)
+    write(flags::text(arguments, "show").unwrap_or(usual).parse()?, arguments)
 }
 
 pub fn transform(arguments: &ArgMatches) -> Result<()> {

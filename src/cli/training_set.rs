@@ -31,9 +31,9 @@ pub fn flags() -> impl Iterator<Item = Arg> {
         categorical(),
         valued("weight", "COLUMN", "The sample weights").help_heading(TABLES),
         valued("group", "COLUMN", "Rows of one group always share a fold").help_heading(TABLES),
-        file("labels", "label", "The labels, one a line, as for sequences in FASTA"),
-        file("weights", "weight", "The sample weights, one a line"),
-        file("groups", "group", "The rows' groups, one a line"),
+        file("labels-from", "label", "The labels, one a line, as for sequences in FASTA"),
+        file("weights-from", "weight", "The sample weights, one a line").alias("weights"),
+        file("groups-from", "group", "The rows' groups, one a line").alias("groups"),
     ])
 }
 
@@ -96,7 +96,8 @@ impl TrainingSet {
         if is_gram && share != RowShare::ALL {
             return flags::misuse("a precomputed kernel cannot be split among ranks");
         }
-        let (kernel, labels) = (params.given_kernel()?, flags::optional_path(arguments, "labels"));
+        let (kernel, labels) =
+            (params.given_kernel()?, flags::optional_path(arguments, "labels-from"));
         let string_use = reading::string_use(&kernel);
         let mut set = Self::read_with(
             path,
@@ -126,14 +127,14 @@ impl TrainingSet {
         if let Some(path) = labels {
             set.read_labels(TextFile::open(path, encoding)?, machine)?;
         }
-        if let Some(path) = flags::optional_path(arguments, "weights") {
+        if let Some(path) = flags::optional_path(arguments, "weights-from") {
             let given = set.read_column(TextFile::open(path, encoding)?, |line| {
                 let weight = line.parse().ok().filter(|&w: &f64| w.is_finite() && w >= 0.0);
                 weight.ok_or("is not a weight: a finite number, 0 or more")
             })?;
             multiply_weights(&mut set.weights, Some(given));
         }
-        if let Some(path) = flags::optional_path(arguments, "groups") {
+        if let Some(path) = flags::optional_path(arguments, "groups-from") {
             let mut numbers = HashMap::new();
             set.groups = Some(set.read_column(TextFile::open(path, encoding)?, |line| {
                 let next = numbers.len() as i64;
@@ -262,7 +263,9 @@ impl TrainingSet {
     /// Takes the labels from a file of them. They are the names of classes unless all are numbers.
     fn read_labels(&mut self, input: TextFile, machine: Option<Machine>) -> Result<()> {
         if let Some(machine) = machine.filter(|machine| !machine.is_supervised()) {
-            return flags::misuse(format!("--labels is given, but {machine} learns from none"));
+            return flags::misuse(format!(
+                "--labels-from is given, but {machine} learns from none"
+            ));
         }
         let number = |word: &str| word.parse().ok().filter(|number: &f64| number.is_finite());
         let words = self.read_column(input, |word| match machine {

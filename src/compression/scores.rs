@@ -98,7 +98,7 @@ impl<'a> ModelScores<'a> {
         Ok(Compression {
             original_support_vectors: self.model.support_indices().len(),
             compared_rows: self.len(),
-            changed_labels: (labels > 0).then(|| changed as f64 / self.len() as f64),
+            changed_label_share: (labels > 0).then(|| changed as f64 / self.len() as f64),
             score_rms_error: norm / ((self.len() * functions) as f64).sqrt(),
             score_max_error: largest,
         })

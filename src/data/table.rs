@@ -1,4 +1,4 @@
-//! Named columns of numbers, words and strings.
+//! Named columns of numbers, categories and strings.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use crate::base::memory;
 use crate::data::schema::{Feature, NO_LEVEL, Place, TableSchema, is_missing_word, letters};
 use crate::data::strings::Strings;
 
-/// Columns that have names, and hold numbers or words. Cells may be missing.
+/// Columns that have names, and hold numbers or categories. Cells may be missing.
 ///
 /// A model that is fitted to a table keeps its names and levels. It then finds its columns in any other
 /// table, whatever their order and whichever levels that has.
@@ -20,12 +20,12 @@ use crate::data::strings::Strings;
 ///
 /// let table = Table::default()
 ///     .numbers("age", [25.0, 61.0, f64::NAN, 58.0])?
-///     .words("job", ["clerk", "farmer", "clerk", ""])?;
+///     .categories("job", ["clerk", "farmer", "clerk", ""])?;
 /// let (data, labels) = (Data::table(table)?, [0.0, 1.0, 0.0, 1.0]);
 /// let params = Params::new(Machine::CSvc).with("impute", "median")?.with("scale", "standard")?;
 /// let model = params.fit(Examples::labelled(&data, &labels))?;
 ///
-/// let new = Table::default().words("job", ["clerk"])?.numbers("age", [f64::NAN])?;
+/// let new = Table::default().categories("job", ["clerk"])?.numbers("age", [f64::NAN])?;
 /// assert_eq!(model.predict(&Data::table(new)?)?, [0.0]);
 /// # Ok::<(), mercer::Error>(())
 /// ```
@@ -46,13 +46,13 @@ impl Table {
         self.add_numbers(name, cells).map(|()| self)
     }
 
-    /// With a column of words, in which an empty one is a missing cell. Spaces around a word do not count.
-    pub fn words(
+    /// With a categorical column, in which an empty cell is missing. Spaces around a category do not count.
+    pub fn categories(
         mut self,
         name: &str,
         cells: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Self> {
-        self.add_words(name, cells).map(|()| self)
+        self.add_categories(name, cells).map(|()| self)
     }
 
     /// With a column of strings for a string kernel, of which a table may have one. They are kept exactly.
@@ -89,7 +89,7 @@ impl Table {
         self.add(name, Vec::new(), cells)
     }
 
-    pub(crate) fn add_words(
+    pub(crate) fn add_categories(
         &mut self,
         name: &str,
         words: impl IntoIterator<Item = impl AsRef<str>>,

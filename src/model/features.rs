@@ -30,7 +30,7 @@ impl Model {
     }
 
     /// For each column, what a missing number becomes, if the model was trained with the option `impute`.
-    pub fn fills(&self) -> Option<impl ExactSizeIterator<Item = f64>> {
+    pub fn imputed_values(&self) -> Option<impl ExactSizeIterator<Item = f64>> {
         let imputation = &self.parts().imputation;
         imputation
             .is_on()

@@ -60,7 +60,7 @@ pub struct Compression {
     /// The rows on which the two were compared: all, unless they have more than 16 million scores.
     pub compared_rows: usize,
     /// The share of those rows whose label changed, for a classifier or `one-class`.
-    pub changed_labels: Option<f64>,
+    pub changed_label_share: Option<f64>,
     /// The root mean square of the changes in the scores.
     pub score_rms_error: f64,
     /// The largest change in a score.
@@ -145,7 +145,11 @@ impl Report {
             .chain(self.eigenvalues.iter().chain(&self.explained_variance).copied())
             .chain(self.bandwidth)
             .chain(self.compression.iter().flat_map(|found| {
-                [found.changed_labels.unwrap_or(0.0), found.score_rms_error, found.score_max_error]
+                [
+                    found.changed_label_share.unwrap_or(0.0),
+                    found.score_rms_error,
+                    found.score_max_error,
+                ]
             }))
             .all(f64::is_finite)
     }

@@ -28,18 +28,18 @@ const JACKKNIFE_PARTS: usize = 20;
 /// text column moves as a whole. Use rows that the model was not trained on.
 ///
 /// ```
-/// use mercer::{Data, Examples, Machine, Params, Permutation};
+/// use mercer::{Data, Examples, Machine, Params, PermutationImportance};
 ///
 /// let x = ndarray::Array2::from_shape_fn((60, 2), |(row, column)| (row % [7, 2][column]) as f64);
 /// let labels: Vec<f64> = x.column(1).to_vec();
 /// let data = Data::dense(x.view())?;
 /// let examples = Examples::labelled(&data, &labels);
 /// let model = Params::new(Machine::CSvc).c(10.0)?.fit(examples)?;
-/// assert_eq!(Permutation::default().run(&model, examples)?.features[0].position, 1);
+/// assert_eq!(PermutationImportance::default().run(&model, examples)?.features[0].position, 1);
 /// # Ok::<(), mercer::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Permutation {
+pub struct PermutationImportance {
     pub(crate) metric: Option<Metric>,
     pub(crate) repeats: usize,
     pub(crate) seed: u64,
@@ -70,14 +70,14 @@ pub struct FeatureImportance {
     pub standard_error: f64,
 }
 
-impl Default for Permutation {
+impl Default for PermutationImportance {
     /// Five shuffles of each feature, judged by the metric that a search would use.
     fn default() -> Self {
         Self { metric: None, repeats: 5, seed: 0, threads: None }
     }
 }
 
-impl Permutation {
+impl PermutationImportance {
     /// With this metric.
     pub fn metric(self, metric: Metric) -> Self {
         Self { metric: Some(metric), ..self }

@@ -29,7 +29,7 @@ mod validation;
 
 pub use candidate::Trial;
 pub use curve::{CurvePoint, LearningCurve};
-pub use importance::{FeatureImportance, Importance, Permutation};
+pub use importance::{FeatureImportance, Importance, PermutationImportance};
 pub use jobs::FoldJobs;
 pub use metrics::Metric;
 pub use nested::OuterScore;

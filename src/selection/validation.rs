@@ -156,7 +156,7 @@ impl Validation {
     }
 
     /// The same predictions for one of several targets alone, by its position.
-    pub fn of_target(&self, target: usize) -> Result<Self> {
+    pub fn for_target(&self, target: usize) -> Result<Self> {
         let count = self.truth.targets.len();
         ensure!(
             target < count,

@@ -8,7 +8,7 @@ int main(void) {
     problem p = make_problem(N, 4, CLASSES);
     double before[N * CLASSES], after[N * CLASSES];
     mercer_model *small, *model = fit(PARAMS("crammer-singer"), p.data, p.y);
-    CHECK(reported(model, "approximate") == 0 && isnan(reported(model, "changed_labels")));
+    CHECK(reported(model, "approximate") == 0 && isnan(reported(model, "changed_label_share")));
     FAILS(mercer_model_without_support_vectors(model, &small), UNSUPPORTED, "only a linear");
     FAILS(mercer_model_compress(model, p.data, 0, 0, NULL, NULL, &small), INVALID_OPTION, "linear");
     FAILS(mercer_model_save_liblinear(model, "rbf.liblinear"), UNSUPPORTED, "the kernel");

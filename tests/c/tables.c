@@ -8,9 +8,9 @@ static mercer_data *table_of(const double *ages, const char *const *jobs, size_t
     mercer_table *table;
     mercer_data *data;
     OK(mercer_table_new(&table));
-    if (jobs_first) OK(mercer_table_add_words(table, "job", jobs, rows));
+    if (jobs_first) OK(mercer_table_add_categories(table, "job", jobs, rows));
     OK(mercer_table_add_numbers(table, "age", ages, rows));
-    if (!jobs_first) OK(mercer_table_add_words(table, "job", jobs, rows));
+    if (!jobs_first) OK(mercer_table_add_categories(table, "job", jobs, rows));
     FAILS(mercer_table_add_numbers(table, "age", ages, rows), INVALID_DATA, "two columns");
     FAILS(mercer_table_add_numbers(table, "short", ages, rows - 1), INVALID_DATA, "cells");
     OK(mercer_data_from_table(table, &data));
@@ -19,7 +19,7 @@ static mercer_data *table_of(const double *ages, const char *const *jobs, size_t
 }
 
 int main(void) {
-    double ages[ROWS], y[ROWS], all[ROWS], some[2], fills[4], figure, ranked[6];
+    double ages[ROWS], y[ROWS], all[ROWS], some[2], imputed[4], figure, ranked[6];
     const char *jobs[ROWS], *levels[] = {"clerk", "farmer", NULL};
     for (int row = 0; row < ROWS; row++) {
         ages[row] = row % 10 == 4 ? NAN : row % 7;
@@ -36,12 +36,12 @@ int main(void) {
     size_t size;
     OK(mercer_model_feature_levels(model, 1, text, sizeof text, &size));
     CHECK(size == sizeof "\0clerk\0farmer" && !memcmp(text, "\0clerk\0farmer", size));
-    OK(mercer_model_fills(model, fills, 4, NULL));
+    OK(mercer_model_imputed_values(model, imputed, 4, NULL));
     const double row[] = {NAN, 0, 0, 1};
     FAILS(mercer_data_view_dense_f64(row, 1, 4, 4, 1, &expanded), INVALID_DATA, "NaN");
     OK(mercer_data_view_dense_f64_with_missing(row, 1, 4, 4, 1, &expanded));
     score(model, expanded, some, 1);
-    CHECK(fills[0] == 3 && near(some, all + 4, 1, 1e-12));
+    CHECK(imputed[0] == 3 && near(some, all + 4, 1, 1e-12));
 
     mercer_validation *validation;
     OK(mercer_model_with_option(model, "score-threshold", "9", &strict));

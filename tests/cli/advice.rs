@@ -68,7 +68,7 @@ fn advice_about_rows_to_predict_gives_the_scores_of_the_rows_that_were_meant() {
     let shell = Shell::new();
     shell.write("meant", "x,y\n1,5\n4,2\n");
     shell.run("printf 'x,y,label\\n1,5,a\\n4,2,b\\n2,2,a\\n' | mercer train - -o m");
-    let predict = |file: &str| format!("mercer predict m {file} --output scores");
+    let predict = |file: &str| format!("mercer predict m {file} --show scores");
     for (table, advice, flags) in [
         ("p,q\n1,5\n4,2\n", "", "--header no --skip-lines 1"),
         ("Title\n\np,q\n1,5\n4,2\n", "", "--header no --skip-lines 3"),
@@ -88,7 +88,7 @@ fn advice_about_flags_makes_the_command_work() {
     shell.run("mercer train iris.train -o m");
     shell.write("wide.csv", "x,y,label\n1000,0,a\n3000,0,a\n2000,1,b\n4000,1,b\n");
     shell.write("times.csv", "1 10:30 a\n2 11:45 b\n");
-    let validate = "mercer cross-validate iris.train --output probabilities -o -";
+    let validate = "mercer cross-validate iris.train --show probabilities -o -";
     let tune = "mercer tune iris.train -o t --scale none --gamma 1";
     let grid = "mercer tune iris.train -o t --grid C=";
     for [command, advice, followed, reference] in [
@@ -131,8 +131,8 @@ fn advice_about_flags_makes_the_command_work() {
         [
             &format!("{grid}1,10,...,10001"),
             "10^0,10^1,...,10^4",
-            &format!("{grid}10^0,10^1,...,10^4 && mercer predict t iris.test --output scores"),
-            &format!("{grid}1,10,100,1000,10000 && mercer predict t iris.test --output scores"),
+            &format!("{grid}10^0,10^1,...,10^4 && mercer predict t iris.test --show scores"),
+            &format!("{grid}1,10,100,1000,10000 && mercer predict t iris.test --show scores"),
         ],
         [
             "mercer train iris.train -o c --checkpoint iris.test",

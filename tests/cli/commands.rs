@@ -62,7 +62,7 @@ fn the_summary_counts_each_class() {
     assert!(
         ran.err.contains("50.000% (2/4)") && ran.err.contains("no class for the label of 1 row")
     );
-    let csv = shell.run("mercer predict m test --csv --output scores").out;
+    let csv = shell.run("mercer predict m test --csv --show scores").out;
     assert!(csv.starts_with("prediction,score\n0,-"), "{csv}");
 }
 
@@ -74,13 +74,13 @@ fn each_output_has_its_width_and_probabilities_are_scored() {
     shell.write("test", &test);
     shell.run("mercer train iris.train -o m --calibration platt");
     for output in ["scores", "pair-scores", "probabilities"] {
-        let rows = shell.run(&format!("mercer predict m iris.test --output {output}")).numbers();
+        let rows = shell.run(&format!("mercer predict m iris.test --show {output}")).numbers();
         assert!(rows.len() == 48 && rows.iter().all(|row| row.len() == 3));
     }
-    let csv = shell.run("mercer predict m iris.test --output pair-scores --csv").out;
+    let csv = shell.run("mercer predict m iris.test --show pair-scores --csv").out;
     assert!(csv.starts_with("prediction,score 1 vs 2,score 1 vs 3,score 2 vs 3\n1,-"), "{csv}");
 
-    let report = shell.run("mercer predict m test --output probabilities -o out --json").json();
+    let report = shell.run("mercer predict m test --show probabilities -o out --json").json();
     let written = shell.run("cat out").numbers().concat();
     let written = Array2::from_shape_vec((written.len() / 3, 3), written).unwrap();
     let classes: Vec<usize> =
@@ -93,11 +93,7 @@ fn each_output_has_its_width_and_probabilities_are_scored() {
         assert!((number(&report[key]) - expected.unwrap()).abs() < 1e-9, "{key}");
     }
     shell.run("mercer train iris.train -o plain");
-    shell.refuse(
-        "mercer predict plain iris.test --output probabilities -o new",
-        1,
-        &["calibration"],
-    );
+    shell.refuse("mercer predict plain iris.test --show probabilities -o new", 1, &["calibration"]);
 }
 
 #[test]
@@ -107,7 +103,7 @@ fn prediction_follows_the_training_files_first_index() {
     shell.write("zero", "0 0:1 1:5\n1 0:3 1:4\n");
     shell.run("mercer train one -o from-1 && mercer train zero -o from-0");
     let score = |row: &str, rest: &str| {
-        shell.run(&format!("echo {row} | mercer predict {rest} - --output scores"))
+        shell.run(&format!("echo {row} | mercer predict {rest} - --show scores"))
     };
     let expected = score("2:4 9:1", "from-1").numbers();
     assert_ne!(expected, score("2:4", "from-1").numbers());
@@ -127,11 +123,17 @@ fn weights_come_from_a_file() {
     shell.write("rows", format!("1 1:-9\n{LINE}"));
     shell.write("weights", "0\n1\n\n1\n1\n1");
     shell.write("groups", "a\na\nb\nb\nc\n");
-    shell.run("mercer train rows -o m --kernel linear --weights weights");
-    let scores = shell.run("mercer predict m rows --output scores").numbers();
+    shell.run("mercer train rows -o m --kernel linear --weights-from weights");
+    let scores = shell.run("mercer predict m rows --show scores").numbers();
+    shell.run("mercer train rows -o older --kernel linear --weights weights");
+    assert_eq!(shell.run("mercer predict older rows --output scores").numbers(), scores);
     assert_close(&scores, &[-9.0, -2.0, -1.0, 1.0, 2.0].map(|x| vec![x]), 1e-6);
-    shell.refuse("mercer train rows -o new --weights groups", 1, &["groups, line 1", "`a`"]);
-    shell.refuse("mercer train iris.train -o new --groups groups", 1, &["5 values for 102 rows"]);
+    shell.refuse("mercer train rows -o new --weights-from groups", 1, &["groups, line 1", "`a`"]);
+    shell.refuse(
+        "mercer train iris.train -o new --groups-from groups",
+        1,
+        &["5 values for 102 rows"],
+    );
 }
 
 #[test]
@@ -142,9 +144,10 @@ fn groups_from_a_file_or_a_column_shape_the_folds() {
     shell.run("{ echo site; cat groups; } | paste -d, - iris-train.csv > grouped.csv");
     let probabilities = |data: &str| {
         shell.run(&format!("mercer train {data} -o m --calibration platt"));
-        shell.run("mercer predict m iris.test --output probabilities").numbers()
+        shell.run("mercer predict m iris.test --show probabilities").numbers()
     };
-    let grouped = probabilities("iris.train --groups groups");
+    let grouped = probabilities("iris.train --groups-from groups");
+    assert_eq!(probabilities("iris.train --groups groups"), grouped);
     assert_close(&probabilities("grouped.csv --label species --group site"), &grouped, 1e-9);
     assert_ne!(probabilities("iris.train"), grouped);
 }
@@ -194,8 +197,7 @@ fn listed_coefficients_and_a_gram_matrix_give_the_scores() {
             };
             functions.clone().map(sum).collect()
         };
-        let expected =
-            shell.run(&format!("mercer predict m iris.test --output {output}")).numbers();
+        let expected = shell.run(&format!("mercer predict m iris.test --show {output}")).numbers();
         assert_close(&gram.iter().map(scores).collect::<Vec<_>>(), &expected, 1e-4);
     }
 }
@@ -204,7 +206,7 @@ fn listed_coefficients_and_a_gram_matrix_give_the_scores() {
 fn a_written_gram_matrix_trains_the_same_model() {
     let shell = Shell::new();
     let kernel = "--kernel '0.7*rbf(gamma=2) + linear'";
-    let scores = "--output pair-scores";
+    let scores = "--show pair-scores";
     shell.run(&format!("mercer train iris.train -o m {kernel} --tolerance 1e-8"));
     let expected = shell.run(&format!("mercer predict m iris.test {scores}")).numbers();
     shell.run(&format!("mercer kernel iris-train.csv --label species {kernel} | sort > gram"));

@@ -12,7 +12,7 @@ fn a_compressed_model_says_so_and_reads_the_same_tables() {
     assert!(said["support_vectors"] == 15 && said["approximate"] == true);
     assert!(kept["score_rms_error"] == said["score_rms_error"] && kept["converged"].is_null());
     assert!(shell.run("mercer inspect small").out.contains("no certificate"));
-    let scored = shell.run("mercer predict small iris-test.csv --output probabilities --json");
+    let scored = shell.run("mercer predict small iris-test.csv --show probabilities --json");
     assert!(scored.json()["accuracy"].as_f64().unwrap() > 0.9);
 
     shell.refuse("mercer compress m iris-train.csv -o x", 2, &["linear", "--support-vectors"]);
@@ -42,9 +42,12 @@ fn a_model_of_weights_predicts_and_exports() {
     let shell = Shell::new();
     shell.run("mercer train iris.train --kernel linear --scale standard -o m");
     assert_eq!(shell.run("mercer compress m -o w --json").json()["weights_only"], true);
-    assert_eq!(shell.run("mercer compress m iris.test -o w --json").json()["changed_labels"], 0.0);
+    assert_eq!(
+        shell.run("mercer compress m iris.test -o w --json").json()["changed_label_share"],
+        0.0
+    );
     shell.run("mercer export w -o libsvm && sed 's/$/ 9:1/' iris.test > wider");
-    let scores = |model| shell.run(&format!("mercer predict {model} wider --output pair-scores"));
+    let scores = |model| shell.run(&format!("mercer predict {model} wider --show pair-scores"));
     for model in ["w", "libsvm"] {
         assert_close(&scores(model).numbers(), &scores("m").numbers(), 1e-12);
     }
@@ -82,7 +85,7 @@ fn a_bad_model_of_liblinears_is_refused_with_its_line() {
     shell.write("rows", "1 1:1 2:1 3:7\n");
     for text in [good.to_owned(), format!("\u{feff}{}", good.replace('\n', "\r\n"))] {
         shell.write("m", text);
-        assert_eq!(shell.run("mercer predict m rows --output scores").numbers(), [[-3.0]]);
+        assert_eq!(shell.run("mercer predict m rows --show scores").numbers(), [[-3.0]]);
     }
     for (old, new, causes) in [
         ("L2R_L2LOSS_SVC", "L2R_LR", ["m ", "logistic regression"]),

@@ -7,9 +7,7 @@ use crate::shell::Shell;
 #[track_caller]
 fn scores(shell: &Shell, data: &str, flags: &str) -> String {
     shell
-        .run(&format!(
-            "mercer train {data} -o m {flags} && mercer predict m {data} --output scores"
-        ))
+        .run(&format!("mercer train {data} -o m {flags} && mercer predict m {data} --show scores"))
         .out
 }
 
@@ -42,7 +40,7 @@ fn arff_gives_the_scores_of_the_same_table() {
     let shell = Shell::new();
     shell.write("t.csv", CSV);
     shell.write("weights", "1\n1\n2.5\n1\n");
-    let weighted = scores(&shell, "t.csv", "--label kind --weights weights");
+    let weighted = scores(&shell, "t.csv", "--label kind --weights-from weights");
     let plain = scores(&shell, "t.csv", "--label kind");
     assert_ne!(plain, weighted);
     shell.run("mv m from-csv");
@@ -52,7 +50,7 @@ fn arff_gives_the_scores_of_the_same_table() {
         shell.write("t", format!("{HEADER}{rows}"));
         assert_eq!(scores(&shell, "t", ""), plain);
         for files in ["from-csv t", "m t.csv"] {
-            assert_eq!(shell.run(&format!("mercer predict {files} --output scores")).out, plain);
+            assert_eq!(shell.run(&format!("mercer predict {files} --show scores")).out, plain);
         }
         shell.write("t", format!("{HEADER}{}", rows.replace(row, with_weight)));
         assert_eq!(scores(&shell, "t", ""), weighted);
@@ -123,10 +121,10 @@ fn a_cost_is_the_rows_weight() {
     shell.write("once", "2\n1\n0.25\n1\n");
     shell.write("twice", "4\n1\n0.0625\n1\n");
     assert_ne!(scores(&shell, "costs", ""), scores(&shell, "plain", ""));
-    assert_eq!(scores(&shell, "costs", ""), scores(&shell, "plain", "--weights once"));
+    assert_eq!(scores(&shell, "costs", ""), scores(&shell, "plain", "--weights-from once"));
     assert_eq!(
-        scores(&shell, "costs", "--weights once"),
-        scores(&shell, "plain", "--weights twice")
+        scores(&shell, "costs", "--weights-from once"),
+        scores(&shell, "plain", "--weights-from twice")
     );
     for (row, cause) in [("cost:-1", "not a weight"), ("cost:1 cost:2", "more than one")] {
         shell.write("bad", format!("1 {row} 1:1\n"));

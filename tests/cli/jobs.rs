@@ -39,18 +39,18 @@ fn missing_cells_are_filled_with_what_training_saw() {
     shell.refuse("mercer train t.csv -o m", 1, &["--impute", "--missing skip"]);
     assert!(shell.run("mercer train t.csv --impute median -o m").err.contains("3 missing cells"));
     shell.run("mercer train filled.csv -o plain");
-    let scores = |model, file| shell.run(&format!("mercer predict {model} {file} --output scores"));
+    let scores = |model, file| shell.run(&format!("mercer predict {model} {file} --show scores"));
     assert_close(&scores("m", "t.csv").numbers(), &scores("plain", "filled.csv").numbers(), 1e-9);
     let report = shell.run("mercer inspect m --json").json();
     assert_eq!(
-        (&report["fills"][0], &report["features"][1]["levels"]),
+        (&report["imputed_values"][0], &report["features"][1]["levels"]),
         (&json!(5.5), &json!(["", "blue", "red"]))
     );
 
     // A column that was complete in training may lack cells later.
     shell.run("mercer train filled.csv --impute mean -o m");
     shell.write("new.csv", "hue,x\n,NA\nred,5.5\n");
-    let unseen = shell.run("echo hue,x > z.csv; echo pink,5.5 >> z.csv; mercer predict m z.csv --unseen zeros --output scores");
+    let unseen = shell.run("echo hue,x > z.csv; echo pink,5.5 >> z.csv; mercer predict m z.csv --unseen zeros --show scores");
     assert_eq!(scores("m", "new.csv").numbers()[0], unseen.numbers()[0]);
     assert_eq!(shell.run("mercer predict m new.csv --missing skip").out, "NA\na\n");
     shell.refuse("mercer predict plain new.csv", 1, &["missing"]);
@@ -80,7 +80,7 @@ fn the_positive_class_decides_the_metrics_and_the_threshold() {
     for (flag, output, sign) in
         [("threshold", "probabilities", 1.0), ("score-threshold", "scores", -1.0)]
     {
-        let values = shell.run(&format!("mercer predict m test.csv --output {output}")).numbers();
+        let values = shell.run(&format!("mercer predict m test.csv --show {output}")).numbers();
         let labels =
             shell.run(&format!("mercer predict m test.csv --positive-class bad --{flag} 0.2")).out;
         let expected = values.iter().map(|row| if sign * row[0] >= 0.2 { "bad" } else { "good" });
@@ -359,7 +359,7 @@ fn intervals_cover_what_they_promise() {
     shell.write("test.csv", table("label,a,b,c,d,e", 5000, 2, friedman));
     shell.run("mercer train train.csv --machine epsilon-svr -C 10 --interval 0.9 -o m");
     let truths = shell.run("tail -n +2 test.csv | cut -d, -f1").numbers();
-    for (flag, level) in [("--output intervals", 0.9), ("--interval 0.5", 0.5)] {
+    for (flag, level) in [("--show intervals", 0.9), ("--interval 0.5", 0.5)] {
         let ends = shell.run(&format!("mercer predict m test.csv {flag}")).numbers();
         let covered = ends
             .iter()
@@ -408,7 +408,7 @@ fn several_targets_are_their_separate_fits() {
                 .run(&format!("mercer cross-validate t.csv {flags} --folds 120 --json"))
                 .json();
             let ran = shell.run(&format!(
-                "mercer train t.csv {flags} -o m && mercer predict m t.csv --output scores"
+                "mercer train t.csv {flags} -o m && mercer predict m t.csv --show scores"
             ));
             (ran.numbers(), number(&validated, if machine == "c-svc" { "f1" } else { "r2" }))
         };

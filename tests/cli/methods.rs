@@ -68,7 +68,7 @@ fn the_classifiers_predict_and_report() {
         ));
         assert_eq!(fit.json()[series].as_array().unwrap().len(), len);
         assert!(shell.run("mercer inspect m").out.contains(series));
-        let test = shell.run("mercer predict m iris.test --output probabilities --json").json();
+        let test = shell.run("mercer predict m iris.test --show probabilities --json").json();
         assert!(
             test["accuracy"].as_f64() > Some(0.85) && test["log_loss"].as_f64() < Some(0.4),
             "{test}"
@@ -87,11 +87,11 @@ fn a_density_is_predicted_and_drawn() {
     assert_eq!(fit.json()["bandwidth"], 2.0);
     let peak = 0.5 / std::f64::consts::TAU.sqrt();
     assert_close(&shell.run("mercer predict m new.csv").numbers(), &[vec![peak], vec![0.0]], 1e-12);
-    let logs = shell.run("mercer predict m new.csv --output log-densities").numbers();
+    let logs = shell.run("mercer predict m new.csv --show log-densities").numbers();
     assert_close(&logs, &[vec![peak.ln()], vec![peak.ln() - 5000.0]], 1e-9);
     assert!(
         shell
-            .run("mercer predict m new.csv --output densities --csv")
+            .run("mercer predict m new.csv --show densities --csv")
             .out
             .starts_with("density\n0.19")
     );

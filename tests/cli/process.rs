@@ -37,8 +37,7 @@ fn a_failed_write_is_named_and_spares_the_earlier_file() {
         shell.refuse(line, 1, &["No space left"]);
     }
     shell.write("old", "earlier");
-    let small_disk =
-        "trap '' XFSZ; ulimit -f 1; mercer predict m iris.train --output scores -o old";
+    let small_disk = "trap '' XFSZ; ulimit -f 1; mercer predict m iris.train --show scores -o old";
     shell.refuse(small_disk, 1, &["old: File too large"]);
     assert_eq!(shell.read("old"), "earlier");
 }

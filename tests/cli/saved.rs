@@ -99,7 +99,7 @@ fn check(shell: &Shell, name: &str, [train, test]: [&str; 2], options: &str) -> 
         _ => "scores",
     };
     let skip = if options.contains("--missing") { "--missing skip" } else { "" };
-    let predict = format!("mercer predict m {test} --output {output} {skip} | grep -v NA");
+    let predict = format!("mercer predict m {test} --show {output} {skip} | grep -v NA");
     let then = |suffix, now: &Ran| {
         if is_recording() && !saved(name, suffix).exists() {
             fs::write(saved(name, suffix), &now.out).unwrap();

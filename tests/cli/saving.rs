@@ -53,8 +53,7 @@ fn a_failure_spares_a_file_that_is_written_in_place() {
     let (shell, _) = trained();
     shell.run("printf earlier >old; ln old twin");
     shell.refuse("mercer train absent -o old", 1, &["absent"]);
-    let small_disk =
-        "trap '' XFSZ; ulimit -f 1; mercer predict m iris.train --output scores -o old";
+    let small_disk = "trap '' XFSZ; ulimit -f 1; mercer predict m iris.train --show scores -o old";
     shell.refuse(small_disk, 1, &["old: File too large"]);
     assert_eq!(shell.read("twin"), "earlier");
 }

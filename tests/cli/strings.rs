@@ -30,7 +30,7 @@ fn shell() -> Shell {
 }
 
 fn scores(shell: &Shell, arguments: &str) -> String {
-    shell.run(&format!("mercer predict {arguments} --output scores")).out
+    shell.run(&format!("mercer predict {arguments} --show scores")).out
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn every_way_to_give_the_same_strings_gives_the_same_model() {
     for data in [
         "t.fasta --label 2",
         "t.fasta --label last",
-        "t.fasta --labels labels",
+        "t.fasta --labels-from labels",
         "odd.fa.gz",
         "- < odd.fa",
         "bare.tsv --header no --strings 2 --label 1",
@@ -125,7 +125,7 @@ fn mistakes_are_named() {
         ("t.csv", 2, "--strings"),
         ("t.csv --strings label", 2, "no other use"),
         ("t.csv --strings sequence", 2, "names no column"),
-        ("t.fasta", 2, "--labels"),
+        ("t.fasta", 2, "--labels-from"),
         ("t.fasta --label 3", 1, "line 1, field `3`: the value is missing"),
         ("empty.fasta --label 2", 1, "line 3, field `sequence`"),
         ("bytes.fasta --label 2", 1, "--encoding"),

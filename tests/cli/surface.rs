@@ -125,6 +125,10 @@ fn machines_and_options() {
     surface.keeps("options");
 }
 
+/// Flags that the help no longer lists, each after the flag that it is an older name for.
+const OLDER_FLAGS: [(&str, &str); 3] =
+    [("--show", "--output"), ("--weights-from", "--weights"), ("--groups-from", "--groups")];
+
 #[test]
 fn commands_and_flags() {
     let (mut surface, shell) = (Surface::default(), Shell::new());
@@ -140,9 +144,17 @@ fn commands_and_flags() {
         surface.add(&command, (1..).zip(places).map(|(at, [name])| format!("{at} {name}")));
         let entries = r"(?m)^ {2,6}((?:-\w, )?--?[\w-]+)( <|)(.*(?:\n {8,}.*)*)";
         for [flag, value, about] in matches(entries, &help) {
-            surface.add(&command, [flag.clone() + if value.is_empty() { "" } else { " …" }]);
-            for [words] in matches(r"\[possible values: (.*?)\]", &one_line(&about)) {
-                surface.add(&command, words.split(", ").map(|word| format!("{flag} {word}")));
+            let listed = matches(r"\[possible values: (.*?)\]", &one_line(&about));
+            let words = Vec::from_iter(listed.iter().flat_map(|[words]| words.split(", ")));
+            let is_taken = |older: &&str| {
+                let word = words.first().unwrap_or(&"file");
+                shell.try_run(&format!("{command} {older} {word} -h")).status == Some(0)
+            };
+            let older = OLDER_FLAGS.iter().filter(|pair| pair.0 == flag).map(|pair| pair.1);
+            for flag in older.filter(is_taken).chain([&*flag]) {
+                surface
+                    .add(&command, [format!("{flag}{}", if value.is_empty() { "" } else { " …" })]);
+                surface.add(&command, words.iter().map(|word| format!("{flag} {word}")));
             }
         }
     }
@@ -171,10 +183,13 @@ fn json_keys() {
         "train iris.train -o m --machine perceptron",
         "train iris.train -o m --machine density",
         "train two -o binary --kernel linear",
-        "predict svc iris-test.csv --output probabilities",
+        "train iris.train -o imputing --impute mean",
+        "predict binary two",
+        "predict svc iris-test.csv --show probabilities",
         "predict svr iris.test",
         "transform pca iris.test",
         "inspect svc",
+        "inspect imputing",
         "inspect svc --show problems",
         "inspect svc --show rows",
         "inspect svc --show support-vectors",
@@ -183,6 +198,8 @@ fn json_keys() {
         "compress svr iris.test --support-vectors 5 -o small",
         "inspect small",
         "tune two -o m --grid C=1,2",
+        "tune two -o m --grid C=1,2 --outer-folds 2",
+        "importance binary two",
         "cross-validate two --calibration platt",
         "cross-validate two --machine epsilon-svr",
         "kernel two --check",
@@ -234,10 +251,11 @@ fn julia_exports_and_documented_names() {
     for [names] in matches(r"(?m)^export (.*)", &code) {
         surface.add("export", names.split(','));
     }
-    for [calls] in matches(r#"(?m)^"""\n((?:    .*\n)+)"#, &code) {
+    for [calls, prose] in matches(r#"(?m)^"""\n((?:    .*\n)+)((?s:.*?))^""""#, &code) {
+        let older = matches::<1>(r"`(\w+)` is an older name for", &prose);
         for [name, keywords] in matches(r"(?m)^    ([A-Za-z][\w.]*)[^;)\n]*;?([^)\n]*)", &calls) {
             let keywords = matches(r"(?:^|,) *([a-z]\w*)", &keywords);
-            surface.add(&name, keywords.into_iter().map(|[keyword]| keyword));
+            surface.add(&name, keywords.iter().chain(&older).flatten());
         }
     }
     surface.keeps("julia");

@@ -3,7 +3,7 @@
 use crate::reader::{compress, utf16};
 use crate::shell::{Shell, assert_close};
 
-const SCORES: &str = "--output scores";
+const SCORES: &str = "--show scores";
 
 /// Rewrites each line, given its number from 0 and its cells.
 fn lines(table: &str, rewrite: impl Fn(usize, Vec<&str>) -> String) -> String {
@@ -170,7 +170,7 @@ fn text_columns_are_one_hot_and_weights_count() {
     shell.write("weights", "1\n2\n1\n3\n1\n");
     let ran = shell.run("mercer train pets.csv -o m --ignore id,home --weight w --tolerance 1e-9");
     assert!(ran.err.contains("(`coat`) with 3 levels"), "{}", ran.err);
-    shell.run("mercer train pets -o sparse --weights weights --tolerance 1e-9");
+    shell.run("mercer train pets -o sparse --weights-from weights --tolerance 1e-9");
     let expected = shell.run(&format!("mercer predict sparse pets {SCORES}")).numbers();
     assert_close(
         &shell.run(&format!("mercer predict m pets.csv {SCORES}")).numbers(),
@@ -398,6 +398,7 @@ fn flags_from_other_programs_are_translated_in_the_error() {
     for (theirs, ours) in [("-g", "--gamma"), ("--cost", "-C"), ("--output", "-o")] {
         shell.refuse(&format!("mercer train t -o m {theirs} 1"), 2, &[&format!("mean `{ours}`")]);
     }
+    shell.refuse("mercer predict m t --output labels.txt", 2, &["to name a file, give `-o`"]);
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn predictions_line_up_with_a_tables_rows() {
     assert_eq!(shell.read("p"), "a\na\nNA\nb\nb\n");
     assert_eq!(ran.json()["confusion"], serde_json::json!([[2.0, 0.0], [0.0, 2.0]]));
     shell.refuse(
-        "mercer cross-validate iris.train -o q --output probabilities",
+        "mercer cross-validate iris.train -o q --show probabilities",
         2,
         &["--calibration"],
     );

@@ -93,12 +93,15 @@ fn every_machine_compresses_and_reports_what_changed() {
         let largest = errors.fold(0.0, |largest, error| error.abs().max(largest));
         assert_near(found.score_rms_error, rms(&errors), 1e-9, &spec);
         assert_near(found.score_max_error, largest, 1e-9, &spec);
-        if let Some(share) = found.changed_labels {
+        if let Some(share) = found.changed_label_share {
             let labels =
                 small.predict(&data).unwrap().into_iter().zip(model.predict(&data).unwrap());
             assert_eq!(share, labels.filter(|(a, b)| a != b).count() as f64 / 500.0, "{spec}");
         }
-        assert_eq!(found.changed_labels.is_none(), spec.contains("svr") || spec.contains("pca"));
+        assert_eq!(
+            found.changed_label_share.is_none(),
+            spec.contains("svr") || spec.contains("pca")
+        );
         let expected = values(&model, &unseen);
         let error = rms(&(values(&small, &unseen) - &expected));
         assert!(error < 0.15 * expected.std(0.0), "{spec}: {error} of {}", expected.std(0.0));
@@ -211,7 +214,7 @@ fn what_cannot_be_done_is_refused() {
     assert_refused(model.compress(&Set::blobs(9, 4, 2, 1).data(), 5), &["4 columns"]);
     assert_refused(model.compress(&Data::dense(Array2::zeros((0, 3))).unwrap(), 5), &["no rows"]);
     let weights = set.fit("c-svc kernel=linear").compress(&data, 0).unwrap();
-    assert_eq!(weights.report().compression.unwrap().changed_labels, Some(0.0));
+    assert_eq!(weights.report().compression.unwrap().changed_label_share, Some(0.0));
     for small in [model.compress(&data, 5).unwrap(), weights] {
         assert_refused(
             small.bounds(Examples::labelled(&data, &set.y), 0.05, None),

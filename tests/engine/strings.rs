@@ -226,7 +226,7 @@ fn a_kernel_of_strings_adds_to_one_of_numbers() {
     let data = with_numbers(Table::default().strings("text", &strings).unwrap(), [0, 1, 2]);
     let model = reloaded(&set.fit_on(&params, &data).unwrap());
     assert_eq!((model.string_column(), model.columns()), (Some("text"), 3));
-    let as_words = with_numbers(Table::default().words("text", &strings).unwrap(), [2, 0, 1]);
+    let as_words = with_numbers(Table::default().categories("text", &strings).unwrap(), [2, 0, 1]);
     assert_eq!(model.scores(&as_words).unwrap(), model.scores(&data).unwrap());
     assert_refused(model.scores(&with_numbers(Table::default(), [0, 1, 2])), &["`text`"]);
     assert_refused(model.scores(&set.data()), &["compares strings"]);

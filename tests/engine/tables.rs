@@ -22,7 +22,7 @@ fn a_weight_counts_as_copies_in_a_fill() {
     assert_refused(params("c-svc").fit(examples), &["column 2", "impute"]);
     for (method, expected) in [("mean", [4.25, 2.0, 0.0]), ("median", [4.5, 2.0, 0.0])] {
         let model = reloaded(&params(&format!("c-svc impute={method}")).fit(examples).unwrap());
-        assert!(model.fills().unwrap().eq(expected), "{method}");
+        assert!(model.imputed_values().unwrap().eq(expected), "{method}");
         let (mut predictor, mut alone) = (model.predictor().unwrap(), [0.0]);
         predictor.evaluate(Row::dense(x.row(2)), Output::Scores, &mut alone).unwrap();
         assert_eq!(alone[0], model.scores(&data).unwrap()[(2, 0)]);
@@ -61,11 +61,11 @@ fn a_fold_learns_its_fills_without_its_own_rows() {
 fn a_table_is_matched_by_names_and_levels() {
     let table = |columns: &[(&str, &[&str])]| {
         let add =
-            |table: Table, &(name, words): &(&str, &[&str])| table.words(name, words).unwrap();
+            |table: Table, &(name, words): &(&str, &[&str])| table.categories(name, words).unwrap();
         Data::table(columns.iter().fold(Table::default(), add)).unwrap()
     };
     let train = Table::default().numbers("x", [1.0, 2.0, NAN, 6.0]).unwrap();
-    let train = Data::table(train.words("hue", ["red", "", "blue", "red"]).unwrap()).unwrap();
+    let train = Data::table(train.categories("hue", ["red", "", "blue", "red"]).unwrap()).unwrap();
     let examples = Examples::labelled(&train, &[0.0, 1.0, 1.0, 0.0]);
     assert_refused(params("c-svc").fit(examples), &["`x`", "impute"]);
     let model = reloaded(&params("c-svc impute=mean").fit(examples).unwrap());

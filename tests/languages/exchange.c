@@ -103,9 +103,9 @@ static mercer_data *read_people(double *labels) {
     mercer_table *table;
     mercer_data *data;
     must(mercer_table_new(&table));
-    must(mercer_table_add_words(table, "job", jobs, ROWS));
+    must(mercer_table_add_categories(table, "job", jobs, ROWS));
     must(mercer_table_add_numbers(table, "age", ages, ROWS));
-    must(mercer_table_add_words(table, "grade", grades, ROWS));
+    must(mercer_table_add_categories(table, "grade", grades, ROWS));
     must(mercer_data_from_table(table, &data));
     mercer_table_free(table);
     return data;

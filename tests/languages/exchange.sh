@@ -20,7 +20,7 @@ report() {
     *)
         [[ $1 == *-density.model ]] && outputs=log-densities || outputs=scores
         quietly predict "$1" classes >labels
-        quietly predict "$1" classes --output $outputs | paste -d' ' labels - >values
+        quietly predict "$1" classes --show $outputs | paste -d' ' labels - >values
         ;;
     esac
     awk '{ for (i = 1; i <= NF; i++) if ($i ~ /^-?[0-9]/) $i = sprintf("%.17g", $i); print }' values >"$1.sh"
@@ -49,9 +49,9 @@ if (($# == 0)); then
     quietly train reads.fasta --label 2 --kernel 'normalized(spectrum(length=4))' -o sh.reads
 else
     for model in *.people; do
-        quietly predict "$model" people --output scores | awk '{ printf "%.17g\n", $1 }' >"$model.sh"
+        quietly predict "$model" people --show scores | awk '{ printf "%.17g\n", $1 }' >"$model.sh"
     done
     for model in *.reads; do
-        quietly predict "$model" reads.fasta --output scores | awk '{ printf "%.17g\n", $1 }' >"$model.sh"
+        quietly predict "$model" reads.fasta --show scores | awk '{ printf "%.17g\n", $1 }' >"$model.sh"
     done
 fi

@@ -40,7 +40,7 @@ def assert_agree(ours, theirs):
     model = load_model(theirs)
     labels, _, values = predict([], as_dicts(NEW), model, "-q")
     found, scores = (
-        np.loadtxt(mercer(f"predict {ours} new --output {kind}").splitlines(), ndmin=2)
+        np.loadtxt(mercer(f"predict {ours} new --show {kind}").splitlines(), ndmin=2)
         for kind in ("labels", "scores")
     )
     np.testing.assert_allclose(found[:, 0], labels, atol=1e-12)

@@ -57,7 +57,7 @@ def _drawn(data: DataSet, budget: int, program: Path, model: Path) -> Result:
     """Least squares, in NumPy, on support vectors that are drawn at random."""
     terms = run([program, "inspect", model, "--show", "coefficients", "--json"], THREADS).stdout
     support = [term["row"] - 1 for term in json.loads(terms)["coefficients"] if term["row"]]
-    scores = run([program, "predict", model, data.train, "--output", "scores"], THREADS).stdout
+    scores = run([program, "predict", model, data.train, "--show", "scores"], THREADS).stdout
     train, test = data.rows("train").toarray(), data.rows("test").toarray()
     vectors = train[np.random.default_rng(0).choice(support, budget, replace=False)]
 

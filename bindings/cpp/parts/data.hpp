@@ -17,7 +17,7 @@ inline std::vector<std::string> option_describe(const std::string &name, const s
     return detail::texts(mercer_option_describe, detail::c_str(name), detail::c_str(field));
 }
 
-// Named columns of numbers, words and strings. NaN and an empty word are missing cells.
+// Named columns of numbers, categories and strings. NaN and an empty category are missing cells.
 class Table : public detail::Owner<mercer_table, mercer_table_free> {
 public:
     using Owner::Owner;
@@ -29,10 +29,10 @@ public:
             mercer_table_add_numbers(get(), detail::c_str(name), cells.data(), cells.size()));
         return *this;
     }
-    Table &add_words(const std::string &name, const std::vector<std::string> &cells) {
+    Table &add_categories(const std::string &name, const std::vector<std::string> &cells) {
         const auto pointers = detail::c_strs(cells);
-        detail::check(
-            mercer_table_add_words(get(), detail::c_str(name), pointers.data(), pointers.size()));
+        detail::check(mercer_table_add_categories(get(), detail::c_str(name), pointers.data(),
+                                                  pointers.size()));
         return *this;
     }
     // The one column that a string kernel sees.

@@ -183,7 +183,9 @@ public:
                           detail::c_str(name), pointers.data(), pointers.size(),
                           detail::copied(coding).values.data()));
     }
-    std::vector<double> fills() const { return detail::array<double>(mercer_model_fills, get()); }
+    std::vector<double> imputed_values() const {
+        return detail::array<double>(mercer_model_imputed_values, get());
+    }
     std::vector<std::string> target_names() const {
         return detail::texts(mercer_model_target_names, get());
     }

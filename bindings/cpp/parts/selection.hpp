@@ -98,7 +98,7 @@ struct FeatureImportance {
 };
 
 // How to shuffle. With no metric, it is the one that a search would use.
-struct Permutation {
+struct PermutationImportance {
     std::optional<std::string> metric;
     size_t repeats = 5;
     uint64_t seed = 0;
@@ -108,7 +108,7 @@ struct Permutation {
 // How much worse the model does with each feature shuffled. The most important comes first.
 inline std::vector<FeatureImportance> importance(const Model &model, const Data &data,
                                                  Span<const double> labels,
-                                                 const Permutation &how = {},
+                                                 const PermutationImportance &how = {},
                                                  const Observer &observer = {}) {
     Matrix found = detail::zeros(model.features(), 3);
     const char *metric = how.metric ? detail::c_str(*how.metric) : nullptr;

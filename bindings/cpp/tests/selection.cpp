@@ -53,11 +53,11 @@ static void nesting() {
 static void tables() {
     const Texts jobs = {"clerk", "", "clerk", "", "clerk", ""};
     const Numbers ages = {1, 1, NAN, 2, 2, NAN}, y = {0, 1, 0, 1, 0, 1};
-    const Data table = Table().add_numbers("age", ages).add_words("job", jobs);
+    const Data table = Table().add_numbers("age", ages).add_categories("job", jobs);
     const Model model = fit(linear().set("impute", "mean"), table, y);
-    CHECK(model.feature_names() == Texts{"age", "job"} && model.fills()[0] == 1.5);
+    CHECK(model.feature_names() == Texts{"age", "job"} && model.imputed_values()[0] == 1.5);
     CHECK(model.feature_levels(1) == Texts{"", "clerk"});
-    CHECK(model.predict(Table().add_words("job", jobs).add_numbers("age", ages)) == y);
+    CHECK(model.predict(Table().add_categories("job", jobs).add_numbers("age", ages)) == y);
     CHECK(importance(model, table, y)[0].position == 1);
 
     const Validation strict = validate(model.with_option("score-threshold", "2"), table, y);

@@ -1,7 +1,7 @@
 # Probabilities from anyone's scores, and how good probabilities are.
 
 """
-    Mercer.Calibrator(scores, y; method=:platt, classes, weights)
+    Mercer.Calibrator(scores, y; method=:platt, classes, sample_weight)
 
 Fit a map from scores to probabilities, by `:platt`, `:temperature` or `:isotonic`. Use the scores of
 samples that the scorer was not trained on, whose true classes are `y`. To calibrate a model of
@@ -9,7 +9,7 @@ Mercer's, give [`fit`](@ref) the option `calibration` instead.
 
 `scores` has a column for each sample, and a row for each of `classes`, which are by default those of
 `y` in order. Two classes need just one row, or a vector, which is positive for the second.
-`probabilities(calibrator, scores)` applies the map.
+`probabilities(calibrator, scores)` applies the map. `weights` is an older name for `sample_weight`.
 """
 mutable struct Calibrator{T} <: Owner
     handle::Handle
@@ -23,9 +23,9 @@ calibrator_from_bytes(bytes::Vector{UInt8}) =
     @create calibrator mercer_calibrator_from_bytes(bytes::Ptr{UInt8}, length(bytes)::Csize_t)
 
 function Calibrator(scores::AbstractVecOrMat, y::AbstractVector; method::Name=:platt,
-        classes::AbstractVector=first(in_order(y, "labels")), weights=nothing)
+        classes::AbstractVector=first(in_order(y, "labels")), sample_weight=nothing, weights=nothing)
     values = score_matrix(scores)
-    truth, weights = truth_of(values, y, classes, weights)
+    truth, weights = truth_of(values, y, classes, or_weights(:sample_weight, sample_weight, weights))
     handle = @create calibrator mercer_calibrator_fit(library_name(method)::Cstring,
         values::Ptr{Cdouble}, size(values, 2)::Csize_t, size(values, 1)::Csize_t, truth::Ptr{Int64},
         weights::Ptr{Cdouble})
@@ -62,17 +62,18 @@ Base.show(io::IO, calibrator::Calibrator) =
     print(io, "Calibrator(", length(calibrator.classes), " classes)")
 
 """
-    Mercer.probability_metric(metric, probabilities, y; classes, weights) -> Float64
+    Mercer.probability_metric(metric, probabilities, y; classes, sample_weight) -> Float64
 
 Measure `:log_loss`, `:brier_score` or `:expected_calibration_error`; lower is better. `probabilities`
 has a column for each sample, and a row for each of `classes`, which are by default those of `y` in order.
+`weights` is an older name for `sample_weight`.
 """
 function probability_metric(metric::Name, probabilities::AbstractMatrix, y::AbstractVector;
-        classes::AbstractVector=first(in_order(y, "labels")), weights=nothing)
+        classes::AbstractVector=first(in_order(y, "labels")), sample_weight=nothing, weights=nothing)
     values = floats(probabilities, "probabilities")
     size(values, 1) == length(classes) || throw(DimensionMismatch(
         "the probabilities are for $(size(values, 1)) classes, but `classes` lists $(length(classes))"))
-    truth, weights = truth_of(values, y, classes, weights)
+    truth, weights = truth_of(values, y, classes, or_weights(:sample_weight, sample_weight, weights))
     return @value Float64 mercer_probability_metric(library_name(metric)::Cstring, values::Ptr{Cdouble},
         size(values, 2)::Csize_t, size(values, 1)::Csize_t, truth::Ptr{Int64}, weights::Ptr{Cdouble})
 end

@@ -9,7 +9,7 @@ scores on `X`. Those samples should be like the ones to be predicted, and the tr
 [`Mercer.report`](@ref) says that the result is `approximate`, and by how much.
 
 A linear model can do without support vectors, and then needs no samples. It keeps only its
-[weights](@ref Mercer.weights), which changes no score beyond rounding.
+[weights](@ref Mercer.linear_weights), which changes no score beyond rounding.
 """
 function compress(model::Model, X::Samples; support_vectors::Integer=0, threads=nothing, progress=nothing)
     support_vectors >= 0 ||
@@ -26,4 +26,4 @@ end
 compress(model::Model) =
     smaller(model, @create(model, mercer_model_without_support_vectors(model::Ptr{Handle})))
 
-smaller(model::Model, handle::Handle) = Model(handle, model.classes, model.kernel, new_objects(model, []))
+smaller(model::Model, handle::Handle) = Model(handle, classes_of(model), model.kernel, new_objects(model, []))

@@ -38,7 +38,7 @@ function add_column(table::Handle, name::String, @nospecialize(cells))
             length(cells)::Csize_t)
     else
         words = String[ismissing(cell) ? "" : string(cell) for cell in cells]
-        @call mercer_table_add_words(table::Ptr{Handle}, name::Cstring, words::Ptr{Cstring}, length(words)::Csize_t)
+        @call mercer_table_add_categories(table::Ptr{Handle}, name::Cstring, words::Ptr{Cstring}, length(words)::Csize_t)
     end
 end
 
@@ -107,6 +107,12 @@ function floats(values::AbstractArray, what::String)
     return copyto!(Array{Float64}(undef, size(values)), values)
 end
 
+# The value of the keyword `name`, which may have been given as `weights`.
+function or_weights(name::Symbol, @nospecialize(value), @nospecialize(weights))
+    isnothing(value) || isnothing(weights) || throw(ArgumentError("give $name or weights, which is its older name, but not both"))
+    return isnothing(value) ? weights : value
+end
+
 function set_weights(data::Handle, X::Samples, weights::AbstractVector)
     check_length(weights, X, "weights")
     @call mercer_data_set_weights(data::Ptr{Handle}, floats(weights, "weights")::Ptr{Cdouble},
@@ -114,7 +120,7 @@ function set_weights(data::Handle, X::Samples, weights::AbstractVector)
 end
 
 set_weights(::Handle, ::Samples, ::AbstractDict) =
-    throw(ArgumentError("weights has one number for each sample; for classes, give class_weight"))
+    throw(ArgumentError("sample_weight has one number for each sample; for classes, give class_weight"))
 
 function set_groups(data::Handle, X::Samples, groups::AbstractVector)
     check_length(groups, X, "groups")

@@ -5,6 +5,8 @@
 
 A fitted machine that predicts values of type `T`. It owns its data and never changes, so tasks may
 share it. See [`predict`](@ref), [`Mercer.report`](@ref) and [`Mercer.save`](@ref).
+
+A model of several targets is a `Model{PerTarget{T}}`, and predicts a `T` for each of them.
 """
 mutable struct Model{T} <: Owner
     handle::Handle
@@ -21,7 +23,18 @@ function Model(handle::Handle, classes::Classes, kernel, objects::Objects)
     kernel = isnothing(kernel) || !kernel.has_callbacks ? nothing : kernel
     numbers = isnothing(kernel) || isempty(objects.given) && isempty(objects.known) ? Int[] : support_numbers(handle)
     support = Dict{Int,Any}(number => objects[number] for number in numbers)
-    return Model(keeping(handle, kernel), to_bytes(handle), only_labels(classes, labels), kernel, support)
+    classes = only_labels(classes, labels)
+    targets = @strings mercer_model_target_names(handle::Ptr{Handle})
+    length(targets) > 1 && (classes = per_target(classes))
+    return Model(keeping(handle, kernel), to_bytes(handle), classes, kernel, support)
+end
+
+# The model's classes as the caller gave them.
+classes_of(model::Model) = model.classes
+
+function classes_of(model::Model{PerTarget{T}}) where {T}
+    (; values, labels, names) = model.classes
+    return Classes(T[class.value for class in values], labels, names)
 end
 
 rebuilt(model::Model) = with_kernel(from_bytes(model.bytes), model.kernel, model.objects)
@@ -81,8 +94,9 @@ Base.@nospecializeinfer function Problem(@nospecialize(X::Samples), @nospecializ
         @nospecialize(keywords); encode::Function=encode, imputes::Bool=false, has_strings::Bool=false)
     options = Dict{Symbol,Any}(keywords)
     machine::String = library_name(pop!(options, :machine, isnothing(y) ? :one_class : :c_svc))
-    kernel, weights, groups, start, targets, strings =
-        (pop!(options, key, nothing) for key in (:kernel, :weights, :groups, :start, :target_names, :strings))
+    kernel, groups, start, targets, strings =
+        (pop!(options, key, nothing) for key in (:kernel, :groups, :start, :target_names, :strings))
+    weights = or_weights(:sample_weight, pop!(options, :sample_weight, nothing), pop!(options, :weights, nothing))
     isnothing(kernel) || (kernel = as_kernel(kernel, X isa AbstractVector))
     (has_strings || takes_strings(kernel) || !isnothing(strings)) && (X = with_strings(X, strings))
 
@@ -115,7 +129,7 @@ function Model(handle::Handle, problem::Problem)
 end
 
 """
-    fit(X, y; machine=:c_svc, kernel, weights, groups, progress, options...) -> Model
+    fit(X, y; machine=:c_svc, kernel, sample_weight, groups, progress, options...) -> Model
     fit(X; machine=:one_class, ...) -> Model
 
 Train a machine on the samples `X`, with a class of any type or a target in `y` for each.
@@ -133,7 +147,8 @@ matrix may have `missing` values. For several targets or labels, `y` is a matrix
 - `kernel`: one from [`Kernel`](@ref), a name such as `:linear`, an expression, or any callable that
   takes two samples. What the callable throws comes out of `fit` as itself.
 - `strings`: the table's column that a string kernel sees, if it has several of text.
-- `weights`: one for each sample. A weight of `w` equals `w` copies.
+- `sample_weight`: one for each sample. A weight of `w` equals `w` copies.
+  `weights` is an older name for `sample_weight`.
 - `groups`: one value for each sample. Samples of a group share a fold in calibration.
 - `class_weight`: pairs such as `Dict("fraud" => 10)`, or `:balanced`.
 - `target_names`: a name for each row of a matrix `y`.

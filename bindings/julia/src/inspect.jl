@@ -13,7 +13,7 @@ machine(model::Model) = julia_name(only(@strings mercer_model_machine(model::Ptr
 
 The classes, in the order of scores and probabilities. Only a classifier has any.
 """
-classes(model::Model) = copy(model.classes.values)
+classes(model::Model) = copy(classes_of(model).values)
 
 """
     Mercer.kernel(model) -> KernelFunction
@@ -144,20 +144,27 @@ Each function's constant term: there is one in all, one for each class, or one f
 offsets(model::Model) = @vector Float64 mercer_model_offsets(model::Ptr{Handle})
 
 """
-    Mercer.weights(model) -> Matrix{Float64}
+    Mercer.linear_weights(model) -> Matrix{Float64}
 
-For a linear kernel, a row for each function, whose values are `weights * X .+ intercepts` in the
+For a linear kernel, a row for each function, whose values are `linear_weights * X .+ intercepts` in the
 data's own units.
 """
-function weights(model::Model)
+function linear_weights(model::Model)
     values = @vector Float64 mercer_model_weights(model::Ptr{Handle})
     return permutedims(reshape(values, nfeatures(model), length(offsets(model))))
 end
 
 """
+    Mercer.weights(model)
+
+An older name for [`Mercer.linear_weights`](@ref).
+"""
+weights(model::Model) = linear_weights(model)
+
+"""
     Mercer.intercepts(model) -> Vector{Float64}
 
-For a linear kernel, the constant terms that go with [`Mercer.weights`](@ref).
+For a linear kernel, the constant terms that go with [`Mercer.linear_weights`](@ref).
 """
 intercepts(model::Model) = @vector Float64 mercer_model_intercepts(model::Ptr{Handle})
 
@@ -175,7 +182,7 @@ the `rho_or_epsilon` that a nu machine found.
 
 After [`Mercer.compress`](@ref) a model is `approximate` or has `weights_only`, and has no problems.
 `compression` is then how it differs on the samples: the `original_support_vectors`, the number of
-`compared_samples`, the share of those with `changed_labels`, `score_rms_error` and `score_max_error`.
+`compared_samples`, the `changed_label_share` of those, `score_rms_error` and `score_max_error`.
 For a model that was compared with no other, it is `nothing`.
 """
 function report(model::Model)
@@ -194,7 +201,7 @@ function report(model::Model)
 end
 
 compression_report(whole) = (original_support_vectors=Int(whole("original_support_vectors")),
-    compared_samples=Int(whole("compared_rows")), changed_labels=whole("changed_labels"),
+    compared_samples=Int(whole("compared_rows")), changed_label_share=whole("changed_label_share"),
     score_rms_error=whole("score_rms_error"), score_max_error=whole("score_max_error"))
 
 function problem_report(model::Model, problem::Int)
@@ -240,11 +247,11 @@ The names of the model's targets. It is empty unless each sample had several.
 target_names(model::Model) = @strings mercer_model_target_names(model::Ptr{Handle})
 
 """
-    Mercer.fills(model) -> Vector{Float64}
+    Mercer.imputed_values(model) -> Vector{Float64}
 
 What a missing number in each feature becomes. It is empty unless the model was fitted with `impute`.
 """
-fills(model::Model) = @vector Float64 mercer_model_fills(model::Ptr{Handle})
+imputed_values(model::Model) = @vector Float64 mercer_model_imputed_values(model::Ptr{Handle})
 
 function Base.show(io::IO, model::Model)
     print(io, "Model(", machine(model), ", ", length(support_indices(model)), " support vectors)")
@@ -258,7 +265,7 @@ function Base.show(io::IO, ::MIME"text/plain", model::Model)
     chosen = ["$name=$(repr(value))" for (name, value) in options(model) if name != :kernel]
     isempty(chosen) || line("options", join(chosen, ", "))
     isempty(model.classes.values) ||
-        line("classes", repr(model.classes.values; context=:limit => true))
+        line("classes", repr(classes(model); context=:limit => true))
     line("support vectors",
         weights_only ? "none, as it has only its weights" : "$support_vectors of $(nsamples(model)) samples")
     approximate ? line("approximate", "true, with no certificate") :

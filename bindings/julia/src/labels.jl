@@ -43,6 +43,14 @@ end
 
 const NO_CLASSES = Classes(Float64[], Float64[], nothing)
 
+# A class of a model that has several targets. The model's type then says that `predict` gives a matrix.
+struct PerTarget{T}
+    value::T
+end
+
+per_target(classes::Classes{T}) where {T} =
+    Classes(PerTarget{T}[PerTarget{T}(value) for value in classes.values], classes.labels, classes.names)
+
 # The classes among `y`, and each sample's label. A number is its own label, so that other languages
 # read it from the model's file.
 function encode(y::AbstractVector)

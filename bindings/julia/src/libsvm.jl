@@ -14,7 +14,7 @@ struct NuSVR end
 
 # Each type's machine, and the keywords that mean something to it in LIBSVM.
 const SVM_TYPES = Dict{Type,Any}(
-    SVC => (:c_svc, (:cost, :weights, :probability)),
+    SVC => (:c_svc, (:cost, :class_weight, :weights, :probability)),
     NuSVC => (:nu_svc, (:nu, :probability)),
     OneClassSVM => (:one_class, (:nu,)),
     EpsilonSVR => (:epsilon_svr, (:cost, :epsilon)),
@@ -26,8 +26,7 @@ const KERNEL_KEYWORDS = Dict(
     Kernel.Sigmoid => (:gamma, :coef0))
 
 # The keywords that stand for options of other names, as a refusal begins with those.
-const KEYWORD_NAMES = (r"^C\b" => "cost", r"^cache_mb" => "cachesize", r"^class_weight" => "weights",
-    r"^threads" => "nt")
+const KEYWORD_NAMES = (r"^C\b" => "cost", r"^cache_mb" => "cachesize", r"^threads" => "nt")
 
 # The number of support vectors `l`, and in each class `nSV`; their labels, samples and positions.
 struct SupportVectors
@@ -94,7 +93,8 @@ Train an SVM as LIBSVM.jl does, on a matrix with a sample in each column. Withou
 - `degree=3`, `gamma=1 / size(X, 1)`, `coef0=0`: the kernel's parameters. With a kernel that
   LIBSVM.jl lacks, `gamma` defaults as in [`fit`](@ref), and its field is then `NaN`.
 - `cost=1`, `nu=0.5`, `epsilon=0.1`: the machine's.
-- `weights=nothing`: a `Dict` of factors on the cost of each class.
+- `class_weight=nothing`: a `Dict` of factors on the cost of each class. LIBSVM.jl's name for it,
+  `weights`, works too.
 - `probability=false`: whether [`svmpredict`](@ref) gives a classifier's probabilities.
 - `tolerance=0.001`, `shrinking=true`, and `cachesize=1024` megabytes, taken only as needed.
 - `nt=0`: threads. 0 is every core up to `OMP_NUM_THREADS`, and less than 0 is every core.
@@ -105,8 +105,11 @@ A keyword that means nothing to the machine or the kernel gets a warning, unless
 function svmtrain(X::AbstractMatrix, y::AbstractVector=[]; svmtype::Type=SVC,
         kernel=Kernel.RadialBasis, degree::Real=3, gamma::Union{Real,Nothing}=nothing, coef0::Real=0,
         cost::Real=1, nu::Real=0.5, epsilon::Real=0.1, tolerance::Real=0.001, shrinking::Bool=true,
-        probability::Bool=false, weights::Union{AbstractDict,Nothing}=nothing, cachesize::Real=1024,
-        verbose::Bool=false, nt::Integer=0)
+        probability::Bool=false, class_weight::Union{AbstractDict,Nothing}=nothing,
+        weights::Union{AbstractDict,Nothing}=nothing, cachesize::Real=1024, verbose::Bool=false, nt::Integer=0)
+    # Messages use the name that the caller did.
+    weight_keyword = isnothing(weights) ? :class_weight : :weights
+    weights = or_weights(:class_weight, class_weight, weights)
     isempty(y) && (svmtype = OneClassSVM)
     is_named = kernel isa Name && string(kernel) in KERNEL_NAMES
     is_named && (kernel = Kernel.KERNEL(findfirst(==(string(kernel)), KERNEL_NAMES) - 1))
@@ -126,7 +129,7 @@ function svmtrain(X::AbstractMatrix, y::AbstractVector=[]; svmtype::Type=SVC,
         (:degree, degree, 3, :degree => degree), (:gamma, gamma, usual_gamma, :gamma => gamma),
         (:coef0, coef0, 0, :coef0 => coef0), (:cost, cost, 1, :C => cost), (:nu, nu, 0.5, :nu => nu),
         (:epsilon, epsilon, 0.1, :epsilon => epsilon),
-        (:weights, weights, nothing, :class_weight => weights_present(weights, y)),
+        (weight_keyword, weights, nothing, :class_weight => weights_present(weight_keyword, weights, y)),
         (:probability, probability, false, :calibration => probability ? :platt : :none)]
         is_given = !isequal(value, default) && value != default
         if keyword in meaningful || is_given && is_native && keyword in (:degree, :gamma, :coef0)
@@ -145,7 +148,7 @@ function svmtrain(X::AbstractMatrix, y::AbstractVector=[]; svmtype::Type=SVC,
         solve(Problem(X, targets, options; encode=encode_as_they_appear), nothing)
     catch cause
         cause isa MercerError && cause.status == :invalid_option || rethrow()
-        rethrow(MercerError(cause.status, replace(cause.message, KEYWORD_NAMES...)))
+        rethrow(MercerError(cause.status, replace(cause.message, KEYWORD_NAMES..., r"^class_weight" => weight_keyword)))
     end
     verbose && println(repr(MIME"text/plain"(), model))
 
@@ -178,11 +181,11 @@ function encode_as_they_appear(y::AbstractVector)
     return counted(values), at .- 1.0
 end
 
-weights_present(::Nothing, ::AbstractVector) = nothing
+weights_present(::Symbol, ::Nothing, ::AbstractVector) = nothing
 
-function weights_present(weights::AbstractDict, y::AbstractVector)
+function weights_present(keyword::Symbol, weights::AbstractDict, y::AbstractVector)
     return filter(collect(weights)) do (class, _)
-        any(isequal(class), y) || (@warn("weights has $(repr(class)), which no sample has"); false)
+        any(isequal(class), y) || (@warn("$keyword has $(repr(class)), which no sample has"); false)
     end
 end
 

@@ -61,10 +61,14 @@ sample. Otherwise `X` and `progress` are as in [`fit`](@ref), and `threads` is b
 a time, see [`Mercer.Predictor`](@ref).
 """
 function predict(model::Model, X::Samples; threads=nothing, progress=nothing)
+    decoded = decode(model.classes, vec(evaluate(model, X, LABELS; threads, progress)))
+    return is_one_sample(model, X) ? only(decoded) : decoded
+end
+
+function predict(model::Model{<:PerTarget}, X::Samples; threads=nothing, progress=nothing)
     labels = evaluate(model, X, LABELS; threads, progress)
-    decoded, is_several = decode(model.classes, vec(labels)), size(labels, 1) > 1
-    is_one_sample(model, X) && return is_several ? decoded : only(decoded)
-    return is_several ? reshape(decoded, size(labels)) : decoded
+    decoded = decode(classes_of(model), vec(labels))
+    return is_one_sample(model, X) ? decoded : reshape(decoded, size(labels))
 end
 
 """
@@ -82,9 +86,9 @@ The model with another `:positive_class`, `:threshold`, `:score_threshold` or `:
 """
 function with_option(model::Model, name::Name, value)
     option = library_name(name)
-    text = option == "positive-class" ? class_text(model.classes, value) : option_text(option, value)
+    text = option == "positive-class" ? class_text(classes_of(model), value) : option_text(option, value)
     handle = @create model mercer_model_with_option(model::Ptr{Handle}, option::Cstring, text::Cstring)
-    return Model(handle, model.classes, model.kernel, new_objects(model, []))
+    return Model(handle, classes_of(model), model.kernel, new_objects(model, []))
 end
 
 """

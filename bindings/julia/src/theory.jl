@@ -73,14 +73,16 @@ bound_support_vectors(; samples::Real, support_vectors::Real) = only(read_bounds
     @create bounds mercer_bound_support_vectors(samples::Cdouble, support_vectors::Cdouble)))
 
 """
-    Mercer.bounds(model, X, y; delta=0.05, weights, progress) -> Vector{Bound}
+    Mercer.bounds(model, X, y; delta=0.05, sample_weight, progress) -> Vector{Bound}
 
 The bounds that apply to a classifier, given the samples, labels and weights that it was trained on.
+`weights` is an older name for `sample_weight`.
 """
-function bounds(model::Model, X::Samples, y::AbstractVector; delta::Real=0.05, weights=nothing,
-        progress=nothing)
+function bounds(model::Model, X::Samples, y::AbstractVector; delta::Real=0.05, sample_weight=nothing,
+        weights=nothing, progress=nothing)
     check_length(y, X, "labels")
-    (; values, labels) = model.classes
+    weights = or_weights(:sample_weight, sample_weight, weights)
+    (; values, labels) = classes_of(model)
     labels = isempty(values) ? floats(y, "labels") : labels[positions(y, values)]
     data = data_handle(seen_by_model(live_handle(model), X), 0)
     isnothing(weights) || set_weights(data, X, weights)

@@ -8,7 +8,7 @@
 
     truth = [p[class, i] for (i, class) in enumerate(y_new)]
     @test Mercer.probability_metric(:log_loss, p, string.(y_new)) ≈ -sum(log, truth) / 60
-    @test Mercer.probability_metric(:log_loss, p[[3, 1, 2], :], y_new; classes=[3, 1, 2], weights=1:60) ≈
+    @test Mercer.probability_metric(:log_loss, p[[3, 1, 2], :], y_new; classes=[3, 1, 2], sample_weight=1:60) ≈
           -log.(truth) ⋅ (1:60) / sum(1:60)
     @test_throws DimensionMismatch Mercer.probability_metric(:log_loss, p, ones(60))
 end

@@ -5,7 +5,7 @@
     (; approximate, converged, compression) = Mercer.report(small)
     @test approximate && !converged && isnothing(Mercer.report(model).compression)
     @test length(Mercer.support_indices(small)) == 25
-    @test compression.changed_labels == count(predict(small, X) .!= predict(model, X)) / length(y)
+    @test compression.changed_label_share == count(predict(small, X) .!= predict(model, X)) / length(y)
     @test compression.score_max_error ≈ maximum(abs, pair_scores(small, X) - pair_scores(model, X))
     @test probabilities(round_trip(small), X_new) == probabilities(small, X_new)
     @test occursin("approximate", repr(MIME"text/plain"(), small))
@@ -23,7 +23,7 @@ end
     model = fit(X, y; kernel=:linear, scale=:range, multiclass=:one_vs_all)
     small = Mercer.compress(model)
     @test Mercer.report(small).weights_only && size(Mercer.support_vectors(small)) == (3, 0)
-    @test Mercer.weights(small) ≈ Mercer.weights(model)
+    @test Mercer.linear_weights(small) ≈ Mercer.linear_weights(model)
     @test predict(small, X_new) == predict(model, X_new)
     path = tempname()
     Mercer.save_liblinear(path, model)

@@ -45,24 +45,41 @@ end
         @test eltype(predict(model, X_new)) == eltype(classes)
     end
     @test predict(fit(X, y .== 1), X_new) isa Vector{Bool}
-    # The matrix is for several targets.
-    @test @inferred(VecOrMat{Int}, predict(fit(X, y), X_new)) == expected
+    @test @inferred(predict(fit(X, y), X_new)) == expected
 end
 
 @testset "weights" begin
     twice = [1:120; findall(==(2), y)]
     expected = scores(fit(X[:, twice], y[twice]; gamma=0.5, tolerance), X_new)
-    @test agree(scores(fit(X, y; gamma=0.5, tolerance, weights=1 .+ (y .== 2)), X_new), expected)
+    @test agree(scores(fit(X, y; gamma=0.5, tolerance, sample_weight=1 .+ (y .== 2)), X_new), expected)
     @test agree(scores(fit(X, y; gamma=0.5, tolerance, class_weight=2 => 2), X_new), expected)
     names = ["a", "b=2", "c"][y]
     @test agree(scores(fit(X, names; gamma=0.5, tolerance, class_weight=Dict("b=2" => 2)), X_new), expected)
-    without_first = fit(X, names; weights=y .> 1, class_weight=:balanced)
+    without_first = fit(X, names; sample_weight=y .> 1, class_weight=:balanced)
     @test Mercer.classes(without_first) == sort(unique(predict(without_first, X))) == ["b=2", "c"]
+end
+
+@testset "`weights` still has its three older meanings" begin
+    each = 1 .+ (y .== 2)
+    model = fit(X, y .== 1; kernel=:linear, sample_weight=each)
+    @test Mercer.weights(fit(X, y .== 1; kernel=:linear, weights=each)) == Mercer.linear_weights(model)
+    @test svmtrain(X, y; weights=Dict(2 => 3)).coefs == svmtrain(X, y; class_weight=Dict(2 => 3)).coefs != svmtrain(X, y).coefs
+
+    held_out = scores(model, X)
+    for measure in (
+        (; keywords...) -> [bound.value for bound in Mercer.bounds(model, X, y .== 1; keywords...)],
+        (; keywords...) -> probabilities(Mercer.Calibrator(held_out, y .== 1; keywords...), held_out),
+        (; keywords...) -> Mercer.probability_metric(:log_loss, repeat([0.2, 0.5, 0.3], 1, 120), y; keywords...))
+        @test measure(weights=each) == measure(sample_weight=each)
+        @test_throws "not both" measure(weights=each, sample_weight=each)
+    end
+    @test_throws "not both" fit(X, y; weights=each, sample_weight=each)
+    @test_throws "not both" svmtrain(X, y; weights=Dict(2 => 3), class_weight=Dict(2 => 3))
 end
 
 @testset "bad data is named" begin
     @test_throws "120 labels for 3 samples, one in each column" fit(X', y)
-    @test_throws "2 weights for 120" fit(X, y; weights=[1, 2])
+    @test_throws "2 weights for 120" fit(X, y; sample_weight=[1, 2])
     @test_throws "labels are missing" fit(X, [missing; y[2:end]])
     @test_throws "must be numbers, but one is missing" fit([1 missing], [1, 2])
     @test_throws "labels of epsilon_svr must be numbers" fit(X, string.(y); machine=:epsilon_svr)

@@ -71,9 +71,9 @@ end
     @test string(Mercer.kernel(model)) == "rbf(gamma=0.5)"
 
     linear = fit(X, y; kernel=:linear, scale=:standard, tolerance)
-    @test agree(Mercer.weights(linear) * X_new .+ Mercer.intercepts(linear), pair_scores(linear, X_new))
+    @test agree(Mercer.linear_weights(linear) * X_new .+ Mercer.intercepts(linear), pair_scores(linear, X_new))
     @test Mercer.support_counts(linear) == [count(==(c), y[Mercer.support_indices(linear)]) for c in 1:3]
-    @test failure(() -> Mercer.weights(model)).status == :unsupported
+    @test failure(() -> Mercer.linear_weights(model)).status == :unsupported
 end
 
 @testset "scaling" begin

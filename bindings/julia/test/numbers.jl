@@ -14,7 +14,7 @@ end
 @testset "a sample of weight 0 keeps the others' numbers" begin
     samples = line([-9, -2, -1, 1, 2])
     for (kernel, data) in ((:linear, samples), (:precomputed, samples' * samples))
-        model = fit(data, [0, 0, 0, 1, 1]; kernel, weights=[0, 1, 1, 1, 1])
+        model = fit(data, [0, 0, 0, 1, 1]; kernel, sample_weight=[0, 1, 1, 1, 1])
         @test Mercer.support_indices(model) == [3, 4]
         @test agree(scores(model, data), samples)
     end

@@ -21,7 +21,7 @@ const thirds = mod1.(1:120, 3)
     @test sum(calibrated.probabilities; dims=1) ≈ ones(1, 120)
     @test all(allequal, Iterators.partition(calibrated.folds, 4))
 
-    regression = cross_validate(X, targets; machine=:epsilon_svr, weights=[0; ones(119)])
+    regression = cross_validate(X, targets; machine=:epsilon_svr, sample_weight=[0; ones(119)])
     @test ismissing(regression.predictions[1]) && ismissing(regression.folds[1])
     @test regression.metrics.mse ≈ sum(abs2, regression.predictions[2:end] - targets[2:end]) / 119
     @test isnothing(regression.confusion)

@@ -6,7 +6,7 @@ kind = ifelse.(y .== 1, :rare_kind, :usual)
     @test_throws r"`size`.*impute" fit(table, kind)
     model = fit(table, kind; impute=:median, positive_class=:rare_kind, tolerance)
     known = sort(collect(skipmissing(table.size)))
-    @test Mercer.fills(model)[1] == known[54]
+    @test Mercer.imputed_values(model)[1] == known[54]
     levels = stack([isequal.(table.hue, level) for level in (missing, :blue, :green, :red)]; dims=1)
     expanded = [permutedims(table.size); levels; table.noise']
     @test agree(scores(round_trip(model), reverse(table)), scores(fit(expanded, kind; impute=:median, tolerance), expanded))
@@ -44,6 +44,10 @@ end
     @test agree((ends[3, :] + ends[4, :]) / 2, predict(both, X_new)[2, :]) && Mercer.target_names(both) == ["a", "b"]
     flags = [y' .== 1; y' .== 2]
     @test predict(fit(X, flags; tolerance), X_new)[2, :] == predict(fit(X, y .== 2; tolerance), X_new)
+    flagger = round_trip(fit(X, flags))
+    @test @inferred(predict(flagger, X_new)) isa Matrix{Bool} && Mercer.classes(flagger) == [false, true]
+    @test predict(flagger, X_new[:, 1]) == predict(flagger, X_new)[:, 1]
+    @test Mercer.validate(flagger, X, flags).predictions == predict(flagger, X)
     @test size(cross_validate(X, flags).predictions) == size(flags)
 end
 

@@ -37,7 +37,7 @@ def test_probabilities_go_both_ways(classes):
     run(MERCER, "export ours -o exported")
     for ours, file in (("theirs", "theirs"), ("ours", "exported")):
         theirs("svm-predict", "-b 1 test", file, "out")
-        found = run(MERCER, "predict --output probabilities", ours, "test").stdout.splitlines()
+        found = run(MERCER, "predict --show probabilities", ours, "test").stdout.splitlines()
         np.testing.assert_allclose(np.loadtxt(found), probabilities(read("out")), atol=5e-3)
     assert_alike(run(MERCER, "export theirs").stdout, read("theirs"), within=1e-12)
 

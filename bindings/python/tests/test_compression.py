@@ -17,11 +17,11 @@ X, y = make_moons(1000, noise=0.3, random_state=0)
 @pytest.mark.parametrize("kind", [SVC, mercer.KernelClassifier])
 def test_fewer_support_vectors(kind, form):
     fitted = kind(gamma=1.0).fit(form(X), y)
-    small = mercer.compress(fitted, form(X), n_support=20)
+    small = mercer.compress(fitted, form(X), support_vectors=20)
     assert len(small.support_) <= 20 < 200 < len(fitted.support_)
     assert small.report_.approximate and not fitted.report_.approximate
     changed = np.mean(small.predict(X) != fitted.predict(X))
-    assert small.report_.changed_labels == pytest.approx(changed) and changed < 0.01
+    assert small.report_.changed_label_share == pytest.approx(changed) and changed < 0.01
     expansion = rbf_kernel(X, small.support_vectors_, gamma=1) @ small.dual_coef_.T
     assert_allclose(small.decision_function(X), expansion.ravel() + small.intercept_, atol=1e-3)
 
@@ -50,6 +50,6 @@ def test_what_cannot_be_compressed():
     with pytest.raises(mercer.MercerError, match="linear"):
         mercer.compress(fitted)
     with pytest.raises(ValueError, match="needs samples"):
-        mercer.compress(fitted, n_support=5)
+        mercer.compress(fitted, support_vectors=5)
     with pytest.raises(ValueError, match="at least 1"):
-        mercer.compress(fitted, X, n_support=0)
+        mercer.compress(fitted, X, support_vectors=0)

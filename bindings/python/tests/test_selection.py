@@ -99,26 +99,28 @@ def test_a_calibrator_of_anyones_scores(rng):
 def test_a_models_bounds_are_the_formulas(estimator, iris):
     X, y = iris[0], np.where(iris[1] == 0, "setosa", "other")
     found = bounds.risk_bounds(estimator.fit(X, y), X, y, delta=0.1)
-    vc = bounds.vc_bound(n_samples=150, training_error=0, vc_dimension=5, delta=0.1)
+    vc = bounds.bound_vc(n_samples=150, training_error=0, vc_dimension=5, delta=0.1)
     assert (
         found["vc"].value
         == vc.value
         == pytest.approx(np.sqrt((5 * (np.log(60) + 1) + np.log(40)) / 150))
     )
-    leave_one_out = bounds.support_vector_bound(n_samples=150, n_support=len(estimator.support_))
+    leave_one_out = bounds.bound_support_vectors(
+        n_samples=150, support_vectors=len(estimator.support_)
+    )
     assert found["support-vectors"].value == leave_one_out.value
     margin = found["margin"]
     figures = {
         name: getattr(margin, name) for name in ("training_error", "radius", "margin", "delta")
     }
-    assert margin.value == bounds.margin_bound(n_samples=150, vc_dimension=5, **figures).value
+    assert margin.value == bounds.bound_margin(n_samples=150, vc_dimension=5, **figures).value
     assert margin.estimate and margin.assumptions[0] in str(margin)
     with pytest.raises(ValueError, match="the class unseen"):
         bounds.risk_bounds(estimator, X, np.full(150, "unseen"))
 
 
 def test_formulas_without_a_model():
-    assert bounds.countable_bound(n_samples=100, prior=0.5, delta=0.5).value == pytest.approx(
+    assert bounds.bound_countable(n_samples=100, prior=0.5, delta=0.5).value == pytest.approx(
         np.log(4) / 100
     )
     figures = {

@@ -1,10 +1,10 @@
 # Smaller models: fewer support vectors, or only weights.
 
-compress_svm <- function(model, newdata, support_vectors = 0, na.action = na.omit, threads = NULL, progress = NULL) {
+compress_svm <- function(model, newdata, support.vectors = 0, na.action = na.omit, threads = NULL, progress = NULL) {
   check_model(model)
-  check_count(support_vectors, 0)
+  check_count(support.vectors, 0)
   if (missing(newdata)) {
-    if (support_vectors > 0) fail("give `newdata`, the rows on which to match the model's scores")
+    if (support.vectors > 0) fail("give `newdata`, the rows on which to match the model's scores")
     if (!missing(na.action) || !is.null(threads) || !is.null(progress)) {
       fail("`na.action`, `threads` and `progress` need `newdata`")
     }
@@ -14,7 +14,7 @@ compress_svm <- function(model, newdata, support_vectors = 0, na.action = na.omi
   incomplete <- is_incomplete(x, imputes(model))
   if (length(omission(incomplete, row_names(x), na.action))) x <- take_rows(x, which(!incomplete))
   smaller_model(model, with_rows(model, x, list(), function(handle, data) {
-    .Call(C_model_compress, handle, data, support_vectors, thread_count(threads), observer(progress))
+    .Call(C_model_compress, handle, data, support.vectors, thread_count(threads), observer(progress))
   }))
 }
 
@@ -38,7 +38,8 @@ smaller_model <- function(model, handle) {
 print_compression <- function(report) {
   if (isTRUE(report$weights_only)) cat("The model has only its weights.\n")
   if (!isTRUE(report$approximate)) return()
-  changed <- if (!is.na(report$changed_labels)) sprintf("%.3g%% of the labels changed, and", 100 * report$changed_labels)
+  share <- report$changed_label_share
+  changed <- if (!is.na(share)) sprintf("%.3g%% of the labels changed, and", 100 * share)
   cat(strwrap(paste(
     sprintf("An approximation of a model with %.0f. On %.0f rows,", report$original_support_vectors, report$compared_rows),
     changed, sprintf("the scores erred by %.3g in root mean square.", report$score_rms_error)

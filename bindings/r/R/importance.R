@@ -11,7 +11,7 @@ validate_svm <- function(model, newdata, y = NULL, weights = NULL, positive.clas
   })
 }
 
-importance_svm <- function(model, newdata, y = NULL, metric = NULL, repeats = 5, weights = NULL,
+svm_importance <- function(model, newdata, y = NULL, metric = NULL, repeats = 5, weights = NULL,
                            positive.class = NULL, na.action = na.omit, threads = NULL, progress = NULL) {
   if (!is.null(metric)) check_string(metric)
   draws <- c(check_count(repeats), sample.int(.Machine$integer.max, 1), thread_count(threads))

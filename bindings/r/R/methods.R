@@ -75,7 +75,7 @@ model_report <- function(handle) {
   fields <- c(
     "converged", "kkt_violation", "primal_objective", "dual_objective", "support_vectors", "iterations",
     "fit_seconds", "problems", "tied_share", "bandwidth", "weights_only", "approximate", "original_support_vectors",
-    "compared_rows", "changed_labels", "score_rms_error", "score_max_error"
+    "compared_rows", "changed_label_share", "score_rms_error", "score_max_error"
   )
   report <- sapply(fields, function(field) .Call(C_model_report, handle, NULL, field), simplify = FALSE)
   for (flag in c("converged", "weights_only", "approximate")) report[[flag]] <- report[[flag]] == 1

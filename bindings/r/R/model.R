@@ -81,7 +81,9 @@ trained_model <- function(handle, problem) {
 # Adds the support `vectors`, which if dense are shown as the kernel sees them, and the scaling.
 with_support <- function(model, vectors) {
   handle <- model$engine$handle
-  if (is.matrix(vectors) && anyNA(vectors)) vectors[is.na(vectors)] <- part(handle, "fills")[col(vectors)[is.na(vectors)]]
+  if (is.matrix(vectors) && anyNA(vectors)) {
+    vectors[is.na(vectors)] <- part(handle, "imputed_values")[col(vectors)[is.na(vectors)]]
+  }
   if (is_objects(vectors)) {
     model$engine$objects <- vectors
   } else if (!ncol(vectors)) {

@@ -1,6 +1,6 @@
 # Tables that cross languages: telling the library what a design's columns stand for, and giving it a data frame.
 
-imputes <- function(model) length(part(live_handle(model), "fills")) > 0
+imputes <- function(model) length(part(live_handle(model), "imputed_values")) > 0
 
 # A categorical variable in which a missing value is the level "". It comes last, to keep the contrasts' base.
 with_missing_level <- function(values) {
@@ -44,7 +44,7 @@ with_string_column <- function(name, work) {
 table_features <- function(handle) {
   names <- part(handle, "feature_names")
   is_text <- function(at) length(.Call(C_model_feature_levels, handle, at - 1)) > 0
-  if (!anyDuplicated(names) && (length(part(handle, "fills")) || any(vapply(seq_along(names), is_text, NA)))) names
+  if (!anyDuplicated(names) && (length(part(handle, "imputed_values")) || any(vapply(seq_along(names), is_text, NA)))) names
 }
 
 # The columns of `newdata` that have these names, or NULL if it has some others in their place.

@@ -1,9 +1,9 @@
 \name{validate_svm}
 \alias{validate_svm}
-\alias{importance_svm}
+\alias{svm_importance}
 \title{Judge a Model on New Rows}
 \description{
-  \code{validate_svm} gives every metric of \code{\link{cross_validate}} for a fitted model. \code{importance_svm}
+  \code{validate_svm} gives every metric of \code{\link{cross_validate}} for a fitted model. \code{svm_importance}
   ranks the variables by how much worse the model does when each is shuffled among the rows. Give both rows that the
   model was not trained on.
 }
@@ -12,7 +12,7 @@ validate_svm(model, newdata, y = NULL, weights = NULL, positive.class = NULL,
              threshold = NULL, score.threshold = NULL, interval = NULL,
              na.action = na.omit, threads = NULL, progress = NULL)
 
-importance_svm(model, newdata, y = NULL, metric = NULL, repeats = 5,
+svm_importance(model, newdata, y = NULL, metric = NULL, repeats = 5,
                weights = NULL, positive.class = NULL, na.action = na.omit,
                threads = NULL, progress = NULL)
 }
@@ -27,12 +27,12 @@ importance_svm(model, newdata, y = NULL, metric = NULL, repeats = 5,
 \value{
   \code{validate_svm} gives a list like that of \code{cross_validate}, with the rows as its only fold.
 
-  \code{importance_svm} gives a data frame of each \code{variable}, its \code{importance} and that figure's
+  \code{svm_importance} gives a data frame of each \code{variable}, its \code{importance} and that figure's
   \code{standard.error}, with the most important first. A factor is one variable.
 }
 \examples{
 train <- seq(1, 150, 2)
 model <- svm(Species ~ ., iris[train, ])
 validate_svm(model, iris[-train, ])
-importance_svm(model, iris[-train, ])
+svm_importance(model, iris[-train, ])
 }

@@ -59,7 +59,7 @@ SEXP data_table(SEXP columns, SEXP names, SEXP strings, SEXP string_column) {
             SEXP word = STRING_ELT(column, (R_xlen_t)i);
             words[i] = word == NA_STRING ? NULL : Rf_translateCharUTF8(word);
         }
-        check(mercer_table_add_words(table, titles[j], words, rows));
+        check(mercer_table_add_categories(table, titles[j], words, rows));
     }
     if (!Rf_isNull(strings)) {
         check(mercer_table_add_strings(table, text(string_column), texts(strings), length_of(strings)));

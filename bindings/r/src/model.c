@@ -135,7 +135,7 @@ SEXP model_part(SEXP handle, SEXP part) {
     PART(target_names, RETURN_TEXTS);
     PART(string_column, RETURN_TEXTS);
     PART(support_strings, RETURN_TEXTS);
-    PART(fills, RETURN_DOUBLES);
+    PART(imputed_values, RETURN_DOUBLES);
     PART(warnings, RETURN_TEXTS);
     PART(classes, RETURN_DOUBLES);
     PART(support_vectors, RETURN_DOUBLES);

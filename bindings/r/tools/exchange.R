@@ -7,7 +7,7 @@ x <- unname(as.matrix(iris[1:4]))
 writeLines(paste(as.integer(iris$Species), apply(x, 1, function(row) paste0(1:4, ":", row, collapse = " "))), "iris")
 
 expect_same_scores <- function(model) {
-  run("predict model iris --output scores -o scores")
+  run("predict model iris --show scores -o scores")
   scores <- predict(model, x, type = "scores")
   stopifnot(all.equal(unname(as.matrix(read.table("scores"))), unname(scores), tolerance = 1e-6))
 }
@@ -29,7 +29,7 @@ new <- dna(20, 90)
 writeLines(paste0(">read", 1:20, "\n", substring(new, 1, 60), "\n", substring(new, 61)), "new.fasta")
 
 expect_same_strings <- function(model, file, newdata) {
-  run("predict model", file, "--output scores -o scores")
+  run("predict model", file, "--show scores -o scores")
   stopifnot(identical(c(as.matrix(read.table("scores"))), c(predict(model, newdata, type = "scores"))))
 }
 

@@ -48,7 +48,7 @@ pub fn draw(arguments: &ArgMatches) -> Result<String> {
         },
     };
     let file = LabelledFile::read(arguments, &model)?;
-    let validation = file.validate(&model, arguments)?.of_target(target)?;
+    let validation = file.validate(&model, arguments)?.for_target(target)?;
     let (actual, predicted) =
         (&validation.truth.targets[0].labels, validation.predictions(Output::Labels)?);
     let rows = (0..file.rows()).step_by(file.rows().div_ceil(MOST_POINTS));

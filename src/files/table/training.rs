@@ -294,7 +294,7 @@ impl TableBuilder {
         ensure!(
             !labels.is_empty() || !is_supervised || table.fasta.is_none(),
             InvalidOption,
-            "{path}: say which field of the headers holds the labels with --label, by number from 1, as last, or by the NAME of NAME=VALUE; or give a file of them with --labels"
+            "{path}: say which field of the headers holds the labels with --label, by number from 1, as last, or by the NAME of NAME=VALUE; or give a file of them with --labels-from"
         );
         ensure!(
             !labels.is_empty() || !is_supervised,

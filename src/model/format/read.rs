@@ -282,7 +282,7 @@ fn report(file: &Sections<'_>) -> Decoded<Report> {
         compression: saved.compression.map(|found| Compression {
             original_support_vectors: found.original_support_vectors,
             compared_rows: found.compared_rows,
-            changed_labels: found.changed_labels,
+            changed_label_share: found.changed_labels,
             score_rms_error: found.score_rms_error,
             score_max_error: found.score_max_error,
         }),

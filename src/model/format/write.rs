@@ -259,7 +259,7 @@ fn report<'a>(report: &'a Report, image: &mut Image<'a>) -> Result<()> {
         compression: report.compression.map(|found| SavedCompression {
             original_support_vectors: found.original_support_vectors,
             compared_rows: found.compared_rows,
-            changed_labels: found.changed_labels,
+            changed_labels: found.changed_label_share,
             score_rms_error: found.score_rms_error,
             score_max_error: found.score_max_error,
         }),

@@ -128,9 +128,9 @@ class Machine(Estimator):
         return cast("Self", adjusted)
 
     @property
-    def fills_(self) -> Floats:
+    def imputed_values_(self) -> Floats:
         """What a missing number in each column becomes. It is empty without `impute`."""
-        return array(lib.mercer_model_fills, self._fitted().handle)
+        return array(lib.mercer_model_imputed_values, self._fitted().handle)
 
     @property
     def support_(self) -> NDArray[np.int32]:

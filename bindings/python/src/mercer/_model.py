@@ -58,7 +58,7 @@ class Report:
     approximate: bool
     original_support_vectors: float
     compared_rows: float
-    changed_labels: float
+    changed_label_share: float
     score_rms_error: float
     score_max_error: float
 

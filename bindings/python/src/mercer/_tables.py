@@ -71,7 +71,7 @@ class Table:
         for name, cells in zip(self.names, self.columns, strict=True):
             if isinstance(cells, list):
                 words = list(_pointers(cells))
-                check(lib.mercer_table_add_words(table, c_text(name), words, len(words)))
+                check(lib.mercer_table_add_categories(table, c_text(name), words, len(words)))
             else:
                 check(lib.mercer_table_add_numbers(table, c_text(name), pointer(cells), cells.size))
         for name, strings in self.strings.items():

@@ -33,14 +33,14 @@ from mercer._selection import MachineT, pose
 __all__ = [
     "Bound",
     "StructuralRisk",
+    "bound_countable",
+    "bound_margin",
+    "bound_support_vectors",
+    "bound_vc",
     "claimed_confidence",
-    "countable_bound",
     "fit_scheduled",
-    "margin_bound",
     "minimize_risk",
     "risk_bounds",
-    "support_vector_bound",
-    "vc_bound",
 ]
 
 
@@ -144,19 +144,19 @@ def fit_scheduled(
     return estimator._finish(model, problem.examples)
 
 
-def countable_bound(*, n_samples: float, prior: float, delta: float = 0.05) -> Bound:
+def bound_countable(*, n_samples: float, prior: float, delta: float = 0.05) -> Bound:
     """For a classifier with no training error, which had this prior weight in a countable class."""
     return _one(lib.mercer_bound_countable, n_samples, prior, delta)
 
 
-def vc_bound(
+def bound_vc(
     *, n_samples: float, training_error: float, vc_dimension: float, delta: float = 0.05
 ) -> Bound:
     """The Vapnik-Chervonenkis bound, for two classes."""
     return _one(lib.mercer_bound_vc, n_samples, training_error, vc_dimension, delta)
 
 
-def margin_bound(
+def bound_margin(
     *,
     n_samples: float,
     training_error: float,
@@ -170,9 +170,9 @@ def margin_bound(
     return _one(lib.mercer_bound_margin, *figures)
 
 
-def support_vector_bound(*, n_samples: float, n_support: float) -> Bound:
+def bound_support_vectors(*, n_samples: float, support_vectors: float) -> Bound:
     """The bound on the leave-one-out error, from the number of support vectors."""
-    return _one(lib.mercer_bound_support_vectors, n_samples, n_support)
+    return _one(lib.mercer_bound_support_vectors, n_samples, support_vectors)
 
 
 def claimed_confidence(

@@ -2,11 +2,11 @@ test_that("a compressed model keeps its formula, and its fields describe it", {
   table <- mixed_table()
   model <- svm(Species ~ ., table, probability = TRUE)
   table$Sepal.Width[3] <- NA
-  small <- compress_svm(model, table, support_vectors = 30)
+  small <- compress_svm(model, table, support.vectors = 30)
   expect_identical(c(small$tot.nSV, nrow(small$SV), nrow(small$coefs), sum(small$nSV)), rep(30L, 4))
   expect_identical(small$SV, model$SV[match(small$index, model$index), ])
   expect_identical(small$report[c("approximate", "converged", "compared_rows")], list(approximate = TRUE, converged = FALSE, compared_rows = 149))
-  expect_equal(small$report$changed_labels, mean(predict(small, table) != predict(model, table), na.rm = TRUE))
+  expect_equal(small$report$changed_label_share, mean(predict(small, table) != predict(model, table), na.rm = TRUE))
   expect_near(predict(small, table[-3, ], type = "probabilities"), predict(model, table[-3, ], type = "probabilities"), 0.3)
   expect_identical(values_of(unserialize(serialize(small, NULL)), table), values_of(small, table))
   printed <- paste(capture.output(summary(small)), collapse = " ")
@@ -14,8 +14,8 @@ test_that("a compressed model keeps its formula, and its fields describe it", {
 
   expect_refusal(fitted(small), "not kept")
   expect_refusal(compress_svm(model), "only a linear kernel")
-  expect_refusal(compress_svm(model, support_vectors = 5), "newdata")
-  expect_refusal(compress_svm(model, table, -1), "support_vectors")
+  expect_refusal(compress_svm(model, support.vectors = 5), "newdata")
+  expect_refusal(compress_svm(model, table, -1), "support.vectors")
   expect_warning(compress_svm(model, table[4:9, ], 30), "only 6 rows")
 })
 

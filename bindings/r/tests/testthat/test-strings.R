@@ -58,7 +58,7 @@ test_that("a kernel on the strings adds to one on the other columns", {
   model <- fit(bound ~ sequence + I(2 * depth) + strand, reads)
   expect_near(values_of(model, reads), expected)
   expect_named(model.frame(svm(bound ~ sequence + I(2 * depth), reads, kernel = spectrum + "rbf")), c("bound", "I(2 * depth)", "sequence"))
-  expect_setequal(importance_svm(models[[1]], reads, repeats = 2)$variable, c("depth", "strand"))
+  expect_setequal(svm_importance(models[[1]], reads, repeats = 2)$variable, c("depth", "strand"))
 })
 
 test_that("a missing string drops its row, even where numbers are imputed", {

@@ -30,7 +30,7 @@ test_that("a model with factors and missing values scores its table after a trip
   expect_equal(predict(read_svm(file), data.frame(expanded, check.names = FALSE)), predict(read_svm(file), expanded))
   expect_refusal(predict(read_svm(file), transform(table, wool = "C")), "the level `C`")
   set.seed(1)
-  expect_setequal(importance_svm(model, table)$variable, c("wool", "tension", "even", "x"))
+  expect_setequal(svm_importance(model, table)$variable, c("wool", "tension", "even", "x"))
 })
 
 test_that("thresholds and metrics are about the second level, whichever class comes first", {
@@ -49,7 +49,7 @@ test_that("thresholds and metrics are about the second level, whichever class co
   expect_equal(utils::tail(found$curve$precision, 1), mean(rows$diabetes == "pos"))
   withr::local_pdf(NULL)
   for (type in c("roc", "precision-recall")) expect_identical(plot(found, type), found)
-  expect_identical(importance_svm(model, rows, metric = "auc")$variable[1], "glucose")
+  expect_identical(svm_importance(model, rows, metric = "auc")$variable[1], "glucose")
 })
 
 test_that("a search imputes, nests, repeats, and chooses a threshold for costs", {
