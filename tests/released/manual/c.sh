@@ -1,0 +1,1 @@
+cc examples/classify.c $(pkg-config --cflags --libs mercer)

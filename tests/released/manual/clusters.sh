@@ -1,0 +1,1 @@
+mercer train examples/data/iris.train -o iris.model --checkpoint fit.checkpoint
