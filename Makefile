@@ -52,10 +52,15 @@ shared = $(call shared.$(SYSTEM),$1)
 SONAME := $(if $(filter macos,$(SYSTEM)),libmercer.1.dylib,libmercer.so.1)
 PROGRAM := $(BUILT)/mercer$(EXE)
 
-# What the static library needs beside it.
-static_needs.linux := util rt pthread m dl
-static_needs.macos := iconv m
-static_needs.windows := advapi32 bcrypt dbghelp ntdll userenv ws2_32
+# The program writes its own completions and manual pages. A build for another system has one for this
+# system write them: that of the make that started it, or else a quick build.
+ifdef FOR
+HOST_PROGRAM ?= target/debug/mercer
+else
+export HOST_PROGRAM := $(PROGRAM)
+endif
+
+include packaging/static-flags.mk
 
 # Tests use an installation in $(STAGE), which a command finds if it follows $(STAGED).
 STAGE := $(CURDIR)/$(TARGET)/stage$(FOR:%=-%)
@@ -74,12 +79,28 @@ $(PROGRAM): $(SOURCES)
 	$(CARGO_BUILD) --target-dir $(TARGET)
 	@touch $@
 
+ifdef FOR
+all:: $(HOST_PROGRAM)
+
+target/debug/mercer: $(SOURCES)
+	$(APART) $(CARGO) build --locked --target-dir target
+	@touch $@
+endif
+
 # Each takes a file, and its installed path. `install_text` takes a command that prints the file.
 install_file = mkdir -p "$(DEST)/$(dir $2)" && install -m 644 $1 "$(DEST)/$2"
 install_program = mkdir -p "$(DEST)/$(dir $2)" && install -m 755 $1 "$(DEST)/$2"
 install_text = mkdir -p "$(DEST)/$(dir $2)" && $1 >"$(DEST)/$2" && chmod 644 "$(DEST)/$2"
 configured = sed -e 's/@VERSION@/$(VERSION)/' \
-	-e 's/@STATIC_FLAGS@/$(addprefix -l,$(static_needs.$(SYSTEM)))/' packaging/$1
+	-e 's/@STATIC_FLAGS@/$(static_flags.$(SYSTEM))/' packaging/$1
+
+# Where each shell looks for completions. PowerShell has no such place, so a profile names its file.
+SHELLS := bash zsh fish powershell
+completions.bash := share/bash-completion/completions/mercer
+completions.zsh := share/zsh/site-functions/_mercer
+completions.fish := share/fish/vendor_completions.d/mercer.fish
+completions.powershell := share/powershell/mercer.ps1
+install_completions = $(call install_text,$(HOST_PROGRAM) completions $1,$(completions.$1))
 
 install:: all
 	$(call install_program,$(PROGRAM),bin/mercer$(EXE))
@@ -95,11 +116,14 @@ endif
 	$(call install_text,$(call configured,mercer.pc),lib/pkgconfig/mercer.pc)
 	$(call install_text,$(call configured,mercer-config.cmake),lib/cmake/mercer/mercer-config.cmake)
 	$(call install_text,$(call configured,mercer-config-version.cmake),lib/cmake/mercer/mercer-config-version.cmake)
+	$(foreach name,$(SHELLS),$(call install_completions,$(name)) &&) true
+	umask 022 && $(HOST_PROGRAM) man-pages "$(DEST)/share/man/man1"
 
 uninstall::
 	rm -f "$(DEST)"/{bin/mercer{$(EXE),.dll},include/mercer.h,lib/pkgconfig/mercer.pc}
 	rm -f "$(DEST)"/lib/{libmercer.a,libmercer.dll.a,$(call shared,mercer),$(SONAME)}
 	rm -rf "$(DEST)/lib/cmake/mercer"
+	rm -f $(foreach name,$(SHELLS),"$(DEST)/$(completions.$(name))") "$(DEST)"/share/man/man1/mercer{,-*}.1
 
 stage: all
 	@rm -rf "$(STAGE)"

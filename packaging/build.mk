@@ -2,6 +2,7 @@
 
 DIST := target/dist
 BINARY := mercer-$(VERSION)-$(ARCH)-$(SYSTEM)
+PORTABLE_PROGRAM := target/portable/$(PROFILE_DIR)/mercer
 
 SUITES += packaging
 packaging.debian := binutils cmake g++ git libsvm-tools patchelf pkgconf
@@ -15,8 +16,8 @@ dist:
 	$(MAKE) PORTABLE=1 archives
 ifeq ($(ARCH),x86_64)
 	@$(call install_needs,systems)
-	$(MAKE) FOR=arm binary-archives
-	$(MAKE) FOR=windows binary-archives
+	$(MAKE) FOR=arm HOST_PROGRAM=$(PORTABLE_PROGRAM) binary-archives
+	$(MAKE) FOR=windows HOST_PROGRAM=$(PORTABLE_PROGRAM) binary-archives
 endif
 
 archives:: binary-archives

@@ -2,6 +2,7 @@
 
 mod batches;
 mod bounds;
+mod completions;
 mod compress;
 mod console;
 mod cross_validate;
@@ -16,6 +17,7 @@ mod labelled;
 mod libsvm;
 mod lines;
 mod listings;
+mod man_pages;
 mod minimize_risk;
 mod models;
 mod output;
@@ -57,12 +59,17 @@ const OTHERS: &[Subcommand] = &[
     (compress::command, compress::run),
     (export::command, export::run),
     (libsvm::command, libsvm::run),
+    (completions::command, |arguments| completions::run(arguments, mercer())),
+    (man_pages::command, |arguments| man_pages::run(arguments, mercer())),
 ];
 
 /// Runs `mercer`.
 pub fn main() -> ExitCode {
-    let subcommands = [SHARED, OTHERS].concat();
-    run(program("mercer", &subcommands), &subcommands)
+    run(mercer(), &[SHARED, OTHERS].concat())
+}
+
+fn mercer() -> Command {
+    program("mercer", &[SHARED, OTHERS].concat())
 }
 
 /// Runs `mercer-mpi`, once this process has [joined](join) the others, with so many `threads` by default.

@@ -6,6 +6,7 @@ mod commands;
 mod compress;
 mod format;
 mod formats;
+mod generated;
 mod jobs;
 mod layers;
 mod links;

@@ -1,0 +1,1 @@
+../../../../packaging/static-flags.mk
