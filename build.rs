@@ -32,6 +32,8 @@ mod header {
         "status",
         "options",
         "data",
+        "dense",
+        "sparse",
         "kernel",
         "callbacks",
         "check",

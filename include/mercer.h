@@ -112,14 +112,53 @@ mercer_status mercer_option_describe(const char *name, const char *field, char *
     size_t capacity, size_t *size);
 
 // -------------------------------------------------------------------------------------------------
-// Data: one example a row. A `view` borrows the caller's arrays, which must stay alive and unchanged
-// while the handle is used. A model never refers to them.
+// Data: one example a row. It comes from a dense or sparse matrix, a table, strings, or the caller's
+// own objects. A `view` borrows the caller's arrays, which must stay alive and unchanged while the
+// handle is used. A model never refers to them.
 //
 // For the kernel "precomputed", a row holds an example's kernel values with every training row.
 // -------------------------------------------------------------------------------------------------
 
 // Rows, and for training their weights, groups and class names.
 typedef struct mercer_data mercer_data;
+
+// The caller's own objects, numbered from `first`, for a kernel over objects. That kernel sees only
+// numbers, in training and in prediction alike, so give new objects new numbers.
+mercer_status mercer_data_object_range(size_t first, size_t count, mercer_data **out);
+
+// The caller's own objects with these numbers.
+mercer_status mercer_data_object_list(const size_t *numbers, size_t count, mercer_data **out);
+
+mercer_status mercer_data_rows(const mercer_data *data, size_t *out);
+
+mercer_status mercer_data_columns(const mercer_data *data, size_t *out);
+
+// The variance of all the entries together, with a sparse matrix's zeros among them and without
+// weights. scikit-learn's default gamma is 1 over the product of this and the number of columns.
+mercer_status mercer_data_variance(const mercer_data *data, double *out);
+
+// Gives each row a weight: w equals w copies of the row, and 0 equals leaving it out.
+mercer_status mercer_data_set_weights(mercer_data *data, const double *weights, size_t count);
+
+// Gives each row a group, such as a patient. Rows of one group always share a fold, so a fit that
+// makes no folds refuses them.
+mercer_status mercer_data_set_groups(mercer_data *data, const int64_t *groups, size_t count);
+
+// Names the classes, for the model to keep. Each label is then a position in `names`.
+mercer_status mercer_data_set_class_names(mercer_data *data, const char *const *names,
+    size_t count);
+
+// Gives each row a label for each of these `names`, so that the labels of a call are a matrix of rows by
+// targets. A regression then predicts several numbers. A classifier's labels must all be of the same two
+// classes, such as 0 and 1, and it decides each target on its own.
+mercer_status mercer_data_set_target_names(mercer_data *data, const char *const *names,
+    size_t count);
+
+void mercer_data_free(mercer_data *data);
+
+// -------------------------------------------------------------------------------------------------
+// Views of dense matrices.
+// -------------------------------------------------------------------------------------------------
 
 // Views the matrix whose entry (i, j) is `x[i * row_stride + j * column_stride]`. The strides are
 // (columns, 1) in C order and (1, rows) in R, Julia or Fortran order, and may be negative.
@@ -133,6 +172,10 @@ mercer_status mercer_data_view_dense_f32(const float *x, size_t rows, size_t col
 // so does a model that is to predict them.
 mercer_status mercer_data_view_dense_f64_with_missing(const double *x, size_t rows, size_t columns,
     ptrdiff_t row_stride, ptrdiff_t column_stride, mercer_data **out);
+
+// -------------------------------------------------------------------------------------------------
+// Views of sparse matrices.
+// -------------------------------------------------------------------------------------------------
 
 // Views compressed sparse rows: `rows + 1` offsets into `entries` column indices and values, in any
 // order within a row. Offsets and indices count from `base`, which is 0 or 1.
@@ -169,40 +212,6 @@ mercer_status mercer_data_view_csc_i32_f32(const int32_t *offsets, const int32_t
 mercer_status mercer_data_view_csc_i64_f32(const int64_t *offsets, const int64_t *indices,
     const float *values, size_t rows, size_t columns, size_t entries, int32_t base,
     mercer_data **out);
-
-// The caller's own objects, numbered from `first`, for a kernel over objects. That kernel sees only
-// numbers, in training and in prediction alike, so give new objects new numbers.
-mercer_status mercer_data_object_range(size_t first, size_t count, mercer_data **out);
-
-// The caller's own objects with these numbers.
-mercer_status mercer_data_object_list(const size_t *numbers, size_t count, mercer_data **out);
-
-mercer_status mercer_data_rows(const mercer_data *data, size_t *out);
-
-mercer_status mercer_data_columns(const mercer_data *data, size_t *out);
-
-// The variance of all the entries together, with a sparse matrix's zeros among them and without
-// weights. scikit-learn's default gamma is 1 over the product of this and the number of columns.
-mercer_status mercer_data_variance(const mercer_data *data, double *out);
-
-// Gives each row a weight: w equals w copies of the row, and 0 equals leaving it out.
-mercer_status mercer_data_set_weights(mercer_data *data, const double *weights, size_t count);
-
-// Gives each row a group, such as a patient. Rows of one group always share a fold, so a fit that
-// makes no folds refuses them.
-mercer_status mercer_data_set_groups(mercer_data *data, const int64_t *groups, size_t count);
-
-// Names the classes, for the model to keep. Each label is then a position in `names`.
-mercer_status mercer_data_set_class_names(mercer_data *data, const char *const *names,
-    size_t count);
-
-// Gives each row a label for each of these `names`, so that the labels of a call are a matrix of rows by
-// targets. A regression then predicts several numbers. A classifier's labels must all be of the same two
-// classes, such as 0 and 1, and it decides each target on its own.
-mercer_status mercer_data_set_target_names(mercer_data *data, const char *const *names,
-    size_t count);
-
-void mercer_data_free(mercer_data *data);
 
 // -------------------------------------------------------------------------------------------------
 // Kernels, and the rules that make new ones from old. A kernel never changes.
@@ -722,7 +731,7 @@ mercer_status mercer_model_save_liblinear(const mercer_model *model, const char 
 // for an SVM), "tied_share" (of training rows whose two best scores tie; NaN but for
 // "crammer-singer"), "bandwidth" (NaN but for "density"), "weights_only" or "approximate" (1 or 0).
 // These are NaN but after `mercer_model_compress`: "original_support_vectors", "compared_rows",
-// "changed_label_share" (as a share of those; NaN without classes or novelty), "score_rms_error" and
+// "changed_label_share" (of those rows; NaN without classes or novelty), "score_rms_error" and
 // "score_max_error".
 mercer_status mercer_model_report(const mercer_model *model, const char *field, double *out);
 

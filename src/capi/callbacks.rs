@@ -79,7 +79,7 @@ pub unsafe extern "C" fn mercer_kernel_over_rows(
     flags: u32,
     out: Out<Owned<mercer_kernel>>,
 ) -> mercer_status {
-    let user = User { pointer: user, release };
+    let user = UserPointer { pointer: user, release };
     create(out, || {
         let callback = required("callback", callback)?;
         let kernel = Kernel::over_rows(threading(flags)?, move |left, right, mut out| {
@@ -102,7 +102,7 @@ pub unsafe extern "C" fn mercer_kernel_over_objects(
     flags: u32,
     out: Out<Owned<mercer_kernel>>,
 ) -> mercer_status {
-    let user = User { pointer: user, release };
+    let user = UserPointer { pointer: user, release };
     create(out, || {
         let callback = required("callback", callback)?;
         let kernel = Kernel::over_objects(threading(flags)?, move |left, right, mut out| {
@@ -131,7 +131,7 @@ pub unsafe extern "C" fn mercer_kernel_over_row_pairs(
     flags: u32,
     out: Out<Owned<mercer_kernel>>,
 ) -> mercer_status {
-    let user = User { pointer: user, release };
+    let user = UserPointer { pointer: user, release };
     create(out, || {
         let callback = required("callback", callback)?;
         let kernel = Kernel::over_row_pairs(threading(flags)?, move |x, z| {
@@ -151,7 +151,7 @@ pub unsafe extern "C" fn mercer_kernel_over_object_pairs(
     flags: u32,
     out: Out<Owned<mercer_kernel>>,
 ) -> mercer_status {
-    let user = User { pointer: user, release };
+    let user = UserPointer { pointer: user, release };
     create(out, || {
         let callback = required("callback", callback)?;
         let kernel = Kernel::over_object_pairs(threading(flags)?, move |i, j| {
@@ -171,7 +171,7 @@ pub unsafe extern "C" fn mercer_kernel_outer(
     flags: u32,
     out: Out<Owned<mercer_kernel>>,
 ) -> mercer_status {
-    let user = User { pointer: user, release };
+    let user = UserPointer { pointer: user, release };
     create(out, || {
         let callback = required("callback", callback)?;
         let kernel = Kernel::outer(threading(flags)?, move |x| {
@@ -193,7 +193,7 @@ pub unsafe extern "C" fn mercer_kernel_on_features(
     flags: u32,
     out: Out<Owned<mercer_kernel>>,
 ) -> mercer_status {
-    let user = User { pointer: user, release };
+    let user = UserPointer { pointer: user, release };
     create(out, || {
         let (kernel, callback) =
             (&required("kernel", kernel)?.kernel, required("callback", callback)?);
@@ -218,17 +218,17 @@ fn threading(flags: u32) -> CallResult<Threading> {
 }
 
 /// A callback's `user` pointer, which is released when the last kernel that uses it goes.
-struct User {
+struct UserPointer {
     pointer: *mut c_void,
     release: mercer_release_fn,
 }
 
 // SAFETY: only the callback and `release` follow the pointer, on the threads that their owner allows.
-unsafe impl Send for User {}
+unsafe impl Send for UserPointer {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for User {}
+unsafe impl Sync for UserPointer {}
 
-impl User {
+impl UserPointer {
     fn call(&self, callback: impl FnOnce(*mut c_void) -> i32) -> Result<()> {
         match callback(self.pointer) {
             0 => Ok(()),
@@ -245,7 +245,7 @@ impl User {
     }
 }
 
-impl Drop for User {
+impl Drop for UserPointer {
     fn drop(&mut self) {
         if let Some(release) = self.release {
             // SAFETY: the caller gave the two together, and the pointer is not used again.

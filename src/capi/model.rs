@@ -34,8 +34,8 @@ pub unsafe extern "C" fn mercer_model_to_bytes(
     // SAFETY: `out` has room for `capacity` items.
     let out = unsafe { OutBuffer::new(out, capacity, size) };
     guard(|| {
-        let image = required("model", model)?.model.image()?;
-        out.fill(image.size(), |out| Ok(image.write(out)?))
+        let contents = required("model", model)?.model.contents()?;
+        out.fill(contents.size(), |out| Ok(contents.write(out)?))
     })
 }
 

@@ -30,7 +30,7 @@ pub fn flags() -> impl Iterator<Item = Arg> {
 }
 
 /// What the rows of a file must be like.
-pub struct Expected<'a> {
+pub struct ExpectedRows<'a> {
     pub schema: &'a Schema,
     pub columns: usize,
     /// The label of each class name, if the classes have names.
@@ -65,7 +65,7 @@ impl Batches {
         let classes = names.map(|names| names.zip(model.classes().iter().copied()).collect());
         let is_gram = reading::is_gram(&model.kernel().to_string());
         let targets = model.target_names().unwrap_or_default();
-        let reading = Expected {
+        let reading = ExpectedRows {
             schema: model.schema(),
             columns: model.columns(),
             classes,
@@ -94,8 +94,8 @@ impl Batches {
         Ok(batches)
     }
 
-    pub fn open(path: &Path, arguments: &ArgMatches, expected: Expected<'_>) -> Result<Self> {
-        let Expected { schema, columns, classes, is_gram, string_use, imputation, targets } =
+    pub fn open(path: &Path, arguments: &ArgMatches, expected: ExpectedRows<'_>) -> Result<Self> {
+        let ExpectedRows { schema, columns, classes, is_gram, string_use, imputation, targets } =
             expected;
         let given_index =
             flags::text(arguments, "first-index").map(|index| u32::from(index == "1"));

@@ -9,7 +9,7 @@ use clap::{ArgMatches, Command, value_parser};
 use ndarray::{Array2, ArrayView1};
 use serde_json::json;
 
-use crate::cli::batches::{self, Batches, Expected};
+use crate::cli::batches::{self, Batches, ExpectedRows};
 use crate::cli::flags::{self, misuse, switch, valued};
 use crate::cli::output::{self, Destination};
 use crate::cli::training_set::{self, TrainingSet};
@@ -65,8 +65,15 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
             .map(|names| names.iter().cloned().zip((0..).map(f64::from)).collect());
         let (schema, columns, imputation) = (&set.schema, set.data.columns(), Default::default());
         let string_use = reading::string_use(&writer.kernel);
-        let expected =
-            Expected { schema, columns, classes, is_gram, string_use, imputation, targets: &[] };
+        let expected = ExpectedRows {
+            schema,
+            columns,
+            classes,
+            is_gram,
+            string_use,
+            imputation,
+            targets: &[],
+        };
         let mut batches = Batches::open(path, arguments, expected)?;
         while let Some(batch) = batches.read()? {
             if !batch.skipped.is_empty() {

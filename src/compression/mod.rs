@@ -24,19 +24,19 @@ use regression::{Constraint, Design, Regression};
 use scores::ModelScores;
 
 /// How many things of some kind serve to find each kept vector, and the fewest that are worth limiting.
-struct Quota {
+struct SampleSize {
     per_vector: usize,
     at_least: usize,
 }
 
 /// The support vectors to choose among. The best of several is nearly as good as the best of all.
-const CANDIDATES: Quota = Quota { per_vector: 6, at_least: 4096 };
+const CANDIDATES: SampleSize = SampleSize { per_vector: 6, at_least: 4096 };
 
 /// The rows by which they are chosen. With fewer, the choice fits those rows and no others.
-const CHOOSING_ROWS: Quota = Quota { per_vector: 8, at_least: 4096 };
+const CHOOSING_ROWS: SampleSize = SampleSize { per_vector: 8, at_least: 4096 };
 
 /// The rows to which coefficients are fitted. Further rows would lower the squared error by under 1%.
-const FITTING_ROWS: Quota = Quota { per_vector: 128, at_least: 1 << 16 };
+const FITTING_ROWS: SampleSize = SampleSize { per_vector: 128, at_least: 1 << 16 };
 
 /// With fewer rows than this for each kept vector, the error on them says little about new rows.
 const FEWEST_ROWS_PER_VECTOR: usize = 3;
@@ -51,7 +51,7 @@ const FEWEST_OTHER_ROWS: usize = 32;
 /// The usual shares of the time: scoring the rows, choosing, fitting, and scoring again.
 const SHARES: [f64; 4] = [0.3, 0.55, 0.1, 0.05];
 
-impl Quota {
+impl SampleSize {
     fn of(&self, vectors: usize) -> usize {
         vectors.saturating_mul(self.per_vector).max(self.at_least)
     }

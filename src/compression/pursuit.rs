@@ -82,7 +82,7 @@ pub fn choose(regressions: &[Regression<'_>], budget: usize, pool: Pool<'_>) -> 
 }
 
 /// What the gains of some candidates follow from.
-struct Remainders {
+struct CandidateResiduals {
     /// Each one's square, with its ridge.
     squares: Array1<f64>,
     /// Their products with the targets, as candidates × functions.
@@ -91,7 +91,7 @@ struct Remainders {
     must_be_positive: bool,
 }
 
-impl Remainders {
+impl CandidateResiduals {
     /// Adds to the `gains` of these candidates, which are `vectors`.
     fn add_gains(&self, vectors: &[usize], gains: &mut [f64]) {
         for ((&vector, products), &square) in
@@ -128,7 +128,7 @@ struct CandidateStrip<'a> {
     columns: Option<Array2<f64>>,
     /// Their columns of the factor, row after row.
     factor: Vec<f64>,
-    remainders: Remainders,
+    remainders: CandidateResiduals,
 }
 
 impl CandidateStrip<'_> {
@@ -146,7 +146,7 @@ struct Shortlist {
     factor: Array2<f64>,
     /// Their remainders' products with each other, as those were before the round.
     gram: Array2<f64>,
-    remainders: Remainders,
+    remainders: CandidateResiduals,
     choices: Vec<ChosenDirection>,
 }
 
@@ -194,7 +194,7 @@ impl<'a> Pursuit<'a> {
             }
             squares.mapv_inplace(&ridge);
             check_finite(&squares)?;
-            let remainders = Remainders {
+            let remainders = CandidateResiduals {
                 squares,
                 products: product(columns.view(), targets.view())?,
                 must_be_positive,
@@ -220,7 +220,7 @@ impl<'a> Pursuit<'a> {
         let vectors = Vec::from_iter(places.iter().map(|&place| regression.vectors[place]));
         let chosen = strips.first().map_or(0, |strip| strip.factor().nrows());
         let mut factor = memory::zeros(chosen, places.len())?;
-        let mut remainders = Remainders {
+        let mut remainders = CandidateResiduals {
             squares: Array1::zeros(places.len()),
             products: memory::zeros(places.len(), regression.functions.len())?,
             must_be_positive: regression.design.constraint == Constraint::Mixture,

@@ -18,7 +18,7 @@ pub struct Imputation(pub Option<Arc<Vec<(u32, f64)>>>);
 
 /// What one column has in the rows that count.
 #[derive(Clone, Default)]
-struct Observed {
+struct ObservedCells {
     /// Each value that is not 0, and its weight.
     values: Vec<(f64, f64)>,
     missing_weight: f64,
@@ -44,7 +44,7 @@ impl Imputation {
         let rows = weighted_rows(&weights)?;
         let slots = Slots::of(data, &rows)?;
         let (mut columns, mut outcome) =
-            (memory::filled(Observed::default(), slots.len())?, Ok(()));
+            (memory::filled(ObservedCells::default(), slots.len())?, Ok(()));
         for &row in &rows {
             data.row(row).for_each(|column, value| {
                 match slots.slot(column).map(|slot| &mut columns[slot]) {
@@ -61,7 +61,7 @@ impl Imputation {
         }
         outcome?;
         let (total, mut fills) = (rows.iter().map(|&row| weights[row]).sum::<f64>(), Vec::new());
-        for (slot, Observed { mut values, missing_weight, missing_rows }) in
+        for (slot, ObservedCells { mut values, missing_weight, missing_rows }) in
             columns.into_iter().enumerate()
         {
             if values.is_empty() {

@@ -57,12 +57,12 @@ struct PairTable {
 }
 
 /// The cells that one thread has undertaken to compute. If it fails, they are free again.
-struct Claims<'a> {
+struct ClaimedCells<'a> {
     memo: &'a PairMemo,
     cells: Vec<usize>,
 }
 
-impl Drop for Claims<'_> {
+impl Drop for ClaimedCells<'_> {
     fn drop(&mut self) {
         if !self.cells.is_empty() {
             let cells = &mut lock(&self.memo.table).cells;
@@ -171,7 +171,7 @@ impl PairMemo {
                 continue;
             }
             drop(table);
-            let mut claims = Claims { memo: self, cells: claimed };
+            let mut claims = ClaimedCells { memo: self, cells: claimed };
             for (wanted, turns) in wanted.iter().zip([false, true]) {
                 compute_rectangles(wanted, turns, (out, width), compute)?;
             }

@@ -18,11 +18,11 @@ pub struct Memos {
     /// The call's own options, which say how large its cache is.
     settings: Settings,
     /// Each with what its values are of.
-    tables: Mutex<Vec<(Subject, Arc<PairMemo>)>>,
+    tables: Mutex<Vec<(MemoKey, Arc<PairMemo>)>>,
 }
 
 #[derive(PartialEq)]
-enum Subject {
+enum MemoKey {
     /// A callback's address, its place in the kernel, and a digest of the scaling. Only the first decides
     /// the values, but the others decide which rows it sees.
     Callback(usize, usize, u64),
@@ -46,12 +46,12 @@ impl Memos {
             place += 1;
             match node {
                 Node::Callback(callback) if callback.is_pairwise() => {
-                    let subject = Subject::Callback(callback.address(), place, digest(scaling));
+                    let subject = MemoKey::Callback(callback.address(), place, digest(scaling));
                     callback.memo = self.table(subject);
                 }
                 // The others' values are quicker to compute than to look up.
                 Node::Strings(strings) if strings.is_costly() => {
-                    strings.memo = self.table(Subject::Strings(strings.to_string()));
+                    strings.memo = self.table(MemoKey::Strings(strings.to_string()));
                 }
                 _ => {}
             }
@@ -61,7 +61,7 @@ impl Memos {
 
     /// The tables take up to half of the cache, which holds one triangle if the whole matrix would fit.
     /// Like the cache, they are done without if memory is refused.
-    fn table(&self, subject: Subject) -> Weak<PairMemo> {
+    fn table(&self, subject: MemoKey) -> Weak<PairMemo> {
         let mut tables = lock(&self.tables);
         let at = tables.iter().position(|table| table.0 == subject).unwrap_or(tables.len());
         let needed = PairMemo::bytes(self.rows).saturating_mul(at + 1);

@@ -20,7 +20,7 @@ use crate::machine::assembly::Fitted;
 use crate::machine::training::Training;
 use crate::model::{Head, Report};
 use crate::solver::dense::check_finite;
-use crate::solver::lanczos::{Leading, Wanted};
+use crate::solver::lanczos::{EigenProblem, Eigenpairs};
 use crate::solver::{Goal, Stop};
 
 /// An eigenvector errs by its residual over the gap to the next eigenvalue, so residuals are held to
@@ -38,11 +38,11 @@ struct Pca<'a> {
     /// s, by position among the rows.
     roots: Array1<f64>,
     unit: f64,
-    wanted: Wanted,
+    wanted: EigenProblem,
 }
 
 struct Components {
-    leading: Leading,
+    leading: Eigenpairs,
     /// Each row's mean kernel value with all the rows.
     means: Array1<f64>,
 }
@@ -115,7 +115,7 @@ impl<'a> Pca<'a> {
             len - 1
         );
         let (goal, double) = (training.goal(len, 1.0), training.tiler::<f64>(pool)?);
-        let wanted = Wanted {
+        let wanted = EigenProblem {
             len,
             count,
             goal: Goal { tolerance: STRICTNESS * goal.tolerance, ..goal },
@@ -130,7 +130,7 @@ impl<'a> Pca<'a> {
     /// Solves with `f32` values where they may do. Values in `f64` then measure every row's residual, and go
     /// on if need be.
     fn solve(&self, pool: Pool<'_>) -> Result<Components> {
-        let wanted @ Wanted { len, goal, .. } = self.wanted;
+        let wanted @ EigenProblem { len, goal, .. } = self.wanted;
         let is_dense = match self.training.settings.get(options::EIGENSOLVER) {
             Eigensolver::Auto => len <= FEW_ROWS,
             Eigensolver::Dense => true,
@@ -153,19 +153,19 @@ impl<'a> Pca<'a> {
         if !may_be_single {
             return self.solve_in(&self.double, wanted, Some(nothing.view()), pool);
         }
-        let rough = Wanted {
+        let rough = EigenProblem {
             goal: Goal { tolerance: 0.7 * goal.tolerance, share: 0.9, ..goal },
             // Independent errors add up as a root of their number.
             noise: f64::from(f32::EPSILON) / (len as f64).sqrt(),
             ..wanted
         };
         let single = self.solve_in(&single, rough, Some(nothing.view()), pool)?;
-        let Leading { outcome, vectors, .. } = &single.leading;
+        let Eigenpairs { outcome, vectors, .. } = &single.leading;
         if matches!(outcome.stop, Some(Stop::Seconds | Stop::Iterations)) {
             return Ok(single);
         }
         let max_iterations = goal.max_iterations.saturating_sub(outcome.iterations);
-        let exact = Wanted { goal: Goal { share: 0.1, max_iterations, ..goal }, ..wanted };
+        let exact = EigenProblem { goal: Goal { share: 0.1, max_iterations, ..goal }, ..wanted };
         let mut double = self.solve_in(&self.double, exact, Some(vectors.view()), pool)?;
         double.leading.outcome.iterations += outcome.iterations;
         Ok(double)
@@ -175,7 +175,7 @@ impl<'a> Pca<'a> {
     fn solve_in<T: Element>(
         &self,
         tiler: &FloatTiler<T>,
-        wanted: Wanted,
+        wanted: EigenProblem,
         guess: Option<ArrayView2<'_, f64>>,
         pool: Pool<'_>,
     ) -> Result<Components> {

@@ -17,7 +17,7 @@ use crate::base::error::{Error, Result, ensure};
 use crate::base::memory;
 use crate::base::output::OutputFile;
 use crate::calibration::Calibrator;
-use crate::model::format::{self, Fault, Image};
+use crate::model::format::{self, DecodeError, FileContents};
 use crate::model::{Model, liblinear, libsvm};
 
 /// The high byte and the line feed expose a transfer that treats the file as text.
@@ -34,17 +34,17 @@ const CALIBRATOR_MAGIC: &[u8; 7] = b"\x89MERCAL";
 impl Model {
     /// The bytes of the model's file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        self.image()?.into_bytes()
+        self.contents()?.into_bytes()
     }
 
     /// The model's file, measured but not yet written.
-    pub(crate) fn image(&self) -> Result<Image<'_>> {
-        let mut image =
-            Image::new(&[&MAGIC[..], &u32::from(format::VERSION).to_le_bytes(), &[0; 8]]);
-        format::write::model(self.parts(), &mut image)?;
-        let body = (image.size() - HEADER - CHECKSUM) as u64;
-        image.header[HEADER - 8..].copy_from_slice(&body.to_le_bytes());
-        Ok(image)
+    pub(crate) fn contents(&self) -> Result<FileContents<'_>> {
+        let mut contents =
+            FileContents::new(&[&MAGIC[..], &u32::from(format::VERSION).to_le_bytes(), &[0; 8]]);
+        format::write::model(self.parts(), &mut contents)?;
+        let body = (contents.size() - HEADER - CHECKSUM) as u64;
+        contents.header[HEADER - 8..].copy_from_slice(&body.to_le_bytes());
+        Ok(contents)
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) wrote, in this or any earlier release.
@@ -110,9 +110,9 @@ impl Model {
 impl Calibrator {
     /// The calibrator in a form that [`from_bytes`](Self::from_bytes) reads back exactly.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let mut image = Image::new(&[CALIBRATOR_MAGIC, &[format::VERSION]]);
-        format::write::calibrator(self, &mut image)?;
-        image.into_bytes()
+        let mut contents = FileContents::new(&[CALIBRATOR_MAGIC, &[format::VERSION]]);
+        format::write::calibrator(self, &mut contents)?;
+        contents.into_bytes()
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) wrote, in this or any earlier release.
@@ -124,7 +124,8 @@ impl Calibrator {
             "this is not a Mercer calibrator"
         );
         let content = checked(bytes).ok().filter(|content| content.len() >= HEADER);
-        let content = content.ok_or(Fault::Damaged("it is cut short or fails its checksum".into()));
+        let content =
+            content.ok_or(DecodeError::Damaged("it is cut short or fails its checksum".into()));
         content
             .and_then(|content| format::calibrator(content[HEADER - 1].into(), content, HEADER))
             .map_err(|fault| fault.about("calibrator"))
@@ -144,10 +145,10 @@ fn stated_length(bytes: &[u8]) -> Result<u64> {
 }
 
 /// What comes before the checksum, if that matches.
-fn checked(bytes: &[u8]) -> Result<&[u8], Fault> {
+fn checked(bytes: &[u8]) -> Result<&[u8], DecodeError> {
     match bytes.split_last_chunk::<CHECKSUM>() {
         Some((content, sum)) if crc32fast::hash(content).to_le_bytes() == *sum => Ok(content),
-        _ => Err(Fault::Damaged("its checksum does not match".into())),
+        _ => Err(DecodeError::Damaged("its checksum does not match".into())),
     }
 }
 

@@ -20,10 +20,10 @@ pub struct OperatingPoint {
 }
 
 /// Each distinct score, falling, with the weight of the rows that reach it.
-pub struct RankedRows(Vec<Reached>);
+pub struct RankedRows(Vec<CumulativeWeights>);
 
 #[derive(Clone, Copy, Default)]
-struct Reached {
+struct CumulativeWeights {
     score: f64,
     positive: f64,
     negative: f64,
@@ -34,7 +34,7 @@ impl RankedRows {
     pub fn of(rows: impl Iterator<Item = (f64, bool, f64)>) -> Result<Self> {
         let mut rows = memory::collect(rows.enumerate())?;
         rows.sort_unstable_by(|a, b| b.1.0.total_cmp(&a.1.0).then(a.0.cmp(&b.0)));
-        let mut reached = Reached::default();
+        let mut reached = CumulativeWeights::default();
         let steps = rows.chunk_by(|a, b| a.1.0 == b.1.0).map(|tied| {
             for &(_, (score, is_positive, weight)) in tied {
                 reached.score = score;
@@ -46,25 +46,25 @@ impl RankedRows {
         memory::collect(steps).map(Self)
     }
 
-    fn all(&self) -> Reached {
+    fn all(&self) -> CumulativeWeights {
         self.0.last().copied().unwrap_or_default()
     }
 
     /// Each step, after the one before it.
-    fn steps(&self) -> impl Iterator<Item = (Reached, &Reached)> {
-        std::iter::once(Reached::default()).chain(self.0.iter().copied()).zip(&self.0)
+    fn steps(&self) -> impl Iterator<Item = (CumulativeWeights, &CumulativeWeights)> {
+        std::iter::once(CumulativeWeights::default()).chain(self.0.iter().copied()).zip(&self.0)
     }
 
     /// The area under the ROC curve.
     pub fn area(&self) -> f64 {
-        let trapezoid = |(before, now): (Reached, &Reached)| {
+        let trapezoid = |(before, now): (CumulativeWeights, &CumulativeWeights)| {
             (now.negative - before.negative) * now.positive.midpoint(before.positive)
         };
         self.steps().map(trapezoid).sum::<f64>() / (self.all().positive * self.all().negative)
     }
 
     pub fn average_precision(&self) -> f64 {
-        let term = |(before, now): (Reached, &Reached)| {
+        let term = |(before, now): (CumulativeWeights, &CumulativeWeights)| {
             (now.positive - before.positive) * now.positive / (now.positive + now.negative)
         };
         self.steps().map(term).sum::<f64>() / self.all().positive
@@ -72,7 +72,7 @@ impl RankedRows {
 
     pub fn points(&self) -> Result<Vec<OperatingPoint>> {
         let all = self.all();
-        memory::collect(self.0.iter().map(|&Reached { score, positive, negative }| {
+        memory::collect(self.0.iter().map(|&CumulativeWeights { score, positive, negative }| {
             OperatingPoint {
                 threshold: score,
                 false_positive_rate: negative / all.negative,
@@ -91,7 +91,8 @@ impl RankedRows {
     ) -> Result<f64> {
         let (all, top) = (self.all(), self.0.first().map_or(0.0, |first| first.score));
         let [least, most] = bounds.unwrap_or([all.score - 2.0, top + 2.0]);
-        let cuts = std::iter::once(Reached { score: most, ..Reached::default() });
+        let cuts =
+            std::iter::once(CumulativeWeights { score: most, ..CumulativeWeights::default() });
         let below = self.0.iter().map(|next| next.score).chain([least]);
         let judged = cuts.chain(self.0.iter().copied()).zip(below).map(|(cut, below)| {
             let (missed, cleared) = (all.positive - cut.positive, all.negative - cut.negative);

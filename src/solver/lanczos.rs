@@ -30,7 +30,7 @@ pub type Product<'a> = &'a mut dyn FnMut(ArrayView2<'_, f64>) -> Result<Array2<f
 
 /// What to find, in a matrix of `len` rows.
 #[derive(Clone, Copy)]
-pub struct Wanted {
+pub struct EigenProblem {
     pub len: usize,
     pub count: usize,
     /// Its tolerance bounds each residual `‖Av − λv‖` as a share of λ.
@@ -40,7 +40,7 @@ pub struct Wanted {
     pub seed: u64,
 }
 
-pub struct Leading {
+pub struct Eigenpairs {
     /// Falling.
     pub values: Vec<f64>,
     /// As rows, of norm 1.
@@ -51,7 +51,7 @@ pub struct Leading {
     pub outcome: Outcome,
 }
 
-impl Wanted {
+impl EigenProblem {
     /// A few more than are wanted, in whole bundles of the kernel's product.
     fn block(&self) -> usize {
         (self.count + 2).next_multiple_of(BUNDLE).min(WIDEST_BLOCK)
@@ -68,12 +68,12 @@ impl Wanted {
     }
 
     /// Solves by the dense eigensolver, from the whole matrix.
-    pub fn by_whole_matrix(&self, product: Product<'_>, pool: Pool<'_>) -> Result<Leading> {
+    pub fn by_whole_matrix(&self, product: Product<'_>, pool: Pool<'_>) -> Result<Eigenpairs> {
         let (mut values, vectors) = eigenpairs(product(Array2::eye(self.len).view())?.view())?;
         pool.monitor().advance(self.goal.share);
         let least = values[self.len - 1];
         values.truncate(self.count);
-        Ok(Leading {
+        Ok(Eigenpairs {
             values,
             vectors: vectors.slice(s![..self.count, ..]).to_owned(),
             least,
@@ -87,7 +87,7 @@ impl Wanted {
         product: Product<'_>,
         guess: ArrayView2<'_, f64>,
         pool: Pool<'_>,
-    ) -> Result<Leading> {
+    ) -> Result<Eigenpairs> {
         let Self { len, count, goal, .. } = *self;
         let width = self.block();
         if count + 3 * width > len {
@@ -131,7 +131,7 @@ impl Wanted {
                 values.truncate(count);
                 let vectors = basis.mix(mixtures.slice(s![..count, ..]), pool)?;
                 let outcome = Outcome { violation, iterations, stop };
-                return Ok(Leading { values, vectors, least, outcome });
+                return Ok(Eigenpairs { values, vectors, least, outcome });
             }
             if is_full {
                 let kept = (count + width).max(capacity / 3).min(capacity - width);

@@ -59,17 +59,20 @@ impl Model {
             work(examples.data),
             observer,
             |pool| {
-                let evidence = Evidence::new(self, examples, None, pool)?;
-                let bounds =
-                    [evidence.countable(delta)?, evidence.vc(delta)?, evidence.margin(delta)?];
-                Ok(bounds.into_iter().flatten().chain([evidence.support_vectors()?]).collect())
+                let training_fit = TrainingFit::new(self, examples, None, pool)?;
+                let bounds = [
+                    training_fit.countable(delta)?,
+                    training_fit.vc(delta)?,
+                    training_fit.margin(delta)?,
+                ];
+                Ok(bounds.into_iter().flatten().chain([training_fit.support_vectors()?]).collect())
             },
         )
     }
 }
 
 /// How a classifier did on its training rows.
-pub struct Evidence<'a> {
+pub struct TrainingFit<'a> {
     model: &'a Model,
     examples: Examples<'a>,
     weights: Vec<f64>,
@@ -81,7 +84,7 @@ pub struct Evidence<'a> {
     pub radius: Option<f64>,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> TrainingFit<'a> {
     /// The `radius` is worked out unless it is given.
     pub fn new(
         model: &'a Model,
@@ -132,15 +135,15 @@ impl<'a> Evidence<'a> {
         }
         let rows: f64 = weights.iter().sum();
         let (training_error, margin_error) = (wrong / rows, inside / rows);
-        let evidence =
+        let training_fit =
             Self { model, examples, weights, rows, training_error, margin_error, radius };
         // At the optimum, only a support vector can be wrong.
         ensure!(
-            wrong <= evidence.support_weight() || !report.converged || tolerance >= 1.0,
+            wrong <= training_fit.support_weight() || !report.converged || tolerance >= 1.0,
             InvalidData,
             "the model has more errors on these rows than support vectors, but {AS_TRAINED}"
         );
-        Ok(evidence)
+        Ok(training_fit)
     }
 
     /// A file states its own length, so no model's file begins another's, and by Kraft's inequality the
@@ -149,7 +152,7 @@ impl<'a> Evidence<'a> {
         if self.training_error > 0.0 || Input::of(self.model.kernel())? != Input::Features {
             return Ok(None);
         }
-        let bits = 8 * self.model.image()?.size();
+        let bits = 8 * self.model.contents()?.size();
         let prior = format!("The model's prior weight is 2^−{bits}, from the bits in its file.");
         Ok(Some(
             self.qualified(

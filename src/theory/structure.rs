@@ -10,7 +10,7 @@ use crate::base::threads::Pool;
 use crate::data::classes::Classes;
 use crate::data::examples::weighted_rows;
 use crate::theory::embedding::work;
-use crate::theory::risk::{Evidence, counts};
+use crate::theory::risk::{TrainingFit, counts};
 use crate::theory::{Bound, check_delta};
 use crate::{Error, Examples, Model, Params, Progress, Result, machine};
 
@@ -72,10 +72,10 @@ impl Params {
             let (model, bound, last) =
                 Pool::run(threads, work(examples.data), Some(&mut report), |pool| {
                     let model = machine::fit(params, examples, pool)?;
-                    let evidence = Evidence::new(&model, examples, radius, pool)?;
+                    let training_fit = TrainingFit::new(&model, examples, radius, pool)?;
                     // C does not move the rows in feature space.
-                    radius = evidence.radius.filter(|_| option == "C");
-                    let bound = smallest_bound(&evidence, delta / members)?;
+                    radius = training_fit.radius.filter(|_| option == "C");
+                    let bound = smallest_bound(&training_fit, delta / members)?;
                     Ok((model, bound, pool.monitor().progress()))
                 })?;
             // Quick fits end before their first report is due.
@@ -145,8 +145,8 @@ fn check_two_classes(examples: Examples<'_>) -> Result<()> {
     }
 }
 
-fn smallest_bound(evidence: &Evidence<'_>, delta: f64) -> Result<Bound> {
-    let bounds = [evidence.vc(delta)?, evidence.margin(delta)?];
+fn smallest_bound(training_fit: &TrainingFit<'_>, delta: f64) -> Result<Bound> {
+    let bounds = [training_fit.vc(delta)?, training_fit.margin(delta)?];
     match bounds.into_iter().flatten().min_by(|a, b| a.value.total_cmp(&b.value)) {
         Some(bound) => Ok(bound),
         None => bail!(

@@ -30,7 +30,7 @@ pub fn command() -> Command {
 }
 
 /// What both kinds of plot show.
-struct Scene<'a> {
+struct DensityPlot<'a> {
     model: &'a Model,
     rows: Points<()>,
     vectors: Points<()>,
@@ -73,12 +73,19 @@ pub fn draw(arguments: &ArgMatches) -> Result<String> {
         legend: vec![(Mark::Dot(GREY), "row".into()), (Mark::Ring(INK), "support vector".into())],
     };
     let names = plane::column_names(model).iter().map(|name| plane::axis_name(name)).collect();
-    let scene =
-        Scene { model, rows, vectors, ranges, names, page, threads: flags::threads(arguments)? };
+    let scene = DensityPlot {
+        model,
+        rows,
+        vectors,
+        ranges,
+        names,
+        page,
+        threads: flags::threads(arguments)?,
+    };
     if columns == 1 { scene.curve() } else { scene.shades() }
 }
 
-impl Scene<'_> {
+impl DensityPlot<'_> {
     /// The density as a line, with the rows beneath it and the support vectors on it.
     fn curve(self) -> Result<String> {
         let Self { model, rows, vectors, ranges: [across, _], names, mut page, threads } = self;

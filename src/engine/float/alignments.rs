@@ -34,7 +34,7 @@ pub struct Alignments {
 
 /// Some rows' strings, as a kernel spells them.
 #[derive(Default)]
-pub struct Spelled {
+pub struct EncodedStrings {
     letters: Vec<u32>,
     spans: Vec<Range<usize>>,
     keys: Vec<RowKey>,
@@ -44,7 +44,7 @@ pub struct Spelled {
 
 type Pair<'a> = [&'a [u32]; 2];
 
-impl Spelled {
+impl EncodedStrings {
     fn get(&self, row: usize) -> &[u32] {
         &self.letters[self.spans[row].clone()]
     }
@@ -72,36 +72,36 @@ impl Alignments {
         cells.min(1 << 24) * CELL
     }
 
-    /// Replaces what is `spelled` with `rows`.
-    pub fn load(&self, rows: &[Row<'_>], spelled: &mut Spelled) -> Result<()> {
-        *spelled = Spelled::default();
+    /// Replaces what is `encoded` with `rows`.
+    pub fn load(&self, rows: &[Row<'_>], encoded: &mut EncodedStrings) -> Result<()> {
+        *encoded = EncodedStrings::default();
         for (at, row) in rows.iter().enumerate() {
-            let start = spelled.letters.len();
-            self.kernel.spell(row.string.unwrap_or_default(), &mut spelled.letters)?;
-            memory::push(&mut spelled.spans, start..spelled.letters.len())?;
-            let (key, mut own) = (row_key(bytemuck::cast_slice(spelled.get(at))), [0.0]);
-            memory::push(&mut spelled.keys, key)?;
-            self.fill([(spelled, at..at + 1), (spelled, at..at + 1)], &mut own)?;
-            memory::push(&mut spelled.own, own[0])?;
+            let start = encoded.letters.len();
+            self.kernel.spell(row.string.unwrap_or_default(), &mut encoded.letters)?;
+            memory::push(&mut encoded.spans, start..encoded.letters.len())?;
+            let (key, mut own) = (row_key(bytemuck::cast_slice(encoded.get(at))), [0.0]);
+            memory::push(&mut encoded.keys, key)?;
+            self.fill([(encoded, at..at + 1), (encoded, at..at + 1)], &mut own)?;
+            memory::push(&mut encoded.own, own[0])?;
         }
         Ok(())
     }
 
     /// `k(x, x)`.
     pub fn own(&self, row: Row<'_>) -> Result<f64> {
-        let mut spelled = Spelled::default();
-        self.load(&[row], &mut spelled).map(|()| spelled.own[0])
+        let mut encoded = EncodedStrings::default();
+        self.load(&[row], &mut encoded).map(|()| encoded.own[0])
     }
 
     /// All terms are positive, so a value errs by a share of itself. The longest chain of roundings is
     /// that of subsequences, with up to three for each letter.
-    pub fn error(&self, spelled: &Spelled, row: usize) -> RowError {
-        let roundings = 3 * spelled.spans[row].len() + 4 * self.kernel.length + 4;
-        RowError { magnitude: spelled.own[row].sqrt(), relative: roundings as f64 * ROUNDOFF }
+    pub fn error(&self, encoded: &EncodedStrings, row: usize) -> RowError {
+        let roundings = 3 * encoded.spans[row].len() + 4 * self.kernel.length + 4;
+        RowError { magnitude: encoded.own[row].sqrt(), relative: roundings as f64 * ROUNDOFF }
     }
 
     /// Writes the values between some rows on each of two `sides`, row after row.
-    pub fn fill(&self, sides: [(&Spelled, Range<usize>); 2], out: &mut [f64]) -> Result<()> {
+    pub fn fill(&self, sides: [(&EncodedStrings, Range<usize>); 2], out: &mut [f64]) -> Result<()> {
         let [(left, rows), (right, columns)] = sides;
         let string = |at: usize| match at.checked_sub(rows.len()) {
             None => left.get(rows.start + at),

@@ -10,7 +10,7 @@ use crate::base::threads::{Pool, Work};
 use crate::data::Row;
 use crate::engine::bound::RowError;
 use crate::engine::float::algebra::Algebra;
-use crate::engine::float::alignments::{Alignments, Spelled};
+use crate::engine::float::alignments::{Alignments, EncodedStrings};
 use crate::engine::float::builtin::{Builtin, Packed};
 use crate::engine::float::lists::LIST_ROWS;
 use crate::engine::float::space::Lines;
@@ -49,7 +49,7 @@ pub struct LeafRows<T> {
     pub lines: Lines<T>,
     features: Vec<f64>,
     ids: Vec<usize>,
-    spelled: Spelled,
+    encoded: EncodedStrings,
     /// What its view adds to each row's relative error, if anything.
     blurs: Vec<f64>,
 }
@@ -153,7 +153,7 @@ impl Leaf {
             return push(builtin, view, rows, &mut prepared.lines, &mut scratch.view);
         }
         if let Self::Alignments(alignments) = self {
-            return alignments.load(rows, &mut prepared.spelled);
+            return alignments.load(rows, &mut prepared.encoded);
         }
         for &row in rows {
             match self {
@@ -262,7 +262,7 @@ impl Leaf {
                 callback.fill(sides.map(|(all, rows)| all.side(rows, width)), values)
             }
             Self::Alignments(alignments) => {
-                alignments.fill(sides.map(|(all, rows)| (&all.spelled, rows)), values)
+                alignments.fill(sides.map(|(all, rows)| (&all.encoded, rows)), values)
             }
             _ => unreachable!("the others fill tiles"),
         }
@@ -302,7 +302,7 @@ impl Leaf {
                 }
             }
             Self::Alignments(alignments) => {
-                let error = alignments.error(&loaded.spelled, row);
+                let error = alignments.error(&loaded.encoded, row);
                 RowError { relative: error.relative + T::EPSILON / 2.0, ..error }
             }
             Self::Callback(..) | Self::Precomputed => RowError { magnitude: 1.0, relative: 0.0 },

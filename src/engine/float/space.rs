@@ -130,7 +130,7 @@ impl<T: Real> Lines<T> {
 
 /// The norms of the part of a row that lies in columns which no reference row uses.
 #[derive(Clone, Copy, Default)]
-pub struct Unseen {
+pub struct UnseenNorms {
     pub squared: f64,
     pub absolute: f64,
 }
@@ -297,7 +297,7 @@ impl Space {
 
     /// Appends the coordinates of `row` to `lines`, but not its offset.
     #[inline(always)]
-    pub fn project<T: Real>(&self, row: &Row<'_>, lines: &mut Lines<T>) -> Result<Unseen> {
+    pub fn project<T: Real>(&self, row: &Row<'_>, lines: &mut Lines<T>) -> Result<UnseenNorms> {
         let unseen = if self.sparse {
             self.project_sparse(row, lines)?
         } else {
@@ -311,7 +311,7 @@ impl Space {
     }
 
     #[inline(always)]
-    fn project_dense<T: Real>(&self, row: &Row<'_>, line: &mut [T]) -> Unseen {
+    fn project_dense<T: Real>(&self, row: &Row<'_>, line: &mut [T]) -> UnseenNorms {
         let (origins, factors) = (&self.origins[..line.len()], &self.factors[..line.len()]);
         let coordinate = |slot: usize, value: f64| T::of((value - origins[slot]) * factors[slot]);
         // Where slots are columns and the row has them all in order, the loops compile to vector code.
@@ -323,7 +323,7 @@ impl Space {
                     for (slot, (to, &value)) in line.iter_mut().zip(values).enumerate() {
                         *to = coordinate(slot, value.into());
                     }
-                    return Unseen::default();
+                    return UnseenNorms::default();
                 }
             };
         }
@@ -341,12 +341,12 @@ impl Space {
             for (&column, &value) in columns.iter().zip(values) {
                 line[column as usize] = coordinate(column as usize, value);
             }
-            return Unseen::default();
+            return UnseenNorms::default();
         }
         self.for_each_seen(row, |slot, value| line[slot] = coordinate(slot, value))
     }
 
-    fn project_sparse<T: Real>(&self, row: &Row<'_>, lines: &mut Lines<T>) -> Result<Unseen> {
+    fn project_sparse<T: Real>(&self, row: &Row<'_>, lines: &mut Lines<T>) -> Result<UnseenNorms> {
         let most = (row.entries() + self.moved.len()).min(self.len());
         memory::reserve(&mut lines.values, most)?;
         memory::reserve(&mut lines.slots, most)?;
@@ -379,8 +379,8 @@ impl Space {
 
     /// Visits the non-zeros of `row` that have a slot, and measures the others.
     #[inline(always)]
-    fn for_each_seen(&self, row: &Row<'_>, mut visit: impl FnMut(usize, f64)) -> Unseen {
-        let mut unseen = Unseen::default();
+    fn for_each_seen(&self, row: &Row<'_>, mut visit: impl FnMut(usize, f64)) -> UnseenNorms {
+        let mut unseen = UnseenNorms::default();
         row.for_each(
             #[inline(always)]
             |column, value| match self.slots.slot(column) {

@@ -16,7 +16,7 @@ use crate::data::Row;
 use crate::engine::bound::{Envelope, RowError};
 use crate::engine::displacement::Displacement;
 use crate::engine::float::{Activation, Lines, Origin, Overview, Space, total};
-use crate::engine::integer::packing::{Packing, WordProducts};
+use crate::engine::integer::packing::Packing;
 use crate::engine::integer::quantizer::ROUNDER;
 use crate::engine::reference::Reference;
 use crate::engine::tiled::{Extent, TileBuffer, Tiler, Traits};
@@ -325,29 +325,18 @@ impl Tiler for Dithered {
     fn fill<'t>(
         &self,
         (lines, strips): (&DitheredRows, &DitheredStrips),
-        Extent { rows, columns, .. }: Extent<'_>,
-        TileBuffer { tiles, .. }: &'t mut TileBuffer<f32>,
+        extent: Extent<'_>,
+        buffer: &'t mut TileBuffer<f32>,
     ) -> Result<&'t mut [f32]> {
-        let (stride, len) = (padded(columns.len()), self.len);
-        tiles.grow_to(rows.len() * stride)?;
-        let tile = &mut tiles[..rows.len() * stride];
-        let products = WordProducts {
-            row: |row| &lines.words[(rows.start + row) * len..][..len],
-            rows: rows.len(),
-            strips: &strips.words[columns.start * len..][..stride * len],
-            out: bytemuck::cast_slice_mut(tile),
-        };
-        self.packing.multiply(self.traits.arch, products);
+        let sides = [(&*lines.words, self.len), (&*strips.words, self.len)];
+        let tile = self.packing.fill(self.traits.arch, sides, &extent, &mut buffer.tiles)?;
+        let Extent { rows, columns, .. } = extent;
+        let stride = padded(columns.len());
         let [steps, offsets] =
             [&strips.steps, &strips.offsets].map(|all| &all[columns.start..][..stride]);
         let (activation, heads) = (self.activation, &lines.heads[rows]);
         self.traits.arch.dispatch(Activate { activation, heads, steps, offsets, tile });
         Ok(tile)
-    }
-
-    fn reserve(&self, loaded: &mut DitheredRows, buffer: &mut TileBuffer<f32>) -> Result<()> {
-        self.load(&[Row::sparse(&[], &[])], loaded)?;
-        buffer.tiles.grow_to(self.traits.width)
     }
 }
 

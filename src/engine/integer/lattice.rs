@@ -13,7 +13,7 @@ use crate::base::threads::{Pool, Work};
 use crate::data::Row;
 use crate::engine::bound::{Envelope, RowError};
 use crate::engine::float::Activation;
-use crate::engine::integer::packing::{Packing, WordProducts};
+use crate::engine::integer::packing::Packing;
 use crate::engine::integer::quantizer::Quantizer;
 use crate::engine::reference::Reference;
 use crate::engine::tiled::{Extent, TileBuffer, Tiler, Traits};
@@ -220,39 +220,29 @@ impl Tiler for Lattice {
     fn fill<'t>(
         &self,
         (lines, strips): (&LatticeRows, &Strips),
-        Extent { rows, columns, .. }: Extent<'_>,
-        TileBuffer { tiles, .. }: &'t mut TileBuffer<f32>,
+        extent: Extent<'_>,
+        buffer: &'t mut TileBuffer<f32>,
     ) -> Result<&'t mut [f32]> {
-        let (stride, width) = (padded(columns.len()), lines.words.len() / lines.terms.len());
-        tiles.grow_to(rows.len() * stride)?;
-        let tile = &mut tiles[..rows.len() * stride];
-        let products = WordProducts {
-            row: |row| &lines.words[(rows.start + row) * width..][..width],
-            rows: rows.len(),
-            strips: &strips.words[columns.start * self.words..][..stride * self.words],
-            out: bytemuck::cast_slice_mut(tile),
-        };
-        self.packing.multiply(self.traits.arch, products);
+        let sides =
+            [(&*lines.words, lines.words.len() / lines.terms.len()), (&*strips.words, self.words)];
+        let tile = self.packing.fill(self.traits.arch, sides, &extent, &mut buffer.tiles)?;
+        let Extent { rows, columns, .. } = extent;
+        let stride = padded(columns.len());
         let (terms, norms) = (&lines.terms[rows], &strips.norms[columns.start..][..stride]);
-        self.traits.arch.dispatch(Finish { gain: self.gain as f32, terms, norms, tile });
+        self.traits.arch.dispatch(RbfOfProducts { gain: self.gain as f32, terms, norms, tile });
         Ok(tile)
-    }
-
-    fn reserve(&self, loaded: &mut LatticeRows, buffer: &mut TileBuffer<f32>) -> Result<()> {
-        self.load(&[Row::sparse(&[], &[])], loaded)?;
-        buffer.tiles.grow_to(self.traits.width)
     }
 }
 
 /// Turns a tile of products, which are the bits of its numbers, into the kernel's values.
-struct Finish<'a> {
+struct RbfOfProducts<'a> {
     gain: f32,
     terms: &'a [i32],
     norms: &'a [i32],
     tile: &'a mut [f32],
 }
 
-impl WithSimd for Finish<'_> {
+impl WithSimd for RbfOfProducts<'_> {
     type Output = ();
 
     #[inline(always)]

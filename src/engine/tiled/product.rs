@@ -35,7 +35,7 @@ pub struct Panel<K: Tiler> {
 }
 
 /// Columns of a panel whose values with a tile's rows serve those rows too, as the kernel is symmetric.
-struct Mirror<'a, T> {
+struct SymmetricColumns<'a, T> {
     columns: Range<usize>,
     /// The columns' coefficients, of which the panel's first column has the row `first`.
     coefficients: &'a PackedCoefficients<T>,
@@ -171,7 +171,7 @@ pub trait Products: Tiler + Sized {
             for strip in pieces(0..sources.len(), side).take_while(|strip| strip.start < slice.end)
             {
                 let columns = place(strip.end)..place(sources.len());
-                let mirror = Mirror { columns, coefficients: packed, first: slice.start };
+                let mirror = SymmetricColumns { columns, coefficients: packed, first: slice.start };
                 self.load(&sources[strip.clone()], &mut loaded)?;
                 let rows = (&sources[strip.clone()], &loaded, coefficients.of_rows(strip.clone()));
                 let onwards = scores.slice_mut(s![.., strip.start.max(slice.start)..slice.end]);
@@ -269,7 +269,7 @@ fn sweep<K: Tiler>(
     (originals, loaded, coefficients): (&[Row<'_>], &K::Loaded, Coefficients<'_>),
     panel: &Panel<K>,
     mut scores: ArrayViewMut2<'_, f64>,
-    mirror: Option<Mirror<'_, K::Real>>,
+    mirror: Option<SymmetricColumns<'_, K::Real>>,
     pool: Pool<'_>,
 ) -> Result<Vec<Vec<f64>>> {
     let (pool, traits, (count, outputs)) =
@@ -294,7 +294,7 @@ fn sweep<K: Tiler>(
                 let extent = Extent { originals, rows: rows.clone(), columns: columns.clone() };
                 let tile = tiler.tile((loaded, panel), extent, buffer)?;
                 terms.add(traits.arch, (tile, &starts), &mut scores, local.clone());
-                if let Some(&Mirror { coefficients, first, .. }) = mirror {
+                if let Some(&SymmetricColumns { coefficients, first, .. }) = mirror {
                     let totals_stride = coefficients.outputs;
                     sums.resize(count * totals_stride, 0.0);
                     let (first, totals) =

@@ -32,7 +32,7 @@ pub struct TiledScorer<K: Tiler> {
 }
 
 /// One thread's working memory.
-struct Room<K: Tiler> {
+struct ScorerScratch<K: Tiler> {
     loaded: K::Loaded,
     buffer: TileBuffer<K::Real>,
     /// Rows × segments × columns of the packed coefficients, from the values and from their absolute values.
@@ -101,7 +101,8 @@ impl<K: Tiler> TiledScorer<K> {
 impl<K: Tiler> Scorer for TiledScorer<K> {
     fn workspace(&self) -> Result<Workspace> {
         let totals = [memory::with_capacity(self.width())?, memory::with_capacity(self.width())?];
-        let mut room = Room::<K> { loaded: Default::default(), buffer: Default::default(), totals };
+        let mut room =
+            ScorerScratch::<K> { loaded: Default::default(), buffer: Default::default(), totals };
         self.tiler.reserve(&mut room.loaded, &mut room.buffer)?;
         Ok(Box::new(room))
     }
@@ -114,7 +115,7 @@ impl<K: Tiler> Scorer for TiledScorer<K> {
         out: &mut Estimates,
         pool: Option<Pool<'_>>,
     ) -> Result<()> {
-        let Room::<K> { loaded, buffer, totals } =
+        let ScorerScratch::<K> { loaded, buffer, totals } =
             workspace.downcast_mut().expect("this scorer made it");
         let (tiler, width, outputs) = (&*self.tiler, self.width(), self.coefficients.outputs);
         out.reset(originals.len(), self.offsets.len())?;

@@ -55,9 +55,16 @@ pub trait Tiler: Send + Sync + 'static {
         buffer: &'t mut TileBuffer<Self::Real>,
     ) -> Result<&'t mut [Self::Real]>;
 
-    /// Makes room for any one row, so that loading it and filling its tiles allocates nothing.
-    fn reserve(&self, loaded: &mut Self::Loaded, buffer: &mut TileBuffer<Self::Real>)
-    -> Result<()>;
+    /// Makes room for any one row, so that loading it and filling its tiles allocates nothing. The default
+    /// serves where all loaded rows are of one size.
+    fn reserve(
+        &self,
+        loaded: &mut Self::Loaded,
+        buffer: &mut TileBuffer<Self::Real>,
+    ) -> Result<()> {
+        self.load(&[Row::sparse(&[], &[])], loaded)?;
+        buffer.tiles.grow_to(self.traits().width)
+    }
 
     /// If values add up, replaces the `loaded` rows with a few sums of them, and returns the
     /// coefficients with which those stand for `coefficients`.

@@ -11,7 +11,7 @@ use crate::kernel::Kernel;
 use crate::model::RowStatus;
 
 /// Why a file is refused.
-pub enum Fault {
+pub enum DecodeError {
     /// No release writes such a file, for this reason.
     Damaged(String),
     /// It is whole, but uses this, which only a later release knows.
@@ -19,12 +19,12 @@ pub enum Fault {
     OutOfMemory(usize),
 }
 
-pub type Decoded<T> = Result<T, Fault>;
+pub type Decoded<T> = Result<T, DecodeError>;
 
 /// A message quotes at most this many characters of a file.
 const QUOTED: usize = 200;
 
-impl Fault {
+impl DecodeError {
     /// The error for a file that holds a `subject`.
     pub fn about(self, subject: &str) -> Error {
         match self {
@@ -39,7 +39,7 @@ impl Fault {
     }
 }
 
-impl From<Error> for Fault {
+impl From<Error> for DecodeError {
     fn from(error: Error) -> Self {
         match error {
             Error::OutOfMemory { bytes } => Self::OutOfMemory(bytes),
@@ -48,13 +48,13 @@ impl From<Error> for Fault {
     }
 }
 
-pub fn damaged(cause: impl Display) -> Fault {
-    Fault::Damaged(cause.to_string())
+pub fn damaged(cause: impl Display) -> DecodeError {
+    DecodeError::Damaged(cause.to_string())
 }
 
 /// For a `name` of some `kind` that this release does not know.
-pub fn later(kind: &str, name: &str) -> Fault {
-    Fault::Later(format!("the {kind} `{name:.QUOTED$}`"))
+pub fn later(kind: &str, name: &str) -> DecodeError {
+    DecodeError::Later(format!("the {kind} `{name:.QUOTED$}`"))
 }
 
 /// Every release saves only options that it accepts, so one that is refused here is a later one's.

@@ -11,8 +11,8 @@ mod v1;
 mod wire;
 pub mod write;
 
-pub use decoded::Fault;
-pub use sections::Image;
+pub use decoded::DecodeError;
+pub use sections::FileContents;
 
 use crate::calibration::Calibrator;
 use crate::model::Parts;
@@ -42,9 +42,9 @@ pub fn calibrator(version: u32, file: &[u8], start: usize) -> Decoded<Calibrator
     is_consistent.then_some(calibrator).ok_or_else(|| damaged("its parts disagree"))
 }
 
-fn unknown(version: u32) -> Fault {
+fn unknown(version: u32) -> DecodeError {
     match version {
         0 => damaged("there is no format version 0"),
-        _ => Fault::Later(format!("format version {version}")),
+        _ => DecodeError::Later(format!("format version {version}")),
     }
 }

@@ -50,13 +50,13 @@ const FRAME_BYTES: usize = TAG_BYTES + 1 + size_of::<u64>();
 const MAX_DEPTH: usize = 32;
 
 /// A file whose size is known, and whose bytes are yet to be written.
-pub struct Image<'a> {
+pub struct FileContents<'a> {
     /// What comes before the sections.
     pub header: Vec<u8>,
-    sections: Vec<Pending<'a>>,
+    sections: Vec<PendingSection<'a>>,
 }
 
-struct Pending<'a> {
+struct PendingSection<'a> {
     tag: &'static str,
     len: usize,
     fill: Encoder<'a>,
@@ -64,7 +64,7 @@ struct Pending<'a> {
 
 type Encoder<'a> = Box<dyn FnOnce(&mut [u8]) -> Result<()> + 'a>;
 
-impl<'a> Image<'a> {
+impl<'a> FileContents<'a> {
     pub fn new(header: &[&[u8]]) -> Self {
         Self { header: header.concat(), sections: Vec::new() }
     }
@@ -77,7 +77,7 @@ impl<'a> Image<'a> {
         let mut counter = ByteCount(0);
         encode(&mut counter)?;
         let fill = Box::new(move |mut out: &mut [u8]| encode(&mut out));
-        self.sections.push(Pending { tag, len: counter.0, fill });
+        self.sections.push(PendingSection { tag, len: counter.0, fill });
         Ok(())
     }
 
@@ -93,7 +93,7 @@ impl<'a> Image<'a> {
             items.enumerate().for_each(|(at, item)| places[at] = item);
             Ok(())
         });
-        self.sections.push(Pending { tag, len: count * N, fill });
+        self.sections.push(PendingSection { tag, len: count * N, fill });
     }
 
     pub(super) fn floats(
@@ -118,7 +118,7 @@ impl<'a> Image<'a> {
     pub fn write(self, out: &mut [u8]) -> Result<()> {
         out[..self.header.len()].copy_from_slice(&self.header);
         let mut end = padded(self.header.len());
-        for Pending { tag, len, fill } in self.sections {
+        for PendingSection { tag, len, fill } in self.sections {
             let (frame, content) = out[end..].split_at_mut(FRAME_BYTES);
             frame[..tag.len()].copy_from_slice(tag.as_bytes());
             frame[TAG_BYTES] = IGNORABLE.contains(&tag).into();

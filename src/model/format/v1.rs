@@ -15,7 +15,7 @@ use crate::data::classes::Classes;
 use crate::data::scaling::{Affine, Scaling};
 use crate::data::schema::{Feature, Place, Schema, TableSchema};
 use crate::data::sparse::SparseRows;
-use crate::model::format::decoded::{self, Decoded, Fault, damaged};
+use crate::model::format::decoded::{self, DecodeError, Decoded, damaged};
 use crate::model::{
     Calibrated, Centroids, Expansion, Head, Parts, ProblemReport, Report, RowReport, Shape,
 };
@@ -246,6 +246,6 @@ impl<'a> Fields<'a> {
     }
 }
 
-fn unknown(part: &str) -> Fault {
+fn unknown(part: &str) -> DecodeError {
     damaged(format_args!("format 1 has no such kind of {part}"))
 }

@@ -9,13 +9,13 @@ use crate::data::classes::Classes;
 use crate::data::matrix::Storage;
 use crate::data::scaling::Scaling;
 use crate::data::schema::{Coding, Feature, Place, Schema, TableSchema};
-use crate::model::format::sections::Image;
+use crate::model::format::sections::FileContents;
 use crate::model::format::wire::*;
 use crate::model::{
     Calibrated, Centring, Centroids, Expansion, Head, Parts, ProblemReport, Report, Shape,
 };
 
-pub fn model<'a>(parts: &'a Parts, image: &mut Image<'a>) -> Result<()> {
+pub fn model<'a>(parts: &'a Parts, contents: &mut FileContents<'a>) -> Result<()> {
     let Parts { settings, kernel, shape, classes, calibration, .. } = parts;
     let (&Shape { rows, columns, open_ended }, Classes { labels, names }) = (shape, classes);
     let decision =
@@ -43,23 +43,23 @@ pub fn model<'a>(parts: &'a Parts, image: &mut Image<'a>) -> Result<()> {
             None => None,
         },
     };
-    image.record("model", model)?;
-    image.record("schema", schema(&parts.schema)?)?;
-    additions(parts, image)?;
-    scaling(&parts.scaling, ["scaled-columns", "scaling"], image);
-    image.floats("offsets", parts.expansion.offsets.iter());
+    contents.record("model", model)?;
+    contents.record("schema", schema(&parts.schema)?)?;
+    additions(parts, contents)?;
+    scaling(&parts.scaling, ["scaled-columns", "scaling"], contents);
+    contents.floats("offsets", parts.expansion.offsets.iter());
     if parts.report.weights_only {
-        let vectors = vectors(&parts.expansion.vectors, image);
-        image.record("weights", SavedWeights { vectors })?;
+        let vectors = vectors(&parts.expansion.vectors, contents);
+        contents.record("weights", SavedWeights { vectors })?;
     } else {
-        expansion(&parts.expansion, image)?;
+        expansion(&parts.expansion, contents)?;
     }
-    calibration.iter().try_for_each(|with| calibrator(&with.calibrator, image))?;
-    report(&parts.report, image)
+    calibration.iter().try_for_each(|with| calibrator(&with.calibrator, contents))?;
+    report(&parts.report, contents)
 }
 
 /// The sections that most models do without.
-fn additions<'a>(parts: &'a Parts, image: &mut Image<'a>) -> Result<()> {
+fn additions<'a>(parts: &'a Parts, contents: &mut FileContents<'a>) -> Result<()> {
     let features = if let Schema::Table(table) = &parts.schema { &table.features[..] } else { &[] };
     let mut coded = features
         .iter()
@@ -74,22 +74,22 @@ fn additions<'a>(parts: &'a Parts, image: &mut Image<'a>) -> Result<()> {
                 entries: Items::of(entries, Items::copied)?,
             })
         };
-        image.record("codings", Items::of(coded, coding)?)?;
+        contents.record("codings", Items::of(coded, coding)?)?;
     }
     if let Some(fills) = &parts.imputation.0 {
-        image.record("imputation", &fills[..])?;
+        contents.record("imputation", &fills[..])?;
     }
     if let Some(strings) = &parts.expansion.vectors.2 {
-        image.record("strings", Items::of(strings.iter(), Ok)?)?;
+        contents.record("strings", Items::of(strings.iter(), Ok)?)?;
     }
     if !parts.probes.is_empty() {
-        image.record("probes", &parts.probes)?;
+        contents.record("probes", &parts.probes)?;
     }
     if !parts.targets.is_empty() {
-        image.record("targets", &parts.targets)?;
+        contents.record("targets", &parts.targets)?;
     }
     if !parts.residuals.is_empty() {
-        image.record("residuals", Items::of(&parts.residuals, |sizes| Ok(&sizes.0))?)?;
+        contents.record("residuals", Items::of(&parts.residuals, |sizes| Ok(&sizes.0))?)?;
     }
     Ok(())
 }
@@ -144,41 +144,45 @@ fn schema(schema: &Schema) -> Result<SavedSchema<'_>> {
     })
 }
 
-fn scaling<'a>(scaling: &'a Scaling, [columns, maps]: [&'static str; 2], image: &mut Image<'a>) {
+fn scaling<'a>(
+    scaling: &'a Scaling,
+    [columns, maps]: [&'static str; 2],
+    contents: &mut FileContents<'a>,
+) {
     let Scaling::Columns(kept) = scaling else { return };
-    image.array(columns, kept.len(), kept.iter().map(|(column, _)| column.to_le_bytes()));
+    contents.array(columns, kept.len(), kept.iter().map(|(column, _)| column.to_le_bytes()));
     let numbers = kept.iter().flat_map(|(_, map)| [map.centre, map.factor]);
-    image.array(maps, 2 * kept.len(), numbers.map(f64::to_le_bytes));
+    contents.array(maps, 2 * kept.len(), numbers.map(f64::to_le_bytes));
 }
 
-fn expansion<'a>(expansion: &'a Expansion, image: &mut Image<'a>) -> Result<()> {
+fn expansion<'a>(expansion: &'a Expansion, contents: &mut FileContents<'a>) -> Result<()> {
     let Expansion { indices, coefficients, class_starts, .. } = expansion;
-    image.indices("support-rows", indices);
-    image.floats("coefficients", coefficients.iter());
-    let vectors = vectors(&expansion.vectors, image);
+    contents.indices("support-rows", indices);
+    contents.floats("coefficients", coefficients.iter());
+    let vectors = vectors(&expansion.vectors, contents);
     let class_starts = class_starts.as_ref().map(Items::copied).transpose()?;
-    image.record(
+    contents.record(
         "expansion",
         SavedExpansion { vectors, coefficient_columns: coefficients.ncols(), class_starts },
     )
 }
 
-fn vectors<'a>(vectors: &'a Data<'static>, image: &mut Image<'a>) -> SavedVectors {
+fn vectors<'a>(vectors: &'a Data<'static>, contents: &mut FileContents<'a>) -> SavedVectors {
     let columns = vectors.columns();
     match &vectors.0 {
         Storage::F64(matrix) => {
-            image.floats("vectors", matrix.iter());
+            contents.floats("vectors", matrix.iter());
             SavedVectors::F64 { columns }
         }
         Storage::F32(matrix) => {
-            image.array("vectors", matrix.len(), matrix.iter().map(|value| value.to_le_bytes()));
+            contents.array("vectors", matrix.len(), matrix.iter().map(|value| value.to_le_bytes()));
             SavedVectors::F32 { columns }
         }
         Storage::Sparse { rows, open } => {
             let (starts, used, values) = rows.arrays();
-            image.floats("vectors", values.iter());
-            image.indices("vector-starts", starts);
-            image.array(
+            contents.floats("vectors", values.iter());
+            contents.indices("vector-starts", starts);
+            contents.array(
                 "vector-columns",
                 used.len(),
                 used.iter().map(|column| column.to_le_bytes()),
@@ -187,13 +191,13 @@ fn vectors<'a>(vectors: &'a Data<'static>, image: &mut Image<'a>) -> SavedVector
         }
         Storage::SparseF32(_) => unreachable!("support vectors are a selection of rows"),
         Storage::Objects(numbers) => {
-            image.indices("vectors", numbers);
+            contents.indices("vectors", numbers);
             SavedVectors::Objects
         }
     }
 }
 
-pub fn calibrator<'a>(calibrator: &'a Calibrator, image: &mut Image<'a>) -> Result<()> {
+pub fn calibrator<'a>(calibrator: &'a Calibrator, contents: &mut FileContents<'a>) -> Result<()> {
     let Calibrator { classes, width, map, fallback, warnings } = calibrator;
     let map = match map {
         ScoreMap::Classes(curves) => SavedMap::Classes(Items::of(curves, curve)?),
@@ -208,7 +212,7 @@ pub fn calibrator<'a>(calibrator: &'a Calibrator, image: &mut Image<'a>) -> Resu
         None => None,
     };
     let warnings = Items::borrowed(warnings)?;
-    image.record(
+    contents.record(
         "calibrator",
         SavedCalibrator { classes: *classes, scores: *width, map, fallback, warnings },
     )
@@ -228,7 +232,7 @@ fn curve(curve: &Curve) -> Result<SavedCurve> {
     })
 }
 
-fn report<'a>(report: &'a Report, image: &mut Image<'a>) -> Result<()> {
+fn report<'a>(report: &'a Report, contents: &mut FileContents<'a>) -> Result<()> {
     let problem = |problem: &ProblemReport| {
         Ok(SavedProblem {
             iterations: problem.iterations,
@@ -264,12 +268,12 @@ fn report<'a>(report: &'a Report, image: &mut Image<'a>) -> Result<()> {
             score_max_error: found.score_max_error,
         }),
     };
-    image.record("report", saved)?;
+    contents.record("report", saved)?;
     let count = report.problems.iter().map(|problem| problem.rows.len()).sum();
     let rows = || report.problems.iter().flat_map(|problem| &problem.rows);
-    image.array("report-rows", count, rows().map(|&(row, _)| (row as u64).to_le_bytes()));
-    image.array("report-alphas", count, rows().map(|(_, row)| row.alpha.to_le_bytes()));
-    image.array("report-slacks", count, rows().map(|(_, row)| row.slack.to_le_bytes()));
-    image.array("report-statuses", count, rows().map(|(_, row)| [row.status as u8]));
-    image.record("timings", SavedTimings { fit_seconds: report.fit_seconds })
+    contents.array("report-rows", count, rows().map(|&(row, _)| (row as u64).to_le_bytes()));
+    contents.array("report-alphas", count, rows().map(|(_, row)| row.alpha.to_le_bytes()));
+    contents.array("report-slacks", count, rows().map(|(_, row)| row.slack.to_le_bytes()));
+    contents.array("report-statuses", count, rows().map(|(_, row)| [row.status as u8]));
+    contents.record("timings", SavedTimings { fit_seconds: report.fit_seconds })
 }

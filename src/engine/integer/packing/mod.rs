@@ -11,10 +11,12 @@ mod x86;
 
 use pulp::Arch;
 
-use crate::base::simd::PADDING;
+use crate::Result;
+use crate::base::memory::Buffer;
+use crate::base::simd::{PADDING, padded};
 use crate::base::threads::Work;
-
-pub use products::WordProducts;
+use crate::engine::tiled::Extent;
+use products::WordProducts;
 
 /// How levels are packed. Only [`best`](Self::best) and [`of_shorts`](Self::of_shorts) make one, so the processor has what it needs.
 #[derive(Clone, Copy)]
@@ -168,7 +170,30 @@ impl Packing {
         }
     }
 
-    pub fn multiply<'a>(self, arch: Arch, products: WordProducts<'a, impl Fn(usize) -> &'a [i32]>) {
+    /// Fills a tile with the integer products of some `lines` and `strips`, as the bits of its numbers. Each
+    /// side comes with the number of words that one of its rows has.
+    pub fn fill<'t>(
+        self,
+        arch: Arch,
+        [(lines, line_words), (strips, strip_words)]: [(&[i32], usize); 2],
+        Extent { rows, columns, .. }: &Extent<'_>,
+        tiles: &'t mut Buffer<f32>,
+    ) -> Result<&'t mut [f32]> {
+        let stride = padded(columns.len());
+        tiles.grow_to(rows.len() * stride)?;
+        let tile = &mut tiles[..rows.len() * stride];
+        let lines = &lines[rows.start * line_words..];
+        let products = WordProducts {
+            row: |row| &lines[row * line_words..][..line_words],
+            rows: rows.len(),
+            strips: &strips[columns.start * strip_words..][..stride * strip_words],
+            out: bytemuck::cast_slice_mut(tile),
+        };
+        self.multiply(arch, products);
+        Ok(tile)
+    }
+
+    fn multiply<'a>(self, arch: Arch, products: WordProducts<'a, impl Fn(usize) -> &'a [i32]>) {
         match self.0 {
             // SAFETY: a constructor chose this kind, having found the feature and the level that includes the rest.
             #[cfg(target_arch = "x86_64")]
