@@ -1,6 +1,7 @@
 """Tables with text and missing cells, beside the pipelines that scikit-learn needs for them."""
 
 import pickle
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -135,3 +136,26 @@ def test_several_targets_are_scikit_learns_separate_fits():
     found = mercer.cross_validate(mercer.KernelClassifier(**options), rows, labels, cv=KFold(4))
     assert_array_equal(found.predictions, expected)
     assert_allclose(found.scores["f1"], metrics.f1_score(labels, expected, average="macro"))
+
+
+@pytest.mark.parametrize("dtype", [object, "str", "string", "category"])
+def test_a_missing_label_is_named(fitted, dtype):
+    labels = TRAIN.outcome.astype(dtype).mask(TRAIN.index == 7)
+    with pytest.raises(ValueError, match="missing label at position 7"):
+        mercer.KernelClassifier(**OPTIONS).fit(X, labels)
+    with pytest.raises(ValueError, match="missing label at position 7"):
+        mercer.validate(fitted, X, labels)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_column_of_dates_is_named(frame):
+    rows = frame({"age": [30, 40], "opened": [datetime(2020, 1, 1), datetime(2021, 1, 1)]})
+    with pytest.raises(TypeError, match="column 'opened' is of type"):
+        mercer.KernelClassifier().fit(rows, [0, 1])
+
+
+def test_a_search_prints_without_its_trials():
+    grid = {"C": np.logspace(-2, 0, 20).tolist()}
+    printed = repr(mercer.tune(mercer.KernelClassifier(**OPTIONS), X, TRAIN.outcome, grid, cv=2))
+    assert "best_params" in printed
+    assert len(printed) < 1000

@@ -22,7 +22,13 @@ with_described <- function(model, handle, work) {
   # A variable that is itself a matrix has no place in a table.
   for (at in if (sum(widths) == length(design$columns)) which(lengths(design$codings) > 0)) {
     levels <- design$levels[[at]]
-    if (anyDuplicated(trimws(levels))) next
+    if (anyDuplicated(trimws(levels))) {
+      warn(
+        "some levels of `", design$variables[at], "` differ only in the spaces around them, so each level counts ",
+        "as a variable of its own; to prevent that, apply trimws() before the fit"
+      )
+      next
+    }
     before <- described
     first <- sum(widths[seq_len(at - 1)])
     described <- .Call(C_model_with_levels, before, first, design$variables[at], levels, t(design$codings[[at]]) + 0)

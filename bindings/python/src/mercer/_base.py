@@ -204,6 +204,8 @@ class Estimator(BaseEstimator):
         if self._kernel() == "precomputed" and sparse.issparse(X):
             raise TypeError("Sparse precomputed kernels are not supported.")
         targets = _target_names(y) if self._TAKES_TABLES and is_supervised else None
+        if self._TAKES_TABLES and is_supervised:
+            _refuse_missing(y)
         checks = _matrix_checks(self._imputes())
         is_table = self._TAKES_TABLES and is_frame(X) and has_text(X)
         if self._is_over_samples() or are_strings(X) or self._takes_strings():
@@ -308,6 +310,15 @@ def _target_names(y: Any) -> list[str] | None:
     return [str(name) for name in getattr(y, "columns", range(shape[1]))]
 
 
+def _refuse_missing(y: Any) -> None:
+    """Refuses None, NaN and pandas' NA among labels of text, which NumPy would fail to sort."""
+    if y is None or sparse.issparse(y) or (labels := np.asarray(y)).dtype != object:
+        return
+    for at, label in enumerate(labels.flat):
+        if not isinstance(label, str) and str(label) in ("None", "nan", "<NA>"):
+            raise ValueError(f"y has a missing label at position {at}. Leave out such samples.")
+
+
 def labelled(
     estimator: Estimator,
     X: Matrix,
@@ -316,6 +327,7 @@ def labelled(
     groups: ArrayLike | None,
 ) -> Examples:
     """Checked samples with the labels that are to judge an estimator, whatever their classes."""
+    _refuse_missing(y)
     rows, targets, labels, classes = X.shape[0], _target_names(y), None, None
     if y is not None and is_regressor(estimator):
         labels = as_vector(np.ravel(y), "y", rows * len(targets or [""]))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, Generic, TypeVar
 
@@ -95,7 +95,7 @@ class Tuning(Generic[MachineT]):
     best_params: dict[str, Any]
     best_score: float
     metric: str
-    trials: list[Trial]
+    trials: list[Trial] = field(repr=False)
     complete: bool
     outer_score: float
     outer_standard_error: float

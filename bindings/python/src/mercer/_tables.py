@@ -113,7 +113,13 @@ def _cells(column: Any) -> Cells:
     is_category = str(column.dtype).lower().startswith(("categor", "enum"))
     if is_category or any(isinstance(value, str) for value in values):
         return [None if value is None else str(value) for value in values]
-    return np.array([np.nan if value is None else value for value in values], dtype=np.float64)
+    try:
+        return np.array([np.nan if value is None else value for value in values], dtype=np.float64)
+    except TypeError as error:
+        raise TypeError(
+            f"The column {column.name!r} is of type {column.dtype}. "
+            "Turn it into numbers or text, or leave it out."
+        ) from error
 
 
 def _pointers(words: list[str | None]) -> Iterator[Handle]:

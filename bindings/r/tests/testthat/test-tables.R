@@ -80,3 +80,12 @@ test_that("several responses are their separate fits, and a regression has inter
   expect_identical(dim(cross_validate(x, flags)$predicted), dim(flags))
   expect_gt(validate_svm(tune.svm(x, flags, cost = 1:2, folds = 3)$best.model, x, flags)$metrics[["accuracy"]], 0.7)
 })
+
+test_that("saving warns of levels that differ only in spaces, which a file cannot tell apart", {
+  rows <- data.frame(job = rep(c("clerk", "clerk ", "cook"), 4), age = 1:12, y = rep(c("a", "a", "b"), 4))
+  file <- withr::local_tempfile()
+  expect_warning(write_svm(svm(y ~ ., rows), file), "levels of `job` differ only in the spaces")
+  rows$job <- trimws(rows$job)
+  expect_no_warning(write_svm(svm(y ~ ., rows), file))
+  expect_equal(as.character(predict(read_svm(file), rows)), rows$y)
+})
