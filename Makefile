@@ -1,4 +1,4 @@
-# Builds, installs and tests Mercer. docs/installing.md describes each target.
+# Builds, installs and tests Mercer. docs/installing.md and CONTRIBUTING.md describe the targets.
 #
 # Building and installing must work with what macOS has: make 3.81, bash 3.2 and BSD's tools.
 

@@ -1,4 +1,4 @@
-//! Which all-in-one machines reach the Bayes risk? This prints the table of `docs/choosing.md`.
+//! Which all-in-one machines reach the Bayes risk? This prints the table of `docs/consistency.md`.
 //!
 //! ```sh
 //! cargo run --example consistency

@@ -63,4 +63,5 @@ pub use theory::{Bound, Covering, StructuralRisk, claimed_confidence};
 /// The manual's Rust examples, for `cargo test --doc`.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/calibration.md")]
+#[doc = include_str!("../docs/rust.md")]
 mod manual {}

@@ -378,7 +378,7 @@ fn the_example_reproduces_the_consistency_table() {
     let table = consistency::table().unwrap();
     let risks = ["0.400 | 0.400 | 0.400 | 0.400 |", "0.550 | 0.783 (warns) | 0.583 | 0.550 |"];
     assert_eq!(risks.map(|risks| table.matches(risks).count()), [3, 3], "{table}");
-    assert!(include_str!("../../docs/choosing.md").contains(&table));
+    assert!(include_str!("../../docs/consistency.md").contains(&table));
 }
 
 #[test]
