@@ -32,8 +32,9 @@ else()
   list(APPEND files libmercer.so=lib/libmercer.so.1 libmercer.so=lib/libmercer.so)
   set(system linux)
 endif()
-file(STRINGS packaging/static-flags.mk STATIC_FLAGS REGEX "^static_flags.${system} = ")
-string(REGEX REPLACE "^.* = " "" STATIC_FLAGS "${STATIC_FLAGS}")
+file(STRINGS packaging/static-flags.mk STATIC_FLAGS REGEX "^(static|gpu)_flags.${system} = ")
+list(TRANSFORM STATIC_FLAGS REPLACE "^.* = " "")
+list(JOIN STATIC_FLAGS " " STATIC_FLAGS)
 
 # The build lays out a whole installation here, which serves in place or is copied.
 set(stage "${PROJECT_BINARY_DIR}/stage")
@@ -48,7 +49,7 @@ foreach(file IN LISTS files)
   list(APPEND staged "${stage}/${to}")
 endforeach()
 add_custom_target(mercer-build ALL
-  COMMAND "${CARGO}" build --locked --profile ${MERCER_PROFILE} --target-dir "${MERCER_TARGET_DIR}"
+  COMMAND "${CARGO}" build --locked --features gpu --profile ${MERCER_PROFILE} --target-dir "${MERCER_TARGET_DIR}"
   ${copies}
   BYPRODUCTS ${staged}
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"

@@ -72,11 +72,14 @@ VENV := $(CURDIR)/target/venv
 
 # Building and installing
 
-all:: $(PROGRAM)
+# A file's target, so that `sudo make install` after `make` has no need of cargo. It is not the program
+# itself, which `make demo` and cargo build without the GPU's engine.
+BUILT_IN_FULL := $(BUILT)/built-in-full
 
-# A file's target, so that `sudo make install` after `make` has no need of cargo.
-$(PROGRAM): $(SOURCES)
-	$(CARGO_BUILD) --target-dir $(TARGET)
+all:: $(BUILT_IN_FULL)
+
+$(BUILT_IN_FULL): $(SOURCES) $(wildcard $(PROGRAM))
+	$(CARGO_BUILD) --features gpu --target-dir $(TARGET)
 	@touch $@
 
 ifdef FOR
@@ -92,7 +95,7 @@ install_file = mkdir -p "$(DEST)/$(dir $2)" && install -m 644 $1 "$(DEST)/$2"
 install_program = mkdir -p "$(DEST)/$(dir $2)" && install -m 755 $1 "$(DEST)/$2"
 install_text = mkdir -p "$(DEST)/$(dir $2)" && $1 >"$(DEST)/$2" && chmod 644 "$(DEST)/$2"
 configured = sed -e 's/@VERSION@/$(VERSION)/' \
-	-e 's/@STATIC_FLAGS@/$(static_flags.$(SYSTEM))/' packaging/$1
+	-e 's/@STATIC_FLAGS@/$(strip $(static_flags.$(SYSTEM)) $(gpu_flags.$(SYSTEM)))/' packaging/$1
 
 # Where each shell looks for completions. PowerShell has no such place, so a profile names its file.
 SHELLS := bash zsh fish powershell
@@ -138,7 +141,9 @@ clean:
 
 # Trying it out
 
-demo: $(PROGRAM)
+demo:
+	rm -f $(BUILT_IN_FULL)
+	$(CARGO_BUILD) --target-dir $(TARGET)
 	$(PROGRAM) train examples/data/iris-train.csv --label species -o $(TARGET)/demo.model
 	$(PROGRAM) predict $(TARGET)/demo.model examples/data/iris-test.csv -o $(TARGET)/demo.predictions
 

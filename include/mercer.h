@@ -56,7 +56,7 @@ typedef int32_t mercer_status;
 // A saved model is damaged, is from a later release, or is not a model.
 #define MERCER_ERROR_INVALID_MODEL 4
 
-// The model cannot give what was asked of it.
+// The model, or the GPU, cannot give what was asked of it.
 #define MERCER_ERROR_UNSUPPORTED 5
 
 // The input is larger than a documented limit.
@@ -417,7 +417,7 @@ void mercer_model_free(mercer_model *model);
 // Prediction. Classes are in the order of their labels.
 // -------------------------------------------------------------------------------------------------
 
-// Scores single rows for one thread, exactly as a batch would. With a built-in kernel it takes
+// Scores single rows for one thread, on the processor, exactly as a batch there would. With a built-in kernel it takes
 // no lock, starts no thread, and allocates nothing unless a row is too near a tie, or too far out, for
 // doubles. If the model has the option "impute", NaN is a missing cell.
 typedef struct mercer_predictor mercer_predictor;
@@ -530,7 +530,7 @@ mercer_status mercer_model_options(const mercer_model *model, char *out, size_t 
 mercer_status mercer_model_option(const mercer_model *model, const char *name, char *out,
     size_t capacity, size_t *size);
 
-// The model with another value of "positive-class", "threshold", "score-threshold" or "interval". Those need
+// The model with another value of "positive-class", "threshold", "score-threshold", "interval" or "device". Those need
 // no new fit. Either threshold replaces the other, and a new positive class changes no label.
 mercer_status mercer_model_with_option(const mercer_model *model, const char *name,
     const char *value, mercer_model **out);

@@ -60,6 +60,14 @@ def profile(program: Path, data: DataSet, options: Sequence[str]) -> Result:
     )
 
 
+def gpu_traffic(program: Path, data: DataSet, options: Sequence[str]) -> Result:
+    """A fit on the GPU, with its counts of rounds, dispatches, waits and bytes."""
+    train = [*_train(program, data, options, "/dev/null"), "--device", "gpu", "--profile"]
+    fit = _best_report(train, "fit_seconds", THREADS, repeats=1)
+    counts = {name: fit["profile"][name] for name in ("rounds", "visits")} | fit["profile"]["gpu"]
+    return Result(fit_seconds=fit["fit_seconds"], converged=fit["converged"], traffic=counts)
+
+
 def floor(program: Path, data: DataSet, model: Path, repeats: int) -> Result:
     """Scoring the training rows computes each one's kernel value with each support vector once."""
     predict = [program, "predict", model, data.train, "-o", "/dev/null"]

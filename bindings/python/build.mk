@@ -8,7 +8,7 @@ PYTHON_PLATFORM := $(if $(EXE),win_amd64,$(if $(PORTABLE)$(FOR),manylinux_2_17_$
 .PHONY: python-archives python-stage test-python test-python-install
 
 # The source package, and a wheel of the library and the program that `all` has built.
-python-archives: $(PROGRAM)
+python-archives: $(BUILT_IN_FULL)
 	@scripts/install-needs $(addprefix pypi:python:,$(PYTHON_BUILDER))
 	rm -rf "$(PYTHON_BUILT)"
 	mkdir -p "$(PYTHON_BUILT)/prebuilt"

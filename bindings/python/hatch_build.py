@@ -76,8 +76,8 @@ def compile_crate() -> Path:
         raise SystemExit("Building Mercer from source needs Rust's cargo on the PATH.")
     profile = os.environ.get("MERCER_PROFILE", "release")
     target = Path(os.environ.get("CARGO_TARGET_DIR", CRATE / "target")).resolve()
-    command = [cargo, "build", "--locked", "--profile", profile, "--target-dir", str(target)]
-    subprocess.run(command, cwd=CRATE, check=True)
+    command = [cargo, "build", "--locked", "--features", "gpu", "--profile", profile]
+    subprocess.run([*command, "--target-dir", str(target)], cwd=CRATE, check=True)
     return target / ("debug" if profile == "dev" else profile)
 
 

@@ -91,6 +91,7 @@ nav:
       - compression.md
   - At scale:
       - clusters.md
+      - gpu.md
       - performance.md
   - Theory:
       - bounds.md

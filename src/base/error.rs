@@ -16,7 +16,7 @@ pub enum Error {
     /// A saved model is damaged, is from a later release, or is not a model.
     #[error("{0}")]
     InvalidModel(String),
-    /// The model cannot give what was asked of it.
+    /// The model, or the GPU, cannot give what was asked of it.
     #[error("{0}")]
     Unsupported(String),
     /// The input is larger than a documented limit.

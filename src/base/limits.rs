@@ -54,6 +54,10 @@ pub const MAX_TARGETS: usize = 10_000;
 /// Threads in one call.
 pub const MAX_THREADS: usize = 4_096;
 
+/// Columns in use, in rows that go to a GPU. Any GPU's buffer then holds a working set.
+#[cfg(feature = "gpu")]
+pub const MAX_GPU_COLUMNS: usize = 16_000;
+
 /// Columns in one table.
 pub const MAX_TABLE_COLUMNS: usize = 1_000_000;
 

@@ -95,6 +95,14 @@ choice! {
 }
 
 choice! {
+    /// What computes the kernel's values.
+    Device {
+        Cpu = "cpu",
+        Gpu = "gpu",
+    }
+}
+
+choice! {
     /// How kernel PCA finds its eigenvectors.
     Eigensolver {
         Auto = "auto",
@@ -460,6 +468,13 @@ options! {
         default: None,
         applies_to: any,
         help: "Threads to use; by default every available core, at most OMP_NUM_THREADS",
+    }
+    DEVICE: Device {
+        name: "device",
+        kind: Kind::Choice(Device::WORDS),
+        default: Some("cpu"),
+        applies_to: Machine::is_svm,
+        help: "Compute the kernel on the processor, or on the graphics card that `mercer devices` names",
     }
     SEED: u64 {
         name: "seed",

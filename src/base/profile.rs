@@ -34,6 +34,21 @@ pub struct Profile {
     pub rounds: Counter,
     /// The sum of their working sets' sizes.
     pub visits: Counter,
+    /// What passed between the processor and a GPU.
+    pub gpu: GpuTraffic,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct GpuTraffic {
+    pub dispatches: Counter,
+    /// The submissions, each of which was waited for.
+    pub waits: Counter,
+    /// The bytes of the first upload of the rows.
+    pub row_bytes: Counter,
+    /// The bytes that rounds moved, either way.
+    pub round_bytes: Counter,
+    /// Those that moved between stretches of rounds, which are mostly every row's scores.
+    pub score_bytes: Counter,
 }
 
 #[derive(Debug, Default)]

@@ -1,7 +1,9 @@
 //! What a long call tells its caller, and how it is told to stop.
 
+use std::any::Any;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use crate::base::profile::Profile;
@@ -36,6 +38,8 @@ pub struct Monitor {
     /// While this is above 0, work does not count as progress.
     mutes: AtomicU64,
     pub profile: Profile,
+    /// The GPU, once an engine has opened it. The call's fits share it, and it closes when the call ends.
+    pub gpu: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
 }
 
 impl Monitor {
@@ -51,6 +55,7 @@ impl Monitor {
             cancelled: AtomicBool::new(false),
             mutes: AtomicU64::new(0),
             profile: Profile::default(),
+            gpu: Mutex::default(),
         }
     }
 

@@ -123,7 +123,7 @@ pub unsafe extern "C" fn mercer_model_option(
     })
 }
 
-/// The model with another value of "positive-class", "threshold", "score-threshold" or "interval". Those need
+/// The model with another value of "positive-class", "threshold", "score-threshold", "interval" or "device". Those need
 /// no new fit. Either threshold replaces the other, and a new positive class changes no label.
 #[unsafe(no_mangle)]
 pub extern "C" fn mercer_model_with_option(

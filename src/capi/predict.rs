@@ -31,7 +31,7 @@ pub const MERCER_OUTPUT_LOG_DENSITIES: mercer_output = 6;
 /// For each target, the two ends of the prediction interval, from a regression with the option "interval".
 pub const MERCER_OUTPUT_INTERVALS: mercer_output = 7;
 
-/// Scores single rows for one thread, exactly as a batch would. With a built-in kernel it takes
+/// Scores single rows for one thread, on the processor, exactly as a batch there would. With a built-in kernel it takes
 /// no lock, starts no thread, and allocates nothing unless a row is too near a tie, or too far out, for
 /// doubles. If the model has the option "impute", NaN is a missing cell.
 #[derive_ReprC]

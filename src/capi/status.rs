@@ -20,7 +20,7 @@ pub const MERCER_ERROR_INVALID_OPTION: mercer_status = 2;
 pub const MERCER_ERROR_INVALID_DATA: mercer_status = 3;
 /// A saved model is damaged, is from a later release, or is not a model.
 pub const MERCER_ERROR_INVALID_MODEL: mercer_status = 4;
-/// The model cannot give what was asked of it.
+/// The model, or the GPU, cannot give what was asked of it.
 pub const MERCER_ERROR_UNSUPPORTED: mercer_status = 5;
 /// The input is larger than a documented limit.
 pub const MERCER_ERROR_LIMIT: mercer_status = 6;

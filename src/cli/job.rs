@@ -127,8 +127,9 @@ pub fn checkpoint(
         return misuse("--checkpoint and -o must be different files");
     }
     // These decide only how far a run gets, and how soon.
-    let is_incidental =
-        |name: &str| ["threads", "cache-mb", "max-seconds", "max-iterations"].contains(&name);
+    let is_incidental = |name: &str| {
+        ["threads", "device", "cache-mb", "max-seconds", "max-iterations"].contains(&name)
+    };
     let chosen = Vec::from_iter(params.settings.chosen().filter(|option| !is_incidental(option.0)));
     let options = digest((env!("CARGO_PKG_VERSION"), params.machine().name(), chosen, others));
     let holders = if share == RowShare::ALL { Ranks::ALONE } else { ranks() };

@@ -6,6 +6,7 @@ mod completions;
 mod compress;
 mod console;
 mod cross_validate;
+mod devices;
 mod export;
 mod flags;
 mod grid;
@@ -58,6 +59,7 @@ const OTHERS: &[Subcommand] = &[
     (theory::command, theory::run),
     (compress::command, compress::run),
     (export::command, export::run),
+    (devices::command, devices::run),
     (libsvm::command, libsvm::run),
     (completions::command, |arguments| completions::run(arguments, mercer())),
     (man_pages::command, |arguments| man_pages::run(arguments, mercer())),

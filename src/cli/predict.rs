@@ -14,7 +14,7 @@ use crate::cli::flags::{self, misuse, switch};
 use crate::cli::lines::LineFormat;
 use crate::cli::output::{self, Destination};
 use crate::cli::summary::PredictionSummary;
-use crate::cli::{job, models, reading};
+use crate::cli::{devices, job, models, reading};
 
 /// From this many rows up, the metrics rank rows by scores that are only as exact as their labels need. Rounding
 /// can then swap a few near ties, which is too few to show, and exact scores would take several times as long.
@@ -37,6 +37,7 @@ pub fn command() -> Command {
             "What to write for each row [default: labels, or with --interval, intervals]",
         ))
         .args(models::adjusting_flags())
+        .arg(flags::option("device"))
 }
 
 pub fn transform_command() -> Command {
@@ -76,7 +77,7 @@ fn write(kind: Output, arguments: &ArgMatches) -> Result<()> {
         return misuse("with --json, --csv needs a file to go to: give -o");
     }
     let threads = flags::threads(arguments)?;
-    let model = models::open_adjusted(arguments)?;
+    let model = devices::move_model(models::open_adjusted(arguments)?, arguments)?;
     let mut summary = PredictionSummary::new(&model, kind);
     let mut predictor = BatchPredictor::new(&model, kind, summary.outputs(), threads)?;
     let mut output = is_written.then(|| Destination::open(arguments)).transpose()?;

@@ -110,6 +110,14 @@ fn describe(profile: &Profile, seconds: f64) -> Value {
     json!({
         "kernel_values": profile.kernel_values.total(),
         "rounds": profile.rounds.total(),
+        "visits": profile.visits.total(),
+        "gpu": {
+            "dispatches": profile.gpu.dispatches.total(),
+            "waits": profile.gpu.waits.total(),
+            "row_bytes": profile.gpu.row_bytes.total(),
+            "round_bytes": profile.gpu.round_bytes.total(),
+            "score_bytes": profile.gpu.score_bytes.total(),
+        },
         "seconds": Value::from_iter(phases.map(|(name, time)| (name, time.total() as f64 / 1e9))),
         "serial_share": 1.0 - profile.shared.total() as f64 / 1e9 / seconds,
     })

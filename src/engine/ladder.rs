@@ -11,6 +11,7 @@ use crate::data::statistics::Statistics;
 use crate::engine::bound::Envelope;
 use crate::engine::compact::LinearRows;
 use crate::engine::float::FloatTiler;
+use crate::engine::gpu;
 use crate::engine::integer::{Dithered, Lattice};
 use crate::engine::merged::{Merged, originals};
 use crate::engine::plain::PlainEngine;
@@ -83,10 +84,14 @@ impl<'a> Ladder<'a> {
         let inspection = inspect(&double, reference, pool)?;
         let (rows, policy) =
             (reference.statistics.rows, double.policy(Rung::Double).with(overrides));
+        let gpu = (overrides.lowest == Rung::Gpu)
+            .then(|| gpu::engine(reference, store, overrides, pool))
+            .transpose()?;
+        let is_large = |least: usize| gpu.is_none() && rows > least;
         let linear =
-            if rows > policy.linear.rows { LinearRows::new(reference, store)? } else { None };
+            if is_large(policy.linear.rows) { LinearRows::new(reference, store)? } else { None };
         let mut engines = Vec::new();
-        if rows > policy.small_rows {
+        if is_large(policy.small_rows) {
             let purpose = if linear.is_some() { Purpose::Standby } else { Purpose::Fitting };
             engines.extend(cheapest(reference, store, overrides, purpose, pool)?);
         }
@@ -102,6 +107,8 @@ impl<'a> Ladder<'a> {
             let merged = |engine| Box::new(Merged { engine, originals: originals.clone() }) as _;
             engines = engines.into_iter().map(merged).collect();
         }
+        // Merging would bring every row's scores to the processor in every round.
+        engines.splice(..0, gpu);
         Ok(Self { engines, linear, inspection })
     }
 
@@ -116,8 +123,8 @@ impl<'a> Ladder<'a> {
     }
 }
 
-/// One engine for a model's support vectors, if it suits them. Any `rung` below `f64` asks for the
-/// cheapest, which may depend on whether the model `has_norm`: a bound on its functions' norms.
+/// One engine for a model's support vectors, if it suits them. Any processor's `rung` below `f64` asks for
+/// the cheapest, which may depend on whether the model `has_norm`: a bound on its functions' norms.
 pub fn engine<'a>(
     rung: Rung,
     has_norm: bool,
@@ -127,6 +134,7 @@ pub fn engine<'a>(
 ) -> Result<Option<Box<dyn Engine + 'a>>> {
     let store = reference.data;
     match rung {
+        Rung::Gpu => gpu::engine(reference, store, overrides, pool).map(Some),
         Rung::Integer | Rung::Dithered | Rung::Single => {
             cheapest(reference, store, overrides, Purpose::Scoring { has_norm }, pool)
         }

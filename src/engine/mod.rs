@@ -5,13 +5,14 @@
 //!
 //! | Rung | Engine |
 //! |---|---|
+//! | Gpu | Tiles of `f32` in shaders, if the option `device` asks for them ([`gpu`]) |
 //! | Integer | Tiles of bits or bytes, for rows on a lattice ([`integer`]) |
 //! | Dithered | Tiles of 16-bit integers, for wide rows of any numbers ([`integer`]) |
 //! | Single | Tiles of `f32`, from dense strips or lists by feature ([`float`]) |
 //! | Double | The same in `f64`, or for a linear model its [`Weights`] |
 //! | Plain | The formulas themselves, in double-double arithmetic ([`plain`]) |
 //!
-//! The first four share the loops, the cache and the threads of [`tiled`]. Where many rows are equal,
+//! The four in the middle share the loops, the cache and the threads of [`tiled`]. Where many rows are equal,
 //! an engine is wrapped in one that has them [`merged`].
 
 mod block;
@@ -21,6 +22,8 @@ mod compact;
 mod displacement;
 mod expansion;
 mod float;
+#[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
+pub mod gpu;
 mod integer;
 mod ladder;
 mod memory;
@@ -45,7 +48,9 @@ pub use memory::CacheMemory;
 pub use plain::PlainScorer;
 pub use policy::{Effort, LinearPolicy, Overrides, Policy, Rung};
 pub use reference::{Reference, Store};
-pub use seam::{Combination, Engine, Estimates, Matrix, Narrowed, Scorer, Scores, Workspace};
+pub use seam::{
+    Combination, Engine, Estimates, Matrix, Narrowed, RankingRule, Scorer, Scores, Workspace,
+};
 pub use tiled::{BUNDLE, Panel, Products, TILE_ROWS, Tiler, Triangle};
 pub use values::check_gram;
 pub use weights::Weights;

@@ -5,6 +5,8 @@ use crate::base::threads::Work;
 /// The kinds of engine, cheapest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rung {
+    /// Tiles of `f32` on a GPU. It is below the default, so it is used only when asked for.
+    Gpu,
     /// Tiles of small integers.
     #[default]
     Integer,
@@ -113,6 +115,24 @@ pub struct Policy {
 
     /// How the solvers for a linear kernel are best used.
     pub linear: LinearPolicy,
+    /// How a GPU is best used.
+    pub gpu: GpuPolicy,
+}
+
+/// The tuning constants of the engine on a GPU.
+#[derive(Clone, Copy, Debug)]
+pub struct GpuPolicy {
+    /// Rows and scores are cut into buffers of at most this many bytes, which every GPU allows.
+    pub buffer_bytes: usize,
+    /// At most this many bytes of rows stay on the device. So do no more than it has room for.
+    pub resident_bytes: usize,
+    /// The most work between two waits. A slow laptop does it in a tenth of a second, which leaves a
+    /// desktop's watchdog content and Ctrl-C prompt.
+    pub submission_work: Work,
+    /// Scores have room for changes of this many times a stretch's first. More would leave them fewer digits.
+    pub headroom: f64,
+    /// A stretch of rounds ends at this share of its first violation, so that rows can be set aside.
+    pub looseness: f64,
 }
 
 /// The tuning constants of the solvers that keep a linear function as weights.
@@ -217,6 +237,34 @@ impl Policy {
                 settled: 0.3,
                 reach: 3.0,
             },
+            gpu: GpuPolicy {
+                buffer_bytes: 128 << 20,
+                resident_bytes: usize::MAX,
+                submission_work: Work::try_from(1u64 << 33).unwrap_or(Work::MAX),
+                headroom: 1024.0,
+                looseness: 0.25,
+            },
+        }
+    }
+
+    /// The policy of a GPU on which one value is `cost`. Every round waits for it, so rounds are large.
+    #[cfg(feature = "gpu")]
+    pub(super) fn for_gpu(cost: Work, is_software: bool) -> Self {
+        /// A software device is at least this many times slower than a slow GPU.
+        const SLOWDOWN: Work = 64;
+        let usual = Self::for_processor(Rung::Gpu, cost, false, f32::EPSILON.into());
+        let submission_work = usual.gpu.submission_work / if is_software { SLOWDOWN } else { 1 };
+        Self {
+            small_rows: 0,
+            largest_set: 1024,
+            set_factors: [6.0; 2],
+            // Each of its rounds is a whole stretch.
+            shrinking_period: 1,
+            // It is tried even where `f32` is unlikely to reach the tolerance, so it must leave the processor
+            // most of the usual limit on iterations.
+            patience: 300,
+            gpu: GpuPolicy { submission_work, ..usual.gpu },
+            ..usual
         }
     }
 
@@ -245,9 +293,10 @@ impl Policy {
         /// A score is taken to be at least this large, for what rounding it does to a working set.
         const LEAST_SCORE: f64 = 100.0;
         let term = sizes[0] * sizes[1];
+        let is_fine = term * self.precision <= REFINABLE * tolerance
+            && term.max(LEAST_SCORE) * f64::from(f32::EPSILON) <= tolerance / 2.0;
+        // A GPU was asked for, so it goes as far as it can.
         self.rung >= Rung::Double
-            || sizes.iter().all(|size| RANGE.contains(size))
-                && term * self.precision <= REFINABLE * tolerance
-                && term.max(LEAST_SCORE) * f64::from(f32::EPSILON) <= tolerance / 2.0
+            || sizes.iter().all(|size| RANGE.contains(size)) && (is_fine || self.rung == Rung::Gpu)
     }
 }

@@ -19,6 +19,11 @@ use crate::engine::policy::Policy;
 pub trait Engine: Sync {
     fn policy(&self) -> &Policy;
 
+    /// What the user should know of how a fit on this engine went.
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Hears that matrices will be of two classes each, which have these `members`. Returns how many of
     /// the cache's `bytes` it takes for values that they can share.
     fn expect_pairs(&self, _members: &[Vec<usize>], _bytes: usize) -> Result<usize> {
@@ -76,8 +81,59 @@ pub trait Matrix<'m> {
     /// Runs `work` on the matrix among `positions`, which rise.
     fn narrow(&mut self, positions: &[usize], work: Narrowed<'_>) -> Result<()>;
 
-    /// Gives up the cache's memory.
+    /// Begins a stretch of rounds, if the matrix is on a device that can follow the scores by itself.
+    fn stretch(
+        &mut self,
+        _ranking: RankingRule,
+        _pulls: Pulls<'_>,
+        _pool: Pool<'_>,
+    ) -> Result<Option<Box<dyn Stretch + '_>>> {
+        Ok(None)
+    }
+
+    /// Gives up the cache's memory, as the solver leaves for the next engine.
     fn take_cache(&mut self) -> &'m mut [u64];
+}
+
+/// Rounds during which the scores stay on a device. Each moves bytes in proportion to its working set.
+pub trait Stretch {
+    /// As [`Matrix::block`].
+    fn block(&mut self, positions: &[usize], pool: Pool<'_>) -> Result<AnyBlock<'_>>;
+
+    /// Adds a `change` in the last working set, whose `members` rise and now have these `pulls`. Returns about
+    /// `count` of the worst violators, worst first, and writes to `drifts` how far their scores and the
+    /// members' have moved in this stretch.
+    ///
+    /// If the device's scores have no room for the change, it does nothing and returns `None`.
+    fn advance(
+        &mut self,
+        change: &Combination,
+        members_and_pulls: (&[usize], Pulls<'_>),
+        count: usize,
+        drifts: &mut Array2<f64>,
+        pool: Pool<'_>,
+    ) -> Result<Option<Vec<usize>>>;
+
+    /// What all the changes have added to every row's scores.
+    fn finish(self: Box<Self>, pool: Pool<'_>) -> Result<Scores>;
+}
+
+/// Writes a row's pulls at the scores with which a stretch began. They come in pairs: how strongly some of its
+/// variables want to rise, and to fall. A pull is −∞ where a bound forbids the move.
+pub type Pulls<'a> = &'a dyn Fn(usize, &mut [f64]);
+
+/// How a device tells from a row's [`Pulls`], and the drift of its scores, how much it violates.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "gpu"), allow(dead_code))]
+pub enum RankingRule {
+    /// There is one output, and a pair for each of so many groups. Each pull has a queue of its own.
+    Groups(usize),
+    /// There is a pair for each of so many classes, and a row violates by its strongest rise plus its strongest fall.
+    Simplex(usize),
+    /// The same, but by its strongest pull. Pulls are measured from the score of its own class, which follows them.
+    FromOwnClass(usize),
+    /// The same, with pulls that are measured from its mean score.
+    FromMean(usize),
 }
 
 /// Work on a narrowed matrix.

@@ -148,6 +148,7 @@ impl Training<'_> {
         report.warnings.extend(self.ladder.inspection.is_distance.then(|| {
             "the kernel looks like a distance: it is 0 from a row to itself, where a kernel is large; try exp(-distance)".to_owned()
         }));
+        report.warnings.extend(self.ladder.engines[0].warnings());
         let (data, rows) = (self.examples.data, self.examples.rows());
         let shape = match self.input {
             Input::KernelValues => Shape { rows, columns: rows, open_ended: false },

@@ -2,7 +2,7 @@
 
 use crate::base::error::ensure;
 use crate::base::limits::MAX_DENSITY_COLUMNS;
-use crate::base::options::{self, Estimator, Impute, Scale};
+use crate::base::options::{self, Device, Estimator, Impute, Scale};
 use crate::base::settings::Settings;
 use crate::data::classes::Classes;
 use crate::kernel::input::Input;
@@ -21,6 +21,11 @@ pub fn input(params: &Params, examples: Examples<'_>, kernel: &Kernel) -> Result
         examples.rows() == examples.data.rows() || !kernel.takes_strings(),
         InvalidOption,
         "a string kernel needs all the rows in one process"
+    );
+    ensure!(
+        examples.rows() == examples.data.rows() || settings.get(options::DEVICE) == Device::Cpu,
+        InvalidOption,
+        "the GPU needs all the rows in one process"
     );
     ensure!(
         machine.is_svm() || params.checkpoint.is_none(),

@@ -1,7 +1,7 @@
 //! What every fit begins with: checked rows, their scaling, and the engines for its kernel.
 
 use crate::base::error::ensure;
-use crate::base::options;
+use crate::base::options::{self, Device};
 use crate::base::settings::Settings;
 use crate::base::threads::Pool;
 use crate::data::examples::weighted_rows;
@@ -105,7 +105,10 @@ impl<'a> Training<'a> {
             false => sums_to_zero && kernel.absorbs_shifts(),
         };
         let centres = if is_centred { scaling.far_centres(&statistics)? } else { Vec::new() };
-        let (centred, overrides) = (&scaling.centred(&centres)?, params.overrides);
+        let (centred, mut overrides) = (&scaling.centred(&centres)?, params.overrides);
+        if settings.get(options::DEVICE) == Device::Gpu {
+            overrides.lowest = Rung::Gpu;
+        }
         let recipe = Recipe {
             kernel: &kernel,
             scaling: centred,

@@ -1,4 +1,4 @@
-//! Changing a model's thresholds and intervals without a new fit.
+//! Changing a model's thresholds, intervals and device without a new fit.
 
 use crate::Machine;
 use crate::base::error::{Result, bail, ensure};
@@ -8,8 +8,9 @@ use crate::model::parts::Parts;
 use crate::model::trained::Model;
 
 impl Model {
-    /// This model with another value of `positive-class`, `threshold`, `score-threshold` or `interval`. Those
-    /// need no new fit. Either threshold replaces the other, and a new positive class changes no label.
+    /// This model with another value of `positive-class`, `threshold`, `score-threshold`, `interval` or
+    /// `device`. Those need no new fit. Either threshold replaces the other, and a new positive class changes
+    /// no label. A saved model does not keep its device.
     ///
     /// ```
     /// # use mercer::{Data, Examples, Machine, Params};
@@ -57,9 +58,10 @@ impl Model {
                 InvalidOption,
                 "the model has no held-out residuals to make intervals from; train it with the option interval"
             ),
+            ("device", _) => {}
             _ => bail!(
                 InvalidOption,
-                "{name} cannot change without a new fit; only positive-class, threshold, score-threshold and interval can"
+                "{name} cannot change without a new fit; only positive-class, threshold, score-threshold, interval and device can"
             ),
         }
         Self::from_parts(parts)

@@ -26,9 +26,12 @@ const ROWS_AT_ONCE: usize = 1 << 15;
 /// A task has at most this many functions' values.
 const VALUES_AT_ONCE: usize = 1 << 16;
 
-/// Scores one row at a time, for one thread. If the model has the option `impute`, NaN is a missing cell.
+/// A task on a GPU has at most this many rows, and this many functions' values, so that it fills the device.
+const GPU_TASK: (usize, usize) = (1 << 13, 1 << 21);
+
+/// Scores one row at a time, for one thread, and always on the processor. If the model has the option `impute`, NaN is a missing cell.
 /// With a built-in kernel of numbers it takes no lock, starts no thread, and
-/// allocates nothing unless a row is too near a tie, or too far out, for `f64`. Its results are those of a batch, bit for bit.
+/// allocates nothing unless a row is too near a tie, or too far out, for `f64`. Its results are those of a batch there, bit for bit.
 ///
 /// ```
 /// # use mercer::{Data, Examples, Machine, Params, Row};
@@ -192,19 +195,24 @@ impl Model {
         let (width, pool) =
             (self.total_width(outputs)?, pool.parallel_if(self.kernel().is_thread_safe()));
         let demand = self.scorers().demand(self.parts(), exact, self.tolerance());
-        let batch = (VALUES_AT_ONCE / self.offsets().len()).clamp(1, 4 * TILE_ROWS);
+        let gpu = self.scorers().on_gpu(self.parts(), pool)?;
         for (first, out) in (0..).step_by(ROWS_AT_ONCE).zip(out.chunks_mut(ROWS_AT_ONCE * width)) {
             let rows = out.chunks_exact_mut(width).enumerate();
             let mut rows =
                 memory::collect(rows.map(|(i, out)| (data.row(row_of(first + i)), Some(out))))?;
-            for place in demand.first..RUNGS.len() {
+            for place in if gpu.is_some() { 0 } else { demand.first }..RUNGS.len() {
                 if rows.is_empty() {
                     break;
                 }
-                let Some(scorer) = self.scorers().get(self.parts(), place, Some(pool))? else {
-                    continue;
+                let (scorer, (most_rows, most_values)) = match gpu.as_deref() {
+                    Some(gpu) if place == 0 => (gpu, GPU_TASK),
+                    _ => match self.scorers().get(self.parts(), place, Some(pool))? {
+                        Some(scorer) => (scorer, (4 * TILE_ROWS, VALUES_AT_ONCE)),
+                        None => continue,
+                    },
                 };
                 let work = self.work_per_row().saturating_mul(rows.len());
+                let batch = (most_values / self.offsets().len()).clamp(1, most_rows);
                 let batch = batch.min(rows.len().div_ceil(pool.threads()));
                 pool.for_each(rows.chunks_mut(batch), work, |pool, scratch, rows| {
                     let originals = Vec::from_iter(rows.iter().map(|row| row.0));
@@ -223,6 +231,20 @@ impl Model {
             }
         }
         Ok(())
+    }
+
+    /// The functions' values at `data` as the GPU alone gives them, and the most by which it says each can err.
+    #[cfg(feature = "gpu")]
+    #[doc(hidden)]
+    pub fn gpu_estimates(&self, data: &Data<'_>) -> Result<[Vec<f64>; 2]> {
+        let rows = memory::collect((0..data.rows()).map(|row| data.row(row)))?;
+        Pool::run(None, 0, None, |pool| {
+            let (parts, mut out) = (self.parts(), Estimates::default());
+            if let Some(gpu) = self.scorers().on_gpu(parts, pool)? {
+                gpu.score(&parts.expansion, &rows, &mut gpu.workspace()?, &mut out, Some(pool))?;
+            }
+            Ok([out.values, out.bounds])
+        })
     }
 
     /// A [`Predictor`] for this model.

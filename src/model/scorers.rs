@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 
 use crate::Result;
 use crate::base::memory;
+use crate::base::options::{self, Device};
 use crate::base::threads::{Pool, Work, once};
 use crate::data::statistics::Statistics;
 use crate::engine::{self, Overrides, Reference, Rung, Scorer};
@@ -106,6 +107,14 @@ impl Scorers {
         Ok(once(&self.by_rung[place], build)?.as_deref())
     }
 
+    /// The scorer that takes the first place, if the model's device is the GPU. It must not outlive the call.
+    pub fn on_gpu(&self, parts: &Parts, pool: Pool<'_>) -> Result<Option<Box<dyn Scorer>>> {
+        match parts.settings.get(options::DEVICE) {
+            Device::Gpu => self.build(parts, Rung::Gpu, pool),
+            Device::Cpu => Ok(None),
+        }
+    }
+
     fn build(&self, parts: &Parts, rung: Rung, pool: Pool<'_>) -> Result<Option<Box<dyn Scorer>>> {
         let (Parts { kernel, expansion, .. }, (scaling, offsets)) = (parts, parts.centred()?);
         let (data, rows) = (&expansion.vectors, &memory::collect(0..expansion.indices.len())?);
@@ -115,7 +124,7 @@ impl Scorers {
         })?;
         // A linear model's weights cost less than any tile, and a callback should not be called twice.
         let is_small = data.bulk() + 10 * data.rows() < SMALL && self.overrides.policy.is_none();
-        if rung < Rung::Double && (is_small || kernel.is_linear() || kernel.has_callbacks()) {
+        if rung == RUNGS[0] && (is_small || kernel.is_linear() || kernel.has_callbacks()) {
             return Ok(None);
         }
         let reference = Reference { kernel, data, rows, statistics, scaling: &scaling };

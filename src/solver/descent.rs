@@ -113,6 +113,9 @@ impl<'a> Descent<'a> {
                 }
             }
 
+            if len > size && self.run_stretch(matrix, state, [violation, target], save)? {
+                continue;
+            }
             let step = self.step(matrix, state, size, self.budget(len, size, violation, target))?;
             self.count(step.iterations, violation);
             pool.monitor().profile.rounds.add(1);
@@ -233,7 +236,7 @@ impl<'a> Descent<'a> {
 
     /// A round costs about `size²` in the working set and `size · rows` outside it. Larger sets take fewer
     /// rounds, which repays their cost once a problem has proved hard.
-    fn working_set_size(&self, rows: usize) -> usize {
+    pub(super) fn working_set_size(&self, rows: usize) -> usize {
         let policy = &self.policy;
         if rows <= policy.whole_rows {
             return rows;
@@ -244,7 +247,7 @@ impl<'a> Descent<'a> {
         (size as usize).next_multiple_of(PADDING).min(rows).min(policy.largest_set)
     }
 
-    fn budget(&self, rows: usize, size: usize, violation: f64, target: f64) -> Budget {
+    pub(super) fn budget(&self, rows: usize, size: usize, violation: f64, target: f64) -> Budget {
         let effort = if rows > size { self.policy.partial } else { self.policy.complete };
         Budget {
             violation: (effort.looseness * violation).max(target / 2.0),

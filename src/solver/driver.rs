@@ -5,6 +5,7 @@
 //! the small change that remains. If that stops helping, the next engine takes over.
 
 use crate::base::checkpoint::Checkpoint;
+use crate::base::error::ensure;
 use crate::base::memory;
 use crate::base::profile::Phase;
 use crate::base::threads::Pool;
@@ -70,7 +71,7 @@ impl<'a> Solver<'a> {
         pool: Pool<'_>,
     ) -> Result<State<D>> {
         self.journal.iter().for_each(|journal| journal.restore(&mut dual));
-        self.choose_engine(&dual, tolerance);
+        self.choose_engine(&dual, tolerance)?;
         let (rows, outputs) = dual.coefficients()?.dim();
         let before = from.map_or_else(|| Snapshot::zeros(rows, outputs), Snapshot::of)?;
         let (scores, bounds) =
@@ -101,7 +102,7 @@ impl<'a> Solver<'a> {
         goal: Goal,
         pool: Pool<'_>,
     ) -> Result<Outcome> {
-        self.choose_engine(&state.dual, goal.tolerance);
+        self.choose_engine(&state.dual, goal.tolerance)?;
         let mut descent =
             Descent::new(goal, self.policy(), self.journal.map(|journal| journal.checkpoint), pool);
         let (violation, stop) = self.refine(&mut descent, state)?;
@@ -291,11 +292,19 @@ impl<'a> Solver<'a> {
     }
 
     /// Leaves an engine whose values are likely to be too coarse to steer this dual to `tolerance`.
-    fn choose_engine(&mut self, dual: &impl Dual, tolerance: f64) {
+    fn choose_engine(&mut self, dual: &impl Dual, tolerance: f64) -> Result<()> {
         let sizes = [dual.largest_coefficient(), self.ladder.inspection.magnitude];
         if !self.policy().can_steer(sizes, tolerance) {
+            ensure!(
+                self.policy().rung != Rung::Gpu,
+                Numerical,
+                "coefficients of up to {:.1e} and kernel values of up to {:.1e} are outside the range of the GPU's single precision; scale the data, change C, or set device to cpu",
+                sizes[0],
+                sizes[1]
+            );
             self.climb();
         }
+        Ok(())
     }
 
     /// Changes to the next engine, with an empty cache in the same memory.

@@ -9,10 +9,11 @@ use crate::base::simd::Real;
 use crate::base::threads::Pool;
 use crate::engine::{Block, Combination, Matrix, Policy};
 use crate::solver::linear::Linear;
+use crate::solver::ranked::Ranked;
 
 /// A concave quadratic to maximise. It meets the kernel only through the scores `Bᵀ K`, where the
 /// coefficients B, rows × outputs, are linear in its variables. Scores are outputs × rows.
-pub trait Dual: Sized {
+pub trait Dual: Ranked + Sized {
     /// Whether the coefficients keep their sum, so that a linear kernel's origin is of no account.
     const KEEPS_SUM: bool;
 

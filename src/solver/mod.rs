@@ -5,7 +5,8 @@
 //! ([`descent`]). Two kinds of [`Dual`] plug into it: [`Paired`], whose variables move in pairs to keep
 //! their sum, and [`Joint`], whose variables move a row at a time. The [`Solver`] steers with the cheapest
 //! engine that will do, and goes on until the [`certificate`] holds for every row. With a linear
-//! kernel, the solvers in [`linear`] go first, and usually leave no rounds to do.
+//! kernel, the solvers in [`linear`] go first, and usually leave no rounds to do. On a GPU, rounds
+//! come in a [`stretch`], during which the scores stay there.
 //!
 //! The machines that are not SVMs have solvers of their own: [`lanczos`], [`dense`] and [`band`].
 
@@ -21,8 +22,10 @@ mod journal;
 pub mod lanczos;
 mod linear;
 mod paired;
+mod ranked;
 mod selection;
 mod snapshot;
+mod stretch;
 
 pub use driver::Solver;
 pub use dual::{Dual, Objectives, State};

@@ -17,7 +17,7 @@ fn sources() -> BTreeMap<String, String> {
     while let Some(path) = paths.pop() {
         if path.is_dir() {
             paths.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
-        } else if !path.ends_with("tests.rs") {
+        } else if path.extension().is_some_and(|kind| kind == "rs") && !path.ends_with("tests.rs") {
             let (text, name) = (fs::read_to_string(&path).unwrap(), path.with_extension(""));
             let lines = text.lines().take_while(|line| *line != "mod tests {");
             let code = Vec::from_iter(lines.filter(|line| !line.trim().starts_with("//")));

@@ -208,7 +208,9 @@ impl<'a> Functions<'a> {
                 "{what} {row} is labelled {}, but its functions give {values:e}",
                 labels[row]
             );
-            if row % labels.len().div_ceil(ALONE) == 0 {
+            // A predictor is always on the processor, and so has the bits of a batch there.
+            if row % labels.len().div_ceil(ALONE) == 0 && self.model.option("device") == Some("cpu")
+            {
                 let mut alone = vec![0.0; values.len()];
                 predictor.evaluate(data.row(row), self.output(), &mut alone).unwrap();
                 let label = predictor.predict(data.row(row)).unwrap();

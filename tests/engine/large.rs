@@ -1,9 +1,9 @@
 //! Fits large enough for the routes that small ones never take, under the checker.
 
+use crate::cases::{Case, Route};
 use crate::formulas::Formula::{self, *};
 use crate::hard_data::Shape;
 use crate::support::{Form, params, rng};
-use crate::sweep::{Case, Route};
 
 fn verify(shape: Shape, size: (usize, usize), form: Form, formula: Formula, spec: &str) {
     let classes = match params(spec).machine() {

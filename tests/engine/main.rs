@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod callbacks;
+mod cases;
 mod compression;
 mod control;
 mod degenerate;
@@ -16,6 +17,7 @@ mod kkt;
 mod large;
 mod methods;
 mod model;
+mod optima;
 mod oracle;
 mod policies;
 mod precise;

@@ -4,12 +4,12 @@ use mercer::Model;
 use ndarray::{Array2, array, s};
 use rand::Rng;
 
+use crate::cases::{Case, Route};
 use crate::formulas::Formula::{self, *};
 use crate::functions::Functions;
 use crate::hard_data::Sample;
 use crate::kkt;
 use crate::support::*;
-use crate::sweep::{Case, Route};
 
 fn verify(set: &Set, formula: Formula, spec: &str) -> Model {
     let sample = Sample { set: set.clone(), new: set.x.mapv(|x| x + 1e-3) };

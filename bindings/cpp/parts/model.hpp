@@ -160,7 +160,7 @@ public:
         return detail::in_pairs(detail::texts(mercer_model_options, get()));
     }
 
-    // With another "positive-class", "threshold", "score-threshold" or "interval".
+    // With another "positive-class", "threshold", "score-threshold", "interval" or "device".
     Model with_option(const std::string &name, const std::string &value) const {
         return Model(
             make(mercer_model_with_option, get(), detail::c_str(name), detail::c_str(value)));

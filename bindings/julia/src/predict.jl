@@ -82,7 +82,7 @@ intervals(model::Model, X::Samples; keywords...) = evaluate(model, X, INTERVALS;
 """
     Mercer.with_option(model, name, value) -> Model
 
-The model with another `:positive_class`, `:threshold`, `:score_threshold` or `:interval`, which need no new fit.
+The model with another `:positive_class`, `:threshold`, `:score_threshold`, `:interval` or `:device`, which need no new fit.
 """
 function with_option(model::Model, name::Name, value)
     option = library_name(name)

@@ -6,7 +6,7 @@ predict.mercer_svm <- function(object, newdata, decision.values = FALSE, probabi
                                  "projections", "densities", "log.densities", "intervals", "raw"
                                ),
                                na.action = na.exclude, threads = NULL, progress = NULL, positive.class = NULL,
-                               threshold = NULL, score.threshold = NULL, interval = NULL) {
+                               threshold = NULL, score.threshold = NULL, interval = NULL, device = NULL) {
   refuse_dots(...)
   type <- if (missing(type) && !is.null(interval)) "intervals" else sub("class|raw", "response", match.arg(type))
   options <- adjusting_options(environment())
@@ -36,7 +36,7 @@ predict.mercer_svm <- function(object, newdata, decision.values = FALSE, probabi
 
 # Those arguments in `frame` that change a model's answers without a new fit, by the library's names.
 adjusting_options <- function(frame) {
-  options <- mget(c("positive.class", "threshold", "score.threshold", "interval"), frame, ifnotfound = list(NULL))
+  options <- mget(c("positive.class", "threshold", "score.threshold", "interval", "device"), frame, ifnotfound = list(NULL))
   options <- Filter(Negate(is.null), stats::setNames(options, option_names(names(options))))
   if (all(c("threshold", "score-threshold") %in% names(options))) fail("give `threshold` or `score.threshold`, not both")
   options

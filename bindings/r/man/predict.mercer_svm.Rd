@@ -9,7 +9,7 @@
     "projections", "densities", "log.densities", "intervals", "raw"),
   na.action = na.exclude, threads = NULL, progress = NULL,
   positive.class = NULL, threshold = NULL, score.threshold = NULL,
-  interval = NULL)
+  interval = NULL, device = NULL)
 }
 \arguments{
   \item{object}{a model from \code{\link{svm}} or \code{\link{read_svm}}.}
@@ -26,6 +26,7 @@
     or score up. It is the second level unless it is named. No new fit is needed.}
   \item{interval}{the share of new responses that the intervals are to hold, for a model that was trained with
     \code{interval}.}
+  \item{device}{\code{"cpu"} or \code{"gpu"}. The second needs a package that was linked with a library that can use a GPU.}
   \item{threads, progress}{as in \code{\link{svm}}.}
 }
 \value{

@@ -59,6 +59,8 @@ def prune_manifest(path: Path, compiled: set[str]) -> None:
     manifest["features"] = {name: [] for name in sorted(removed)} | features
     for kind in ("bench", "example", "test"):
         manifest.pop(kind, None)
+    # Cargo would warn of each crate that is named there and is gone.
+    manifest.get("profile", {}).pop("dev", None)
     path.write_text(tomlkit.dumps(manifest), "utf-8")
 
 

@@ -1,6 +1,7 @@
 //! From a model's parts to format 2.
 
 use crate::base::error::Result;
+use crate::base::options::DEVICE;
 use crate::calibration::{
     Calibrator, Curve, Fallback, Plateau, ScoreMap, Sigmoid, Softmax, Staircase,
 };
@@ -25,7 +26,8 @@ pub fn model<'a>(parts: &'a Parts, contents: &mut FileContents<'a>) -> Result<()
         });
     let model = SavedModel {
         machine: settings.machine().name(),
-        options: Items::of(settings.chosen(), Ok)?,
+        // The machine that opens the model may have no GPU.
+        options: Items::of(settings.chosen().filter(|option| option.0 != DEVICE.name), Ok)?,
         kernel: kernel.to_string().into(),
         rows,
         columns,

@@ -13,6 +13,7 @@ mod dual;
 mod interior;
 mod linear;
 mod problem;
+mod ranked;
 mod row_step;
 mod sweeps;
 

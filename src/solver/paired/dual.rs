@@ -28,7 +28,7 @@ const LOOK: Work = 100;
 pub struct Paired {
     /// Variable `t` belongs to row `t % rows`.
     variables: Vec<Variable>,
-    rows: usize,
+    pub(super) rows: usize,
     /// Where the second group starts.
     split: usize,
     /// What each group's variables must sum to. A restricted problem does not follow that.
@@ -38,7 +38,7 @@ pub struct Paired {
     /// For each group, the largest of each of those. Their sum is the group's violation.
     extremes: [[f64; 2]; 2],
     /// For each group, a guess at its multiplier that lies between those extremes.
-    middles: [f64; 2],
+    pub(super) middles: [f64; 2],
     working_set: WorkingSet,
 }
 

@@ -10,6 +10,7 @@
 mod dual;
 mod linear;
 mod newton;
+mod ranked;
 mod smo;
 mod variable;
 

@@ -57,7 +57,7 @@ _CONSTRAINTS: dict[str, Any] = {
     **dict.fromkeys(("interval", "score_threshold"), _NUMBER),
     **dict.fromkeys(("basis", "degree", "epochs", "max_iter", "n_components"), _WHOLE),
     **dict.fromkeys(("calibration", "estimator", "impute", "multiclass", "scale"), _WORD),
-    "strings": _WORD,
+    **dict.fromkeys(("device", "strings"), _WORD),
     "averaged": ["boolean", None],
     "class_weight": [StrOptions({"balanced"}), dict, None],
     "kernel": [str, callable, None],
@@ -207,6 +207,8 @@ class _SVM(_KernelMachine):
     tol: float | None = None
     max_iter: int | None = None
     warm_start: bool = False
+    #: Where it fits and predicts. Like `n_jobs`, it can be changed after the fit.
+    device: Literal["cpu", "gpu"] | None = None
 
     @property
     def n_iter_(self) -> int:
@@ -217,6 +219,13 @@ class _SVM(_KernelMachine):
         if self.warm_start and previous is not None:
             check(lib.mercer_params_set_start(problem.params, previous.handle))
         return super()._solve(problem, previous)
+
+    def _evaluate(self, X: Samples, output: int) -> Floats:
+        model, device = self.__dict__.get("_model"), self.device or "cpu"
+        if model is not None and model.device != device:
+            moved = model.handle, b"device", c_text(device)
+            self._model = Model(create("model", lib.mercer_model_with_option, *moved), model.kernel)
+        return super()._evaluate(X, output)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -72,6 +72,7 @@ class Model:
             handle = create("model", lib.mercer_model_with_kernel, handle, kernel._handle)
         self.handle, self.kernel = handle, kernel
         self.imputes = text(lib.mercer_model_option, handle, b"impute") != "none"
+        self.device = text(lib.mercer_model_option, handle, b"device")
 
     def __reduce__(self) -> tuple[Callable[..., "Model"], tuple[object, ...]]:
         saved = array(lib.mercer_model_to_bytes, self.handle, c_type="uint8_t")
