@@ -11,7 +11,7 @@ GPU_KIT := $(TARGET)/mercer-gpu-kit
 .PHONY: gpu-kit test-gpu
 
 # A folder that measures a GPU, on a machine that has neither Rust nor a network.
-gpu-kit: all
+gpu-kit: $(BUILT_IN_FULL)
 	rm -rf $(GPU_KIT)
 	mkdir -p $(GPU_KIT)
 	cp $(PROGRAM) benches/gpu/run.py LICENSE-* $(GPU_KIT)

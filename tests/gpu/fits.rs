@@ -1,7 +1,5 @@
 //! Fits on the GPU reach the optimum, and keep every promise that those on the processor do.
 
-use std::cell::Cell;
-
 use mercer::internal::{Overrides, Policy};
 use mercer::{Folds, Model, Output};
 
@@ -22,14 +20,14 @@ fn is_finished_by_the_processor(model: &Model) -> bool {
 
 #[test]
 fn objectives_and_scores_are_a_convex_solvers() {
-    let handed_over = Cell::new(0);
     optima::check_cases("cases.json", |set, spec| {
         let model = fit(set, spec, forcing(lower_limits));
-        handed_over.set(handed_over.get() + usize::from(is_finished_by_the_processor(&model)));
+        // The tolerance is 1e-7, so refinement has to take the GPU beyond single precision. Only a problem that
+        // outlasts its patience may be handed over.
+        let is_hard = model.report().iterations > 300 * set.y.len() as u64;
+        assert!(is_hard || !is_finished_by_the_processor(&model), "{spec}");
         model
     });
-    // The tolerance is 1e-7, so refinement has to take the GPU beyond single precision.
-    assert!(handed_over.get() <= 2, "the processor finished {handed_over:?} of 24");
 }
 
 #[test]

@@ -88,10 +88,7 @@ fn every_head_gets_its_functions_and_the_processors_labels() {
 fn a_rows_values_do_not_depend_on_its_batch_or_on_the_pieces() {
     let mut set = Set::blobs(300, 21, 2, 2);
     let model = set.fit("c-svc kernel=polynomial").with_option("device", "gpu").unwrap();
-    let pieces =
-        |policy: &mut Policy| (policy.gpu.buffer_bytes, policy.gpu.resident_bytes) = (3000, 6000);
-    let in_pieces =
-        model.clone().with_overrides(Overrides { policy: Some(pieces), ..Overrides::default() });
+    let in_pieces = model.clone().with_overrides(forcing(lower_limits));
     let whole = model.gpu_estimates(&set.data()).unwrap();
     // A row that is beyond the shader has no bound, and so is left to the processor.
     set.x.row_mut(101).fill(1e40);
