@@ -103,7 +103,8 @@ def certificate(runner: Runner, data: Sample) -> dict[str, Any]:
     """
     model = data.path.with_suffix(".gpu")
     listing = runner.text(MERCER, "inspect", model, "--show", "coefficients").splitlines()
-    signed = {int(row["row"]): float(row["coefficient"]) for row in csv.DictReader(listing)}
+    *terms, offset = ((line["row"], float(line["coefficient"])) for line in csv.DictReader(listing))
+    signed = {int(row) - 1: coefficient for row, coefficient in terms}
     printed = runner.text(MERCER, "predict", model, data.path, "--output", "scores")
     scores = [float(score) for score in printed.split()]
     rise = fall = -math.inf
@@ -114,17 +115,14 @@ def certificate(runner: Runner, data: Sample) -> dict[str, Any]:
         rise = max(rise, label - score) if value < upper else rise
         fall = max(fall, score - label) if value > lower else fall
 
-    def implied_offset(row: int) -> float:
+    def plain_score(row: int) -> float:
         distances = ((c, math.dist(data.rows[row], data.rows[at])) for at, c in signed.items())
-        terms = (c * math.exp(-GAMMA * distance**2) for c, distance in distances)
-        return scores[row] - math.fsum(terms)
+        return offset[1] + math.fsum(c * math.exp(-GAMMA * d**2) for c, d in distances)
 
-    offsets = [
-        implied_offset(row) for row in random.Random(1).sample(range(len(scores)), PLAIN_ROWS)
-    ]
-    spread = max(offsets) - min(offsets)
-    holds = is_feasible and rise + fall <= 1.5 * TOLERANCE and spread <= TOLERANCE / 2
-    return {"holds": holds, "kkt_violation": rise + fall, "spread_of_score_errors": spread}
+    sample = random.Random(1).sample(range(len(scores)), PLAIN_ROWS)
+    error = max(abs(scores[row] - plain_score(row)) for row in sample)
+    holds = is_feasible and rise + fall <= 1.5 * TOLERANCE and error <= TOLERANCE / 4
+    return {"holds": holds, "kkt_violation": rise + fall, "largest_score_error": error}
 
 
 def compare(runner: Runner, data: Sample, share: float) -> dict[str, Any]:
@@ -164,10 +162,10 @@ def main() -> None:
     report["problem"] = {"columns": COLUMNS, "C": COST, "gamma": GAMMA, "tolerance": TOLERANCE}
 
     with tempfile.TemporaryDirectory() as folder:
-        small, large = (Sample(arguments.rows // part, Path(folder)) for part in (10, 1))
+        small, medium, large = (Sample(arguments.rows // n, Path(folder)) for n in (10, 4, 1))
         report["fits"] = fits = [compare(runner, small, 0.1), compare(runner, large, 0.35)]
         report["scaling"] = {
-            threads: runner.fit(small, f"threads-{threads}", "--threads", threads, share=0.2)
+            threads: runner.fit(medium, f"threads-{threads}", "--threads", threads, share=0.2)
             for threads in THREADS
         }
         report["scikit_learn"] = None
