@@ -62,7 +62,10 @@ impl Snapshot {
                 squares.into_iter().map(f64::abs).max_by(f64::total_cmp).unwrap_or(0.0).sqrt();
             engine.bound_displacement(&change.renumbered(rows)?, norm, rows, &mut state.bounds)?;
         }
-        state.norm_squared = (change.amounts.ncols() == 1).then(|| {
+        // A GPU steers even where its bounds outgrow the tolerance. They then blur the loss of the rows at their
+        // bounds, which a followed norm would keep the certificate from scoring again.
+        let is_followed = change.amounts.ncols() == 1 && engine.policy().rung != Rung::Gpu;
+        state.norm_squared = is_followed.then(|| {
             let coefficients = self.coefficients.iter().copied().enumerate();
             let known = weighted_sum(coefficients.filter(|term| term.1 != 0.0), |row| {
                 (self.scores[(0, row)], self.bounds[row])

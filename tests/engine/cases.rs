@@ -48,7 +48,7 @@ impl Case {
         self.run_with(Overrides::default())
     }
 
-    fn run_with(&self, overrides: Overrides) -> mercer::Result<(Model, Findings)> {
+    pub fn run_with(&self, overrides: Overrides) -> mercer::Result<(Model, Findings)> {
         let Sample { set, new } = &self.sample;
         let params = params(&self.spec).with_overrides(overrides);
         let Route::Rows(form) = self.route else {

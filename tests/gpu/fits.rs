@@ -116,3 +116,10 @@ fn the_sweep_of_hard_fits_keeps_every_promise() {
 fn so_does_the_sweep_of_the_further_kernels() {
     sweep(|seed| on_gpu(Case::further(seed)), 0..11, cramp);
 }
+
+#[test]
+fn heavy_rows_at_their_bounds_do_not_blur_the_primal_objective() {
+    let (_, case) = on_gpu(Case::random(47));
+    let (model, findings) = case.run_with(forcing(cramp)).unwrap();
+    kkt::assert_converged(&model, &findings);
+}
