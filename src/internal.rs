@@ -6,6 +6,7 @@ pub use crate::base::limits::MAX_GRID_POINTS;
 pub use crate::base::options::{OPTIONS, OptionSpec};
 pub use crate::base::output::OutputFile;
 pub use crate::base::profile::Profile;
+pub use crate::base::ranks::{Exchange, Operation, Ranks};
 pub use crate::base::settings::Settings;
 pub use crate::base::settings::exact_text;
 pub use crate::base::threads::{Pool, default_threads};
@@ -19,7 +20,6 @@ pub use crate::data::schema::{Schema, TableSchema};
 pub use crate::data::sparse::SparseRows;
 pub use crate::engine::{Effort, Expansion, Overrides, Policy, Rung, pairs};
 pub use crate::model::{Calibrated, Head, Parts, Shape, liblinear, libsvm};
-pub use crate::ranks::{Exchange, Ranks};
 pub use crate::selection::{CurvePoint, LearningCurve};
 
 /// The readers of data files.
@@ -31,7 +31,7 @@ pub mod files {
 /// The command line.
 #[cfg(feature = "cli")]
 pub mod cli {
-    pub use crate::cli::{join, main, main_shared};
+    pub use crate::cli::{main, main_shared};
 }
 
 /// The columns and values of a row that are not 0.

@@ -29,11 +29,6 @@ pub mod internal;
 mod kernel;
 mod machine;
 mod model;
-#[cfg_attr(
-    not(feature = "cli"),
-    expect(dead_code, unused_imports, reason = "only the command line shares a fit")
-)]
-mod ranks;
 mod selection;
 mod solver;
 mod theory;

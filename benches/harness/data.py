@@ -65,12 +65,14 @@ PROBLEMS |= {
 SIXTEEN_SETS = tuple(PROBLEMS)
 REAL_VALUED_SETS = SIXTEEN_SETS[len(TEN_SETS) :]
 PROBLEMS |= {
+    "noisy-100k": Problem(1, 1 / 18),
     "noisy-200k": Problem(1, 1 / 18),
     "noisy-1m": Problem(1, 1 / 18),
     "fashion-60k": Problem(10, 0.01),
     "rare-events": Problem(10, 0.5),
     "large-c": Problem(10_000, 0.5),
     "fortunes-linear": Problem(1, None),
+    "20-classes": Problem(10, 0.02),
     "100-classes": Problem(10, 0.02),
     "tiny-fits": Problem(16, 0.25),
 }

@@ -193,11 +193,12 @@ def _large_c() -> Split:
     return _split(x, np.sign(noisy), 6_000)
 
 
-def _hundred_classes() -> Split:
-    """Overlapping normal clouds."""
+def _clouds(classes: int, n_train: int, spread: float) -> Split:
+    """Overlapping normal clouds, whose centres have this `spread`."""
     rng = np.random.default_rng(0)
-    y = rng.integers(100, size=12_000)
-    return _split(rng.standard_normal((100, 20))[y] + rng.standard_normal((len(y), 20)), y, 10_000)
+    y = rng.integers(classes, size=n_train + 2_000)
+    centres = spread * rng.standard_normal((classes, 20))
+    return _split(centres[y] + rng.standard_normal((len(y), 20)), y, n_train)
 
 
 def _sequences() -> Split:
@@ -241,6 +242,7 @@ RECIPES: dict[str, Callable[[], Split]] = {
     "shirt-standard": partial(_fashion, 20_000, [6], _standardised),
     "sentences": _sentences,
     "noisy-50k": partial(_noisy, 50_000),
+    "noisy-100k": partial(_noisy, 100_000),
     "noisy-200k": partial(_noisy, 200_000),
     "noisy-1m": partial(_noisy, 1_000_000),
     "rare-events": _rare_events,
@@ -248,7 +250,9 @@ RECIPES: dict[str, Callable[[], Split]] = {
     "breast-cancer": _breast_cancer,
     "large-c": _large_c,
     "fortunes-linear": _fortunes,
-    "100-classes": _hundred_classes,
+    "20-classes": partial(_clouds, 20, 120_000, 0.5),
+    "100-classes": partial(_clouds, 100, 10_000, 1),
+    "clouds-1m": partial(_clouds, 2, 1_000_000, 1),
     "tiny-fits": _letter_binary,
     "sequences": _sequences,
     "histograms": _histograms,

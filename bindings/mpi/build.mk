@@ -36,7 +36,7 @@ lint::
 	$(CARGO) clippy $(MPI_CARGO) --target-dir target --locked -- -D warnings
 
 SUITES += mpi
-mpi.debian := libclang-dev libopenmpi-dev openmpi-bin
+mpi.debian := iproute2 libclang-dev libopenmpi-dev openmpi-bin
 mpi.pypi := numpy pytest
 # A debug build is much quicker to compile, and these tests are small.
 test-mpi: stage

@@ -3,7 +3,7 @@
 //! It maps the key of each piece of work, such as a pair of classes or a point of a search, to how far
 //! that has come. It holds a magic number, a checksum, the job's fingerprint and that map.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hasher;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -40,6 +40,9 @@ pub struct Checkpoint {
 struct Contents {
     fingerprint: Fingerprint,
     entries: Entries,
+    /// The keys whose entries other ranks have yet to hear of.
+    #[serde(skip)]
+    news: BTreeSet<u64>,
 }
 
 /// The progress of each piece of work, by its key.
@@ -93,7 +96,7 @@ impl Checkpoint {
     ) -> Self {
         Self {
             path: path.map(Path::to_owned),
-            contents: Mutex::new(Contents { fingerprint, entries }),
+            contents: Mutex::new(Contents { fingerprint, entries, news: BTreeSet::new() }),
             opened: Instant::now(),
             seconds,
             saved: AtomicU64::new(0),
@@ -114,7 +117,20 @@ impl Checkpoint {
     /// Notes `value` for the next [`save`](Self::save).
     pub fn put(&self, key: u64, value: &impl Serialize) {
         let bytes = postcard::to_stdvec(value).expect("progress is plain numbers");
-        lock(&self.contents).entries.insert(key, bytes);
+        let mut contents = lock(&self.contents);
+        contents.entries.insert(key, bytes);
+        contents.news.insert(key);
+    }
+
+    /// What was put since this was last asked.
+    pub fn take_news(&self) -> Entries {
+        let Contents { entries, news, .. } = &mut *lock(&self.contents);
+        std::mem::take(news).into_iter().map(|key| (key, entries[&key].clone())).collect()
+    }
+
+    /// Notes another rank's `news` for the next save.
+    pub fn merge(&self, news: Entries) {
+        lock(&self.contents).entries.extend(news);
     }
 
     /// Replaces the file, which stays whole if that fails.
@@ -133,7 +149,7 @@ impl Checkpoint {
 
     /// Saves, unless that was done in this period.
     pub fn save_if_due(&self) -> Result<()> {
-        if self.period() == self.saved_period() { Ok(()) } else { self.save() }
+        if self.is_due() { self.save() } else { Ok(()) }
     }
 
     /// Whether the job was told to save and stop.
@@ -141,8 +157,8 @@ impl Checkpoint {
         self.stop.load(Relaxed)
     }
 
-    /// How many intervals between saves have passed. Work should save when this differs from the period
-    /// that it saw last, and at [`STOPPING`](Self::STOPPING) then end as cancelled.
+    /// How many intervals between saves have passed. From the moment that the job is told to stop, a save is
+    /// always due.
     pub fn period(&self) -> u64 {
         match self.is_stopping() {
             true => Self::STOPPING,
@@ -150,9 +166,9 @@ impl Checkpoint {
         }
     }
 
-    /// The period that new work starts from.
-    pub fn saved_period(&self) -> u64 {
-        self.saved.load(Relaxed)
+    /// Whether the file has yet to be written in this period.
+    pub fn is_due(&self) -> bool {
+        self.period() != self.saved.load(Relaxed)
     }
 
     /// What a signal's handler sets, to have the job save and stop.
@@ -162,6 +178,7 @@ impl Checkpoint {
 }
 
 /// What the file at `path` holds of this job, which is nothing if there is no file.
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line resumes"))]
 pub fn read(path: &Path, fingerprint: Fingerprint) -> Result<Entries> {
     let bytes = match std::fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),

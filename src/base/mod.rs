@@ -1,6 +1,7 @@
-//! What every other layer stands on: errors, options, limits, memory, SIMD and threads.
+//! What every other layer stands on: errors, options, limits, memory, SIMD, threads and ranks.
 
 pub mod checkpoint;
+mod dealing;
 mod descriptors;
 pub mod error;
 pub mod kind;
@@ -12,6 +13,7 @@ pub mod output;
 pub mod profile;
 pub mod progress;
 pub mod ranges;
+pub mod ranks;
 pub mod settings;
 #[allow(missing_docs, reason = "its operations are named as in arithmetic")]
 pub mod simd;

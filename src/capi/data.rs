@@ -165,7 +165,6 @@ impl mercer_data {
             groups: self.groups.as_deref(),
             class_names: self.class_names.as_deref(),
             target_names: self.target_names.as_deref(),
-            rows: self.data.rows(),
         }
     }
 }

@@ -1,25 +1,26 @@
 //! The ranks that run this command together, and the checkpoint from which they resume.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use clap::{Arg, ArgMatches, value_parser};
 use ndarray::Array2;
 use serde::Serialize;
 use signal_hook::consts::SIGTERM;
 
-use crate::base::checkpoint::{Checkpoint, Fingerprint, digest};
+use crate::base::checkpoint::{self, Checkpoint, Fingerprint, digest};
 use crate::base::memory;
-use crate::base::options;
+use crate::base::ranks::Ranks;
+use crate::base::threads::lock;
 use crate::cli::console;
 use crate::cli::flags::{self, misuse};
-use crate::engine::Backend;
-use crate::files::RowShare;
-use crate::ranks::{Cluster, Ranks};
-use crate::selection::Scheduler;
 use crate::{Data, Error, Examples, Params, Result};
 
 static RANKS: OnceLock<Ranks> = OnceLock::new();
+
+/// Held while a checkpoint is saved beside the command's own work, which must not end meanwhile.
+static SAVING: Mutex<()> = Mutex::new(());
 
 /// Makes this process one of `ranks`. Only their leader speaks and writes.
 pub fn join(ranks: Ranks) {
@@ -29,48 +30,14 @@ pub fn join(ranks: Ranks) {
     }
 }
 
-fn ranks() -> Ranks {
+/// The processes that run this command.
+pub fn ranks() -> Ranks {
     RANKS.get().copied().unwrap_or_default()
 }
 
 /// Whether this is the process that speaks and writes.
 pub fn is_leader() -> bool {
     ranks().is_leader()
-}
-
-/// Whether other processes run this command too.
-pub fn is_shared() -> bool {
-    !ranks().is_alone()
-}
-
-/// The bytes that all ranks together have sent.
-pub fn bytes_sent() -> u64 {
-    ranks().bytes()
-}
-
-/// The rows of a training file that this process holds.
-pub fn row_share() -> RowShare {
-    RowShare { first: ranks().rank(), step: ranks().size() }
-}
-
-/// Runs `fit` with the backend that has the rows of `examples`, whose data is this process's
-/// [`row_share`]. Only the leader has a result.
-pub fn fit<R>(
-    params: &Params,
-    examples: Examples<'_>,
-    fit: impl FnOnce(&dyn Backend) -> Result<R>,
-) -> Result<Option<R>> {
-    if !is_shared() {
-        return fit(examples.data).map(Some);
-    }
-    let stop = params.checkpoint.as_ref().map(|checkpoint| checkpoint.stop_flag());
-    let cluster = Cluster::new(ranks(), examples, stop.unwrap_or_default())?;
-    cluster.run(params.machine(), params.settings.get(options::THREADS), || fit(&cluster))
-}
-
-/// Who runs a search's jobs.
-pub fn scheduler() -> impl Scheduler {
-    ranks()
 }
 
 /// The `width` numbers that `evaluate` writes for each row of `data`. Each rank takes a run of the rows.
@@ -80,22 +47,20 @@ pub fn evaluate(
     evaluate: impl FnOnce(&Data<'_>, &mut [f64]) -> Result<()>,
 ) -> Result<Array2<f64>> {
     let ranks = ranks();
-    let [start, end] = [0, 1].map(|edge| data.rows() * (ranks.rank() + edge) / ranks.size());
-    let share = is_shared().then(|| data.select(&Vec::from_iter(start..end))).transpose()?;
-    let mut own = memory::filled(0.0, (end - start) * width)?;
-    if start < end {
-        evaluate(share.as_ref().unwrap_or(data), &mut own)?;
-    }
-    let all = ranks.reduce(own, |mut all, more| {
-        all.extend(more);
-        all
-    })?;
+    let rows = ranks.part_of(data.rows());
+    let share =
+        (!ranks.is_alone()).then(|| data.select(&Vec::from_iter(rows.clone()))).transpose()?;
+    let mut own = memory::filled(0.0, rows.len() * width)?;
+    let outcome =
+        if rows.is_empty() { Ok(()) } else { evaluate(share.as_ref().unwrap_or(data), &mut own) };
+    let all = ranks.agree(outcome).and_then(|()| ranks.concat(own))?;
     Array2::from_shape_vec((data.rows(), width), all)
         .map_err(|_| Error::InvalidData("the ranks have read different files".to_owned()))
 }
 
-/// Ends the command, which succeeds only if it did in every process.
-pub fn finish(outcome: Result<()>) -> Result<()> {
+/// Ends the command, which succeeds only if it did in every process. See [`Ranks::finish`].
+pub fn finish(outcome: Result<()>) -> Result<Result<()>> {
+    std::mem::forget(lock(&SAVING));
     ranks().finish(outcome)
 }
 
@@ -113,7 +78,7 @@ pub fn checkpoint_flags() -> [Arg; 2] {
 /// From now on SIGTERM only tells it to stop.
 pub fn checkpoint(
     arguments: &ArgMatches,
-    (examples, share): (Examples<'_>, RowShare),
+    examples: Examples<'_>,
     params: &Params,
     others: impl Serialize,
 ) -> Result<Option<Arc<Checkpoint>>> {
@@ -132,14 +97,34 @@ pub fn checkpoint(
     };
     let chosen = Vec::from_iter(params.settings.chosen().filter(|option| !is_incidental(option.0)));
     let options = digest((env!("CARGO_PKG_VERSION"), params.machine().name(), chosen, others));
-    let holders = if share == RowShare::ALL { Ranks::ALONE } else { ranks() };
-    let fingerprint = Fingerprint { data: holders.digest(examples)?, options };
-    let checkpoint = ranks().open_checkpoint(path, fingerprint, seconds)?;
+    let (ranks, fingerprint) = (ranks(), Fingerprint { data: examples.digest(), options });
+    // Only the leader touches the file, so a job can resume with any number of ranks.
+    let path_here = ranks.is_leader().then_some(path);
+    let entries = path_here.map(|path| checkpoint::read(path, fingerprint)).transpose();
+    let entries = ranks.leaders(ranks.agree(entries)?.unwrap_or_default());
+    let checkpoint = Arc::new(Checkpoint::new(path_here, fingerprint, entries, seconds));
     if checkpoint.pieces() > 0 {
         console::say(format!("resuming from {}", path.display()));
     }
     signal_hook::flag::register(SIGTERM, checkpoint.stop_flag()).map_err(Error::io(path))?;
     // A path that cannot be written must not come to light only when the file is needed.
-    checkpoint.save()?;
-    Ok(Some(Arc::new(checkpoint)))
+    ranks.agree(checkpoint.save())?;
+    if !ranks.is_alone() && ranks.is_leader() {
+        let checkpoint = checkpoint.clone();
+        std::thread::Builder::new()
+            .spawn(move || save_when_stopped(&checkpoint))
+            .map_err(Error::io(path))?;
+    }
+    Ok(Some(checkpoint))
+}
+
+/// Saves what has been noted as soon as SIGTERM comes. Open MPI kills its ranks a second later, and a round
+/// can take longer.
+fn save_when_stopped(checkpoint: &Checkpoint) {
+    while !checkpoint.is_stopping() {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    let _saving = lock(&SAVING);
+    // If this fails, so does the save at the end of the round, which says why.
+    drop(checkpoint.save());
 }

@@ -26,6 +26,7 @@ mod plot;
 mod predict;
 mod reading;
 mod scores;
+mod sharing;
 mod summary;
 mod theory;
 mod train;
@@ -35,10 +36,9 @@ mod tune;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
+use crate::base::ranks::Ranks;
 use crate::{Error, Result};
 use clap::{ArgMatches, Command};
-
-pub use job::join;
 
 /// A subcommand's flags, and what runs it.
 type Subcommand = (fn() -> Command, fn(&ArgMatches) -> Result<()>);
@@ -67,18 +67,27 @@ const OTHERS: &[Subcommand] = &[
 
 /// Runs `mercer`.
 pub fn main() -> ExitCode {
-    run(mercer(), &[SHARED, OTHERS].concat())
+    run(mercer(), &[SHARED, OTHERS].concat()).unwrap_or_else(ExitCode::from)
 }
 
 fn mercer() -> Command {
     program("mercer", &[SHARED, OTHERS].concat())
 }
 
-/// Runs `mercer-mpi`, once this process has [joined](join) the others, with so many `threads` by default.
-pub fn main_shared(threads: usize) -> ExitCode {
-    let with_threads = |command: Command| {
-        command.mut_arg("threads", |flag| flag.default_value(threads.to_string()))
+/// Runs `mercer-mpi` as one of `ranks`, with so many `threads` by default, or with `None` if the transport
+/// allows only one. If this rank has failed alone, the job must be aborted with the status in `Err`.
+pub fn main_shared(ranks: Ranks, threads: Option<usize>) -> Result<ExitCode, u8> {
+    let only_one = |text: &str| match text {
+        "1" => Ok(text.to_owned()),
+        _ => Err("this MPI does not grant MPI_THREAD_SERIALIZED, so start more ranks instead"),
     };
+    let with_threads = |command: Command| {
+        command.mut_arg("threads", |flag| match threads {
+            Some(threads) => flag.default_value(threads.to_string()),
+            None => flag.default_value("1").value_parser(only_one),
+        })
+    };
+    job::join(ranks);
     run(program("mercer-mpi", SHARED).mut_subcommands(with_threads), SHARED)
 }
 
@@ -91,7 +100,7 @@ fn program(name: &'static str, subcommands: &[Subcommand]) -> Command {
         .subcommands(subcommands.iter().map(|(command, _)| command()))
 }
 
-fn run(program: Command, subcommands: &[Subcommand]) -> ExitCode {
+fn run(program: Command, subcommands: &[Subcommand]) -> Result<ExitCode, u8> {
     let arguments = match program.try_get_matches() {
         Ok(arguments) => arguments,
         Err(error) => {
@@ -99,8 +108,8 @@ fn run(program: Command, subcommands: &[Subcommand]) -> ExitCode {
                 flags::refuse(&error);
             }
             // Any ranks that were given other flags must not wait for this one.
-            drop(job::finish(flags::misuse("its flags were refused")));
-            return ExitCode::from(error.exit_code() as u8);
+            let ending = job::finish(flags::misuse("its flags were refused"));
+            return ending.map(|_| ExitCode::from(error.exit_code() as u8)).map_err(abort);
         }
     };
     // There an interrupt is for the command that it runs.
@@ -110,21 +119,36 @@ fn run(program: Command, subcommands: &[Subcommand]) -> ExitCode {
     let outcome = subcommands.iter().try_for_each(|(command, run)| {
         arguments.subcommand_matches(command().get_name()).map_or(Ok(()), run)
     });
-    match job::finish(outcome) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(Error::Cancelled) => {
-            console::say("stopped; the same command resumes from the checkpoint");
-            ExitCode::from(128 + signal_hook::consts::SIGTERM as u8)
-        }
+    let error = match job::finish(outcome).map_err(abort)? {
+        Ok(()) => return Ok(ExitCode::SUCCESS),
         // Whoever read the output, such as `head`, has all that they want.
         Err(Error::Io { path, source })
             if source.kind() == ErrorKind::BrokenPipe && output::is_standard(&path) =>
         {
-            ExitCode::SUCCESS
+            return Ok(ExitCode::SUCCESS);
         }
-        Err(error) => {
-            console::say(format!("error: {error}"));
-            ExitCode::from(if matches!(error, Error::InvalidOption(_)) { 2 } else { 1 })
-        }
+        Err(error) => error,
+    };
+    let (message, status) = explain(&error);
+    console::say(message);
+    Ok(status.into())
+}
+
+/// What to say of an `error`, and the status that it ends the program with.
+fn explain(error: &Error) -> (String, u8) {
+    match error {
+        Error::Cancelled => (
+            "stopped; the same command resumes from the checkpoint".to_owned(),
+            128 + signal_hook::consts::SIGTERM as u8,
+        ),
+        Error::InvalidOption(_) => (format!("error: {error}"), 2),
+        _ => (format!("error: {error}"), 1),
     }
+}
+
+/// Tells of an `error` that the leader may never hear of, and returns its status.
+fn abort(error: Error) -> u8 {
+    let (message, status) = explain(&error);
+    eprintln!("{message}");
+    status
 }

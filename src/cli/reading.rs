@@ -84,13 +84,23 @@ pub enum DataFile {
 
 impl DataFile {
     pub fn open(path: &Path, arguments: &ArgMatches) -> Result<Self> {
-        if path == Path::new("-") && job::is_shared() {
-            return misuse(
-                "every rank reads the data, so it must be a file and not standard input",
-            );
+        refuse_shared_input(path)?;
+        Self::of(TextFile::open(path, flags::text(arguments, "encoding"))?, arguments)
+    }
+
+    /// Whether its rows can be read from the start of any line on, once its first lines have been.
+    pub fn can_be_cut(self) -> Result<bool> {
+        match self {
+            Self::Sparse(_) => Ok(true),
+            Self::Table(mut input, options) => {
+                input.skip_lines(options.skip_lines.unwrap_or(0))?;
+                Ok(!options.is_fasta && !files::is_arff(&mut input)?)
+            }
         }
+    }
+
+    pub fn of(mut input: TextFile, arguments: &ArgMatches) -> Result<Self> {
         let mut options = table_options(arguments)?;
-        let mut input = TextFile::open(path, flags::text(arguments, "encoding"))?;
         input.check_is_text()?;
         let format = flags::text(arguments, "format");
         options.is_fasta =
@@ -116,6 +126,13 @@ impl DataFile {
             )),
         }
     }
+}
+
+pub fn refuse_shared_input(path: &Path) -> Result<()> {
+    if path == Path::new("-") && !job::ranks().is_alone() {
+        return misuse("every rank reads the data, so it must be a file and not standard input");
+    }
+    Ok(())
 }
 
 const TABLE_FLAGS: [&str; 14] = [

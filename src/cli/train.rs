@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::cli::console::{self, Bar, count, figure, listed};
 use crate::cli::output::{self, Destination};
 use crate::cli::training_set::{self, TrainingSet};
-use crate::cli::{flags, job, models};
+use crate::cli::{flags, job, models, reading, sharing};
 
 pub fn command() -> Command {
     let schedule = "Set C to FACTOR * n^BETA / 2n, for n rows";
@@ -52,31 +52,34 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         flags::optional_path(arguments, "start").map(models::open).transpose()?.as_ref(),
     )?;
     let open_output = Destination::reserve(arguments)?;
-    let started = Instant::now();
-    let set = TrainingSet::read_share(
-        flags::path(arguments, "DATA"),
-        arguments,
-        &params,
-        job::row_share(),
-    )?;
-    let read_seconds = started.elapsed().as_secs_f64();
+    let (started, ranks) = (Instant::now(), job::ranks());
+    if params.option("kernel").is_some_and(reading::is_gram) && !ranks.is_alone() {
+        return flags::misuse("a precomputed kernel cannot be split among ranks");
+    }
+    let mut set = TrainingSet::read(flags::path(arguments, "DATA"), arguments, &params)?;
     set.doubt_scale(&params)?;
+    sharing::arrange(&mut set, &mut params)?;
+    let read_seconds = started.elapsed().as_secs_f64();
 
     let schedule = arguments.get_one::<(f64, f64)>("schedule");
     let others = schedule.map(|(factor, beta)| (factor.to_bits(), beta.to_bits()));
-    params.checkpoint =
-        job::checkpoint(arguments, (set.examples(), job::row_share()), &params, others)?;
+    params.checkpoint = job::checkpoint(arguments, set.examples(), &params, others)?;
 
     let (started, bar) = (Instant::now(), Bar::start("fitting"));
-    let fitted = job::fit(&params, set.examples(), |backend| match schedule {
+    let (model, profile) = match schedule {
         Some(&(factor, beta)) => params
-            .fit_scheduled_on((set.examples(), backend), factor, beta, Some(&mut bar.observer()))
+            .fit_scheduled(set.examples(), factor, beta, Some(&mut bar.observer()))
             .map(|model| (model, Profile::default())),
-        None => fit_profiled(&params, set.examples(), backend, &mut bar.observer()),
-    })?;
-    let Some((model, profile)) = fitted else { return Ok(()) };
+        None => fit_profiled(&params, set.examples(), &mut bar.observer()),
+    }?;
     drop(bar);
     let seconds = started.elapsed().as_secs_f64();
+    let [rounds, visits] =
+        [&profile.rounds, &profile.visits].map(|own| params.dealers.count(own.total() as usize));
+    let traffic = json!({"rounds": rounds, "visits": visits, "bytes": ranks.bytes()});
+    if !ranks.is_leader() {
+        return Ok(());
+    }
     params.checkpoint.iter().try_for_each(|checkpoint| checkpoint.save())?;
     // Saving copies the support vectors, so the rows make room first.
     drop(set.data);
@@ -91,10 +94,8 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
         report["read_seconds"] = read_seconds.into();
         report["rows"] = set.rows.into();
         report["skipped_rows"] = set.skipped.into();
-        if job::is_shared() && schedule.is_none() {
-            let (rounds, visits) = (profile.rounds.total(), profile.visits.total());
-            report["traffic"] =
-                json!({"rounds": rounds, "visits": visits, "bytes": job::bytes_sent()});
+        if !ranks.is_alone() && schedule.is_none() {
+            report["traffic"] = traffic;
         }
         if arguments.get_flag("profile") {
             report["profile"] = describe(&profile, seconds);

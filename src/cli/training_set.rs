@@ -1,17 +1,21 @@
-//! A whole data file in memory, with its labels, weights and groups.
+//! A whole data file in memory, or one rank's part of it, with its labels, weights and groups.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use crate::base::error::ensure;
 use crate::base::memory;
 use crate::base::options::{self, Impute};
+use crate::base::ranks::{Partition, Ranks};
+use crate::cli::job;
 use crate::data::imputation::Imputation;
 use crate::data::schema::is_missing_word;
 use crate::data::statistics::Statistics;
 use crate::data::table::level_of;
 use crate::internal::files::{
-    LabelLists, Labels, RowShare, SparseReader, TableFile, TableOptions, TextFile, fault,
-    multiply_weights, quoted, text_or_advice,
+    GramFile, LabelLists, Labels, Portion, SparseContents, SparseReader, TableContents, TableFile,
+    TableOptions, TextFile, fault, multiply_weights, quoted, text_or_advice,
 };
 use crate::internal::{Schema, exact_text};
 use crate::{Data, Error, Examples, Machine, Params, Result};
@@ -43,8 +47,10 @@ pub fn categorical() -> Arg {
 }
 
 pub struct TrainingSet {
-    /// This rank's share of the rows, if they are split. The other fields are about all of them.
+    /// This rank's rows. Whatever is listed by row is about those.
     pub data: Data<'static>,
+    pub partition: Partition,
+    /// The rows of all ranks.
     pub rows: usize,
     pub labels: Option<Vec<f64>>,
     pub class_names: Option<Vec<String>>,
@@ -61,41 +67,36 @@ pub struct TrainingSet {
     is_fasta: bool,
 }
 
+/// What this rank has read, before the ranks agree on what it means.
+enum FileContents {
+    /// With its name in messages, and whether it is in FASTA.
+    Table(Box<TableContents>, String, bool),
+    Sparse(SparseContents),
+    Gram(GramFile),
+}
+
 impl TrainingSet {
     /// Reads `path` as the machine and kernel of `params` need it.
     pub fn read(path: &Path, arguments: &ArgMatches, params: &Params) -> Result<Self> {
-        Self::read_share(path, arguments, params, RowShare::ALL)
+        Self::read_for(path, arguments, (params, Some(params.machine())))
     }
 
     /// As [`read`](Self::read), with any labels that could mark the anomalies for `one-class` or `density`.
     pub fn read_judged(path: &Path, arguments: &ArgMatches, params: &Params) -> Result<Self> {
         let machine = Some(params.machine()).filter(|machine| machine.is_supervised());
-        let mut set = Self::read_for(path, arguments, (params, machine), RowShare::ALL)?;
-        set.labels.take_if(|labels| labels.iter().all(|label| label.is_nan()));
+        let mut set = Self::read_for(path, arguments, (params, machine))?;
+        set.labels
+            .take_if(|labels| set.partition.ranks.all(labels.iter().all(|label| label.is_nan())));
         Ok(set)
-    }
-
-    /// As [`read`](Self::read), and keeps only a `share` of the rows.
-    pub fn read_share(
-        path: &Path,
-        arguments: &ArgMatches,
-        params: &Params,
-        share: RowShare,
-    ) -> Result<Self> {
-        Self::read_for(path, arguments, (params, Some(params.machine())), share)
     }
 
     fn read_for(
         path: &Path,
         arguments: &ArgMatches,
         (params, machine): (&Params, Option<Machine>),
-        share: RowShare,
     ) -> Result<Self> {
         let imputes = params.settings.get(options::IMPUTE) != Impute::None;
         let is_gram = params.option("kernel").is_some_and(reading::is_gram);
-        if is_gram && share != RowShare::ALL {
-            return flags::misuse("a precomputed kernel cannot be split among ranks");
-        }
         let (kernel, labels) =
             (params.given_kernel()?, flags::optional_path(arguments, "labels-from"));
         let string_use = reading::string_use(&kernel);
@@ -104,7 +105,7 @@ impl TrainingSet {
             arguments,
             machine.filter(|_| labels.is_none()),
             is_gram,
-            TableOptions { share, imputes, string_use, ..Default::default() },
+            TableOptions { imputes, string_use, ..Default::default() },
         )?;
         if set.is_fasta && reading::cases(&set.data, &kernel) == [true; 2] {
             console::warn(
@@ -159,44 +160,88 @@ impl TrainingSet {
         arguments: &ArgMatches,
         machine: Option<Machine>,
         is_gram: bool,
-        TableOptions { share, imputes, string_use, .. }: TableOptions,
+        TableOptions { imputes, string_use, .. }: TableOptions,
     ) -> Result<Self> {
-        let input = match DataFile::open(path, arguments)? {
-            DataFile::Table(input, options) => {
-                return Self::read_table(
-                    input,
-                    &TableOptions { share, imputes, string_use, ..*options },
-                    machine,
-                );
-            }
-            DataFile::Sparse(input) => input,
-        };
+        reading::refuse_shared_input(path)?;
+        let ranks = if is_gram { Ranks::ALONE } else { job::ranks() };
+        let mut portion = Portion::of(path, flags::text(arguments, "encoding"), ranks)?;
+        if portion.is_cut() && !DataFile::of(portion.head()?.0, arguments)?.can_be_cut()? {
+            portion.uncut();
+        }
         let is_supervised = machine.is_some_and(Machine::is_supervised);
-        let labels = if is_supervised { Labels::Required } else { Labels::Optional };
-        let reader = SparseReader::new(input)
-            .with_costs()
-            .labels(labels)
-            .label_lists(!is_gram && matches!(machine, Some(Machine::CSvc | Machine::L2Svc)))
-            .threads(flags::threads(arguments)?);
-        let mut target_names = None;
-        let (data, labels, weights, schema) = if is_gram {
-            let file = reader.read_gram()?;
-            (file.data, file.labels, file.weights, Schema::Gram { serials: file.serials })
-        } else {
-            let mut file = reader.share(share).read_all(1)?;
-            if !file.more_labels.is_empty() {
-                let lists = LabelLists(&file.labels, &file.more_labels);
-                let targets = lists.distinct()?;
-                file.labels = lists.indicators(&targets)?;
-                target_names = Some(Vec::from_iter(targets.into_iter().map(exact_text)));
-            }
-            (file.data, file.labels, file.weights, Schema::Sparse { first_index: file.first_index })
+        let threads = flags::threads(arguments)?;
+        let sparse = |input| {
+            SparseReader::new(input)
+                .with_costs()
+                .labels(if is_supervised { Labels::Required } else { Labels::Optional })
+                .label_lists(!is_gram && matches!(machine, Some(Machine::CSvc | Machine::L2Svc)))
+                .threads(threads)
         };
-        let rows = labels.len() / target_names.as_ref().map_or(1, Vec::len);
+        let contents = portion.read(|portion| {
+            let (head, has_head) = portion.head()?;
+            let name = if portion.is_one_file() { head.path() } else { path }.display().to_string();
+            match DataFile::of(head, arguments)? {
+                DataFile::Table(head, options) => {
+                    let options = TableOptions { imputes, string_use, ..*options };
+                    let is_fasta = options.is_fasta;
+                    let mut table = TableContents::open(head, options, machine)?;
+                    if has_head {
+                        table.read_rows()?;
+                    }
+                    portion.others().try_for_each(|input| match portion.is_cut() {
+                        true => table.read_lines(input?),
+                        false => table.read_shard(input?),
+                    })?;
+                    Ok(FileContents::Table(table.into(), name, is_fasta))
+                }
+                DataFile::Sparse(_) if is_gram && !portion.is_one_file() => {
+                    flags::misuse("a precomputed kernel in LIBSVM's format must be one file")
+                }
+                DataFile::Sparse(head) if is_gram => {
+                    sparse(head).read_gram().map(FileContents::Gram)
+                }
+                DataFile::Sparse(head) => {
+                    let mut rows = SparseContents::new(1);
+                    for input in has_head.then_some(Ok(head)).into_iter().chain(portion.others()) {
+                        let reader = sparse(input?);
+                        if portion.is_one_file() { reader } else { reader.allow_empty() }
+                            .read_into(&mut rows)?;
+                    }
+                    rows.checked().map(FileContents::Sparse)
+                }
+            }
+        })?;
+        let mut target_names = None;
+        let (data, labels, weights, schema) = match contents {
+            FileContents::Table(table, name, is_fasta) => {
+                return Self::of_table(table.finish(ranks)?, (&name, is_fasta), machine, ranks);
+            }
+            FileContents::Gram(file) => {
+                (file.data, file.labels, file.weights, Schema::Gram { serials: file.serials })
+            }
+            FileContents::Sparse(rows) => {
+                let mut file = rows.finish(ranks)?;
+                if ranks.any(!file.more_labels.is_empty()) {
+                    let lists = LabelLists(&file.labels, &file.more_labels);
+                    let targets = lists.distinct(ranks)?;
+                    file.labels = lists.indicators(&targets)?;
+                    target_names = Some(Vec::from_iter(targets.into_iter().map(exact_text)));
+                }
+                (
+                    file.data,
+                    file.labels,
+                    file.weights,
+                    Schema::Sparse { first_index: file.first_index },
+                )
+            }
+        };
+        let partition = Partition::of(ranks, data.rows());
+        ensure!(partition.rows > 0, InvalidData, "{}: there are no rows", path.display());
         let labels = Some(labels).filter(|_| is_supervised || machine.is_none());
         Ok(Self {
             data,
-            rows,
+            partition,
+            rows: partition.rows,
             labels,
             class_names: None,
             target_names,
@@ -210,12 +255,12 @@ impl TrainingSet {
         })
     }
 
-    fn read_table(
-        input: TextFile,
-        options: &TableOptions,
+    fn of_table(
+        table: TableFile,
+        (path, is_fasta): (&str, bool),
         machine: Option<Machine>,
+        ranks: Ranks,
     ) -> Result<Self> {
-        let path = input.path().display().to_string();
         let TableFile {
             rows,
             data,
@@ -228,7 +273,7 @@ impl TrainingSet {
             schema,
             description,
             warnings,
-        } = TableFile::read(input, options, machine)?;
+        } = table;
         console::say(format!("{path}: {}; {description}", count(rows, "row")));
         warnings.iter().for_each(|warning| console::warn(format!("{path}: {warning}")));
         let skipped = schema.skipped.len();
@@ -245,6 +290,7 @@ impl TrainingSet {
             is_several.then(|| schema.labels.iter().map(|place| place.title()).collect());
         let schema = Schema::Table(schema);
         Ok(Self {
+            partition: Partition::of(ranks, data.rows()),
             data,
             rows,
             labels,
@@ -256,7 +302,7 @@ impl TrainingSet {
             groups,
             schema,
             skipped,
-            is_fasta: options.is_fasta,
+            is_fasta,
         })
     }
 
@@ -278,8 +324,9 @@ impl TrainingSet {
             _ => Ok(level_of(word).into_owned()),
         })?;
         (self.labels, self.class_names) = (words.iter().map(|word| number(word)).collect(), None);
-        if self.labels.is_none() {
-            let names = Vec::from_iter(BTreeSet::from_iter(&words).into_iter().cloned());
+        if self.partition.ranks.any(self.labels.is_none()) {
+            let own = Vec::from_iter(BTreeSet::from_iter(&words).into_iter().cloned());
+            let names = Vec::from_iter(BTreeSet::from_iter(self.partition.ranks.concat(own)?));
             let position = |word| names.partition_point(|name| name < word) as f64;
             self.labels = Some(memory::collect(words.iter().map(position))?);
             self.class_names = Some(names);
@@ -291,7 +338,7 @@ impl TrainingSet {
         Ok(())
     }
 
-    /// Reads a file with a line for each row of the data, skipped or not.
+    /// Reads a file with a line for each row of the data, skipped or not, and keeps those of this rank's.
     pub fn read_column<T>(
         &self,
         mut input: TextFile,
@@ -300,17 +347,19 @@ impl TrainingSet {
         let skipped =
             if let Schema::Table(table) = &self.schema { &table.skipped[..] } else { &[] };
         let (path, rows) = (input.path().to_owned(), self.rows + skipped.len());
-        let (mut values, mut found) = (memory::with_capacity(self.rows)?, 0);
+        let own = self.partition.first..self.partition.first + self.data.rows();
+        let (mut values, mut found) = (memory::with_capacity(own.len())?, 0);
         while let (number, Some(line)) =
             (input.line(), input.read_line_as(text_or_advice)?.map(str::trim))
         {
             if line.is_empty() || line.starts_with("# ") {
                 continue;
             }
-            if found < rows && skipped.binary_search(&found).is_err() {
+            if let (true, Err(skipped)) = (found < rows, skipped.binary_search(&found)) {
                 let refuse =
                     |cause| fault(&path, number, format!("{} {cause}", quoted(line.as_bytes())));
-                values.push(parse(line).map_err(refuse)?);
+                let value = parse(line).map_err(refuse)?;
+                values.extend(own.contains(&(found - skipped)).then_some(value));
             }
             found += 1;
         }
@@ -345,6 +394,28 @@ impl TrainingSet {
         Ok(())
     }
 
+    /// Gives this rank every row.
+    pub fn hold_all(&mut self) -> Result<()> {
+        if !self.partition.ranks.is_alone() {
+            self.hold(0..self.rows)?;
+        }
+        self.partition = Partition::of(Ranks::ALONE, self.rows);
+        self.data.1.partition = None;
+        Ok(())
+    }
+
+    /// Leaves this rank with these of all the `rows`, in place of its own.
+    pub fn hold(&mut self, rows: Range<usize>) -> Result<()> {
+        let (ranks, targets) = (self.partition.ranks, self.examples().targets());
+        self.data = self.data.redistributed(ranks, rows.clone())?;
+        for (numbers, width) in [(&mut self.labels, targets), (&mut self.weights, 1)] {
+            let wanted = rows.start * width..rows.end * width;
+            *numbers = numbers.as_ref().map(|own| ranks.join_lists(own, wanted)).transpose()?;
+        }
+        self.groups = self.groups.as_ref().map(|own| ranks.join_lists(own, rows)).transpose()?;
+        Ok(())
+    }
+
     pub fn examples(&self) -> Examples<'_> {
         let mut examples = match &self.labels {
             Some(labels) => Examples::labelled(&self.data, labels),
@@ -359,6 +430,6 @@ impl TrainingSet {
         if let Some(groups) = &self.groups {
             examples = examples.groups(groups);
         }
-        Examples { rows: self.rows, target_names: self.target_names.as_deref(), ..examples }
+        Examples { target_names: self.target_names.as_deref(), ..examples }
     }
 }

@@ -12,6 +12,7 @@ use crate::cli::console::{self, Bar, Interrupt, count};
 use crate::cli::flags::{self, misuse, switch, valued};
 use crate::cli::output::{self, Destination};
 use crate::cli::scores::{self, figure};
+use crate::cli::sharing;
 use crate::cli::training_set::{self, TrainingSet};
 use crate::cli::{cross_validate, grid, job, models, train};
 use crate::selection::{Task, Truth};
@@ -58,30 +59,25 @@ pub fn command() -> Command {
 pub fn run(arguments: &ArgMatches) -> Result<()> {
     let (search, first) = search(arguments)?;
     let open_output = Destination::reserve(arguments)?;
-    let set = TrainingSet::read_judged(flags::path(arguments, "DATA"), arguments, &first)?;
+    let mut set = TrainingSet::read_judged(flags::path(arguments, "DATA"), arguments, &first)?;
+    set.hold_all()?;
     let folds = cross_validate::folds(arguments, &set)?;
     // Unlike a fit, a point that met max-iterations is finished, so that limit is part of the search.
     let texts = ["metric", "max-iterations"].map(|name| flags::text(arguments, name));
     let what = ("tune", grid::axes(arguments)?, texts, format!("{folds:?}"));
     let what = (what, search.searches_rest, search.searches_threshold, search.outer_folds);
-    let checkpoint =
-        job::checkpoint(arguments, (set.examples(), crate::files::RowShare::ALL), &first, what)?;
-    let (scheduler, checkpoint) = (job::scheduler(), checkpoint.as_deref());
+    let checkpoint = job::checkpoint(arguments, set.examples(), &first, what)?;
+    let (ranks, checkpoint) = (job::ranks(), checkpoint.as_deref());
 
     let said = search.warnings(set.examples())?;
     said.iter().for_each(console::warn);
 
     let (started, bar, interrupt) = (Instant::now(), Bar::start("tuning"), Interrupt::catch());
-    let outcome = search.run_with(
-        &scheduler,
-        checkpoint,
-        set.examples(),
-        &folds,
-        &mut |progress: &Progress| {
+    let outcome =
+        search.run_with(ranks, checkpoint, set.examples(), &folds, &mut |progress: &Progress| {
             bar.show(progress.fraction, "Ctrl-C keeps the best so far".to_owned());
             if interrupt.has_come() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        },
-    );
+        });
     let is_interrupted = interrupt.has_come();
     drop((bar, interrupt));
     let tuning = match outcome {
@@ -94,12 +90,23 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     summarise(&tuning, started.elapsed().as_secs_f64());
     tuning.warnings.iter().filter(|warning| !said.contains(warning)).for_each(console::warn);
     let said = &tuning.warnings;
-    if !job::is_leader() {
+    let (best, refit_started) = (tuning.best(), Instant::now());
+    let truth = Truth::new(best.params.machine(), &best.params.settings, set.examples())?;
+    let positive =
+        matches!(tuning.metric, Metric::F1 | Metric::AveragePrecision) || search.searches_threshold;
+    if positive || truth.task != Task::Classes {
+        scores::say_positive(&truth);
+    }
+    drop(truth);
+
+    let mut params = best.params.clone();
+    if sharing::is_possible(&params) {
+        sharing::arrange(&mut set, &mut params)?;
+    } else if !ranks.is_leader() {
         return Ok(());
     }
-
-    let (best, refit_started, bar) = (tuning.best(), Instant::now(), Bar::start("fitting"));
-    let model = best.params.fit_observed(set.examples(), &mut |progress: &Progress| {
+    let bar = Bar::start("fitting");
+    let model = params.fit_observed(set.examples(), &mut |progress: &Progress| {
         if checkpoint.is_some_and(Checkpoint::is_stopping) {
             ControlFlow::Break(())
         } else {
@@ -109,11 +116,8 @@ pub fn run(arguments: &ArgMatches) -> Result<()> {
     drop(bar);
     let [seconds, fit_seconds] =
         [started, refit_started].map(|start| start.elapsed().as_secs_f64());
-    let positive =
-        matches!(tuning.metric, Metric::F1 | Metric::AveragePrecision) || search.searches_threshold;
-    let truth = Truth::new(model.machine(), &best.params.settings, set.examples())?;
-    if positive || truth.task != Task::Classes {
-        scores::say_positive(&truth);
+    if !ranks.is_leader() {
+        return Ok(());
     }
     let model = model.with_schema(set.schema);
     models::save(&model, open_output()?)?;

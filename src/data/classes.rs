@@ -16,20 +16,7 @@ pub struct Classes {
 }
 
 impl Classes {
-    /// The classes of `rows`. With `names`, each label is a position among them.
-    pub fn find(all_labels: &[f64], rows: &[usize], names: Option<&[String]>) -> Result<Self> {
-        let classes = Self::of(rows.iter().map(|&row| all_labels[row]), names)?;
-        ensure!(
-            classes.len() >= 2,
-            InvalidData,
-            "every row{} is of class {}, but a classifier needs two classes; to detect novelty, use the machine one-class",
-            if rows.len() < all_labels.len() { " with weight" } else { "" },
-            classes.name(0)
-        );
-        Ok(classes)
-    }
-
-    /// The classes among some labels, however few.
+    /// The classes among some labels, however few. With `names`, each label is a position among them.
     pub(crate) fn of(given: impl Iterator<Item = f64>, names: Option<&[String]>) -> Result<Self> {
         let mut labels: Vec<f64> = Vec::new();
         // Adding 0 turns −0 into 0.

@@ -1,10 +1,10 @@
 //! Rows together with what a fit needs to know about each.
 
 use crate::Result;
-use crate::base::checkpoint::digest;
 use crate::base::error::{bail, ensure};
 use crate::base::limits::MAX_TARGETS;
 use crate::base::memory;
+use crate::base::ranks::Ranks;
 use crate::data::Data;
 use crate::data::classes::Classes;
 
@@ -17,8 +17,6 @@ pub struct Examples<'a> {
     pub(crate) groups: Option<&'a [i64]>,
     pub(crate) class_names: Option<&'a [String]>,
     pub(crate) target_names: Option<&'a [String]>,
-    /// How many there are. That is more than `data` has if some of the rows are held elsewhere.
-    pub(crate) rows: usize,
 }
 
 impl<'a> Examples<'a> {
@@ -36,7 +34,6 @@ impl<'a> Examples<'a> {
             groups: None,
             class_names: None,
             target_names: None,
-            rows: data.rows(),
         }
     }
 
@@ -78,10 +75,10 @@ impl<'a> Examples<'a> {
     pub(crate) fn classes(&self, rows: &[usize]) -> Result<Classes> {
         let (labels, targets) = (self.labels.unwrap_or_default(), self.targets());
         if targets == 1 {
-            return Classes::find(labels, rows, self.class_names);
+            return self.classes_among(labels, rows);
         }
         let all = rows.iter().flat_map(|row| &labels[row * targets..][..targets]);
-        let classes = Classes::of(all.copied(), self.class_names)?;
+        let classes = self.pooled_classes(all.copied())?;
         ensure!(
             classes.len() == 2,
             InvalidData,
@@ -91,14 +88,36 @@ impl<'a> Examples<'a> {
         Ok(classes)
     }
 
+    /// The classes that `rows` have in these `labels`, of which there must be two or more.
+    pub(crate) fn classes_among(&self, labels: &[f64], rows: &[usize]) -> Result<Classes> {
+        let classes = self.pooled_classes(rows.iter().map(|&row| labels[row]))?;
+        ensure!(
+            classes.len() >= 2,
+            InvalidData,
+            "every row{} is of class {}, but a classifier needs two classes; to detect novelty, use the machine one-class",
+            if self.data.ranks().any(rows.len() < labels.len()) { " with weight" } else { "" },
+            classes.name(0)
+        );
+        Ok(classes)
+    }
+
+    /// The classes among the `labels` of all ranks, however few.
+    pub(crate) fn pooled_classes(&self, labels: impl Iterator<Item = f64>) -> Result<Classes> {
+        let (ranks, own) = (self.data.ranks(), Classes::of(labels, self.class_names));
+        if ranks.is_alone() {
+            return own;
+        }
+        Classes::of(ranks.concat(ranks.agree(own)?.labels)?.into_iter(), self.class_names)
+    }
+
     pub(crate) fn rows(&self) -> usize {
-        self.rows
+        self.data.rows()
     }
 
     /// Checks that the parts fit together.
     pub(crate) fn check(&self) -> Result<()> {
-        let rows = self.rows;
-        ensure!(rows > 0, InvalidData, "there are no rows");
+        let rows = self.rows();
+        ensure!(self.data.partition().rows > 0, InvalidData, "there are no rows");
         ensure!(
             self.groups.is_none_or(|groups| groups.len() == rows),
             InvalidData,
@@ -108,27 +127,27 @@ impl<'a> Examples<'a> {
         let targets = self.targets();
         check_target_count(targets)?;
         self.labels.map_or(Ok(()), |labels| check_labels(labels, rows, targets))?;
-        self.weights.map_or(Ok(()), |weights| check_weights(weights, rows))
+        self.weights.map_or(Ok(()), |weights| check_weights_on(self.data.ranks(), weights, rows))
     }
 
-    /// A number that tells the data's rows, which have these `numbers`, from others in any form of
-    /// storage. Those of several parts add up.
-    pub(crate) fn digest_of_rows(&self, numbers: impl Iterator<Item = usize>) -> u64 {
-        let of_row = |(place, row): (usize, usize)| match self.data.row(place).content() {
-            (numbers, None) => digest((row, numbers)),
-            content => digest((row, content)),
+    /// A number that tells these examples from others, in any form of storage and on any number of ranks.
+    #[cfg(feature = "cli")]
+    pub(crate) fn digest(&self) -> u64 {
+        use crate::base::checkpoint::digest;
+        let (partition, targets) = (self.data.partition(), self.targets());
+        let of_row = |row: usize| {
+            let labels = self.labels.map(|all| &all[row * targets..][..targets]);
+            let beside =
+                (labels, self.weights.map(|all| all[row]), self.groups.map(|all| all[row]));
+            digest((partition.first + row, self.data.row(row).content(), beside))
         };
-        numbers.enumerate().map(of_row).fold(0, u64::wrapping_add)
-    }
-
-    pub(crate) fn digest_beside_rows(&self) -> u64 {
-        let bits = [self.labels, self.weights].map(|all| all.map(bytemuck::cast_slice::<_, u64>));
-        digest((bits, self.groups, self.class_names))
+        let parts = partition.ranks.gather((0..self.rows()).map(of_row).fold(0, u64::wrapping_add));
+        digest((parts.into_iter().fold(0, u64::wrapping_add), self.class_names))
     }
 
     /// Every row's weight.
     pub(crate) fn all_weights(&self) -> Result<Vec<f64>> {
-        self.weights.map_or_else(|| memory::filled(1.0, self.rows), memory::copied)
+        self.weights.map_or_else(|| memory::filled(1.0, self.rows()), memory::copied)
     }
 }
 
@@ -163,6 +182,10 @@ fn check_labels(labels: &[f64], rows: usize, targets: usize) -> Result<()> {
 
 /// Checks that there is one usable weight for each of `rows`.
 pub fn check_weights(weights: &[f64], rows: usize) -> Result<()> {
+    check_weights_on(Ranks::ALONE, weights, rows)
+}
+
+fn check_weights_on(ranks: Ranks, weights: &[f64], rows: usize) -> Result<()> {
     ensure!(
         weights.len() == rows,
         InvalidData,
@@ -176,7 +199,7 @@ pub fn check_weights(weights: &[f64], rows: usize) -> Result<()> {
             weights[row]
         );
     }
-    let total: f64 = weights.iter().sum();
+    let total = ranks.sum(weights.iter().sum());
     ensure!(total > 0.0, InvalidData, "every row has weight 0");
     ensure!(total.is_finite(), InvalidData, "the weights are so large that their sum overflows");
     Ok(())

@@ -9,6 +9,7 @@ use crate::Result;
 use crate::base::error::{bail, ensure};
 use crate::base::limits::{MAX_COLUMNS, MAX_ROWS};
 use crate::base::memory;
+use crate::base::ranks::Partition;
 use crate::data::row::{Row, Values};
 use crate::data::sparse::{SparseIndex, SparseRows};
 use crate::data::statistics::Statistics;
@@ -38,6 +39,8 @@ pub struct Provenance {
     has_missing: bool,
     /// The table that they were made from, which a model may have to encode in its own way.
     pub table: Option<Arc<Table>>,
+    /// Where they lie among all the rows, if other ranks hold the rest.
+    pub partition: Option<Partition>,
 }
 
 /// `CowArray`, with the element spelled out: the alias's default is invariant in `'a`.
@@ -405,6 +408,7 @@ impl<'a> Data<'a> {
     }
 
     /// Adds copies of `rows`, which come from data of the same form and width.
+    #[cfg(feature = "cli")]
     pub(crate) fn append(&mut self, rows: &[Row<'_>]) -> Result<()> {
         for row in rows {
             let is_added = match (&mut self.0, row.values) {

@@ -13,6 +13,7 @@ pub mod sparse;
 pub mod statistics;
 pub mod strings;
 pub mod table;
+mod transfer;
 
 pub use matrix::Data;
 pub use row::Row;

@@ -3,7 +3,7 @@
 use pulp::Arch;
 
 use crate::Result;
-use crate::base::memory::Buffer;
+use crate::base::memory::{self, Buffer};
 use crate::base::simd::{Real, level, padded};
 
 /// A square of values, whose rows are padded with zeros.
@@ -56,6 +56,16 @@ impl<T: Real> Block<T> {
         let mut lines = Vec::from_iter(self.values.chunks_exact_mut(self.stride).take(len));
         lines.iter_mut().for_each(|line| line[len..].fill(T::default()));
         Ok(lines)
+    }
+
+    /// Puts the members in this `order`.
+    pub fn reorder(&mut self, order: &[usize]) -> Result<()> {
+        let (stride, old) =
+            (self.stride, memory::copied(&self.values[..order.len() * self.stride])?);
+        for (line, &row) in self.values.chunks_exact_mut(stride).zip(order) {
+            line.iter_mut().zip(order).for_each(|(to, &column)| *to = old[row * stride + column]);
+        }
+        Ok(())
     }
 
     /// Runs `work` while the diagonal is raised by `amounts`.

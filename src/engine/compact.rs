@@ -11,6 +11,7 @@ use pulp::Arch;
 
 use crate::Result;
 use crate::base::memory::{self, Buffer};
+use crate::base::ranks::Ranks;
 use crate::base::simd::{inlined, level};
 use crate::base::threads::{Pool, Work, lock};
 use crate::data::row::Values;
@@ -66,10 +67,10 @@ pub struct RowSpan {
 type Entry = [u32; 2];
 
 impl<'a> LinearRows<'a> {
-    /// Those of `reference`, if its kernel is linear and its rows are all in `store` and within range.
+    /// Those of `reference`, if its kernel is linear and its rows are within range.
     pub(super) fn new(reference: Reference<'_>, store: &'a dyn Store) -> Result<Option<Self>> {
         let Reference { kernel, statistics, scaling, rows, .. } = reference;
-        if !kernel.is_linear() || !store.is_whole() {
+        if !kernel.is_linear() {
             return Ok(None);
         }
         let Overview { slots, per_row, variance, extreme, .. } = Overview::of(statistics, scaling)?;
@@ -149,6 +150,35 @@ impl CompactRows {
             ))
         })?;
         Ok(Self { width, arch, spans, is_sparse, numbers })
+    }
+
+    /// The rows that all `ranks` send this one, in order. It sends them those at `spans`. The `counts` are of
+    /// the rows that go to each rank, and of those that come from each.
+    pub fn exchanged(
+        &self,
+        spans: &[RowSpan],
+        ranks: Ranks,
+        counts: [&[usize]; 2],
+    ) -> Result<Self> {
+        let sent = memory::collect(spans.iter().map(|span| [span.len, span.square.to_bits()]))?;
+        let mut heads = memory::filled([0; 2], counts[1].iter().sum())?;
+        ranks.all_to_all((&sent, counts[0]), (&mut heads, counts[1]));
+        let [out, into] = [(&sent, counts[0]), (&heads, counts[1])].map(|(heads, counts)| {
+            let mut lengths = heads.iter().map(|head| head[0] as usize);
+            Vec::from_iter(counts.iter().map(|&count| lengths.by_ref().take(count).sum::<usize>()))
+        });
+        let (mut sent, mut end) = (Buffer::zeroed(out.iter().sum())?, 0);
+        for &span in spans {
+            sent[end..][..span.len as usize].copy_from_slice(self.numbers(span));
+            end += span.len as usize;
+        }
+        let (mut numbers, mut end) = (Buffer::zeroed(into.iter().sum())?, 0);
+        ranks.all_to_all((&sent, &out), (&mut numbers, &into));
+        let spans = memory::collect(heads.into_iter().map(|[len, square]| {
+            end += len as usize;
+            RowSpan { start: end - len as usize, len, square: f32::from_bits(square) }
+        }))?;
+        Ok(Self { spans, numbers, ..*self })
     }
 
     pub fn span(&self, row: usize) -> RowSpan {

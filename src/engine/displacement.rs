@@ -11,6 +11,7 @@
 
 use crate::Result;
 use crate::base::memory;
+use crate::base::ranks::Ranks;
 
 /// A sum of independent terms passes this many times the root sum of their squared ranges with a chance
 /// under `2 exp(−2 · 3.5²)`, which is 5e-11. Each range is itself a worst case.
@@ -41,11 +42,12 @@ pub struct DisplacedSum {
 
 impl DisplacedSum {
     /// For so many `functions`, given each term as its function, its coefficient and its row. At least one
-    /// of f and f̂ has at most this `norm`.
+    /// of f and f̂ has at most this `norm`. The other `ranks` have more terms.
     pub fn new(
         functions: usize,
         terms: impl Iterator<Item = (usize, f64, Displacement)>,
         norm: f64,
+        ranks: Ranks,
     ) -> Result<Self> {
         let mut sums = memory::filled([0.0; 3], functions)?;
         for (function, coefficient, row) in terms.filter(|term| term.1 != 0.0) {
@@ -54,6 +56,7 @@ impl DisplacedSum {
             *remainder += coefficient.abs() * row.remainder;
             *distance += coefficient.abs() * row.distance;
         }
+        ranks.add_up(sums.as_flattened_mut());
         let most = |of: fn(&[f64; 3]) -> f64| sums.iter().map(of).fold(0.0, f64::max);
         Ok(Self {
             norm: norm + most(|sum| sum[2]),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::Result;
+use crate::base::ranks::Partition;
 use crate::base::threads::Pool;
 use crate::data::Data;
 use crate::data::examples::weighted_rows;
@@ -32,6 +33,8 @@ pub struct Ladder<'a> {
     /// The rows for the solvers of a linear kernel.
     pub linear: Option<LinearRows<'a>>,
     pub inspection: Inspection,
+    /// Where the rows lie, if other ranks hold some. All ranks then have the same rungs and policies.
+    pub partition: Partition,
 }
 
 /// What decides a fit's engines, beside its rows.
@@ -45,35 +48,14 @@ pub struct Recipe<'a> {
     pub overrides: Overrides,
 }
 
-/// Where a fit's rows are held, and so where its engines run.
-pub trait Backend: Sync {
-    /// Sums up the columns, given every row's weight.
-    fn statistics(&self, weights: &[f64], pool: Pool<'_>) -> Result<Statistics>;
-
-    fn ladder(&self, recipe: Recipe<'_>, pool: Pool<'_>) -> Result<Ladder<'_>>;
-
-    /// A copy of `rows`.
-    fn select(&self, rows: &[usize]) -> Result<Data<'static>>;
-}
-
-impl Backend for Data<'_> {
-    fn statistics(&self, weights: &[f64], pool: Pool<'_>) -> Result<Statistics> {
-        Statistics::in_runs(self, &weighted_rows(weights)?, Some(weights), pool)
-    }
-
-    fn ladder(&self, recipe: Recipe<'_>, pool: Pool<'_>) -> Result<Ladder<'_>> {
+impl<'a> Ladder<'a> {
+    pub fn of(data: &'a Data<'a>, recipe: Recipe<'_>, pool: Pool<'_>) -> Result<Self> {
         let Recipe { kernel, scaling, statistics, weights, overrides } = recipe;
         let reference =
-            Reference { kernel, data: self, rows: &weighted_rows(weights)?, statistics, scaling };
-        Ladder::new(reference, self, overrides, pool)
+            Reference { kernel, data, rows: &weighted_rows(weights)?, statistics, scaling };
+        Self::new(reference, data, overrides, pool)
     }
 
-    fn select(&self, rows: &[usize]) -> Result<Data<'static>> {
-        Data::select(self, rows)
-    }
-}
-
-impl<'a> Ladder<'a> {
     pub fn new(
         reference: Reference<'_>,
         store: &'a dyn Store,
@@ -81,7 +63,9 @@ impl<'a> Ladder<'a> {
         pool: Pool<'_>,
     ) -> Result<Self> {
         let double = FloatTiler::<f64>::new(reference, pool)?;
-        let inspection = inspect(&double, reference, pool)?;
+        let partition = reference.data.partition();
+        let mut inspection = partition.ranks.agree(inspect(&double, reference, pool))?;
+        inspection.magnitude = partition.ranks.max(inspection.magnitude);
         let (rows, policy) =
             (reference.statistics.rows, double.policy(Rung::Double).with(overrides));
         let gpu = (overrides.lowest == Rung::Gpu)
@@ -96,11 +80,11 @@ impl<'a> Ladder<'a> {
             engines.extend(cheapest(reference, store, overrides, purpose, pool)?);
         }
         engines.extend(checked(double, Rung::Double, reference, store, overrides, pool)?);
-        engines.push(Box::new(PlainEngine::new(reference, store, overrides)));
+        engines.push(Box::new(PlainEngine::new(reference, store, overrides)?));
         let has_values = !reference.kernel.is_external() && !reference.kernel.has_callbacks();
         if has_values
             && linear.is_none()
-            && store.is_whole()
+            && partition.ranks.is_alone()
             && rows >= policy.merged_rows
             && let Some(originals) = originals(reference, pool)?.map(Arc::new)
         {
@@ -109,7 +93,7 @@ impl<'a> Ladder<'a> {
         }
         // Merging would bring every row's scores to the processor in every round.
         engines.splice(..0, gpu);
-        Ok(Self { engines, linear, inspection })
+        Ok(Self { engines, linear, inspection, partition })
     }
 
     /// The cheapest engine whose values are `f64`.
@@ -146,7 +130,7 @@ pub fn engine<'a>(
             overrides,
             pool,
         ),
-        Rung::Plain => Ok(Some(Box::new(PlainEngine::new(reference, store, overrides)))),
+        Rung::Plain => Ok(Some(Box::new(PlainEngine::new(reference, store, overrides)?))),
     }
 }
 
@@ -173,25 +157,27 @@ fn cheapest<'a>(
         return Ok(None);
     }
     let mut single = FloatTiler::<f32>::new(reference, pool)?;
-    let policy = single.policy(Rung::Single).with(overrides);
+    let ranks = reference.data.ranks();
+    let policy = ranks.leaders(single.policy(Rung::Single)).with(overrides);
     if overrides.lowest == Rung::Integer
         && reference.statistics.rows > policy.small_rows
-        && let Some(lattice) = Lattice::find(reference, policy.cost, pool)?
+        && let Some(lattice) = Lattice::common(ranks, Lattice::find(reference, policy.cost, pool)?)
     {
         return checked(lattice, Rung::Integer, reference, store, overrides, pool);
     }
-    if !policy.is_fine_enough() || single.aligns_strings() {
+    if !policy.is_fine_enough() || ranks.any(single.aligns_strings()) {
         return Ok(None);
     }
     let may_displace = match purpose {
-        // Other ranks would round a row in other ways.
-        Purpose::Fitting => store.is_whole() && reference.rows.len() >= policy.dithered_rows,
+        Purpose::Fitting => ranks.count(reference.rows.len()) >= policy.dithered_rows,
         Purpose::Standby => false,
         Purpose::Scoring { has_norm } => has_norm && reference.rows.len() > policy.small_rows,
     };
     if overrides.lowest <= Rung::Dithered
         && may_displace
-        && let Some(dithered) = Dithered::find(reference, policy.cost, pool)?
+        && let found = Dithered::find(reference, policy.cost, pool)?
+        && ranks.all(found.is_some())
+        && let Some(dithered) = found
     {
         return checked(dithered, Rung::Dithered, reference, store, overrides, pool);
     }
@@ -214,14 +200,15 @@ fn checked<'a, K: Tiler>(
     if rung < overrides.lowest {
         return Ok(None);
     }
-    let rows = reference.spread(2 * CHECKED_ROWS);
+    let (ranks, rows, mut is_wrong) =
+        (reference.data.ranks(), reference.spread(2 * CHECKED_ROWS), false);
     let (left, right) = rows.split_at(rows.len() / 2);
     if !left.is_empty() && !reference.kernel.is_external() {
         let (values, truths) =
             (tiler.matrix(left, right, pool)?, reference.plain().values(left, right)?);
         let mut loaded = K::Loaded::default();
         tiler.load(&rows, &mut loaded)?;
-        let is_wrong = values.indexed_iter().any(|((i, j), &value)| {
+        is_wrong = values.indexed_iter().any(|((i, j), &value)| {
             let ([a, b], value) =
                 ([i, left.len() + j].map(|row| tiler.error(&loaded, row)), value.into());
             let envelope = match tiler.traits().envelope {
@@ -237,10 +224,10 @@ fn checked<'a, K: Tiler>(
         // A caller's features may differ from one call to the next.
         let is_ours = !reference.kernel.has_callbacks();
         debug_assert!(!(is_wrong && is_ours), "{rung:?} gives {values:?} for {truths:?}");
-        if is_wrong {
-            return Ok(None);
-        }
     }
-    let policy = tiler.policy(rung).with(overrides);
+    if ranks.any(is_wrong) {
+        return Ok(None);
+    }
+    let policy = ranks.leaders(tiler.policy(rung)).with(overrides);
     Ok(Some(Box::new(Tiled::new(tiler, policy, reference, store)?)))
 }

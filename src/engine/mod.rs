@@ -13,7 +13,8 @@
 //! | Plain | The formulas themselves, in double-double arithmetic ([`plain`]) |
 //!
 //! The four in the middle share the loops, the cache and the threads of [`tiled`]. Where many rows are equal,
-//! an engine is wrapped in one that has them [`merged`].
+//! an engine is wrapped in one that has them [`merged`]. Where several ranks hold the rows, each has engines
+//! of its own, which meet the others' rows through their [`peers`].
 
 mod block;
 mod bound;
@@ -28,6 +29,7 @@ mod integer;
 mod ladder;
 mod memory;
 mod merged;
+mod peers;
 mod plain;
 mod policy;
 mod reference;
@@ -43,14 +45,12 @@ pub use check::MercerCheck;
 pub use compact::{CompactRows, LinearRows, RowSpan, prefetch};
 pub use expansion::{Expansion, pairs};
 pub use float::FloatTiler;
-pub use ladder::{Backend, Ladder, Recipe, engine};
+pub use ladder::{Ladder, Recipe, engine};
 pub use memory::CacheMemory;
 pub use plain::PlainScorer;
 pub use policy::{Effort, LinearPolicy, Overrides, Policy, Rung};
-pub use reference::{Reference, Store};
-pub use seam::{
-    Combination, Engine, Estimates, Matrix, Narrowed, RankingRule, Scorer, Scores, Workspace,
-};
+pub use reference::Reference;
+pub use seam::{Combination, Engine, Estimates, Matrix, RankingRule, Scorer, Workspace};
 pub use tiled::{BUNDLE, Panel, Products, TILE_ROWS, Tiler, Triangle};
 pub use values::check_gram;
 pub use weights::Weights;

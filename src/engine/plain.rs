@@ -13,6 +13,7 @@ use crate::data::Row;
 use crate::engine::block::{AnyBlock, Block};
 use crate::engine::bound::ROUNDOFF;
 use crate::engine::expansion::Expansion;
+use crate::engine::peers::Peers;
 use crate::engine::policy::{Overrides, Policy, Rung};
 use crate::engine::reference::{Reference, Store};
 use crate::engine::seam::{
@@ -33,6 +34,7 @@ const COORDINATE: Work = 500;
 pub struct PlainEngine<'a> {
     kernel: Arc<PlainKernel>,
     store: &'a dyn Store,
+    peers: Option<Peers>,
     policy: Policy,
 }
 
@@ -49,13 +51,69 @@ pub struct PlainScorer {
 }
 
 impl<'a> PlainEngine<'a> {
-    pub fn new(reference: Reference<'_>, store: &'a dyn Store, overrides: Overrides) -> Self {
+    pub fn new(
+        reference: Reference<'_>,
+        store: &'a dyn Store,
+        overrides: Overrides,
+    ) -> Result<Self> {
         let cost = COORDINATE * (100 + reference.data.entries() / reference.data.rows().max(1));
         let policy = Policy {
             is_concurrent: reference.kernel.is_thread_safe(),
             ..Policy::for_processor(Rung::Plain, cost, false, f64::EPSILON)
         };
-        Self { kernel: reference.plain().into(), store, policy: policy.with(overrides) }
+        let (peers, policy) = (Peers::of(reference.data, false)?, policy.with(overrides));
+        Ok(Self { kernel: reference.plain().into(), store, peers, policy })
+    }
+
+    /// The scores that some `support` in a `store` gives `targets`.
+    fn sum(
+        &self,
+        (store, support): (&dyn Store, &Combination),
+        targets: &[usize],
+        pool: Pool<'_>,
+    ) -> Result<Scores> {
+        let outputs = support.amounts.ncols();
+        let mut scores = Scores::zeros(outputs, targets.len())?;
+        let Scores { values, bounds, masses } = &mut scores;
+        let tasks = (targets.chunks(SIDE).zip(values.axis_chunks_iter_mut(ndarray::Axis(1), SIDE)))
+            .zip(bounds.chunks_mut(SIDE).zip(masses.chunks_mut(SIDE)));
+        let work = (support.rows.len() * targets.len()).saturating_mul(self.policy.cost);
+        let pool = pool.parallel_if(self.policy.is_concurrent);
+        pool.for_each(tasks, work, |pool, (), ((targets, mut out), (bounds, masses))| {
+            let mut sums = memory::filled(Quad::ZERO, targets.len() * outputs)?;
+            for terms in pieces(0..support.rows.len(), SIDE) {
+                let sources = store.pick(&support.rows[terms.clone()])?;
+                let values = self.kernel.values(&sources, &store.pick(targets)?)?;
+                for (at, sums) in sums.chunks_exact_mut(outputs).enumerate() {
+                    let coefficients = support.amounts.slice(s![terms.clone(), ..]);
+                    let add = |output: usize, term| sums[output] += term;
+                    add_terms(values.column(at), coefficients, add, &mut masses[at]);
+                }
+                pool.poll()?;
+            }
+            for (at, sums) in sums.chunks_exact(outputs).enumerate() {
+                out.column_mut(at).iter_mut().zip(sums).for_each(|(out, sum)| *out = sum.0);
+                let left_over = sums.iter().map(|sum| sum.1.abs()).fold(0.0, f64::max);
+                bounds[at] = ROUNDING * masses[at] + left_over;
+            }
+            Ok(())
+        })?;
+        Ok(scores)
+    }
+
+    /// Writes the values between `sources` and `columns` to a line for each source.
+    fn fill(
+        &self,
+        [sources, columns]: [&[Row<'_>]; 2],
+        mut lines: Vec<&mut [f64]>,
+        pool: Pool<'_>,
+    ) -> Result<()> {
+        for (sources, lines) in sources.chunks(SIDE).zip(lines.chunks_mut(SIDE)) {
+            let values = self.kernel.values(sources, columns)?;
+            values.indexed_iter().for_each(|((row, column), value)| lines[row][column] = value.0);
+            pool.poll()?;
+        }
+        Ok(())
     }
 }
 
@@ -87,32 +145,19 @@ impl Engine for PlainEngine<'_> {
     }
 
     fn score(&self, support: &Combination, targets: &[usize], pool: Pool<'_>) -> Result<Scores> {
-        let outputs = support.amounts.ncols();
-        let mut scores = Scores::zeros(outputs, targets.len())?;
-        let Scores { values, bounds, masses } = &mut scores;
-        let tasks = (targets.chunks(SIDE).zip(values.axis_chunks_iter_mut(ndarray::Axis(1), SIDE)))
-            .zip(bounds.chunks_mut(SIDE).zip(masses.chunks_mut(SIDE)));
-        let work = (support.rows.len() * targets.len()).saturating_mul(self.policy.cost);
-        let pool = pool.parallel_if(self.policy.is_concurrent);
-        pool.for_each(tasks, work, |pool, (), ((targets, mut out), (bounds, masses))| {
-            let mut sums = memory::filled(Quad::ZERO, targets.len() * outputs)?;
-            for terms in pieces(0..support.rows.len(), SIDE) {
-                let sources = self.store.pick(&support.rows[terms.clone()])?;
-                let values = self.kernel.values(&sources, &self.store.pick(targets)?)?;
-                for (at, sums) in sums.chunks_exact_mut(outputs).enumerate() {
-                    let coefficients = support.amounts.slice(s![terms.clone(), ..]);
-                    let add = |output: usize, term| sums[output] += term;
-                    add_terms(values.column(at), coefficients, add, &mut masses[at]);
-                }
-                pool.poll()?;
-            }
-            for (at, sums) in sums.chunks_exact(outputs).enumerate() {
-                out.column_mut(at).iter_mut().zip(sums).for_each(|(out, sum)| *out = sum.0);
-                let left_over = sums.iter().map(|sum| sum.1.abs()).fold(0.0, f64::max);
-                bounds[at] = ROUNDING * masses[at] + left_over;
-            }
-            Ok(())
-        })?;
+        let Some(peers) = &self.peers else {
+            return self.sum((self.store, support), targets, pool);
+        };
+        let mut scores = Scores::zeros(support.amounts.ncols(), targets.len())?;
+        peers.for_each_batch(
+            (self.store, &support.rows),
+            support,
+            |_| 0,
+            |gathered, batch, _| {
+                scores.absorb(0, &self.sum((gathered, batch), targets, pool)?, 0..targets.len());
+                Ok(())
+            },
+        )?;
         Ok(scores)
     }
 
@@ -134,13 +179,15 @@ impl PlainMatrix<'_> {
 
 impl<'m> Matrix<'m> for PlainMatrix<'m> {
     fn block(&mut self, positions: &[usize], pool: Pool<'_>) -> Result<AnyBlock<'_>> {
-        let rows = self.engine.store.pick(&self.at(positions))?;
-        for (sources, lines) in
-            rows.chunks(SIDE).zip(self.block.lines(rows.len())?.chunks_mut(SIDE))
-        {
-            let values = self.engine.kernel.values(sources, &rows)?;
-            values.indexed_iter().for_each(|((row, column), value)| lines[row][column] = value.0);
-            pool.poll()?;
+        let (engine, members) = (self.engine, self.at(positions));
+        let rows = engine.store.pick(&members)?;
+        match &engine.peers {
+            None => engine.fill([&rows; 2], self.block.lines(rows.len())?, pool)?,
+            Some(peers) => peers.block(
+                (engine.store, &members),
+                (&mut self.block, true),
+                |gathered, lines| engine.fill([&gathered.rows(&members)?, &rows], lines, pool),
+            )?,
         }
         Ok(AnyBlock::Double(&mut self.block))
     }
@@ -152,9 +199,7 @@ impl<'m> Matrix<'m> for PlainMatrix<'m> {
         bounds: Option<&mut [f64]>,
         pool: Pool<'_>,
     ) -> Result<()> {
-        let held =
-            memory::collect(self.rows.iter().copied().filter(|&row| self.engine.store.holds(row)))?;
-        let mut more = self.engine.score(&change.renumbered(&self.rows)?, &held, pool)?;
+        let mut more = self.engine.score(&change.renumbered(&self.rows)?, &self.rows, pool)?;
         // The change is a difference of coefficients, and was rounded.
         more.bounds
             .iter_mut()
@@ -166,6 +211,10 @@ impl<'m> Matrix<'m> for PlainMatrix<'m> {
 
     fn narrow(&mut self, positions: &[usize], work: Narrowed<'_>) -> Result<()> {
         work(&mut *self.engine.matrix(self.at(positions), &mut [])?)
+    }
+
+    fn is_shared(&self) -> bool {
+        self.engine.peers.is_some()
     }
 
     fn take_cache(&mut self) -> &'m mut [u64] {

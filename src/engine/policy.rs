@@ -1,9 +1,11 @@
 //! The tuning constants. They decide how soon a fit ends, and never where.
 
+use serde::{Deserialize, Serialize};
+
 use crate::base::threads::Work;
 
 /// The kinds of engine, cheapest first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Rung {
     /// Tiles of `f32` on a GPU. It is below the default, so it is used only when asked for.
     Gpu,
@@ -30,7 +32,7 @@ pub struct Overrides {
 }
 
 /// How an engine is best used.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Policy {
     /// The kind of engine.
     pub rung: Rung,
@@ -120,7 +122,7 @@ pub struct Policy {
 }
 
 /// The tuning constants of the engine on a GPU.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct GpuPolicy {
     /// Rows and scores are cut into buffers of at most this many bytes, which every GPU allows.
     pub buffer_bytes: usize,
@@ -136,7 +138,7 @@ pub struct GpuPolicy {
 }
 
 /// The tuning constants of the solvers that keep a linear function as weights.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct LinearPolicy {
     /// Up to this many rows, the kernel's own solver has all the values at hand, and is as quick.
     pub rows: usize,
@@ -168,7 +170,7 @@ pub struct LinearPolicy {
 }
 
 /// How far a working set is solved.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Effort {
     /// Down to this share of the whole problem's violation.
     pub looseness: f64,

@@ -34,15 +34,9 @@ impl<'a> Reference<'a> {
     }
 }
 
-/// An engine's rows, by number. It may hold only some of them, and have the rest as copies.
+/// An engine's rows, by number. Those of other ranks are copies.
 pub trait Store: Sync {
     fn row(&self, row: usize) -> Row<'_>;
-
-    /// Whether `row` is one of the reference rows, for which this engine keeps scores.
-    fn holds(&self, row: usize) -> bool;
-
-    /// Whether it holds them all.
-    fn is_whole(&self) -> bool;
 
     fn pick(&self, rows: &[usize]) -> Result<Vec<Row<'_>>> {
         memory::collect(rows.iter().map(|&row| self.row(row)))
@@ -52,13 +46,5 @@ pub trait Store: Sync {
 impl Store for Data<'_> {
     fn row(&self, row: usize) -> Row<'_> {
         Row { is_reference: true, ..Data::row(self, row) }
-    }
-
-    fn holds(&self, _: usize) -> bool {
-        true
-    }
-
-    fn is_whole(&self) -> bool {
-        true
     }
 }

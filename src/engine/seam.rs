@@ -2,10 +2,15 @@
 //!
 //! Every call is a whole round's work, so dynamic dispatch costs nothing. Scores are outputs × rows, and
 //! coefficients are rows × outputs.
+//!
+//! Where several ranks hold the rows, all make each call together, about their own rows. Terms then come from
+//! all of them, and a block is that of all their members in order, which only the leader gets.
 
 use std::any::Any;
+use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
+use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::base::memory;
@@ -15,7 +20,7 @@ use crate::engine::bound::{ROUNDOFF, RowError, SumBound};
 use crate::engine::expansion::Expansion;
 use crate::engine::policy::Policy;
 
-/// One way to compute a kernel's values among the rows of a [`Store`](super::Store).
+/// One way to compute a kernel's values among the rows of a [`Store`](super::reference::Store).
 pub trait Engine: Sync {
     fn policy(&self) -> &Policy;
 
@@ -68,7 +73,7 @@ pub trait Matrix<'m> {
     /// The values among `positions`.
     fn block(&mut self, positions: &[usize], pool: Pool<'_>) -> Result<AnyBlock<'_>>;
 
-    /// Adds what `change` does to the `scores` of the rows that the store holds. Adds to each row's
+    /// Adds what `change` does to the `scores` of all rows. Adds to each row's
     /// `bounds`, if there are any, the most by which that can err in any output.
     fn add(
         &mut self,
@@ -80,6 +85,11 @@ pub trait Matrix<'m> {
 
     /// Runs `work` on the matrix among `positions`, which rise.
     fn narrow(&mut self, positions: &[usize], work: Narrowed<'_>) -> Result<()>;
+
+    /// Whether other ranks have more of its rows, so that a change may be empty only here.
+    fn is_shared(&self) -> bool {
+        false
+    }
 
     /// Begins a stretch of rounds, if the matrix is on a device that can follow the scores by itself.
     fn stretch(
@@ -161,7 +171,7 @@ pub trait Scorer: Send + Sync {
 pub type Workspace = Box<dyn Any + Send + Sync>;
 
 /// Some rows with a coefficient for each output: support vectors, or a change to them.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Combination {
     pub rows: Vec<usize>,
     pub amounts: Array2<f64>,
@@ -217,6 +227,17 @@ impl Scores {
         )?;
         let outputs = sums.nrows() - usize::from(bound.weights_of_values().is_some());
         Ok(Self { values: sums.slice_move(s![..outputs, ..]), bounds, masses })
+    }
+
+    /// Adds the scores at these `places` in `more` to those from the `first` on.
+    pub(super) fn absorb(&mut self, first: usize, more: &Self, places: Range<usize>) {
+        for (row, place) in (first..).zip(places) {
+            let mut values = self.values.column_mut(row);
+            values += &more.values.column(place);
+            let largest = values.fold(0.0, |largest: f64, value| largest.max(value.abs()));
+            self.bounds[row] += more.bounds[place] + ROUNDOFF * largest;
+            self.masses[row] += more.masses[place];
+        }
     }
 
     /// Adds these to other `scores`, and their errors to those scores' `bounds`.

@@ -46,13 +46,13 @@ fn check_data(data: Data<'_>, kernel: &str, scale: Scale, overrides: Overrides) 
     ];
     Pool::run(None, 0, None, |pool| {
         let ladder = Ladder::new(reference, &data, overrides, pool)?;
-        let plain = PlainEngine::new(reference, &data, overrides);
+        let plain = PlainEngine::new(reference, &data, overrides)?;
         for support in &supports {
             let truth = plain.score(support, &rows[..PLAIN_ROWS], pool)?;
             let own = ladder.double().score(support, &support.rows, pool)?.values;
             let norm = own.dot(&support.amounts).sum().abs().sqrt();
             for engine in &ladder.engines[..ladder.engines.len() - 1] {
-                let mut added = super::Scores::zeros(1, rows.len())?;
+                let mut added = super::seam::Scores::zeros(1, rows.len())?;
                 let mut matrix = engine.matrix(rows.clone(), &mut [])?;
                 matrix.add(support, added.values.view_mut(), Some(&mut added.bounds), pool)?;
                 for mut found in [added, engine.score(support, &rows, pool)?] {

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use ndarray::{Array2, Axis};
 use qd::Quad;
+use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::base::memory;
 use crate::base::ranges::pieces;
+use crate::base::ranks::Ranks;
 use crate::base::simd::{inlined, level};
 use crate::base::threads::Pool;
 use crate::data::Row;
@@ -59,11 +61,12 @@ pub struct Weights {
 }
 
 /// Some rows' `Σ β (x − origins)` and `Σ β`, with twice the digits, as their terms cancel.
+#[derive(Serialize, Deserialize)]
 struct WeightSums {
     /// By function and then by slot: the sums, what rounding left out of them, and their terms' sizes.
     planes: [Vec<f64>; 3],
-    /// By function.
-    totals: Vec<Quad>,
+    /// By function: the two halves of a double-double.
+    totals: Vec<[f64; 2]>,
     masses: Vec<f64>,
 }
 
@@ -141,7 +144,7 @@ impl WeightSums {
         let plane = || memory::filled(0.0, len.saturating_mul(functions));
         let mut new = Self {
             planes: [plane()?, plane()?, plane()?],
-            totals: memory::filled(Quad::ZERO, functions)?,
+            totals: memory::filled([0.0; 2], functions)?,
             masses: memory::filled(0.0, functions)?,
         };
         let mut line = memory::with_capacity(len)?;
@@ -149,7 +152,7 @@ impl WeightSums {
             #[inline(always)]
             || {
                 for (function, amount, row) in terms.filter(|term| term.1 != 0.0) {
-                    new.totals[function] += exact(amount);
+                    new.add_to_total(function, exact(amount));
                     new.masses[function] += amount.abs();
                     let [high, low, size] = &mut new.planes;
                     let own = function * len..(function + 1) * len;
@@ -182,6 +185,16 @@ impl WeightSums {
         Ok(new)
     }
 
+    fn total(&self, function: usize) -> Quad {
+        Quad(self.totals[function][0], self.totals[function][1])
+    }
+
+    #[inline(always)]
+    fn add_to_total(&mut self, function: usize, more: Quad) {
+        let Quad(high, low) = self.total(function) + more;
+        self.totals[function] = [high, low];
+    }
+
     fn at(&self, place: usize) -> Quad {
         exact(self.planes[0][place]) + exact(self.planes[1][place])
     }
@@ -191,7 +204,8 @@ impl WeightSums {
             Quad(self.planes[0][place], self.planes[1][place]) = self.at(place) + other.at(place);
             self.planes[2][place] += other.planes[2][place];
         }
-        self.totals.iter_mut().zip(other.totals).for_each(|(total, more)| *total += more);
+        (0..self.totals.len())
+            .for_each(|function| self.add_to_total(function, other.total(function)));
         self.masses.iter_mut().zip(other.masses).for_each(|(mass, more)| *mass += more);
         self
     }
@@ -229,8 +243,9 @@ impl Weights {
     }
 
     /// The scores that `support` gives the rows `targets` of a `store`, whose rows are in this `frame`.
+    /// The other `ranks` have more of the support.
     pub(super) fn scores(
-        (frame, store): (&Frame, &dyn Store),
+        (frame, store, ranks): (&Frame, &dyn Store, Ranks),
         support: &Combination,
         targets: &[usize],
         pool: Pool<'_>,
@@ -255,7 +270,9 @@ impl Weights {
         };
         let parts = pool.map(pieces(0..len, run), 50 * outputs * entries(&support.rows), sum)?;
         let mut scores = Scores::zeros(outputs, targets.len())?;
-        let Some(sums) = parts.into_iter().reduce(WeightSums::merge) else { return Ok(scores) };
+        let own = parts.into_iter().reduce(WeightSums::merge);
+        let merge = |a: Option<_>, b| Ok(a.into_iter().chain(b).reduce(WeightSums::merge));
+        let Some(sums) = ranks.reduce(own, merge)? else { return Ok(scores) };
         let weights = Self::new(frame.clone(), sums, &memory::filled(0.0, outputs)?)?;
 
         let Scores { values, bounds, masses } = &mut scores;
@@ -296,7 +313,7 @@ impl Weights {
                 let mut weight = (sums.planes[0][place] + sums.planes[1][place]) * square;
                 // Most columns have no centre, and these sums are slow.
                 if centre != 0.0 || map.centre != 0.0 {
-                    weight = (sums.at(place) - exact(centre) * sums.totals[function]).0 * square;
+                    weight = (sums.at(place) - exact(centre) * sums.total(function)).0 * square;
                     constants[function] -= exact(weight) * exact(centre);
                     intercepts[function] -= exact(weight) * exact(map.centre);
                 }

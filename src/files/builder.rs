@@ -6,8 +6,8 @@ use ndarray::Array2;
 
 use super::pairs::ParsedBlock;
 use crate::base::memory;
+use crate::base::ranks::Ranks;
 use crate::data::sparse::SparseRows;
-use crate::files::share::RowShare;
 use crate::{Data, Result};
 
 /// Each widening moves every row, so a file that keeps asking for it is kept sparse.
@@ -16,9 +16,6 @@ const MOST_WIDENINGS: usize = 8;
 /// Rows of either form. They start dense, and turn sparse for good once that is smaller.
 pub struct DataBuilder {
     form: Representation,
-    /// Only these rows are kept, in the form that all the rows call for.
-    share: RowShare,
-    kept: usize,
     rows: usize,
     entries: usize,
     /// The indices that stand for columns: from 1 up, or from 0 once that is seen.
@@ -32,9 +29,9 @@ enum Representation {
 
 impl DataBuilder {
     /// No rows yet, with `first_index` standing for column 0 unless a lower one turns up.
-    pub fn new(first_index: u32, share: RowShare) -> Self {
+    pub fn new(first_index: u32) -> Self {
         let form = Representation::Dense { values: Vec::new(), widenings: 0 };
-        Self { form, share, kept: 0, rows: 0, entries: 0, indices: first_index..first_index }
+        Self { form, rows: 0, entries: 0, indices: first_index..first_index }
     }
 
     pub fn first_index(&self) -> u32 {
@@ -42,48 +39,22 @@ impl DataBuilder {
     }
 
     pub fn push(&mut self, block: &ParsedBlock) -> Result<()> {
-        let (share, first, rows_before, before) =
-            (self.share, self.rows, self.kept, self.indices.clone());
-        let own =
-            || (first..).zip(block.rows()).filter(|&(row, _)| share.has(row)).map(|(_, row)| row);
-        for (indices, _) in block.rows() {
-            if let (Some(&first), Some(&last)) = (indices.first(), indices.last()) {
-                self.indices = self.indices.start.min(first)..self.indices.end.max(last + 1);
+        let (first_row, mut indices) = (self.rows, self.indices.clone());
+        for (used, _) in block.rows() {
+            if let (Some(&first), Some(&last)) = (used.first(), used.last()) {
+                indices = indices.start.min(first)..indices.end.max(last + 1);
             }
         }
-        self.rows += block.ends.len();
-        self.kept += own().count();
         self.entries += block.values.len();
-        let width = self.indices.len();
-        let cells = self.rows.saturating_mul(width);
-
-        if let Representation::Dense { values, widenings } = &mut self.form {
-            *widenings += usize::from(self.indices != before);
-            // A cell takes 8 bytes and an entry 12.
-            if cells > self.entries / 2 * 3 || *widenings > MOST_WIDENINGS {
-                self.form = Representation::Sparse(SparseBuilder::from_dense(
-                    values,
-                    rows_before,
-                    &before,
-                )?);
-            }
-        }
+        let rows = first_row + block.ends.len();
+        self.reshape(rows, indices.clone(), is_sparser(rows, &indices, self.entries))?;
         match &mut self.form {
-            Representation::Sparse(builder) if share == RowShare::ALL => builder.push(block),
-            Representation::Sparse(builder) => {
-                builder.bound = self.indices.end;
-                own().try_for_each(|(indices, values)| builder.push_row(indices, values))
-            }
+            Representation::Sparse(builder) => builder.push(block),
             Representation::Dense { values, .. } => {
-                memory::reserve(values, self.kept * width - values.len())?;
-                values.resize(self.kept * width, 0.0);
-                if self.indices != before {
-                    widen(values, rows_before, &before, &self.indices);
-                }
-                for (row, (indices, given)) in (rows_before..).zip(own()) {
-                    let row = &mut values[row * width..][..width];
-                    for (&index, &value) in indices.iter().zip(given) {
-                        row[(index - self.indices.start) as usize] = value;
+                for (row, (used, given)) in (first_row..).zip(block.rows()) {
+                    let row = &mut values[row * indices.len()..][..indices.len()];
+                    for (&index, &value) in used.iter().zip(given) {
+                        row[(index - indices.start) as usize] = value;
                     }
                 }
                 Ok(())
@@ -91,12 +62,61 @@ impl DataBuilder {
         }
     }
 
+    /// Gives these rows the form and the columns that those of all `ranks` call for.
+    pub fn agree(&mut self, ranks: Ranks) -> Result<()> {
+        let is_sparse = matches!(self.form, Representation::Sparse(_));
+        let [start, end, is_sparse] = ranks.maxima([
+            -f64::from(self.indices.start),
+            self.indices.end.into(),
+            is_sparse.into(),
+        ]);
+        let (indices, rows) = (-start as u32..end as u32, ranks.count(self.rows));
+        let is_sparse = is_sparser(rows, &indices, ranks.count(self.entries)) || is_sparse > 0.0;
+        // One more widening must not make this rank's form differ from the others'.
+        if let Representation::Dense { widenings, .. } = &mut self.form {
+            *widenings = 0;
+        }
+        self.reshape(self.rows, indices, is_sparse)
+    }
+
+    /// Makes room for so many `rows` that cover these `indices`.
+    fn reshape(&mut self, rows: usize, indices: Range<u32>, is_sparse: bool) -> Result<()> {
+        let (old_rows, old) = (
+            std::mem::replace(&mut self.rows, rows),
+            std::mem::replace(&mut self.indices, indices),
+        );
+        if let Representation::Dense { values, widenings } = &mut self.form {
+            *widenings += usize::from(self.indices != old);
+            if is_sparse || *widenings > MOST_WIDENINGS {
+                self.form =
+                    Representation::Sparse(SparseBuilder::from_dense(values, old_rows, &old)?);
+            }
+        }
+        match &mut self.form {
+            Representation::Sparse(builder) => builder.bound = builder.bound.max(self.indices.end),
+            Representation::Dense { values, .. } => {
+                memory::reserve(values, rows * self.indices.len() - values.len())?;
+                values.resize(rows * self.indices.len(), 0.0);
+                if self.indices != old {
+                    widen(values, old_rows, &old, &self.indices);
+                }
+            }
+        }
+        Ok(())
+    }
+
     pub fn finish(self) -> Result<Data<'static>> {
         match self.form {
             Representation::Sparse(builder) => Data::open_ended(builder.finish(self.indices.start)),
-            Representation::Dense { values, .. } => dense(self.kept, self.indices.len(), values),
+            Representation::Dense { values, .. } => dense(self.rows, self.indices.len(), values),
         }
     }
+}
+
+/// Whether so many `entries` take less memory than the cells of these `rows` and `indices` do.
+fn is_sparser(rows: usize, indices: &Range<u32>, entries: usize) -> bool {
+    // A cell takes 8 bytes and an entry 12.
+    rows.saturating_mul(indices.len()) > entries / 2 * 3
 }
 
 /// Row-major `values`, which must be `rows` times `columns`, as data.
@@ -160,14 +180,6 @@ impl SparseBuilder {
         self.values.extend_from_slice(&block.values);
         let lasts = block.rows().filter_map(|(indices, _)| indices.last());
         self.bound = lasts.fold(self.bound, |bound, last| bound.max(last + 1));
-        Ok(())
-    }
-
-    fn push_row(&mut self, indices: &[u32], values: &[f64]) -> Result<()> {
-        self.reserve(1, values.len())?;
-        self.indices.extend_from_slice(indices);
-        self.values.extend_from_slice(values);
-        self.starts.push(self.values.len());
         Ok(())
     }
 

@@ -11,6 +11,7 @@ use super::pairs::ParsedBlock;
 use super::sparse::{Amount, SparseReader};
 use super::weights::RowWeights;
 use crate::base::memory::{self, append};
+use crate::base::ranks::Ranks;
 use crate::{Data, Result};
 
 /// Rows of kernel values, with a column for each training row.
@@ -72,7 +73,7 @@ impl SparseReader {
         Ok(GramFile {
             data: dense(rows, rows, values)?,
             labels,
-            weights: weights.finish(rows)?,
+            weights: weights.finish(rows, Ranks::ALONE)?,
             serials,
         })
     }

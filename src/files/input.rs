@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -19,6 +20,9 @@ use crate::{Error, Result};
 
 /// Small enough that a block is still in a core's cache when it is parsed.
 const BLOCK_BYTES: usize = 128 << 10;
+
+/// How files of gzip, bzip2 and xz begin.
+const COMPRESSED: [&[u8]; 3] = [b"\x1f\x8b", b"BZ", b"\xfd7"];
 
 /// A text file being read.
 pub struct TextFile {
@@ -55,6 +59,23 @@ impl TextFile {
         Ok(Self { size, ..Self::new(path, file, encoding)? })
     }
 
+    /// Opens the lines that lie in some `bytes` of a [plain](is_plain) file, of which this is the `first_line`.
+    pub(super) fn open_lines(
+        path: &Path,
+        bytes: Range<u64>,
+        first_line: u64,
+        encoding: Option<&str>,
+    ) -> Result<Self> {
+        let mut file = File::open(path).map_err(Error::io(path))?;
+        file.seek(SeekFrom::Start(bytes.start)).map_err(Error::io(path))?;
+        let size = bytes.end - bytes.start;
+        Ok(Self {
+            size: Some(size),
+            line: first_line,
+            ..Self::new(path, file.take(size), encoding)?
+        })
+    }
+
     /// Reads `source` as if it were a file named `path`.
     pub fn new(
         path: &Path,
@@ -67,7 +88,7 @@ impl TextFile {
         let mut magic = Vec::new();
         source.by_ref().take(2).read_to_end(&mut magic).map_err(Error::io(path))?;
         let suffix = path.extension().unwrap_or_default().to_ascii_lowercase();
-        let is_compressed = matches!(&magic[..], b"\x1f\x8b" | b"BZ" | b"\xfd7");
+        let is_compressed = COMPRESSED.contains(&&magic[..]);
         let source = io::Cursor::new(magic).chain(source);
         let bytes: Box<dyn Read + Send> = match suffix.to_str().filter(|_| is_compressed) {
             Some("gz") => Box::new(Gzip::new(source)),
@@ -165,11 +186,13 @@ impl TextFile {
         text(line).map(Some).map_err(|cause| fault(&self.path, self.line - 1, cause))
     }
 
-    /// Passes over the next line, whatever it holds, and tells whether there was one.
-    pub(super) fn skip_line(&mut self) -> Result<bool> {
-        let end = memchr(b'\n', self.peek()?);
-        self.consume(end.map_or(0, |end| end + 1));
-        Ok(end.is_some())
+    /// Passes over up to so many `lines`, whatever they hold.
+    pub fn skip_lines(&mut self, lines: usize) -> Result<()> {
+        for _ in 0..lines {
+            let Some(end) = memchr(b'\n', self.peek()?) else { break };
+            self.consume(end + 1);
+        }
+        Ok(())
     }
 
     /// Replaces `block` with the next lines, of which there are none only at the end.
@@ -249,6 +272,17 @@ impl TextFile {
         );
         Ok(())
     }
+}
+
+/// Whether a file with these first two bytes, which is said to have this `encoding`, can be read from the
+/// start of any line.
+pub(super) fn is_plain(start: &[u8], encoding: Option<&str>) -> Result<bool> {
+    let is_marked =
+        Encoding::for_bom(start).is_some() || encoding.is_some() && start == b"\xef\xbb";
+    let encoding = encoding.map(find_encoding).transpose()?;
+    Ok(!COMPRESSED.contains(&start)
+        && !is_marked
+        && encoding.is_none_or(Encoding::is_ascii_compatible))
 }
 
 fn find_encoding(name: &str) -> Result<&'static Encoding> {

@@ -4,6 +4,7 @@ use crate::Result;
 use crate::base::error::ensure;
 use crate::base::limits::MAX_TARGETS;
 use crate::base::memory;
+use crate::base::ranks::Ranks;
 
 /// Some rows' lists: each row's first label, which is NaN if it has none, and then any others with their rows.
 #[derive(Clone, Copy)]
@@ -15,11 +16,15 @@ impl LabelLists<'_> {
         all.filter(|entry| !entry.1.is_nan()).map(|(row, label)| (row, label + 0.0))
     }
 
-    /// The labels that occur, rising.
-    pub fn distinct(self) -> Result<Vec<f64>> {
-        let mut labels = memory::collect(self.entries().map(|entry| entry.1))?;
-        labels.sort_unstable_by(f64::total_cmp);
-        labels.dedup();
+    /// The labels that occur on any of the `ranks`, rising.
+    pub fn distinct(self, ranks: Ranks) -> Result<Vec<f64>> {
+        let distinct = |mut labels: Vec<f64>| {
+            labels.sort_unstable_by(f64::total_cmp);
+            labels.dedup();
+            labels
+        };
+        let own = distinct(memory::collect(self.entries().map(|entry| entry.1))?);
+        let labels = distinct(ranks.concat(own)?);
         ensure!(
             labels.len() <= MAX_TARGETS,
             Limit,

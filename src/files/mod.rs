@@ -7,7 +7,7 @@ mod input;
 mod label_lists;
 mod number;
 mod pairs;
-mod share;
+mod portion;
 mod sparse;
 mod table;
 mod weights;
@@ -17,10 +17,11 @@ pub use input::{TextFile, fault, quoted, text_or_advice};
 pub use label_lists::LabelLists;
 pub use number::finite;
 pub use pairs::Labels;
-pub use share::RowShare;
-pub use sparse::{SparseBatch, SparseFile, SparseReader};
+pub use portion::Portion;
+pub use sparse::{SparseBatch, SparseContents, SparseFile, SparseReader};
 pub use table::{
-    StringUse, TableBatch, TableBatches, TableFile, TableOptions, UnseenLevel, is_fasta, loose,
+    StringUse, TableBatch, TableBatches, TableContents, TableFile, TableOptions, UnseenLevel,
+    is_arff, is_fasta, loose,
 };
 pub use weights::multiply_weights;
 

@@ -10,10 +10,10 @@ use super::weights::RowWeights;
 use crate::base::error::ensure;
 use crate::base::limits::{MAX_COLUMNS, MAX_ROWS};
 use crate::base::memory::append;
+use crate::base::ranks::Ranks;
 use crate::base::threads::{Pool, Work, lock};
 use crate::data::sparse::SparseRows;
-use crate::files::share::RowShare;
-use crate::{Data, Result};
+use crate::{Data, Error, Result};
 
 /// A batch ends soon after either, which keeps its memory small and its threads busy.
 pub(super) const BATCH_BYTES: usize = 24 << 20;
@@ -37,6 +37,37 @@ pub struct SparseFile {
     pub first_index: u32,
 }
 
+/// The rows that have been read so far, of one file or of several.
+pub struct SparseContents {
+    builder: DataBuilder,
+    labels: Vec<f64>,
+    more_labels: Vec<(usize, f64)>,
+    weights: RowWeights,
+    /// The first row that has no label, which is a fault unless some row has a list of them.
+    unlabelled: Option<Error>,
+}
+
+impl SparseContents {
+    /// None yet. See [`SparseReader::read_all`] for `first_index`.
+    pub fn new(first_index: u32) -> Self {
+        let (labels, more_labels, weights, unlabelled) = Default::default();
+        Self { builder: DataBuilder::new(first_index), labels, more_labels, weights, unlabelled }
+    }
+
+    /// These rows, unless one wrongly lacks its label.
+    pub fn checked(mut self) -> Result<Self> {
+        self.unlabelled.take().filter(|_| self.more_labels.is_empty()).map_or(Ok(self), Err)
+    }
+
+    /// These rows, in the form and with the columns that the other `ranks` give theirs.
+    pub fn finish(self, ranks: Ranks) -> Result<SparseFile> {
+        let Self { mut builder, labels, more_labels, weights, .. } = self;
+        builder.agree(ranks)?;
+        let (weights, first_index) = (weights.finish(labels.len(), ranks)?, builder.first_index());
+        Ok(SparseFile { data: builder.finish()?, labels, more_labels, weights, first_index })
+    }
+}
+
 /// Some of a file's rows, kept sparse.
 #[derive(Debug)]
 pub struct SparseBatch {
@@ -57,7 +88,6 @@ pub struct SparseReader {
     pub(super) input: TextFile,
     pub(super) syntax: Syntax,
     threads: Option<usize>,
-    share: RowShare,
     /// The rows read so far.
     pub(super) rows: usize,
     may_be_empty: bool,
@@ -68,8 +98,8 @@ pub struct SparseReader {
 impl SparseReader {
     /// A reader that asks for a label on each row, and uses every core.
     pub fn new(input: TextFile) -> Self {
-        let (syntax, share) = (Syntax::default(), RowShare::ALL);
-        Self { input, syntax, threads: None, share, rows: 0, may_be_empty: false, wanted: None }
+        let syntax = Syntax::default();
+        Self { input, syntax, threads: None, rows: 0, may_be_empty: false, wanted: None }
     }
 
     /// Accepts a file that has no rows.
@@ -102,11 +132,6 @@ impl SparseReader {
         Self { threads, ..self }
     }
 
-    /// Has [`read_all`](Self::read_all) keep every label, but only this share of the rows.
-    pub fn share(self, share: RowShare) -> Self {
-        Self { share, ..self }
-    }
-
     /// The file.
     pub fn input(&self) -> &TextFile {
         &self.input
@@ -114,32 +139,24 @@ impl SparseReader {
 
     /// Reads every row. Column 0 is `first_index`, which is 0 or 1; but if the file uses index 0,
     /// then that is column 0.
-    pub fn read_all(mut self, first_index: u32) -> Result<SparseFile> {
-        let (mut builder, mut labels) = (DataBuilder::new(first_index, self.share), Vec::new());
-        let (mut weights, mut more_labels, mut unlabelled) =
-            (RowWeights::default(), Vec::new(), None);
+    pub fn read_all(self, first_index: u32) -> Result<SparseFile> {
+        let mut contents = SparseContents::new(first_index);
+        self.read_into(&mut contents)?;
+        contents.checked()?.finish(Ranks::ALONE)
+    }
+
+    /// Adds every row to some `contents`.
+    pub fn read_into(mut self, contents: &mut SparseContents) -> Result<()> {
+        let SparseContents { builder, labels, more_labels, weights, unlabelled } = contents;
+        let path = self.input.path().to_owned();
         self.read_blocks(Amount::All, |block| {
-            block.add_lists(&mut more_labels, labels.len())?;
-            if unlabelled.is_none() {
-                unlabelled = block
-                    .unlabelled
-                    .as_ref()
-                    .map(|(row, cause)| (block.lines[*row], cause.clone()));
+            block.add_lists(more_labels, labels.len())?;
+            if let (None, Some((row, cause))) = (&unlabelled, &block.unlabelled) {
+                *unlabelled = Some(fault(&path, block.lines[*row], cause));
             }
-            block.add_costs(&mut weights, labels.len())?;
-            append(&mut labels, &block.labels)?;
+            block.add_costs(weights, labels.len())?;
+            append(labels, &block.labels)?;
             builder.push(block)
-        })?;
-        if let Some((line, cause)) = unlabelled.filter(|_| more_labels.is_empty()) {
-            return Err(fault(self.input.path(), line, cause));
-        }
-        let weights = weights.finish(labels.len())?;
-        Ok(SparseFile {
-            more_labels,
-            weights,
-            first_index: builder.first_index(),
-            data: builder.finish()?,
-            labels,
         })
     }
 

@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::base::memory;
+use crate::base::ranks::Ranks;
 use crate::files::input::quoted;
 use crate::files::number;
 
@@ -16,9 +17,9 @@ impl RowWeights {
         memory::push(&mut self.0, weight)
     }
 
-    /// The weights of so many `rows`, unless none had one. Rows without one have 1.
-    pub fn finish(mut self, rows: usize) -> Result<Option<Vec<f64>>> {
-        if self.0.is_empty() {
+    /// The weights of so many `rows`, unless none had one on any of the `ranks`. Rows without one have 1.
+    pub fn finish(mut self, rows: usize, ranks: Ranks) -> Result<Option<Vec<f64>>> {
+        if ranks.all(self.0.is_empty()) {
             return Ok(None);
         }
         self.extend_to(rows).map(|()| Some(self.0))

@@ -1,5 +1,7 @@
 //! The values of the parameters that a kernel leaves out: from the options, and else from the data.
 
+use std::collections::BTreeSet;
+
 use crate::Result;
 use crate::base::error::ensure;
 use crate::base::options::{COEF0, DEGREE, GAMMA, SIGMA};
@@ -110,9 +112,14 @@ impl Kernel {
                 Ok(())
             }
             Node::Strings(kernel) => {
-                let rows = defaults.rows.iter();
-                let rows = rows.flat_map(|(data, rows)| rows.iter().map(|&row| data.row(row)));
-                kernel.fit_alphabet(rows.filter_map(|row| row.string))
+                let Some((data, rows)) = defaults.rows else { return kernel.fit_alphabet([].into_iter()) };
+                let strings = rows.iter().filter_map(|&row| data.string(row));
+                if data.ranks().is_alone() {
+                    return kernel.fit_alphabet(strings);
+                }
+                let mut letters = BTreeSet::new();
+                letters.extend(strings.flat_map(str::chars));
+                kernel.fit_alphabet(data.ranks().gather(String::from_iter(letters)).iter().map(String::as_str))
             }
             _ => Ok(()),
         })

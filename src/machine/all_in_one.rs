@@ -12,6 +12,7 @@
 
 use ndarray::Axis;
 
+use crate::base::ranks::Ranks;
 use crate::base::threads::Pool;
 use crate::base::{memory, options};
 use crate::machine::labelled::Labelled;
@@ -30,6 +31,7 @@ pub struct AllInOne {
     count: usize,
     classes: Vec<usize>,
     cost: f64,
+    ranks: Ranks,
 }
 
 impl AllInOne {
@@ -45,6 +47,7 @@ impl AllInOne {
             count: labelled.classes.len(),
             classes,
             cost: training.settings.get(options::C),
+            ranks: training.ranks,
         })
     }
 
@@ -60,12 +63,14 @@ impl AllInOne {
         }
         let weights = training.rows.iter().map(|&row| training.weights[row]);
         // Scores that are all about 0 are judged against what one row could have added to them.
-        let largest_cost = self.cost * weights.clone().fold(0.0, f64::max);
+        let largest_cost = self.cost * self.ranks.max(weights.clone().fold(0.0, f64::max));
         let least = largest_cost.min(1.0) * training.magnitude().min(1.0);
         let scale = state.scores.fold(least, |largest, score| score.abs().max(largest)).min(1.0);
-        let within = 2.0 * training.settings.get(options::TOLERANCE) * scale;
+        let within = 2.0 * training.settings.get(options::TOLERANCE) * self.ranks.max(scale);
         let tied = state.rows().zip(weights.clone()).filter(|(row, _)| row.lead <= within);
-        let share = tied.fold(0.0, |sum, (_, weight)| sum + weight) / weights.sum::<f64>();
+        let [tied, all] =
+            self.ranks.sums([tied.fold(0.0, |sum, (_, weight)| sum + weight), weights.sum()]);
+        let share = tied / all;
         solution.warning = (share > MANY_TIES).then(|| format!(
             "the two best scores tie on {:.0}% of the training rows, as happens to crammer-singer where no class has a probability above a half; lee-lin-wahba suits such data",
             100.0 * share));
@@ -86,6 +91,7 @@ impl Problem for AllInOne {
             self.count,
             memory::copied(&self.classes)?,
             costs(self.cost / self.margin(), weights)?,
+            self.ranks,
         )
     }
 

@@ -134,13 +134,18 @@ impl Training<'_> {
         self.ladder.linear.iter().for_each(LinearRows::release);
         let vectors = match self.input {
             Input::KernelValues => Data::objects(indices.iter().copied())?,
-            Input::Features | Input::Objects => self.backend.select(&indices)?,
+            // The leader gathers them when it makes the model.
+            _ if !self.ranks.is_alone() => self.examples.data.select(&[])?,
+            Input::Features | Input::Objects => self.examples.data.select(&indices)?,
         };
         Ok(Expansion { indices, vectors, coefficients, offsets, class_starts: None })
     }
 
     pub fn model(&self, fitted: Fitted, pool: Pool<'_>) -> Result<Model> {
         let Fitted { mut expansion, head, classes, calibration, scale, mut report, .. } = fitted;
+        if !self.ranks.is_alone() {
+            self.gather(&mut expansion, &mut report)?;
+        }
         let precision =
             Precision { scale, centring: self.uncentre(&mut expansion, &report, pool)? };
         report.support_vectors = expansion.indices.len();
@@ -149,7 +154,7 @@ impl Training<'_> {
             "the kernel looks like a distance: it is 0 from a row to itself, where a kernel is large; try exp(-distance)".to_owned()
         }));
         report.warnings.extend(self.ladder.engines[0].warnings());
-        let (data, rows) = (self.examples.data, self.examples.rows());
+        let (data, rows) = (self.examples.data, self.examples.data.partition().rows);
         let shape = match self.input {
             Input::KernelValues => Shape { rows, columns: rows, open_ended: false },
             Input::Features | Input::Objects => {

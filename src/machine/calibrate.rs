@@ -24,16 +24,18 @@ pub fn fit(
     tasks: Vec<HeldOut>,
     pool: Pool<'_>,
 ) -> Result<(Calibrated, Vec<String>)> {
-    let count = labelled.classes.len();
+    // Every rank fits the calibrator to all ranks' scores.
+    let (count, ranks) = (labelled.classes.len(), training.ranks);
     let calibrator = if is_pairwise && folds.method != Calibration::Temperature {
         let sample = |(task, (_, second)): (&HeldOut, (usize, usize))| {
             let scored = task.rows.iter().zip(&task.scores).filter(|(_, score)| score.is_finite());
             Ok(Sample {
-                scores: memory::collect(scored.clone().map(|(_, &score)| score))?,
-                positive: memory::collect(
+                scores: ranks.concat(memory::collect(scored.clone().map(|(_, &score)| score))?)?,
+                positive: ranks.concat(memory::collect(
                     scored.clone().map(|(&row, _)| labelled.class_of[row] == second),
-                )?,
-                weights: memory::collect(scored.map(|(&row, _)| training.weights[row]))?,
+                )?)?,
+                weights: ranks
+                    .concat(memory::collect(scored.map(|(&row, _)| training.weights[row]))?)?,
             })
         };
         Calibrator::fit_pairs(
@@ -50,10 +52,14 @@ pub fn fit(
         };
         let is_scored = |&row: &usize| scores.row(row).iter().all(|score| score.is_finite());
         let rows = memory::collect(training.rows.iter().copied().filter(is_scored))?;
-        let classes = memory::collect(rows.iter().map(|&row| labelled.class_of[row]))?;
-        let weights = memory::collect(rows.iter().map(|&row| training.weights[row]))?;
-        let mut kept = memory::zeros(rows.len(), scores.ncols())?;
-        kept.outer_iter_mut().zip(&rows).for_each(|(mut kept, &row)| kept.assign(&scores.row(row)));
+        let classes =
+            ranks.concat(memory::collect(rows.iter().map(|&row| labelled.class_of[row]))?)?;
+        let weights =
+            ranks.concat(memory::collect(rows.iter().map(|&row| training.weights[row]))?)?;
+        let kept = ranks
+            .concat(memory::collect(rows.iter().flat_map(|&row| scores.row(row)).copied())?)?;
+        let kept = Array2::from_shape_vec((classes.len(), scores.ncols()), kept)
+            .expect("each row has every score");
         Calibrator::fit_classes(folds.method, kept.view(), &classes, &weights, pool)?
     };
     let mut warnings = calibrator.warnings().to_vec();
@@ -100,9 +106,10 @@ fn voted_scores(
         };
         let model = training
             .model(training.classifier(labelled, Some(Reduction::OneVsOne), &solutions)?, pool)?;
+        let model = training.leaders_model(model)?;
         for rows in folds.scored_rows(training, fold)?.chunks(ROWS_AT_ONCE) {
             let (data, mut values) =
-                (training.backend.select(rows)?, memory::filled(0.0, rows.len() * count)?);
+                (training.examples.data.select(rows)?, memory::filled(0.0, rows.len() * count)?);
             model.evaluate_rows(&data, &|row| row, &[Output::Scores], &mut values, pool)?;
             for (&row, values) in rows.iter().zip(values.chunks_exact(count)) {
                 scores.row_mut(row).assign(&ndarray::aview1(values));

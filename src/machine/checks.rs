@@ -4,7 +4,6 @@ use crate::base::error::ensure;
 use crate::base::limits::MAX_DENSITY_COLUMNS;
 use crate::base::options::{self, Device, Estimator, Impute, Scale};
 use crate::base::settings::Settings;
-use crate::data::classes::Classes;
 use crate::kernel::input::Input;
 use crate::machine::params::Params;
 use crate::{Examples, Kernel, Machine, Result};
@@ -18,12 +17,12 @@ pub fn input(params: &Params, examples: Examples<'_>, kernel: &Kernel) -> Result
     }
     let (input, scale) = (Input::of_data(kernel, examples.data)?, settings.get(options::SCALE));
     ensure!(
-        examples.rows() == examples.data.rows() || !kernel.takes_strings(),
+        machine.is_svm() || examples.data.ranks().is_alone(),
         InvalidOption,
-        "a string kernel needs all the rows in one process"
+        "only the SVMs and kernel-pca can be split among ranks, and not {machine}"
     );
     ensure!(
-        examples.rows() == examples.data.rows() || settings.get(options::DEVICE) == Device::Cpu,
+        examples.data.ranks().is_alone() || settings.get(options::DEVICE) == Device::Cpu,
         InvalidOption,
         "the GPU needs all the rows in one process"
     );
@@ -55,7 +54,7 @@ pub fn input(params: &Params, examples: Examples<'_>, kernel: &Kernel) -> Result
         let labels = examples.labels.unwrap_or_default().iter().copied();
         let is_named =
             |label: &f64| examples.class_names.is_none_or(|names| (*label as usize) < names.len());
-        Classes::of(labels.filter(is_named), examples.class_names)?.positive(settings)?;
+        examples.pooled_classes(labels.filter(is_named))?.positive(settings)?;
     }
     calibration(
         settings,

@@ -7,11 +7,12 @@ use crate::base::threads::Pool;
 use crate::engine::CacheMemory;
 use crate::machine::all_in_one::AllInOne;
 use crate::machine::assembly::Fitted;
+use crate::machine::binary::Binary;
 use crate::machine::held_out::{CalibrationFolds, HeldOut, Learner};
 use crate::machine::labelled::Labelled;
 use crate::machine::nu_svc::NuSvc;
 use crate::machine::problem::Problem;
-use crate::machine::reduction::{Binary, Reduction};
+use crate::machine::reduction::Reduction;
 use crate::machine::solution::Solution;
 use crate::machine::svc::Svc;
 use crate::machine::training::Training;
@@ -143,9 +144,8 @@ impl Classifier<'_> {
 
     /// The binary learner.
     fn separate(self, solver: &mut Solver<'_>, binary: Binary<'_>, pool: Pool<'_>) -> Result<Task> {
-        let (Self { training, labelled, .. }, Binary { rows, positive, share, .. }) =
-            (self, binary);
-        let part = Part::Positive(positive, &labelled.class_of);
+        let (Self { training, labelled, .. }, Binary { rows, share, .. }) = (self, binary);
+        let part = Part::Binary(binary, &labelled.class_of);
         let (task, _) = match training.settings.machine() {
             Machine::NuSvc => self.solve(
                 &NuSvc::new(training, labelled, binary),

@@ -8,7 +8,6 @@ use crate::base::progress::Observer;
 use crate::base::threads::{Pool, Work};
 use crate::data::imputation::Imputation;
 use crate::data::schema::Schema;
-use crate::engine::Backend;
 use crate::machine::assembly::Fitted;
 use crate::machine::params::Params;
 use crate::machine::training::{Training, row_weights};
@@ -42,39 +41,28 @@ impl Params {
     }
 }
 
-/// As [`Params::fit_observed`] on the rows that a `backend` has, and says where the time went.
+/// As [`Params::fit_observed`], and says where the time went.
 #[cfg(feature = "cli")]
 pub fn fit_profiled(
     params: &Params,
     examples: Examples<'_>,
-    backend: &dyn Backend,
     observer: Observer<'_>,
 ) -> Result<(Model, crate::base::profile::Profile)> {
     Pool::run(params.settings.get(options::THREADS), work(examples.data), Some(observer), |pool| {
         pool.monitor().profile.is_timed.get_or_init(|| ());
         pool.monitor().weigh_fits(params.share_of_a_fit());
-        Ok((fit_on(params, examples, backend, pool)?, pool.monitor().profile.clone()))
+        Ok((fit(params, examples, pool)?, pool.monitor().profile.clone()))
     })
 }
 
-/// Trains the machine that `params` describe.
+/// Trains the machine that `params` describe. If several ranks hold the rows, only their leader's model is whole.
 pub fn fit(params: &Params, examples: Examples<'_>, pool: Pool<'_>) -> Result<Model> {
-    fit_on(params, examples, examples.data, pool)
-}
-
-/// The same, on the rows that a `backend` has.
-pub fn fit_on(
-    params: &Params,
-    examples: Examples<'_>,
-    backend: &dyn Backend,
-    pool: Pool<'_>,
-) -> Result<Model> {
     let (params, _memos) = &params.sharing_values(examples.rows());
     let (settings, data) = (&params.settings, examples.data);
     let (has_intervals, imputes) =
         (settings.is_set(options::INTERVAL), settings.get(options::IMPUTE) != Impute::None);
     ensure!(
-        examples.rows() == data.rows() || !(has_intervals || imputes),
+        data.ranks().is_alone() || !(has_intervals || imputes),
         InvalidOption,
         "impute and interval need all the rows in one process"
     );
@@ -84,9 +72,9 @@ pub fn fit_on(
     let model = match data.has_missing() {
         true => {
             let filled = imputation.filled(data)?;
-            fit_complete(params, Examples { data: &filled, ..examples }, &filled, pool)?
+            fit_complete(params, Examples { data: &filled, ..examples }, pool)?
         }
-        false => fit_complete(params, examples, backend, pool)?,
+        false => fit_complete(params, examples, pool)?,
     };
     if !(has_intervals || imputes || data.source_table().is_some()) {
         return Ok(model);
@@ -103,13 +91,8 @@ pub fn fit_on(
 }
 
 /// Trains the machine on rows that have no cell missing.
-fn fit_complete(
-    params: &Params,
-    examples: Examples<'_>,
-    backend: &dyn Backend,
-    pool: Pool<'_>,
-) -> Result<Model> {
-    let mut training = Training::new(params, examples, backend, pool)?;
+fn fit_complete(params: &Params, examples: Examples<'_>, pool: Pool<'_>) -> Result<Model> {
+    let mut training = Training::new(params, examples, pool)?;
     match training.max_seconds {
         Some(limit) => stages::fit(&mut training, limit, pool, fit_machine),
         None => fit_machine(&mut training, pool).and_then(|fitted| training.model(fitted, pool)),

@@ -4,6 +4,7 @@
 //! the fit's solution, and has its held-out rows' scores as soon as it is solved.
 
 use ndarray::{Array2, Axis};
+use serde::{Deserialize, Serialize};
 
 use crate::base::threads::Pool;
 use crate::base::{memory, options};
@@ -35,6 +36,7 @@ pub struct CalibrationFolds {
 }
 
 /// What one task's folds gave.
+#[derive(Serialize, Deserialize)]
 pub struct HeldOut {
     pub rows: Vec<usize>,
     /// Rows × functions, and NaN where a row's fold could not be solved.
@@ -52,26 +54,28 @@ impl CalibrationFolds {
     ) -> Result<Option<Self>> {
         let settings = training.settings;
         let Some(method) = settings.get(options::CALIBRATION) else { return Ok(None) };
-        let (rows, class_of) = (&training.rows, &labelled.class_of);
-        let assigned = folds::assign(
-            rows,
-            class_of,
-            training.examples.groups,
-            settings.get(options::CALIBRATION_FOLDS),
-            settings.get(options::SEED),
-        )?;
-        let mut fold_of = memory::filled(0, class_of.len())?;
-        rows.iter().zip(&assigned).for_each(|(&row, &fold)| fold_of[row] = fold);
-        let is_spread: Vec<bool> = labelled
-            .members
-            .iter()
-            .map(|rows| rows.iter().any(|&row| fold_of[row] != fold_of[rows[0]]))
-            .collect();
+        // Every rank finds every row's fold, so that the folds are those of one process.
+        let (Training { ranks, examples, .. }, first) =
+            (training, training.examples.data.partition().first);
+        let rows = ranks.concat(memory::collect(training.rows.iter().map(|row| first + row))?)?;
+        let class_of = ranks.concat(memory::copied(&labelled.class_of)?)?;
+        let groups = examples.groups.map(|own| ranks.concat(memory::copied(own)?)).transpose()?;
+        let (count, seed) = (settings.get(options::CALIBRATION_FOLDS), settings.get(options::SEED));
+        let assigned = folds::assign(&rows, &class_of, groups.as_deref(), count, seed)?;
+        let mut fold_of = memory::filled(0, labelled.class_of.len())?;
+        let mut seen = vec![(None, false); labelled.classes.len()];
+        for (&row, &fold) in rows.iter().zip(&assigned) {
+            let (first_fold, is_spread) = &mut seen[class_of[row]];
+            *is_spread |= *first_fold.get_or_insert(fold) != fold;
+            if let Some(own) = fold_of.get_mut(row.wrapping_sub(first)) {
+                *own = fold;
+            }
+        }
         Ok(Some(Self {
             method,
             count: assigned.iter().max().map_or(0, |last| last + 1),
             fold_of,
-            is_fair: memory::collect(class_of.iter().map(|&class| is_spread[class]))?,
+            is_fair: memory::collect(labelled.class_of.iter().map(|&class| seen[class].1))?,
             keeps_solutions: method == Calibration::Temperature
                 && is_pairwise
                 && labelled.classes.len() > 2,
@@ -151,7 +155,8 @@ impl CalibrationFolds {
             .scores
             .std_axis(Axis(1), 0.0)
             .fold(0.0, |widest, &spread| f64::max(widest, spread));
-        let is_warm = solved.outcome.stop.is_none() && spread > 100.0 * goal.tolerance;
+        let is_warm =
+            solved.outcome.stop.is_none() && goal.ranks.max(spread) > 100.0 * goal.tolerance;
         let mut scores = memory::zeros(rows.len(), solved.offsets.len())?;
         scores.fill(f64::NAN);
         let mut held_out =
@@ -160,7 +165,8 @@ impl CalibrationFolds {
             let is_held_out = |position: &usize| self.fold_of[rows[*position]] == fold;
             let is_late = goal.is_late(pool);
             if is_late
-                || !(self.keeps_solutions || (0..rows.len()).any(|position| is_held_out(&position)))
+                || !(self.keeps_solutions
+                    || goal.ranks.any((0..rows.len()).any(|position| is_held_out(&position))))
             {
                 held_out.converged &= !is_late;
                 held_out.solutions.push(None);

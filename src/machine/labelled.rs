@@ -20,18 +20,19 @@ pub struct Labelled {
 impl Labelled {
     pub fn new(training: &Training<'_>, labels: &[f64]) -> Result<Self> {
         let names = training.examples.class_names;
-        let classes = Classes::find(labels, &training.rows, names)?;
+        let classes = training.examples.classes_among(labels, &training.rows)?;
         let class_of =
             memory::collect(labels.iter().map(|&label| classes.position(label).unwrap_or(0)))?;
         let mut members = vec![Vec::new(); classes.len()];
         training.rows.iter().try_for_each(|&row| memory::push(&mut members[class_of[row]], row))?;
-        let totals: Vec<f64> = members
+        let mut totals: Vec<f64> = members
             .iter()
             .map(|rows| rows.iter().map(|&row| training.weights[row]).sum())
             .collect();
+        training.ranks.add_up(&mut totals);
         let class_weights = classes.weights(training.settings, &totals, |text| match names {
             Some(names) => names.iter().any(|name| name == text),
-            None => text.parse().is_ok_and(|label| labels.contains(&label)),
+            None => text.parse().is_ok_and(|label| training.ranks.any(labels.contains(&label))),
         })?;
         let weights = training
             .weights

@@ -5,11 +5,13 @@
 
 mod all_in_one;
 mod assembly;
+mod binary;
 mod calibrate;
 mod checks;
 mod classifier;
 mod density;
 mod fit;
+mod gathering;
 mod held_out;
 mod intervals;
 mod labelled;
@@ -33,8 +35,8 @@ mod targets;
 mod training;
 mod warm_start;
 
+pub use fit::fit;
 #[cfg(feature = "cli")]
 pub use fit::fit_profiled;
-pub use fit::{fit, fit_on};
 pub use params::Params;
 pub use training::Training;

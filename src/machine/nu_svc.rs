@@ -9,11 +9,12 @@
 
 use crate::Result;
 use crate::base::error::ensure;
+use crate::base::ranks::Ranks;
 use crate::base::threads::Pool;
 use crate::base::{memory, options};
+use crate::machine::binary::Binary;
 use crate::machine::labelled::Labelled;
 use crate::machine::problem::{Problem, fill_in_turn};
-use crate::machine::reduction::Binary;
 use crate::machine::solution::Solved;
 use crate::machine::svc::sided;
 use crate::machine::training::Training;
@@ -28,12 +29,18 @@ pub struct NuSvc {
     nu: f64,
     /// About the largest kernel value.
     magnitude: f64,
+    ranks: Ranks,
 }
 
 impl NuSvc {
     pub fn new(training: &Training<'_>, labelled: &Labelled, binary: Binary<'_>) -> Self {
         let split = binary.rows.partition_point(|&row| labelled.class_of[row] != binary.positive);
-        Self { split, nu: training.settings.get(options::NU), magnitude: training.magnitude() }
+        Self {
+            split,
+            nu: training.settings.get(options::NU),
+            magnitude: training.magnitude(),
+            ranks: training.ranks,
+        }
     }
 }
 
@@ -42,7 +49,8 @@ impl Problem for NuSvc {
 
     fn dual(&self, weights: &[f64]) -> Result<Paired> {
         let sides = [&weights[..self.split], &weights[self.split..]];
-        let [negative, positive] = sides.map(|weights| weights.iter().sum::<f64>());
+        let own = sides.map(|weights| weights.iter().sum::<f64>());
+        let all @ [negative, positive] = self.ranks.sums(own);
         let most = 2.0 * negative.min(positive) / (negative + positive);
         ensure!(
             self.nu <= most * (1.0 + 4.0 * f64::EPSILON),
@@ -51,15 +59,15 @@ impl Problem for NuSvc {
             self.nu
         );
         let mut variables = memory::with_capacity(weights.len())?;
-        for (weights, sign) in sides.into_iter().zip([-1.0, 1.0]) {
-            let alphas =
-                fill_in_turn(self.nu * (negative + positive) / 2.0, weights.iter().copied());
+        for (side, (weights, sign)) in sides.into_iter().zip([-1.0, 1.0]).enumerate() {
+            let total = self.nu * (negative + positive) / 2.0 * (own[side] / all[side]);
+            let alphas = fill_in_turn(total, weights.iter().copied());
             variables.extend(weights.iter().zip(alphas).map(|(&weight, alpha)| Variable {
                 value: sign * alpha,
                 ..sided(sign > 0.0, weight)
             }));
         }
-        Ok(Paired::new(variables, weights.len(), Some(self.split)))
+        Ok(Paired::new(variables, weights.len(), Some(self.split), self.ranks))
     }
 
     fn solve(
@@ -71,7 +79,9 @@ impl Problem for NuSvc {
     ) -> Result<Solved> {
         let least = LEAST_MARGIN
             * self.magnitude
-            * state.variables().map(|entry| entry.2.value.abs()).fold(0.0, f64::max);
+            * self
+                .ranks
+                .max(state.variables().map(|entry| entry.2.value.abs()).fold(0.0, f64::max));
         goal.later_roundings = 1;
         let mut outcome = solver.solve(state, goal, pool)?;
         // The tolerance applies before the division, so a small margin must be told from 0 by solving

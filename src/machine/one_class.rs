@@ -9,6 +9,7 @@
 use crate::Result;
 use crate::base::memory;
 use crate::base::options::{self, Boundary};
+use crate::base::ranks::Ranks;
 use crate::base::threads::Pool;
 use crate::machine::assembly::Fitted;
 use crate::machine::problem::{Problem, fill_in_turn};
@@ -26,13 +27,16 @@ struct OneClass {
     boundary: Boundary,
     /// About the largest kernel value.
     magnitude: f64,
+    ranks: Ranks,
 }
 
 pub fn fit(training: &Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
     let (nu, boundary) =
         (training.settings.get(options::NU), training.settings.get(options::BOUNDARY));
-    let solution =
-        training.solve_alone(&OneClass { nu, boundary, magnitude: training.magnitude() }, pool)?;
+    let solution = training.solve_alone(
+        &OneClass { nu, boundary, magnitude: training.magnitude(), ranks: training.ranks },
+        pool,
+    )?;
     training.single(solution, Head::Novelty)
 }
 
@@ -46,7 +50,7 @@ impl Problem for OneClass {
             upper,
             ..Variable::default()
         });
-        Ok(Paired::new(memory::collect(variables)?, weights.len(), None))
+        Ok(Paired::new(memory::collect(variables)?, weights.len(), None, self.ranks))
     }
 
     fn solve(
@@ -58,7 +62,7 @@ impl Problem for OneClass {
     ) -> Result<Solved> {
         // Where the scores are tiny, any start would be within the tolerance. Their size is known only at the
         // optimum, so the solve goes on until the two agree.
-        let total: f64 = state.variables().map(|entry| entry.2.value).sum();
+        let total = self.ranks.sum(state.variables().map(|entry| entry.2.value).sum());
         let most = total.min(1.0) * self.magnitude;
         let scale_of = |state: &State<Paired>| {
             state

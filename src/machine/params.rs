@@ -4,6 +4,7 @@ use std::sync::{Arc, Weak};
 
 use crate::base::checkpoint::Checkpoint;
 use crate::base::options;
+use crate::base::ranks::Ranks;
 use crate::base::settings::{Settings, exact_text};
 use crate::engine::Overrides;
 use crate::kernel::Memos;
@@ -34,6 +35,8 @@ pub struct Params {
     pub(crate) start: Option<Model>,
     /// Where solvers save their progress, and find what an earlier run saved.
     pub(crate) checkpoint: Option<Arc<Checkpoint>>,
+    /// The ranks that all have the rows, and to which a fit's problems or blocks are dealt.
+    pub(crate) dealers: Ranks,
     /// The costly kernel values that the fits of a call share, while that lasts.
     pub(crate) memos: Weak<Memos>,
     pub(crate) overrides: Overrides,

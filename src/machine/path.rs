@@ -67,7 +67,7 @@ impl<'a> Path<'a> {
         rivals: usize,
         pool: Pool<'_>,
     ) -> Result<Self> {
-        let training = Training::new(params, examples, examples.data, pool)?;
+        let training = Training::new(params, examples, pool)?;
         let (labels, rising) =
             (examples.labels.unwrap_or_default(), RisingCosts { training: &training, costs });
         let whole =

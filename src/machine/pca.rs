@@ -9,7 +9,6 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use crate::Result;
 use crate::base::error::ensure;
 use crate::base::limits::MAX_DENSE_EIGEN_ROWS;
 use crate::base::memory;
@@ -22,6 +21,7 @@ use crate::model::{Head, Report};
 use crate::solver::dense::check_finite;
 use crate::solver::lanczos::{EigenProblem, Eigenpairs};
 use crate::solver::{Goal, Stop};
+use crate::{Error, Result};
 
 /// An eigenvector errs by its residual over the gap to the next eigenvalue, so residuals are held to
 /// this share of the tolerance.
@@ -184,7 +184,8 @@ impl<'a> Pca<'a> {
         // Vectors that are only to be checked need too few passes to repay keeping values.
         let budget = if guess.is_some_and(|guess| guess.nrows() > 0) { 0 } else { budget };
         let rows = self.training.examples.data.pick(&self.training.rows)?;
-        let mut matrix = Triangle::new(tiler, rows, budget, pool)?;
+        let ranks = self.training.params.dealers;
+        let mut matrix = Triangle::new(tiler, rows, budget, ranks, pool)?;
         let mut times_kernel = |coefficients: Array2<f64>| {
             let sums = matrix.times(coefficients.view(), pool)?;
             check_finite(&sums).map(|()| sums)
@@ -194,8 +195,16 @@ impl<'a> Pca<'a> {
                 .mapv_into(|root| root * root),
         )?
         .remove_axis(Axis(0));
+        // Only the leader runs the eigensolver, and it tells the others what to multiply.
+        let next = |coefficients: Option<Array2<f64>>| ranks.leaders(coefficients);
+        if !ranks.is_leader() {
+            while let Some(coefficients) = next(None) {
+                times_kernel(coefficients)?;
+            }
+        }
         let mut product = |vectors: ArrayView2<'_, f64>| {
-            let mut sums = times_kernel(self.coefficients(vectors)?)?;
+            let coefficients = next(Some(self.coefficients(vectors)?));
+            let mut sums = times_kernel(coefficients.unwrap_or_default())?;
             for mut row in sums.outer_iter_mut() {
                 row.zip_mut_with(&self.roots, |sum, root| *sum *= root / self.unit);
                 let mean = row.dot(&self.roots);
@@ -203,10 +212,15 @@ impl<'a> Pca<'a> {
             }
             Ok(sums)
         };
-        let leading = match guess {
-            Some(guess) => wanted.by_iteration(&mut product, guess, pool)?,
-            None => wanted.by_whole_matrix(&mut product, pool)?,
-        };
+        let leading = ranks.is_leader().then(|| {
+            let leading = match guess {
+                Some(guess) => wanted.by_iteration(&mut product, guess, pool)?,
+                None => wanted.by_whole_matrix(&mut product, pool)?,
+            };
+            next(None);
+            Ok::<_, Error>(leading)
+        });
+        let leading = ranks.leaders(leading.transpose()?).expect("the leader has solved it");
         Ok(Components { leading, means })
     }
 

@@ -1,6 +1,7 @@
 //! What a solved problem comes to.
 
 use ndarray::Array2;
+use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::base::memory;
@@ -24,6 +25,7 @@ pub struct Solved {
 }
 
 /// What is kept of a [`Solved`] problem, by training row.
+#[derive(Serialize, Deserialize)]
 pub struct Solution {
     pub support: Combination,
     pub offsets: Vec<f64>,

@@ -41,13 +41,16 @@ pub fn fit(
 ) -> Result<Model> {
     let (machine, params, monitor) = (training.settings.machine(), training.params, pool.monitor());
     let (order, classes) = sampling_order(training)?;
-    let (weights, all) = (memory::copied(&training.weights)?, order.len());
+    let (ranks, weights) = (training.ranks, memory::copied(&training.weights)?);
+    let (all, most_classes) = (ranks.count(order.len()), ranks.max(classes as f64) as usize);
+    let everyone = if ranks.is_alone() { params.dealers } else { ranks };
+    let seconds = || everyone.max(monitor.seconds());
     // The perceptron learns row by row anyway, and a fit that goes on from another must not lose its place.
     let is_direct =
         machine == Machine::Perceptron || params.start.is_some() || params.checkpoint.is_some();
-    let rows = if all <= 2 * FIRST_ROWS { all } else { FIRST_ROWS.max(classes) };
+    let rows = if all <= 2 * FIRST_ROWS { all } else { FIRST_ROWS.max(most_classes) };
     let mut stage =
-        (!is_direct && (rows < all || classes > 2)).then_some(Stage { rows, is_loose: false });
+        (!is_direct && (rows < all || most_classes > 2)).then_some(Stage { rows, is_loose: false });
     // With a small C, a sample would hardly move the functions, so each of its rows stands for several.
     let most_factor = match options::C.is_for(machine) {
         true => (training.settings.get(options::C) * training.magnitude()).recip().max(1.0),
@@ -55,18 +58,22 @@ pub fn fit(
     };
     let (mut best, mut forecast) = (None::<Model>, Forecast::default());
     loop {
-        training.rows = memory::copied(&order[..stage.map_or(all, |stage| stage.rows)])?;
+        let rows = stage.map_or(all, |stage| stage.rows);
+        training.rows = memory::copied(&order[..(rows * order.len()).div_ceil(all).max(classes)])?;
         training.rows.sort_unstable();
         training.weights.fill(0.0);
-        let factor = (all as f64 / training.rows.len() as f64).min(most_factor);
+        let factor = (all as f64 / rows as f64).min(most_factor);
         training.rows.iter().for_each(|&row| training.weights[row] = factor * weights[row]);
-        let began = monitor.seconds();
+        let began = seconds();
         let end = if best.is_none() && stage.is_some() { limit.max(began + GRACE) } else { limit };
         (training.stage, training.max_seconds) = (stage, Some(end));
 
-        let timed = pool.until(best.is_some().then_some(limit * (1.0 + OVERRUN) + GRACE));
+        // No rank may leave a step that the others are taking with it.
+        let timed = pool.until(
+            (best.is_some() && everyone.is_alone()).then_some(limit * (1.0 + OVERRUN) + GRACE),
+        );
         let result = monitor.muted_if(stage.is_some(), || attempt(training, timed));
-        let (now, mut is_hard) = (monitor.seconds(), false);
+        let (now, mut is_hard) = (seconds(), false);
         match result {
             Ok(mut fitted) => {
                 let (report, is_late) = (&fitted.report, now >= end);
@@ -100,7 +107,7 @@ pub fn fit(
         monitor.advance((now - began) / limit);
         stage = stage.and_then(|stage| {
             forecast.record(stage.rows, now - began);
-            forecast.next(stage.is_loose || is_hard, all, limit - monitor.seconds())
+            forecast.next(stage.is_loose || is_hard, all, limit - seconds())
         });
     }
 }

@@ -8,11 +8,12 @@
 //! In the dual, `β_i = y_i α_i` sum to 0. The hinge bounds α by `C_i`; the squared hinge instead adds
 //! `1/C_i` to the kernel's diagonal.
 
+use crate::base::ranks::Ranks;
 use crate::base::threads::Pool;
 use crate::base::{memory, options};
+use crate::machine::binary::Binary;
 use crate::machine::labelled::Labelled;
 use crate::machine::problem::{Problem, costs};
-use crate::machine::reduction::Binary;
 use crate::machine::solution::Solved;
 use crate::machine::training::Training;
 use crate::solver::{Goal, Paired, Solver, State, Variable};
@@ -23,16 +24,17 @@ pub struct Svc<'a> {
     class_of: &'a [usize],
     cost: f64,
     squared: bool,
+    ranks: Ranks,
 }
 
 impl<'a> Svc<'a> {
     pub fn new(
-        Training { settings, .. }: &Training<'_>,
+        Training { settings, ranks, .. }: &Training<'_>,
         labelled: &'a Labelled,
         binary: Binary<'a>,
     ) -> Self {
         let (cost, squared) = (settings.get(options::C), settings.machine() == Machine::L2Svc);
-        Self { binary, class_of: &labelled.class_of, cost, squared }
+        Self { binary, class_of: &labelled.class_of, cost, squared, ranks: *ranks }
     }
 }
 
@@ -56,7 +58,7 @@ impl Problem for Svc<'_> {
             Variable { aim: if positive { 1.0 } else { -1.0 }, ridge, ..sided(positive, bound) }
         };
         let variables = self.binary.rows.iter().zip(costs(self.cost, weights)?).map(variable);
-        Ok(Paired::new(memory::collect(variables)?, weights.len(), None))
+        Ok(Paired::new(memory::collect(variables)?, weights.len(), None, self.ranks))
     }
 
     fn solve(

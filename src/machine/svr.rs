@@ -8,6 +8,7 @@
 //! Each row has two dual variables, which pull the function up and down, each by at most `C_i`. They
 //! sum to 0, and for `nu-svr` each kind sums to `ν ΣC_i / 2`.
 
+use crate::base::ranks::Ranks;
 use crate::base::threads::Pool;
 use crate::base::{memory, options};
 use crate::machine::assembly::Fitted;
@@ -25,6 +26,7 @@ pub struct Svr {
     shift: f64,
     cost: f64,
     tube: Tube,
+    ranks: Ranks,
 }
 
 #[derive(Clone, Copy)]
@@ -36,21 +38,22 @@ enum Tube {
 pub fn fit(training: &Training<'_>, targets: &[f64], pool: Pool<'_>) -> Result<Fitted> {
     let problem = Svr::new(training, targets)?;
     let mut solution = training.solve_alone(&problem, pool)?;
-    solution.warning = (solution.support.rows.is_empty() && solution.outcome.stop.is_none())
+    solution.warning = (training.ranks.all(solution.support.rows.is_empty()) && solution.outcome.stop.is_none())
         .then(|| "every target lies within the tube, so the model is a constant; lower epsilon, or scale the targets up".to_owned());
     training.single(solution, Head::Identity)
 }
 
 impl Svr {
     pub fn new(training: &Training<'_>, targets: &[f64]) -> Result<Self> {
-        let Training { settings, rows, .. } = training;
+        let &Training { settings, ref rows, ranks, .. } = training;
         let tube = match settings.machine() {
             Machine::NuSvr => Tube::Nu(settings.get(options::NU)),
             _ => Tube::Epsilon(settings.get(options::EPSILON)),
         };
-        let shift = rows.iter().map(|&row| targets[row] / rows.len() as f64).sum::<f64>();
+        let count = ranks.count(rows.len()) as f64;
+        let shift = ranks.sum(rows.iter().map(|&row| targets[row] / count).sum());
         let targets = memory::collect(rows.iter().map(|&row| targets[row] - shift))?;
-        Ok(Self { targets, shift, cost: settings.get(options::C), tube })
+        Ok(Self { targets, shift, cost: settings.get(options::C), tube, ranks })
     }
 }
 
@@ -73,7 +76,7 @@ impl Problem for Svr {
                 ..sided(sign > 0.0, cost)
             }));
         }
-        Ok(Paired::new(variables, costs.len(), split))
+        Ok(Paired::new(variables, costs.len(), split, self.ranks))
     }
 
     fn solve(
@@ -85,7 +88,7 @@ impl Problem for Svr {
     ) -> Result<Solved> {
         // Where the targets hardly vary, any start would be within the tolerance.
         let spread = self.targets.iter().fold(0.0, |spread, target| target.abs().max(spread));
-        let scale = relative_scale(spread);
+        let scale = relative_scale(self.ranks.max(spread));
         let outcome =
             solver.solve(state, Goal { tolerance: goal.tolerance * scale, ..goal }, pool)?;
         let multipliers @ [above, below] = state.offsets();

@@ -8,9 +8,9 @@ use crate::base::threads::Pool;
 use crate::base::{memory, options};
 use crate::engine::CacheMemory;
 use crate::machine::assembly::Fitted;
+use crate::machine::binary::Binary;
 use crate::machine::labelled::Labelled;
 use crate::machine::problem::Problem;
-use crate::machine::reduction::Binary;
 use crate::machine::solution::Solution;
 use crate::machine::svc::Svc;
 use crate::machine::svr::Svr;
@@ -37,17 +37,26 @@ pub fn fit(training: &Training<'_>, pool: Pool<'_>) -> Result<Fitted> {
                 pool,
             );
         }
-        if rows.iter().all(|&row| labels[row] == labels[rows[0]]) {
+        let is_all = |&class: &usize| {
+            training.ranks.all(rows.iter().all(|&row| labels[row] == classes.labels[class]))
+        };
+        if let Some(class) = (0..2).find(is_all) {
             return Ok(Solution {
                 outcome: Outcome { violation: 0.0, iterations: 0, stop: None },
                 warning: Some(format!(
                     "the label `{name}` is the same in every row, so it is always predicted so"
                 )),
-                ..Solution::constant(if labels[rows[0]] == classes.labels[1] { 1.0 } else { -1.0 })
+                ..Solution::constant(if class == 1 { 1.0 } else { -1.0 })
             });
         }
         let labelled = Labelled::new(training, &labels)?;
-        let binary = Binary { rows, positive: 1, index, share: 1.0 / examples.targets() as f64 };
+        let binary = Binary {
+            rows,
+            positive: 1,
+            negative: Some(0),
+            index,
+            share: 1.0 / examples.targets() as f64,
+        };
         solve(
             training,
             &Svc::new(training, &labelled, binary),

@@ -2,14 +2,14 @@
 
 use crate::base::error::ensure;
 use crate::base::options::{self, Device};
+use crate::base::ranks::Ranks;
 use crate::base::settings::Settings;
 use crate::base::threads::Pool;
 use crate::data::examples::weighted_rows;
 use crate::data::scaling::Scaling;
 use crate::data::statistics::Statistics;
 use crate::engine::{
-    Backend, CacheMemory, Element, FloatTiler, Ladder, Overrides, Recipe, Reference, Rung,
-    check_gram,
+    CacheMemory, Element, FloatTiler, Ladder, Overrides, Recipe, Reference, Rung, check_gram,
 };
 use crate::kernel::Defaults;
 use crate::kernel::input::Input;
@@ -47,7 +47,8 @@ pub struct Training<'a> {
     pub params: &'a Params,
     pub settings: &'a Settings,
     pub examples: Examples<'a>,
-    pub backend: &'a dyn Backend,
+    /// The ranks that hold the other rows. All that is listed by row is about this rank's.
+    pub ranks: Ranks,
     /// Every row's sample weight.
     pub weights: Vec<f64>,
     /// The rows whose weight is not 0.
@@ -71,26 +72,21 @@ pub struct Training<'a> {
 }
 
 impl<'a> Training<'a> {
-    /// A fit to `examples`, whose rows the `backend` has.
-    pub fn new(
-        params: &'a Params,
-        examples: Examples<'a>,
-        backend: &'a dyn Backend,
-        pool: Pool<'_>,
-    ) -> Result<Self> {
+    pub fn new(params: &'a Params, examples: Examples<'a>, pool: Pool<'_>) -> Result<Self> {
         let (settings, data, kernel) = (&params.settings, examples.data, params.given_kernel()?);
         let input = checks::input(params, examples, &kernel)?;
         let weights = row_weights(examples, settings)?;
-        let start = |model| WarmStart::new(model, settings, examples, &weights, backend);
+        let start = |model| WarmStart::new(model, settings, examples, &weights);
         let start = params.start.as_ref().map(start).transpose()?;
-        let rows = weighted_rows(&weights)?;
+        let (rows, ranks) = (weighted_rows(&weights)?, data.ranks());
         if input == Input::KernelValues {
             check_gram(data, &rows, pool)?;
         }
         let statistics = match input {
-            Input::Features => backend.statistics(&weights, pool)?,
+            Input::Features => Statistics::in_runs(data, &rows, Some(&weights), pool)?,
             Input::Objects | Input::KernelValues => input.statistics(data, &rows, None)?,
         };
+        let statistics = ranks.reduce(statistics, Statistics::merge)?;
         let scaling = Scaling::fit(settings.get(options::SCALE), &statistics)?
             .sparing(settings, data.columns())?;
         let defaults = Defaults::of((data, &rows), &statistics, &scaling);
@@ -116,14 +112,14 @@ impl<'a> Training<'a> {
             weights: &weights,
             overrides,
         };
-        let ladder = backend.ladder(recipe, pool)?;
+        let ladder = Ladder::of(data, recipe, pool)?;
         let sharers = 1 + usize::from(memos.is_some_and(|memos| memos.is_in_use()));
         let cache_bytes = settings.cache_bytes(rows.len()) / sharers;
         Ok(Self {
             params,
             settings,
             examples,
-            backend,
+            ranks,
             weights,
             rows,
             statistics,
@@ -144,9 +140,8 @@ impl<'a> Training<'a> {
     pub fn set_kernel(&mut self, kernel: Kernel, lowest: Rung, pool: Pool<'_>) -> Result<()> {
         let (Self { scaling, statistics, weights, .. }, given) = (&*self, self.params.overrides);
         let overrides = Overrides { lowest: lowest.max(given.lowest), ..given };
-        self.ladder = self
-            .backend
-            .ladder(Recipe { kernel: &kernel, scaling, statistics, weights, overrides }, pool)?;
+        let recipe = Recipe { kernel: &kernel, scaling, statistics, weights, overrides };
+        self.ladder = Ladder::of(self.examples.data, recipe, pool)?;
         self.kernel = kernel;
         Ok(())
     }
@@ -183,8 +178,9 @@ impl<'a> Training<'a> {
             && violation <= scale * loose_tolerance(self.settings.machine())
     }
 
-    /// The goal of a problem over so many `rows`, which is this `share` of the fit.
+    /// The goal of a problem that has so many `rows` on this rank, which is this `share` of the fit.
     pub fn goal(&self, rows: usize, share: f64) -> Goal {
+        let rows = self.ranks.count(rows);
         let iterations = (DEFAULT_ITERATIONS.0 * rows as u64).max(DEFAULT_ITERATIONS.1);
         let iterations = self.settings.get(options::MAX_ITERATIONS).unwrap_or(iterations);
         let is_loose = self.stage.is_some_and(|stage| stage.is_loose);
@@ -200,6 +196,7 @@ impl<'a> Training<'a> {
             share,
             needs_objectives: true,
             later_roundings: 0,
+            ranks: self.ranks,
         }
     }
 }
@@ -215,7 +212,7 @@ pub fn row_weights(examples: Examples<'_>, settings: &Settings) -> Result<Vec<f6
         let rows = weights.iter_mut().zip(examples.labels.unwrap_or_default());
         rows.filter(|(_, own)| Some(**own) == label).for_each(|(weight, _)| *weight = 0.0);
         ensure!(
-            weights.iter().any(|&weight| weight > 0.0),
+            examples.data.ranks().any(weights.iter().any(|&weight| weight > 0.0)),
             InvalidOption,
             "class-weight leaves no row any weight"
         );

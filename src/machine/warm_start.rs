@@ -14,13 +14,10 @@ use crate::base::options;
 use crate::base::settings::Settings;
 use crate::data::classes::Classes;
 use crate::data::examples::weighted_rows;
-use crate::engine::Backend;
 use crate::kernel::input::Input;
+use crate::machine::binary::Binary;
 use crate::machine::params::Params;
-use crate::{Examples, Machine, Model, Result, Row};
-
-/// Rows are copied in parts of this many, to be compared with the support vectors.
-const ROWS_AT_ONCE: usize = 4096;
+use crate::{Data, Examples, Machine, Model, Result, Row};
 
 /// An earlier model that suits the fit.
 pub struct WarmStart<'a> {
@@ -38,8 +35,8 @@ pub struct WarmStart<'a> {
 pub enum Part<'a> {
     /// The only one.
     Whole,
-    /// That of this class against the rest of the problem's rows, given each row's class.
-    Positive(usize, &'a [usize]),
+    /// This binary one, given each row's class.
+    Binary(Binary<'a>, &'a [usize]),
 }
 
 impl Params {
@@ -109,7 +106,6 @@ impl<'a> WarmStart<'a> {
         settings: &Settings,
         examples: Examples<'_>,
         weights: &[f64],
-        backend: &dyn Backend,
     ) -> Result<Self> {
         let (data, parts, input) = (examples.data, model.parts(), Input::of(model.kernel())?);
         let may_grow = parts.shape.open_ended && model.columns() < data.columns();
@@ -130,9 +126,10 @@ impl<'a> WarmStart<'a> {
             model.training_rows(),
             examples.rows()
         );
-        let places = find_support(model, input, examples.rows(), backend)?;
+        let places = find_support(model, input, data)?;
         ensure!(
-            places.iter().any(Option::is_some) || model.support_indices().is_empty(),
+            data.ranks().any(places.iter().any(Option::is_some))
+                || model.support_indices().is_empty(),
             InvalidData,
             "the data has none of the support vectors of the model to start from, so that is of no use"
         );
@@ -171,10 +168,10 @@ impl<'a> WarmStart<'a> {
                 Some((0, [vec![Some(0)], vec![Some(0)]], 1.0))
             }
             Part::Whole => Some((0, [self.classes.clone(), self.classes.clone()], 1.0)),
-            Part::Positive(class, _) if expansion.class_starts.is_none() => self.classes[class]
+            Part::Binary(Binary { negative: None, positive, .. }, _) => self.classes[positive]
                 .map(|class| (class, [vec![Some(class)], vec![Some(class)]], 1.0)),
-            Part::Positive(second, class_of) => {
-                self.classes[class_of[rows[0]]].zip(self.classes[second]).map(|(a, b)| {
+            Part::Binary(Binary { negative: Some(first), positive, .. }, _) => {
+                self.classes[first].zip(self.classes[positive]).map(|(a, b)| {
                     // A support vector has no column for its own class.
                     let column =
                         |own: usize, other: usize| vec![Some(other - usize::from(other > own))];
@@ -207,7 +204,7 @@ impl<'a> WarmStart<'a> {
         for (mut guess, &row) in guess.outer_iter_mut().zip(rows) {
             let Some(&Some(place)) = self.places.get(row) else { continue };
             let is_positive =
-                matches!(part, Part::Positive(class, class_of) if class_of[row] == class);
+                matches!(part, Part::Binary(binary, class_of) if class_of[row] == binary.positive);
             for (guess, column) in guess.iter_mut().zip(&columns[usize::from(is_positive)]) {
                 *guess = column
                     .map_or(0.0, |column| sign * stretch * expansion.coefficients[(place, column)]);
@@ -223,36 +220,27 @@ impl<'a> WarmStart<'a> {
     }
 }
 
-/// For each of so many `rows`, which support vector of `model` it is. Each of those is at most one row.
-fn find_support(
-    model: &Model,
-    input: Input,
-    rows: usize,
-    backend: &dyn Backend,
-) -> Result<Vec<Option<usize>>> {
+/// For each row of `data`, which support vector of `model` it is. Each of those is at most one of these rows.
+fn find_support(model: &Model, input: Input, data: &Data<'_>) -> Result<Vec<Option<usize>>> {
+    let (rows, first) = (data.rows(), data.partition().first);
     let (indices, vectors) = (model.support_indices(), model.support_vectors());
     let identity = |row: Row<'_>| {
         if input == Input::Features { digest(row.content()) } else { row.id as u64 }
     };
     let (mut places, mut moved) = (memory::filled(None, rows)?, HashMap::<u64, Vec<usize>>::new());
     // Most are usually where they were, and that also tells equal rows apart.
-    let former = memory::collect(indices.iter().map(|&row| row.min(rows - 1)))?;
-    let now = (input != Input::KernelValues).then(|| backend.select(&former)).transpose()?;
-    for (place, &row) in indices.iter().enumerate() {
+    for (place, row) in indices.iter().map(|row| row.wrapping_sub(first)).enumerate() {
         let own = identity(vectors.row(place));
-        if row < rows && now.as_ref().is_none_or(|now| identity(now.row(place)) == own) {
+        if row < rows && (input == Input::KernelValues || identity(data.row(row)) == own) {
             places[row] = Some(place);
         } else {
             memory::reserve_entry(&mut moved)?;
             memory::push(moved.entry(own).or_default(), place)?;
         }
     }
-    let others =
-        memory::collect((0..rows).filter(|&row| !moved.is_empty() && places[row].is_none()))?;
-    for part in others.chunks(ROWS_AT_ONCE) {
-        let data = backend.select(part)?;
-        for (at, &row) in part.iter().enumerate() {
-            places[row] = moved.get_mut(&identity(data.row(at))).and_then(Vec::pop);
+    for (row, place) in places.iter_mut().enumerate().filter(|_| input != Input::KernelValues) {
+        if place.is_none() && !moved.is_empty() {
+            *place = moved.get_mut(&identity(data.row(row))).and_then(Vec::pop);
         }
     }
     Ok(places)

@@ -11,7 +11,6 @@ use crate::base::threads::Pool;
 use crate::selection::candidate::Candidate;
 use crate::selection::grid::Point;
 use crate::selection::race::Race;
-use crate::selection::scheduler::agree;
 use crate::selection::space::SearchSpace;
 use crate::selection::truth::Task;
 
@@ -46,7 +45,7 @@ pub fn search(
         "one-class needs labels to search beside a grid, as without them its points cannot be ranked"
     );
     for point in points {
-        let spaces = agree(whole.scheduler, SearchSpace::around(point, whole.split, pool), pool)?;
+        let spaces = whole.ranks.agree_on(SearchSpace::around(point, whole.split, pool), pool)?;
         ensure!(
             points.len() > 1
                 || !spaces

@@ -3,6 +3,7 @@
 //! A checkpoint keeps every job's outcome, and a search decides by nothing else. So a search that resumes
 //! retraces its own path.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -11,7 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::checkpoint::{Checkpoint, digest};
 use crate::base::memory;
-use crate::base::threads::{Pool, Work, lock};
+use crate::base::progress::Monitor;
+use crate::base::ranks::Ranks;
+use crate::base::threads::{Pool, lock};
 use crate::selection::candidate::Candidate;
 use crate::selection::criterion::Criterion;
 use crate::selection::grid::Point;
@@ -28,6 +31,8 @@ pub struct FoldJobs<'a> {
     /// The candidates that run, in sets that differ only in C and come in its order.
     pub paths: Vec<Vec<usize>>,
     pub folds: Range<usize>,
+    /// By key: the outcomes of later folds, which ranks worked out while they had nothing else to do.
+    pub ahead: &'a Mutex<HashMap<u64, Vec<FoldOutcome>>>,
     pub keeps_predictions: bool,
     pub checkpoint: Option<&'a Checkpoint>,
 }
@@ -86,9 +91,14 @@ impl FoldOutcome {
 }
 
 impl FoldJobs<'_> {
-    /// A path's folds come together, so that a search which is cut short has whole scores.
+    /// A path's folds come together, so that a search which is cut short has whole scores. The jobs past the
+    /// [count](Self::count) are of the later folds, one fold after another.
     fn path_and_fold(&self, job: usize) -> (&[usize], usize) {
-        (&self.paths[job / self.folds.len()], self.folds.start + job % self.folds.len())
+        let (paths, folds) = (self.paths.len(), self.folds.len());
+        match job.checked_sub(self.count()) {
+            None => (&self.paths[job / folds], self.folds.start + job % folds),
+            Some(later) => (&self.paths[later % paths], self.folds.end + later / paths),
+        }
     }
 
     /// The number of jobs.
@@ -96,17 +106,39 @@ impl FoldJobs<'_> {
         self.paths.len() * self.folds.len()
     }
 
-    /// About the least that so many `jobs` take.
-    pub fn work(&self, jobs: usize) -> Work {
-        self.split.work().saturating_mul(jobs)
+    /// Records the outcome of every job, or if that is cancelled, of those that are done. All `ranks` learn
+    /// every outcome, and so all take the path that one process would.
+    pub fn run_all(&self, ranks: Ranks, pool: Pool<'_>) -> Result<()> {
+        let mut pending = self.resume(pool)?;
+        let idle = pending.len().next_multiple_of(ranks.size()) - pending.len();
+        let later = self.count()..self.paths.len() * (self.split.folds.len() - self.folds.start);
+        pending
+            .extend(later.filter(|&job| !lock(self.ahead).contains_key(&self.key(job))).take(idle));
+        let work = self.split.work().saturating_mul(pending.len());
+        let monitor = pool.monitor();
+        let run = |pool: Pool<'_>, (): &mut (), job| self.run(job, pool);
+        ranks.deal((pending, work), self.checkpoint, pool, run, |job, outcomes, is_own| {
+            if job >= self.count() {
+                lock(self.ahead).insert(self.key(job), outcomes);
+                return Ok(());
+            }
+            if !is_own {
+                self.count_as_done(monitor);
+            }
+            self.record(job, outcomes)
+        })
     }
 
-    /// Records the outcomes that the checkpoint has, and returns the other jobs.
-    pub fn resume(&self, pool: Pool<'_>) -> Result<Vec<usize>> {
+    /// Records the outcomes that are known, and returns the other jobs.
+    fn resume(&self, pool: Pool<'_>) -> Result<Vec<usize>> {
         let mut pending = Vec::new();
         for job in 0..self.count() {
-            match self.checkpoint.and_then(|file| file.get(self.key(job))) {
-                Some(outcomes) => self.record(job, outcomes).map(|()| self.count_as_done(pool))?,
+            let key = self.key(job);
+            let ahead = lock(self.ahead).remove(&key);
+            match ahead.or_else(|| self.checkpoint.and_then(|file| file.get(key))) {
+                Some(outcomes) => {
+                    self.record(job, outcomes).map(|()| self.count_as_done(pool.monitor()))?
+                }
                 None => memory::push(&mut pending, job)?,
             }
         }
@@ -123,7 +155,7 @@ impl FoldJobs<'_> {
     }
 
     /// What each of the job's points gives on its fold.
-    pub fn run(&self, job: usize, pool: Pool<'_>) -> Result<Vec<FoldOutcome>> {
+    fn run(&self, job: usize, pool: Pool<'_>) -> Result<Vec<FoldOutcome>> {
         let (Self { split, points, .. }, (path, fold)) = (self, self.path_and_fold(job));
         let (first, concurrent) = (&points[path[0]].params, self.count());
         let outputs = &self.criterion.outputs(&split.truth, &first.settings)?;
@@ -142,12 +174,12 @@ impl FoldJobs<'_> {
     }
 
     /// Counts a job that was run elsewhere towards the progress.
-    pub fn count_as_done(&self, pool: Pool<'_>) {
-        pool.monitor().advance(self.split.fit_and_prediction());
+    fn count_as_done(&self, monitor: &Monitor) {
+        monitor.advance(self.split.fit_and_prediction());
     }
 
     /// Takes in what a job gave.
-    pub fn record(&self, job: usize, outcomes: Vec<FoldOutcome>) -> Result<()> {
+    fn record(&self, job: usize, outcomes: Vec<FoldOutcome>) -> Result<()> {
         self.checkpoint.iter().for_each(|file| file.put(self.key(job), &outcomes));
         let (Self { split, criterion, .. }, (path, fold)) = (self, self.path_and_fold(job));
         let width =

@@ -7,14 +7,14 @@ use std::sync::Mutex;
 use crate::Result;
 use crate::base::checkpoint::Checkpoint;
 use crate::base::memory;
+use crate::base::ranks::Ranks;
 use crate::base::threads::Pool;
 use crate::machine::path;
 use crate::selection::candidate::Candidate;
 use crate::selection::criterion::Criterion;
 use crate::selection::grid::Point;
-use crate::selection::jobs::FoldJobs;
+use crate::selection::jobs::{FoldJobs, FoldOutcome};
 use crate::selection::plateau;
-use crate::selection::scheduler::Scheduler;
 use crate::selection::split::Split;
 
 /// Two points are compared on this many parts of the rows that both have predicted.
@@ -29,7 +29,8 @@ const ROUNDING: f64 = 1e-12;
 /// The points of a search, and what is known of each.
 pub struct Race<'a> {
     pub split: &'a Split<'a>,
-    pub scheduler: &'a dyn Scheduler,
+    pub ranks: Ranks,
+    ahead: Mutex<HashMap<u64, Vec<FoldOutcome>>>,
     checkpoint: Option<&'a Checkpoint>,
     pub candidates: Vec<Candidate>,
     pub criterion: Criterion,
@@ -43,18 +44,11 @@ impl<'a> Race<'a> {
     pub fn new(
         split: &'a Split<'a>,
         criterion: Criterion,
-        scheduler: &'a dyn Scheduler,
+        ranks: Ranks,
         checkpoint: Option<&'a Checkpoint>,
     ) -> Self {
-        Self {
-            split,
-            scheduler,
-            checkpoint,
-            candidates: Vec::new(),
-            criterion,
-            heat: 0,
-            chosen: None,
-        }
+        let (ahead, candidates) = Default::default();
+        Self { split, ranks, ahead, checkpoint, candidates, criterion, heat: 0, chosen: None }
     }
 
     /// Has later points compete only among themselves, until the [winner](Self::winner) is asked for.
@@ -155,11 +149,12 @@ impl<'a> Race<'a> {
             paths: self.paths(indices),
             candidates: Mutex::new(&mut self.candidates),
             folds,
+            ahead: &self.ahead,
             keeps_predictions,
             checkpoint: self.checkpoint,
         };
         self.split.expect(jobs.count(), share, pool);
-        self.scheduler.run(&jobs, jobs.resume(pool)?, pool)
+        jobs.run_all(self.ranks, pool)
     }
 
     /// The candidates at `indices`, in sets that differ only in C and come in its order.

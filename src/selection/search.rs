@@ -7,6 +7,7 @@ use std::time::Instant;
 use crate::base::checkpoint::Checkpoint;
 use crate::base::error::ensure;
 use crate::base::options;
+use crate::base::ranks::Ranks;
 use crate::base::threads::Pool;
 use crate::data::examples::weighted_rows;
 use crate::selection::automatic::{self, SAMPLE};
@@ -14,7 +15,6 @@ use crate::selection::criterion::Criterion;
 use crate::selection::grid::{self, GridAxis, GridValue, Point};
 use crate::selection::nested::{self, OuterScore};
 use crate::selection::race::Race;
-use crate::selection::scheduler::{OneProcess, Scheduler};
 use crate::selection::split::Split;
 use crate::selection::truth::{Task, Truth};
 use crate::selection::tuning::{Ending, Tuning};
@@ -171,15 +171,15 @@ impl Search {
         folds: &Folds,
         observer: Observer<'_>,
     ) -> Result<Tuning> {
-        self.run_with(&OneProcess, None, examples, folds, observer)
+        self.run_with(Ranks::ALONE, None, examples, folds, observer)
     }
 
-    /// Searches as one of the `scheduler`'s processes, each of which has all the rows. If the `checkpoint`
+    /// Searches as one of the `ranks`, each of which has all the rows. If the `checkpoint`
     /// is told to stop, the result is [`Cancelled`](Error::Cancelled).
     #[doc(hidden)]
     pub fn run_with(
         &self,
-        scheduler: &dyn Scheduler,
+        ranks: Ranks,
         checkpoint: Option<&Checkpoint>,
         examples: Examples<'_>,
         folds: &Folds,
@@ -201,7 +201,7 @@ impl Search {
                 is_interrupted || observer(&Progress { fraction, seconds, ..*progress }).is_break();
             if is_interrupted { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        let runner = (scheduler, checkpoint);
+        let runner = (ranks, checkpoint);
         let mut tuning =
             self.search(&plan, runner, examples, folds, &mut |now| report(now.fraction, now))?;
         tuning.warnings.splice(0..0, self.warnings(examples)?);
@@ -220,7 +220,7 @@ impl Search {
                 report(done + 1.0, now)
             });
             let is_cancelled =
-                scheduler.any(inner.is_interrupted || matches!(score, Err(Error::Cancelled)))?;
+                ranks.any(inner.is_interrupted || matches!(score, Err(Error::Cancelled)));
             if is_cancelled { Err(Error::Cancelled) } else { score }
         };
         let outcome = match tuning.is_interrupted {
@@ -231,8 +231,8 @@ impl Search {
         match outcome {
             Ok(()) => tuning.outer = Some(OuterScore::of(scores)),
             Err(Error::Cancelled)
-                if scheduler.any(is_interrupted)?
-                    && !scheduler.any(checkpoint.is_some_and(Checkpoint::is_stopping))? =>
+                if ranks.any(is_interrupted)
+                    && !ranks.any(checkpoint.is_some_and(Checkpoint::is_stopping)) =>
             {
                 tuning.complete = false;
                 tuning.warnings.push("an interrupt came before the outer folds were done, so there is no outer score".to_owned());
@@ -251,7 +251,7 @@ impl Search {
     fn search(
         &self,
         Plan { base, points, budget }: &Plan,
-        (scheduler, checkpoint): (&dyn Scheduler, Option<&Checkpoint>),
+        (ranks, checkpoint): (Ranks, Option<&Checkpoint>),
         examples: Examples<'_>,
         folds: &Folds,
         observer: Observer<'_>,
@@ -269,9 +269,9 @@ impl Search {
         let sample =
             (is_automatic && split.len() > 2 * SAMPLE).then(|| split.sample(SAMPLE)).transpose()?;
         let sample = sample.filter(|sample| sample.len() < split.len());
-        let mut whole = Race::new(&split, criterion, scheduler, checkpoint);
+        let mut whole = Race::new(&split, criterion, ranks, checkpoint);
         let mut sampled =
-            sample.as_ref().map(|sample| Race::new(sample, criterion, scheduler, checkpoint));
+            sample.as_ref().map(|sample| Race::new(sample, criterion, ranks, checkpoint));
         let (mut is_late, mut saving) = (false, Ok(()));
         let mut watch = |progress: &Progress| {
             observer(progress)?;
@@ -299,10 +299,10 @@ impl Search {
         // What is done is kept, however the search ended.
         let saving = saving.and_then(|()| checkpoint.map_or(Ok(()), Checkpoint::save));
         let complete = complete.and_then(|complete| saving.map(|()| complete))?;
-        if scheduler.any(checkpoint.is_some_and(Checkpoint::is_stopping))? {
+        if ranks.any(checkpoint.is_some_and(Checkpoint::is_stopping)) {
             return Err(Error::Cancelled);
         }
-        let ending = match (complete, scheduler.any(is_late)?) {
+        let ending = match (complete, ranks.any(is_late)) {
             (true, _) => None,
             (false, true) => Some(Ending::Budget),
             (false, false) => Some(Ending::Interrupt),

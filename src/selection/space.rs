@@ -216,7 +216,7 @@ fn scales(kernel: &Kernel, statistics: &Statistics, is_blind: bool) -> &'static 
 
 /// The rows' variance in the kernel's feature space. Multiplying a kernel is like multiplying C.
 fn spread(params: &Params, examples: Examples<'_>, pool: Pool<'_>) -> Result<f64> {
-    let training = Training::new(params, examples, examples.data, pool)?;
+    let training = Training::new(params, examples, pool)?;
     let rows = &training.rows;
     let probes: Vec<usize> = rows.iter().copied().step_by(rows.len().div_ceil(PROBES)).collect();
     let probes = examples.data.pick(&probes)?;

@@ -61,6 +61,9 @@ impl Finding {
                 resolution = f64::max(resolution, SCORES * f64::EPSILON * size);
             }
         }
+        let [ceiling, resolution, doubt] =
+            state.dual.ranks().maxima([ceiling, resolution, is_beyond_doubt.into()]);
+        let is_beyond_doubt = doubt > 0.0;
         Ok(Self { violation, ceiling: ceiling + resolution, is_beyond_doubt, resolution, by_row })
     }
 }
@@ -76,7 +79,8 @@ pub fn certify<D: Dual>(
 ) -> Result<Finding> {
     let support = Combination::non_zero(state.dual.coefficients()?.view(), |position| position)?;
     let weights = || support.amounts.outer_iter().map(|row| row.fold(0.0, |sum, c| sum + c.abs()));
-    let (weight, cost) = (weights().sum::<f64>(), state.dual.largest_coefficient());
+    let (ranks, cost) = (goal.ranks, state.dual.largest_coefficient());
+    let [weight, vectors] = ranks.sums([weights().sum(), support.rows.len() as f64]);
     for engine in engines.iter().filter(|engine| engine.policy().rung >= Rung::Double) {
         let is_plain = engine.policy().rung == Rung::Plain;
         if is_plain && (finding.is_beyond_doubt || finding.resolution >= goal.tolerance) {
@@ -93,9 +97,9 @@ pub fn certify<D: Dual>(
             };
             let of_norm =
                 support.rows.iter().zip(weights()).map(|(&row, weight)| weight * state.bounds[row]);
-            let of_norm =
-                state.norm_squared.iter().map(|norm| norm.error).fold(of_norm.sum(), f64::min);
             let of_loss = cost * near.iter().map(|&row| state.bounds[row]).sum::<f64>();
+            let [of_norm, of_loss] = ranks.sums([of_norm.sum(), of_loss]);
+            let of_norm = state.norm_squared.iter().map(|norm| norm.error).fold(of_norm, f64::min);
             let least = match finding.ceiling > goal.tolerance {
                 _ if !is_plain && blurs(of_loss, COARSE_BLUR) => 0.0,
                 true => NEGLIGIBLE * goal.tolerance,
@@ -104,9 +108,9 @@ pub fn certify<D: Dual>(
             let is_doubtful =
                 |row: &usize| !is_done[*row] && is_near(row) && state.bounds[*row] > least;
             // In tiles the support vectors share half of their values, so most of them cost as much as all.
-            let doubted = support.rows.iter().filter(|row| is_doubtful(row)).count();
+            let doubted = ranks.count(support.rows.iter().filter(|row| is_doubtful(row)).count());
             let takes_all = blurs(of_norm, if is_plain { COARSE_BLUR } else { FINE_BLUR })
-                || !is_plain && 2 * doubted > support.rows.len();
+                || !is_plain && 2 * doubted > vectors as usize;
             let mut chosen = if takes_all { memory::copied(&support.rows)? } else { Vec::new() };
             let is_new = |row: &usize| !takes_all || support.rows.binary_search(row).is_err();
             near.into_iter()
@@ -114,7 +118,7 @@ pub fn certify<D: Dual>(
                 .filter(is_new)
                 .try_for_each(|row| memory::push(&mut chosen, row))?;
             chosen.iter().for_each(|&row| is_done[row] = true);
-            if chosen.is_empty() || goal.is_late(pool) {
+            if ranks.all(chosen.is_empty()) || goal.is_late(pool) {
                 break;
             }
             pool.time(Phase::Check, || {

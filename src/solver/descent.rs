@@ -4,7 +4,10 @@
 //! smaller problem of the same kind. Once that is solved well enough, its total change is applied to
 //! all rows, so a row that was set aside by mistake comes back.
 
-use ndarray::array;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use ndarray::Array2;
 
 use crate::base::checkpoint::Checkpoint;
 use crate::base::memory;
@@ -26,6 +29,15 @@ const LEAST_MEMBERS: usize = 200;
 /// The share of a solve's progress that is kept back for its certificate.
 const LAST_SHARE: f64 = 0.05;
 
+/// A rank adds at least this many members to a working set, so that its worst in every direction are there.
+const LEAST_OWN_MEMBERS: usize = 8;
+
+/// Between saves, a point is noted this often, for a save that cannot wait for the end of a round.
+const NOTE_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Unless that would take more than one part in this many of the time.
+const NOTE_PARTS: u32 = 100;
+
 /// One solve's running totals.
 pub struct Descent<'a> {
     pub goal: Goal,
@@ -39,8 +51,8 @@ pub struct Descent<'a> {
     worst_violation: f64,
     /// The fraction of this solve that has been reported as done.
     reported: f64,
-    /// The checkpoint, and the period in which this solve was last saved.
-    saved: Option<(&'a Checkpoint, u64)>,
+    /// The checkpoint, and when it is next to hear of this solve.
+    saved: Option<(&'a Checkpoint, Instant)>,
 }
 
 /// Saves the whole problem, given the part of it that is being solved.
@@ -53,7 +65,7 @@ impl<'a> Descent<'a> {
         checkpoint: Option<&'a Checkpoint>,
         pool: Pool<'a>,
     ) -> Self {
-        let saved = checkpoint.map(|checkpoint| (checkpoint, checkpoint.saved_period()));
+        let saved = checkpoint.map(|checkpoint| (checkpoint, Instant::now() + NOTE_INTERVAL));
         let (iterations, stop, worst_violation, reported) = Default::default();
         Self {
             goal,
@@ -77,7 +89,8 @@ impl<'a> Descent<'a> {
         target: f64,
         save: Save<'_, D>,
     ) -> Result<f64> {
-        let (pool, policy, len) = (self.pool, self.policy, state.scores.ncols());
+        let (pool, policy, ranks) = (self.pool, self.policy, self.goal.ranks);
+        let len = ranks.count(state.scores.ncols());
         let (mut round, mut restored_at) = (0, None::<f64>);
         loop {
             let violation =
@@ -103,7 +116,9 @@ impl<'a> Descent<'a> {
             if self.goal.shrinking && is_due && len > size {
                 let margin = || state.dual.typical_violation().min(violation / 2.0);
                 let rows = pool.time(Phase::Choose, || state.dual.unsettled(margin()))?;
-                if rows.len() as f64 <= policy.for_rows(policy.shrinking_shares, len) * len as f64 {
+                if ranks.count(rows.len()) as f64
+                    <= policy.for_rows(policy.shrinking_shares, len) * len as f64
+                {
                     let target = target.max(violation * policy.shrinking_looseness);
                     self.within(matrix, state, &rows, save, &mut |descent, matrix, part, save| {
                         descent.run(matrix, part, target, save).map(drop)
@@ -116,7 +131,8 @@ impl<'a> Descent<'a> {
             if len > size && self.run_stretch(matrix, state, [violation, target], save)? {
                 continue;
             }
-            let step = self.step(matrix, state, size, self.budget(len, size, violation, target))?;
+            let own = (size * state.scores.ncols()).div_ceil(len).max(LEAST_OWN_MEMBERS);
+            let step = self.step(matrix, state, own, self.budget(len, size, violation, target))?;
             self.count(step.iterations, violation);
             pool.monitor().profile.rounds.add(1);
             pool.monitor().profile.visits.add(size);
@@ -133,7 +149,7 @@ impl<'a> Descent<'a> {
         save: Save<'_, D>,
     ) -> Result<()> {
         let (len, step) = (state.scores.ncols(), self.policy.sample_step);
-        if !self.goal.shrinking || len < self.policy.sampled_rows {
+        if !self.goal.shrinking || self.goal.ranks.count(len) < self.policy.sampled_rows {
             return Ok(());
         }
         let violation = state.dual.survey(state.scores.view(), self.pool)?;
@@ -175,9 +191,11 @@ impl<'a> Descent<'a> {
         let scores = columns_of(state.scores.view(), rows)?;
         let dual = state.dual.restrict(rows)?;
         let before = dual.coefficients()?;
-        let is_large = rows.len() as f64 > self.policy.kept_share * state.scores.ncols() as f64
-            && before.iter().filter(|&&coefficient| coefficient != 0.0).count()
-                >= self.policy.kept_support;
+        let used = before.iter().filter(|&&coefficient| coefficient != 0.0).count();
+        let [within, all, used] =
+            self.goal.ranks.sums([rows.len(), state.scores.ncols(), used].map(|n| n as f64));
+        let is_large =
+            within > self.policy.kept_share * all && used as usize >= self.policy.kept_support;
         let bounds = memory::collect(
             rows.iter().filter(|_| is_large).filter_map(|&row| state.bounds.get(row).copied()),
         )?;
@@ -210,7 +228,7 @@ impl<'a> Descent<'a> {
         Ok(())
     }
 
-    /// Chooses a working set of `size`, and improves it.
+    /// Chooses a working set to which this rank adds `size` members, and improves it.
     fn step<D: Dual>(
         &self,
         matrix: &mut dyn Matrix<'_>,
@@ -219,9 +237,9 @@ impl<'a> Descent<'a> {
         budget: Budget,
     ) -> Result<Step> {
         let pool = self.pool;
-        let mut row = |position| {
-            let mut values = memory::zeros(1, scores.ncols())?;
-            let alone = Combination { rows: vec![position], amounts: array![[1.0]] };
+        let mut row = |position: Option<usize>| {
+            let (mut values, rows) = (memory::zeros(1, scores.ncols())?, Vec::from_iter(position));
+            let alone = Combination { amounts: Array2::ones((rows.len(), 1)), rows };
             matrix.add(&alone, values.view_mut(), None, pool)?;
             Ok(values.into_raw_vec_and_offset().0)
         };
@@ -280,12 +298,19 @@ impl<'a> Descent<'a> {
     }
 
     fn save_if_due(&mut self, save: impl FnOnce() -> Result<()>) -> Result<()> {
-        let Some((checkpoint, saved)) = &mut self.saved else { return Ok(()) };
-        let period = checkpoint.period();
-        if std::mem::replace(saved, period) < period {
-            save()?;
+        let Some((checkpoint, next_note)) = &mut self.saved else { return Ok(()) };
+        let began = Instant::now();
+        let own = [checkpoint.is_due() || began >= *next_note, checkpoint.is_stopping()];
+        let [is_due, is_stopping] = self.goal.ranks.maxima(own.map(f64::from)).map(|is| is > 0.0);
+        if is_stopping {
+            checkpoint.stop_flag().store(true, Relaxed);
+            return save().and(Err(Error::Cancelled));
         }
-        if period == Checkpoint::STOPPING { Err(Error::Cancelled) } else { Ok(()) }
+        if is_due {
+            save()?;
+            *next_note = began + NOTE_INTERVAL.max(NOTE_PARTS * began.elapsed());
+        }
+        Ok(())
     }
 
     /// Reports progress, which is about linear in the logarithm of the violation.

@@ -37,10 +37,14 @@ pub struct Solver<'a> {
     /// The engine that steers, by its place on the ladder.
     step: usize,
     rows: Vec<usize>,
+    /// How many there are, with those of other ranks.
+    len: usize,
     /// It is opened when first needed, in the memory for its cache.
     matrix: Option<Box<dyn Matrix<'a> + 'a>>,
     cache: &'a mut [u64],
     journal: Option<Journal<'a>>,
+    /// Whether the latest start is a checkpoint's point that was certified before.
+    is_solved: bool,
 }
 
 impl<'a> Solver<'a> {
@@ -52,13 +56,24 @@ impl<'a> Solver<'a> {
         cache_bytes: usize,
         checkpoint: Option<&'a Checkpoint>,
     ) -> Result<Self> {
-        let policy = ladder.engines[0].policy();
+        let (policy, len) = (ladder.engines[0].policy(), ladder.partition.ranks.count(rows.len()));
         // A small problem is one working set, whose block serves as its cache.
-        let is_small = rows.len() <= policy.small_rows;
+        let is_small = len <= policy.small_rows;
         let step = usize::from(is_small && policy.rung < Rung::Double);
-        let cache = if is_small { &mut [] } else { memory.room(policy, rows.len(), cache_bytes) };
-        let journal = checkpoint.map(|checkpoint| Journal::new(checkpoint, rows));
-        Ok(Self { ladder, step, rows: memory::copied(rows)?, matrix: None, cache, journal })
+        let cache = if is_small { &mut [] } else { memory.room(policy, len, cache_bytes) };
+        let journal = checkpoint
+            .map(|checkpoint| Journal::new(checkpoint, ladder.partition, rows))
+            .transpose()?;
+        Ok(Self {
+            ladder,
+            step,
+            rows: memory::copied(rows)?,
+            len,
+            matrix: None,
+            cache,
+            journal,
+            is_solved: false,
+        })
     }
 
     /// The state at `dual`'s point, or at the one that a checkpoint has of that problem. Given `from`, it
@@ -70,7 +85,8 @@ impl<'a> Solver<'a> {
         tolerance: f64,
         pool: Pool<'_>,
     ) -> Result<State<D>> {
-        self.journal.iter().for_each(|journal| journal.restore(&mut dual));
+        self.is_solved =
+            self.journal.as_ref().map_or(Ok(false), |journal| journal.restore(&mut dual))?;
         self.choose_engine(&dual, tolerance)?;
         let (rows, outputs) = dual.coefficients()?.dim();
         let before = from.map_or_else(|| Snapshot::zeros(rows, outputs), Snapshot::of)?;
@@ -103,11 +119,15 @@ impl<'a> Solver<'a> {
         pool: Pool<'_>,
     ) -> Result<Outcome> {
         self.choose_engine(&state.dual, goal.tolerance)?;
-        let mut descent =
-            Descent::new(goal, self.policy(), self.journal.map(|journal| journal.checkpoint), pool);
+        let mut descent = Descent::new(
+            goal,
+            self.policy(),
+            self.journal.as_ref().map(|journal| journal.checkpoint),
+            pool,
+        );
         let (violation, stop) = self.refine(&mut descent, state)?;
         descent.advance_to(1.0);
-        self.journal.map_or(Ok(()), |journal| journal.record(&state.dual))?;
+        self.journal.iter().try_for_each(|journal| journal.record(&state.dual, stop.is_none()))?;
         Ok(Outcome { violation: violation.max(0.0), iterations: descent.iterations, stop })
     }
 
@@ -118,15 +138,18 @@ impl<'a> Solver<'a> {
         state: &mut State<D>,
     ) -> Result<(f64, Option<Stop>)> {
         let (goal, pool, journal, len) =
-            (descent.goal, descent.pool, self.journal, self.rows.len() as u64);
-        let save = |whole: &D| journal.map_or(Ok(()), |journal| journal.save(whole));
+            (descent.goal, descent.pool, self.journal.clone(), self.len as u64);
+        let save = |whole: &D| journal.iter().try_for_each(|journal| journal.save(whole));
         if let Some(ending) = self.solve_linear(descent, state, &save)? {
             return Ok(ending);
         }
-        let mut is_fresh = state.scores.iter().all(|&score| score == 0.0);
+        let mut is_fresh = goal.ranks.all(state.scores.iter().all(|&score| score == 0.0));
         let (mut target, mut best, mut misses) =
             (descent.policy.target * goal.tolerance, f64::INFINITY, 0);
-        let mut first_target = Some(descent.policy.first_target * goal.tolerance);
+        // Rounds aim below the tolerance, which a certified point need not be. So that is checked before any.
+        let mut is_solved = std::mem::take(&mut self.is_solved);
+        let first_target = if is_solved { f64::INFINITY } else { descent.policy.first_target };
+        let mut first_target = Some(first_target * goal.tolerance);
         descent.patience = descent.policy.patience.saturating_mul(len);
         loop {
             let (before, aim) = (Snapshot::of(state)?, first_target.take().unwrap_or(target));
@@ -166,7 +189,8 @@ impl<'a> Solver<'a> {
             // A few more rounds cost less than scoring the rows again.
             let finding = Finding::of(state, goal.tolerance, pool)?;
             let room = goal.tolerance - (finding.ceiling - finding.violation);
-            if is_cheap
+            if !std::mem::take(&mut is_solved)
+                && is_cheap
                 && stop.is_none()
                 && (descent.policy.least_room * goal.tolerance..finding.violation).contains(&room)
                 && room < target
@@ -221,7 +245,7 @@ impl<'a> Solver<'a> {
         let mut violation = state.dual.survey(state.scores.view(), pool)?;
         let (first_violation, mut is_feasible) = (violation, false);
         for call in 0..LINEAR_CALLS {
-            if violation > target {
+            if violation > if self.is_solved { goal.tolerance } else { target } {
                 let mut linear = Linear { rows, spans, violation, target, descent, save };
                 state.dual.approach_optimum(state.scores.view(), &mut linear)?;
             }
@@ -256,7 +280,7 @@ impl<'a> Solver<'a> {
     }
 
     fn linear_rows(&self) -> Option<&'a LinearRows<'a>> {
-        self.ladder.linear.as_ref().filter(|_| self.rows.len() > self.policy().linear.rows)
+        self.ladder.linear.as_ref().filter(|_| self.len > self.policy().linear.rows)
     }
 
     /// Replaces the scores of `state` with those of a linear kernel's weights. See [`Goal`] for `later_roundings`.

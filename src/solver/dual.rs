@@ -5,6 +5,7 @@ use ndarray::{Array2, ArrayView2};
 use crate::Result;
 use crate::base::error::ensure;
 use crate::base::profile::Phase;
+use crate::base::ranks::Ranks;
 use crate::base::simd::Real;
 use crate::base::threads::Pool;
 use crate::engine::{Block, Combination, Matrix, Policy};
@@ -16,6 +17,9 @@ use crate::solver::ranked::Ranked;
 pub trait Dual: Ranked + Sized {
     /// Whether the coefficients keep their sum, so that a linear kernel's origin is of no account.
     const KEEPS_SUM: bool;
+
+    /// The ranks that have the other variables. Whatever is said of the whole problem is about theirs too.
+    fn ranks(&self) -> Ranks;
 
     /// B.
     fn coefficients(&self) -> Result<Array2<f64>>;
@@ -85,10 +89,10 @@ pub trait Dual: Ranked + Sized {
     /// Takes back the variables of the problem that was [restricted](Self::restrict) to `rows`.
     fn absorb(&mut self, part: &Self, rows: &[usize]);
 
-    /// A number that tells this problem from others over the same rows, at whatever point it is.
-    fn digest(&self) -> u64;
+    /// For each variable or each row, what tells this problem from others over the same rows.
+    fn definition(&self) -> impl Iterator<Item = [f64; 4]>;
 
-    /// Every variable's value.
+    /// Every variable's value: first one for each row, and then any others likewise.
     fn values(&self) -> impl Iterator<Item = f64>;
 
     /// The same, to be set to a feasible point.
@@ -101,8 +105,8 @@ pub trait Dual: Ranked + Sized {
     fn raise_costs(&mut self, factor: f64, stretch: f64);
 }
 
-/// Gives one row's kernel values with all rows, where that is cheap.
-pub type KernelRow<'a> = &'a mut dyn FnMut(usize) -> Result<Vec<f64>>;
+/// Gives one row's kernel values with all rows, where that is cheap. Only one rank need name the row.
+pub type KernelRow<'a> = &'a mut dyn FnMut(Option<usize>) -> Result<Vec<f64>>;
 
 /// A feasible point, and its scores.
 pub struct State<D> {
@@ -133,7 +137,7 @@ impl<D> State<D> {
         change: &Combination,
         pool: Pool<'_>,
     ) -> Result<()> {
-        if change.rows.is_empty() {
+        if change.rows.is_empty() && !matrix.is_shared() {
             return Ok(());
         }
         let bounds = Some(&mut self.bounds[..]).filter(|bounds| !bounds.is_empty());
@@ -147,13 +151,15 @@ impl<D> State<D> {
         }
         rows.iter().zip(&part.bounds).for_each(|(&row, &given)| self.bounds[row] = given);
     }
+}
 
+impl<D: Dual> State<D> {
     /// About the largest score's size, unless it is so large that its square would overflow.
     pub fn largest_score(&self) -> Result<f64> {
         // Non-negative numbers order as the top halves of their bits do, with NaN above all.
         let top =
             self.scores.fold(0, |top: i32, score| top.max((score.abs().to_bits() >> 32) as i32));
-        let largest = f64::from_bits((top as u64) << 32);
+        let largest = self.dual.ranks().max(f64::from_bits((top as u64) << 32));
         ensure!(
             largest < 1e150,
             Numerical,
@@ -173,6 +179,10 @@ pub struct Budget {
     /// Whether the working set has all the rows that may move.
     pub is_complete: bool,
 }
+
+/// What the leader makes of a working set: each rank's new variables, and then the iterations and whether
+/// anything moved.
+pub(super) type Improvement<V> = (Vec<V>, (u64, bool));
 
 /// What improving a working set did.
 pub struct Step {

@@ -1,5 +1,8 @@
 //! What a solve aims at, and how it ended.
 
+use serde::{Deserialize, Serialize};
+
+use crate::base::ranks::Ranks;
 use crate::base::threads::Pool;
 
 /// What to reach, and when to give up.
@@ -16,12 +19,14 @@ pub struct Goal {
     pub needs_objectives: bool,
     /// How often the coefficients will yet be rounded, as when they are multiplied by some factor.
     pub later_roundings: u8,
+    /// The ranks that solve the problem together.
+    pub ranks: Ranks,
 }
 
 impl Goal {
     /// Whether the call's time is up.
     pub fn is_late(&self, pool: Pool<'_>) -> bool {
-        self.max_seconds.is_some_and(|most| pool.monitor().seconds() >= most)
+        self.max_seconds.is_some_and(|most| self.ranks.max(pool.monitor().seconds()) >= most)
     }
 }
 
@@ -31,7 +36,7 @@ pub fn relative_scale(size: f64) -> f64 {
 }
 
 /// Why a solve ended short of its tolerance.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stop {
     Seconds,
     /// Time ran out, and the solution is that of a sample of so many rows.
@@ -43,7 +48,7 @@ pub enum Stop {
     Margin,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Outcome {
     pub violation: f64,
     pub iterations: u64,

@@ -7,6 +7,7 @@ use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView2, ArrayViewMut1, Axis, s};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::base::memory;
@@ -40,6 +41,7 @@ pub struct EigenProblem {
     pub seed: u64,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Eigenpairs {
     /// Falling.
     pub values: Vec<f64>,

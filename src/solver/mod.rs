@@ -8,6 +8,9 @@
 //! kernel, the solvers in [`linear`] go first, and usually leave no rounds to do. On a GPU, rounds
 //! come in a [`stretch`], during which the scores stay there.
 //!
+//! Where several ranks hold the rows, each runs all of this on its own rows. They agree on every number
+//! that decides a step, each adds some rows to a working set, and their leader solves that.
+//!
 //! The machines that are not SVMs have solvers of their own: [`lanczos`], [`dense`] and [`band`].
 
 pub mod band;

@@ -4,6 +4,7 @@ use ndarray::{Array2, ArrayView2};
 
 use crate::Result;
 use crate::base::memory;
+use crate::base::ranks::Ranks;
 
 /// The positions of the `count` largest `values` above `floor`, largest first. Those whose heights above
 /// it agree to six digits tie, and ties go to the earlier.
@@ -65,13 +66,35 @@ pub fn maximum(values: &[f64]) -> f64 {
     lanes.iter().chain(rest).copied().fold(f64::NEG_INFINITY, larger)
 }
 
-/// The mean of the `values` above 0, or 0 if there are none.
-pub fn positive_mean(values: impl Iterator<Item = f64>) -> f64 {
+/// The mean of the `values` above 0 on all `ranks`, or 0 if there are none.
+pub fn positive_mean(ranks: Ranks, values: impl Iterator<Item = f64>) -> f64 {
     let add = |(sum, count): (f64, usize), value: f64| {
         (sum + if value > 0.0 { value } else { 0.0 }, count + usize::from(value > 0.0))
     };
     let (sum, count) = values.fold((0.0, 0), add);
-    sum / count.max(1) as f64
+    let [sum, count] = ranks.sums([sum, count as f64]);
+    sum / count.max(1.0)
+}
+
+/// This rank's part of an `amount` that the `items` of all `ranks` take in the order of falling merit. Each
+/// item is its merit, and the most that it takes.
+pub fn own_part(ranks: Ranks, items: impl Iterator<Item = [f64; 2]>, amount: f64) -> Result<f64> {
+    /// Merits that differ by less than 2 to the minus this of their range tie.
+    const HALVINGS: usize = 30;
+    let items = memory::collect(items)?;
+    let edge =
+        |sign: f64| items.iter().map(|item| sign * item[0]).fold(f64::NEG_INFINITY, f64::max);
+    let [mut high, low] = ranks.maxima([edge(1.0), edge(-1.0)]);
+    let above =
+        |bar: f64| items.iter().filter(|item| item[0] > bar).map(|item| item[1]).sum::<f64>();
+    let mut low = (-low).next_down();
+    for _ in 0..HALVINGS {
+        let middle = low.midpoint(high);
+        if ranks.sum(above(middle)) > amount { low = middle } else { high = middle }
+    }
+    let own = [above(high), above(low) - above(high)];
+    let [sure, tied] = ranks.sums(own);
+    Ok(own[0] + if tied > 0.0 { own[1] * ((amount - sure) / tied).min(1.0) } else { 0.0 })
 }
 
 /// Where `flags` are set, without a branch to mispredict.

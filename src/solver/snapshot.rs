@@ -7,6 +7,7 @@ use ndarray::Array2;
 
 use crate::Result;
 use crate::base::memory;
+use crate::base::ranks::Ranks;
 use crate::engine::{Combination, Engine, Rung};
 use crate::solver::dual::{Dual, Estimate, State};
 
@@ -49,7 +50,7 @@ impl Snapshot {
         engine: &dyn Engine,
         rows: &[usize],
     ) -> Result<()> {
-        let change = self.change(&state.dual)?;
+        let (change, ranks) = (self.change(&state.dual)?, state.dual.ranks());
         if engine.policy().rung == Rung::Dithered {
             let mut squares = memory::filled(0.0, change.amounts.ncols())?;
             for ((at, output), amount) in change.amounts.indexed_iter() {
@@ -58,6 +59,7 @@ impl Snapshot {
                     * (state.scores[(output, row)] - self.scores[(output, row)])
                     + amount.abs() * (state.bounds[row] - self.bounds[row]);
             }
+            ranks.add_up(&mut squares);
             let norm =
                 squares.into_iter().map(f64::abs).max_by(f64::total_cmp).unwrap_or(0.0).sqrt();
             engine.bound_displacement(&change.renumbered(rows)?, norm, rows, &mut state.bounds)?;
@@ -67,16 +69,17 @@ impl Snapshot {
         let is_followed = change.amounts.ncols() == 1 && engine.policy().rung != Rung::Gpu;
         state.norm_squared = is_followed.then(|| {
             let coefficients = self.coefficients.iter().copied().enumerate();
-            let known = weighted_sum(coefficients.filter(|term| term.1 != 0.0), |row| {
+            let known = weighted_sum(ranks, coefficients.filter(|term| term.1 != 0.0), |row| {
                 (self.scores[(0, row)], self.bounds[row])
             });
             let known = self.norm_squared.filter(|norm| norm.error < known.error).unwrap_or(known);
-            let more = weighted_sum(change.rows.iter().copied().zip(change.amounts), |row| {
-                (
-                    self.scores[(0, row)] + state.scores[(0, row)],
-                    self.bounds[row] + state.bounds[row],
-                )
-            });
+            let more =
+                weighted_sum(ranks, change.rows.iter().copied().zip(change.amounts), |row| {
+                    (
+                        self.scores[(0, row)] + state.scores[(0, row)],
+                        self.bounds[row] + state.bounds[row],
+                    )
+                });
             let rounding = f64::EPSILON * known.value.abs();
             Estimate { value: known.value + more.value, error: known.error + more.error + rounding }
         });
@@ -86,15 +89,18 @@ impl Snapshot {
 
 /// The sum over some rows of their weights times their numbers, each of which comes with its bound.
 fn weighted_sum(
+    ranks: Ranks,
     weights: impl Iterator<Item = (usize, f64)>,
     number: impl Fn(usize) -> (f64, f64),
 ) -> Estimate {
-    let (mut value, mut error) = (0.0, 0.0);
+    let (mut value, mut error) = (0.0f64, 0.0);
     for (row, weight) in weights {
         let (number, bound) = number(row);
         value += weight * number;
         error +=
             weight.abs() * bound + f64::EPSILON * (2.0 * (weight * number).abs() + value.abs());
     }
+    let rounding = (ranks.size() - 1) as f64 * f64::EPSILON * value.abs();
+    let [value, error] = ranks.sums([value, error + rounding]);
     Estimate { value, error }
 }

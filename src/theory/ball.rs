@@ -9,6 +9,7 @@
 
 use crate::base::memory;
 use crate::base::progress::Observer;
+use crate::base::ranks::Ranks;
 use crate::base::settings::Settings;
 use crate::base::threads::Pool;
 use crate::engine::{CacheMemory, Ladder};
@@ -52,8 +53,9 @@ impl Embedding<'_> {
             aim: own / 2.0,
             ..Variable::default()
         });
-        let dual = Paired::new(memory::collect(variables)?, self.rows.len(), None);
+        let dual = Paired::new(memory::collect(variables)?, self.rows.len(), None, Ranks::ALONE);
         let goal = Goal {
+            ranks: Ranks::ALONE,
             tolerance: TOLERANCE * spread,
             max_iterations: (100 * self.rows.len() as u64).max(1_000_000),
             max_seconds: None,

@@ -6,11 +6,10 @@
 //! `examples/consistency.rs` shows. So nothing here is a guarantee.
 
 use crate::base::error::ensure;
-use crate::base::options;
 use crate::base::progress::Observer;
 use crate::base::threads::Pool;
+use crate::base::{memory, options};
 use crate::data::examples::weighted_rows;
-use crate::engine::Backend;
 use crate::theory::embedding::{Embedding, work};
 use crate::theory::{check, check_count, check_non_negative, check_positive};
 use crate::{Examples, Model, Params, Result, machine};
@@ -33,17 +32,6 @@ impl Params {
         beta: f64,
         observer: Option<Observer<'_>>,
     ) -> Result<Model> {
-        self.fit_scheduled_on((examples, examples.data), factor, beta, observer)
-    }
-
-    /// The same, on the rows that a backend has.
-    pub(crate) fn fit_scheduled_on(
-        &self,
-        (examples, backend): (Examples<'_>, &dyn Backend),
-        factor: f64,
-        beta: f64,
-        observer: Option<Observer<'_>>,
-    ) -> Result<Model> {
         check_positive("the schedule's factor", factor)?;
         check("the schedule's beta", beta, true, "a finite number")?;
         let machine = self.machine();
@@ -58,13 +46,13 @@ impl Params {
             "C is set, but the schedule sets it"
         );
         examples.check()?;
-        let rows: f64 = examples.all_weights()?.iter().sum();
+        let rows = examples.data.ranks().sum(examples.all_weights()?.iter().sum());
         let params = self.clone().c(factor * rows.powf(beta - 1.0) / 2.0)?;
         Pool::run(self.settings.get(options::THREADS), work(examples.data), observer, |pool| {
-            let model = machine::fit_on(&params, examples, backend, pool)?;
+            let model = machine::fit(&params, examples, pool)?;
             let filled = model.parts().imputation.fill(examples.data)?;
             let examples = Examples { data: &filled, ..examples };
-            let warning = schedule_warning(&model, (examples, backend), beta, pool)?;
+            let warning = schedule_warning(&model, examples, beta, pool)?;
             let mut parts = model.into_parts();
             parts.report.warnings.extend(warning);
             Model::from_parts(parts)
@@ -74,7 +62,7 @@ impl Params {
 
 fn schedule_warning(
     model: &Model,
-    (examples, backend): (Examples<'_>, &dyn Backend),
+    examples: Examples<'_>,
     beta: f64,
     pool: Pool<'_>,
 ) -> Result<Option<String>> {
@@ -96,17 +84,18 @@ fn schedule_warning(
     if largest.is_some_and(|alpha| beta * alpha < 1.0) {
         return Ok(None);
     }
-    let mut rows = weighted_rows(&examples.all_weights()?)?;
-    // Where some rows are held elsewhere, a sample the size of this process's share stands for all.
-    let step = examples.rows().div_ceil(examples.data.rows().max(1));
-    let sample = (step > 1)
-        .then(|| backend.select(&Vec::from_iter(rows.iter().copied().step_by(step))))
-        .transpose()?;
-    sample.iter().for_each(|sample| rows = (0..sample.rows()).collect());
-    let data = sample.as_ref().unwrap_or(examples.data);
-    let estimate = Embedding::new(kernel, &model.parts().scaling, data, rows, pool)?
-        .covering(CENTRES, pool)?
-        .exponent;
+    // Where other ranks hold some of the rows, this one's stand for all.
+    let (rows, scaling) = (weighted_rows(&examples.all_weights()?)?, &model.parts().scaling);
+    let own =
+        (!examples.data.ranks().is_alone()).then(|| examples.data.select(&rows)).transpose()?;
+    let rows = own.as_ref().map_or(Ok(rows), |own| memory::collect(0..own.rows()))?;
+    let estimate = match rows.is_empty() {
+        true => None,
+        false => {
+            let data = own.as_ref().unwrap_or(examples.data);
+            Embedding::new(kernel, scaling, data, rows, pool)?.covering(CENTRES, pool)?.exponent
+        }
+    };
     let known =
         largest.map_or("has no known limit".into(), |alpha| format!("may be up to {alpha}"));
     let measured = estimate.map(|alpha| format!(", and is about {alpha:.1} on these rows"));

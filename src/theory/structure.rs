@@ -7,7 +7,6 @@ use crate::base::error::{bail, ensure};
 use crate::base::options;
 use crate::base::progress::Observer;
 use crate::base::threads::Pool;
-use crate::data::classes::Classes;
 use crate::data::examples::weighted_rows;
 use crate::theory::embedding::work;
 use crate::theory::risk::{TrainingFit, counts};
@@ -135,7 +134,7 @@ impl Params {
 
 fn check_two_classes(examples: Examples<'_>) -> Result<()> {
     let (rows, labels) = (weighted_rows(&counts(examples)?)?, examples.labels);
-    let classes = labels.map(|labels| Classes::find(labels, &rows, examples.class_names));
+    let classes = labels.map(|labels| examples.classes_among(labels, &rows));
     match classes.transpose()?.map(|classes| classes.len()) {
         Some(count @ 3..) => bail!(
             Unsupported,

@@ -7,7 +7,7 @@ use std::path::Path;
 use regex_lite::Regex;
 
 /// A folder may import those before it.
-const LAYERS: &str = "base data files kernel engine calibration solver model compression machine theory selection ranks capi cli";
+const LAYERS: &str = "base data files kernel engine calibration solver model compression machine theory selection capi cli";
 
 /// Each file in a folder of `src`, by its module's path, without its comments and tests.
 fn sources() -> BTreeMap<String, String> {

@@ -1,67 +1,33 @@
 //! `mercer-mpi`: the command line, with MPI as the exchange between its ranks.
 
+mod cores;
+mod world;
+
 use std::process::ExitCode;
 
-use mercer::internal::{Exchange, Ranks, cli, default_threads};
-use mpi::datatype::PartitionMut;
-use mpi::topology::SimpleCommunicator;
-use mpi::traits::{Communicator, CommunicatorCollectives};
-use mpi::{Count, Threading};
-use nix::unistd::{SysconfVar, sysconf};
+use mercer::internal::{Ranks, cli};
+use mpi::Threading;
+use mpi::traits::Communicator;
 
-struct World {
-    rank: usize,
-    size: usize,
-}
+use crate::world::World;
 
-impl Exchange for World {
-    fn rank(&self) -> usize {
-        self.rank
-    }
-
-    fn size(&self) -> usize {
-        self.size
-    }
-
-    fn all_gather(&self, message: &[u8]) -> Vec<Vec<u8>> {
-        let (world, mut lengths) = (SimpleCommunicator::world(), vec![0; self.size]);
-        world.all_gather_into(&message.len(), &mut lengths[..]);
-        let mut messages = Vec::from_iter(lengths.iter().map(|&len| Vec::with_capacity(len)));
-        // MPI counts in 32 bits, so long messages go in pieces.
-        let piece = Count::MAX as usize / self.size;
-        for start in (0..lengths.iter().copied().max().unwrap_or(0)).step_by(piece) {
-            let span = |len: usize| start.min(len)..(start + piece).min(len);
-            let (mut counts, mut starts, mut total) = (Vec::new(), Vec::new(), 0);
-            for &len in &lengths {
-                starts.push(total as Count);
-                counts.push(span(len).len() as Count);
-                total += span(len).len();
-            }
-            let mut received = vec![0u8; total];
-            let mut parts = PartitionMut::new(&mut received[..], &counts[..], &starts[..]);
-            world.all_gather_varcount_into(&message[span(message.len())], &mut parts);
-            for (message, (&start, &count)) in messages.iter_mut().zip(starts.iter().zip(&counts)) {
-                message.extend_from_slice(&received[start as usize..][..count as usize]);
-            }
-        }
-        messages
-    }
-}
+/// Room for the notes that are on their way to other ranks.
+const NOTE_BUFFER_BYTES: usize = 32 << 20;
 
 fn main() -> ExitCode {
-    // Only this thread calls MPI, and it finishes with MPI when this is dropped.
-    let Some((universe, granted)) = mpi::initialize_with_threading(Threading::Funneled) else {
+    // Any thread may tell the other ranks which job it takes, though only one at a time.
+    let Some((mut universe, granted)) = mpi::initialize_with_threading(Threading::Serialized)
+    else {
         eprintln!("error: MPI could not be started");
         return ExitCode::FAILURE;
     };
+    universe.set_buffer_size(NOTE_BUFFER_BYTES);
     let world = universe.world();
-    // Ranks that are not bound to cores of their own would each take the whole node.
-    let neighbours = world.split_shared(world.rank()).size() as usize;
-    let cores =
-        sysconf(SysconfVar::_NPROCESSORS_ONLN).ok().flatten().map_or(1, |cores| cores as usize);
-    let threads = default_threads().min(cores / neighbours).max(1);
-    let threads = if granted == Threading::Single { 1 } else { threads };
-    let ranks = Ranks::join(World { rank: world.rank() as usize, size: world.size() as usize });
-    cli::join(ranks);
-    cli::main_shared(threads)
+    let node = world.split_shared(world.rank());
+    let threads = cores::take_share(node.rank() as usize, node.size() as usize);
+    let ranks = Ranks::join(World::new());
+    match cli::main_shared(ranks, (granted >= Threading::Serialized).then_some(threads)) {
+        Ok(status) => status,
+        Err(status) => world.abort(status.into()),
+    }
 }

@@ -6,6 +6,7 @@ import subprocess
 import time
 
 import numpy as np
+import pytest
 
 MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none"]
 ENVIRONMENT = {
@@ -18,7 +19,7 @@ ENVIRONMENT = {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
 }
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 120
 
 
 def program(ranks):
@@ -49,6 +50,30 @@ def report(ranks, *arguments):
     return json.loads(done.stdout)
 
 
+def outputs(model, data, kind="scores", flags=()):
+    done = run(0, "predict", model, data, "--show", kind, *flags)
+    assert done.returncode == 0, done.stderr
+    return np.loadtxt(done.stdout.splitlines())
+
+
+def compare(data, options, counts, kind="scores", test=None):
+    """Checks that ranks fit what one process does. Returns its report, and their last."""
+    alone, shared, test = data.with_name("alone"), data.with_name("shared"), test or data
+    expected = report(0, "train", data, "-o", alone, *options.split())
+    for ranks in counts:
+        found = report(ranks, "train", data, "-o", shared, *options.split())
+        assert found.keys() - {"traffic"} == expected.keys()
+        assert all(found[key] == expected[key] for key in ["rows", "skipped_rows"])
+        assert ranks == 1 or found["traffic"]["bytes"] > 0
+        assert found["converged"] and found["kkt_violation"] <= 1e-3
+        for objective, error in [("dual_objective", 1e-4), ("primal_objective", 1e-2)]:
+            assert found[objective] == pytest.approx(expected[objective], rel=error)
+        given, wanted = outputs(shared, test, kind), outputs(alone, test, kind)
+        # A vote can tip where a pair's score is within the tolerance of 0.
+        assert np.mean(np.abs(given - wanted) > 0.02) < 0.01
+    return expected, found
+
+
 def complaints(done):
     return [line for line in done.stderr.splitlines() if line.startswith("error")]
 
@@ -65,10 +90,12 @@ def sample(rows, classes, form="dense", seed=0):
     """Rows whose classes take turns, or with no classes, rows with a smooth target."""
     random = np.random.default_rng(seed)
     kinds = np.arange(rows) % max(classes, 1)
-    columns = {"dense": 6, "sparse": 200, "pixels": 120}[form]
+    columns = {"dense": 6, "sparse": 200, "pixels": 120, "wide": 150, "text": 3000}[form]
     x = random.normal(size=(rows, columns)) + random.normal(size=(classes + 1, columns))[kinds] / 2
     if form == "sparse":
         x *= random.random(x.shape) < 0.05
+    if form == "text":
+        x *= (random.random(x.shape) < 0.01) / 6
     if form == "pixels":
         x = np.clip(np.round(2 * x + 4), 0, 8) / 8
     y = kinds if classes else np.sin(x.sum(axis=1) / 2) + random.normal(size=rows) / 5

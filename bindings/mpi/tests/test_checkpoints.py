@@ -1,5 +1,6 @@
 """A fit that is killed goes on from its checkpoint."""
 
+import json
 import os
 import random
 import signal
@@ -32,9 +33,13 @@ def begin(ranks, train, checkpoint):
     return process
 
 
-def ranks_of(mpirun):
-    tasks = Path(f"/proc/{mpirun.pid}/task").iterdir()
-    return [int(child) for task in tasks for child in (task / "children").read_text().split()]
+def ranks_of(launcher):
+    """The processes of `mercer-mpi` below a `launcher`."""
+    family = [launcher.pid]
+    for parent in family:
+        for task in Path(f"/proc/{parent}/task").iterdir():
+            family += map(int, (task / "children").read_text().split())
+    return [pid for pid in family if Path(f"/proc/{pid}/comm").read_text() == "mercer-mpi\n"]
 
 
 def resume(ranks, train, checkpoint, whole):
@@ -53,9 +58,67 @@ def test_a_killed_fit_resumes(fit, tmp_path, before, after):
     os.kill(chance.choice(ranks_of(process)) if before else process.pid, signal.SIGKILL)
     assert finish(process).returncode != 0
     resume(after, train, checkpoint, whole)
-    # The checkpoint now holds the optimum itself.
-    again = report(0, *train, "--checkpoint", checkpoint, "--max-iterations", 1)
-    assert again["dual_objective"] == pytest.approx(whole["dual_objective"], rel=1e-4)
+    # All that is left to do now is to see that it is solved.
+    assert resume(0, train, checkpoint, whole)["iterations"] < whole["iterations"] / 20
+
+
+def test_a_solved_fit_is_only_checked_again(tmp_path):
+    """Some of these end above the violation that rounds aim at, though within the tolerance."""
+    data, violations = write(tmp_path / "data", *sample(4500, 3)), []
+    for limit in range(1600, 9000, 1100):
+        train = ["train", data, "-o", tmp_path / "model", "--gamma", 1, "-C", 30]
+        train += ["--checkpoint", tmp_path / f"checkpoint-{limit}"]
+        report(0, *train, "--max-iterations", limit)
+        violations.append(report(0, *train)["kkt_violation"])
+        assert report(0, *train)["iterations"] == 0
+    assert max(violations) <= 1e-3
+
+
+def test_hosts_on_a_network_reach_the_optimum_and_outlive_one(fit, tmp_path):
+    (train, whole), checkpoint = fit, tmp_path / "checkpoint"
+
+    def on_hosts(count, *flags):
+        hosts = [Path(__file__).with_name("hosts"), count, os.environ["MERCER_MPI"]]
+        return start([*hosts, *train, "--json", *flags])
+
+    def check(done):
+        assert done.returncode == 0, done.stderr
+        found = json.loads(done.stdout)
+        assert found["converged"]
+        assert found["dual_objective"] == pytest.approx(whole["dual_objective"], rel=1e-4)
+
+    check(finish(on_hosts(4)))
+    process = on_hosts(4, "--checkpoint", checkpoint, "--checkpoint-seconds", 1e-9)
+    wait_for(lambda: checkpoint.exists() and checkpoint.stat().st_size > HAS_PROGRESS, process)
+    ranks = ranks_of(process)
+    assert len({Path(f"/proc/{rank}/ns/net").readlink() for rank in ranks}) == 4
+    os.kill(ranks[2], signal.SIGKILL)
+    assert finish(process).returncode != 0
+    done = finish(on_hosts(3, "--checkpoint", checkpoint))
+    assert "resuming" in done.stderr
+    check(done)
+
+
+def test_dealt_pairs_resume(tmp_path):
+    data, checkpoint = write(tmp_path / "data", *sample(6000, 8)), tmp_path / "checkpoint"
+    train = ["train", data, "-o", tmp_path / "model", "--gamma", 1, "-C", 30, "--threads", 1]
+    whole, process = report(0, *train), begin(2, train, checkpoint)
+    os.kill(ranks_of(process)[1], signal.SIGTERM)
+    assert finish(process).returncode == 128 + signal.SIGTERM
+    assert resume(3, train, checkpoint, whole)["iterations"] < whole["iterations"]
+    assert resume(0, train, checkpoint, whole)["iterations"] == 0
+
+
+def test_the_launchers_own_sigterm_leaves_time_to_save(tmp_path):
+    data, checkpoint = write(tmp_path / "data", *sample(30000, 2)), tmp_path / "checkpoint"
+    train = ["train", data, "-o", tmp_path / "model", "--gamma", 1, "-C", 1e4]
+    process = start(
+        ["mpirun", "-n", 2, os.environ["MERCER_MPI"], *train, "--checkpoint", checkpoint]
+    )
+    wait_for(checkpoint.exists, process)
+    time.sleep(2)
+    process.terminate()
+    assert finish(process).returncode != 0 and checkpoint.stat().st_size > HAS_PROGRESS
 
 
 @pytest.mark.parametrize("ranks", [0, 3])

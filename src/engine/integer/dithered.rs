@@ -18,6 +18,7 @@ use crate::engine::displacement::Displacement;
 use crate::engine::float::{Activation, Lines, Origin, Overview, Space, total};
 use crate::engine::integer::packing::Packing;
 use crate::engine::integer::quantizer::ROUNDER;
+use crate::engine::peers::FOREIGN;
 use crate::engine::reference::Reference;
 use crate::engine::tiled::{Extent, TileBuffer, Tiler, Traits};
 use crate::kernel::Node;
@@ -59,6 +60,8 @@ pub struct Dithered {
     traits: Traits,
     /// The words in a row.
     len: usize,
+    /// The number of the reference data's first row among all ranks'. Each rank rounds a row alike.
+    first: usize,
     /// Those of the reference data's rows, and their heads.
     words: Buffer<i32>,
     heads: Vec<RoundedRow>,
@@ -133,7 +136,9 @@ impl Dithered {
         };
         let (space, (words, heads)) =
             (Space::new(statistics, scaling, origin, false)?, Default::default());
-        let mut new = Self { space, unit, activation, coef0, packing, traits, len, words, heads };
+        let first = reference.data.partition().first;
+        let mut new =
+            Self { space, unit, activation, coef0, packing, traits, len, first, words, heads };
 
         let mut sample = DitheredRows::default();
         new.load(&reference.spread(SAMPLE), &mut sample)?;
@@ -161,7 +166,8 @@ impl Dithered {
             let from = |first: usize| rows.partition_point(|&row| row < first);
             for &row in &rows[from(run * RUN)..from((run + 1) * RUN)] {
                 let words = &mut words[row % RUN * self.len..][..self.len];
-                heads[row % RUN] = self.round(data.row(row), Some(row), line, words)?;
+                heads[row % RUN] =
+                    self.round(data.row(row), Some(self.first + row), line, words)?;
             }
             Ok(())
         })?;
@@ -279,7 +285,7 @@ impl Tiler for Dithered {
                 self.heads[row.id]
             } else {
                 words.resize(start + self.len, 0);
-                self.round(row, None, line, &mut words[start..])?
+                self.round(row, row.id.checked_sub(FOREIGN), line, &mut words[start..])?
             });
         }
         Ok(())

@@ -8,6 +8,7 @@ use pulp::{Simd, WithSimd};
 
 use crate::Result;
 use crate::base::memory::{self, Buffer};
+use crate::base::ranks::Ranks;
 use crate::base::simd::{PADDING, Real, inlined, level, padded};
 use crate::base::threads::{Pool, Work};
 use crate::data::Row;
@@ -102,6 +103,14 @@ impl Lattice {
             })
         });
         lattice.map_or(Ok(None), |lattice| lattice.filled(reference, pool))
+    }
+
+    /// This rank's lattice, if all `ranks` have found the same one but for rounding.
+    pub fn common(ranks: Ranks, own: Option<Self>) -> Option<Self> {
+        const ROUNDING: f64 = 1e-4;
+        let step = own.as_ref().map_or(f64::INFINITY, |own| own.quantizer.step);
+        let [most, least] = ranks.maxima([step, -step]);
+        own.filter(|_| most <= -least * (1.0 + ROUNDING))
     }
 
     /// With the records of the `reference` rows, unless one is off the lattice or they are too large.

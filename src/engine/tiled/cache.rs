@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::base::memory;
 use crate::base::simd::padded;
+use crate::engine::peers::RowMap;
 
 const NONE: u32 = u32::MAX;
 
@@ -10,11 +11,34 @@ const NONE: u32 = u32::MAX;
 pub struct Cache<'a, T> {
     memory: &'a mut [T],
     stride: usize,
-    /// Each row's slot, if it has one.
-    slots: Vec<u32>,
+    slots: CacheSlots,
     /// Each slot's row, and when that was last asked for.
-    entries: Vec<(u32, u64)>,
+    entries: Vec<(usize, u64)>,
     clock: u64,
+}
+
+/// Each row's slot, if it has one.
+#[derive(Default)]
+struct CacheSlots {
+    own: Vec<u32>,
+    /// Those of other ranks' rows.
+    foreign: RowMap<u32>,
+}
+
+impl CacheSlots {
+    #[inline]
+    fn get(&self, row: usize) -> Option<usize> {
+        let slot = self.own.get(row).or_else(|| self.foreign.get(&row));
+        slot.filter(|&&slot| slot != NONE).map(|&slot| slot as usize)
+    }
+
+    fn set(&mut self, row: usize, slot: u32) {
+        match (self.own.get_mut(row), slot) {
+            (Some(own), _) => *own = slot,
+            (None, NONE) => drop(self.foreign.remove(&row)),
+            (None, _) => drop(self.foreign.insert(row, slot)),
+        }
+    }
 }
 
 /// A cache that can only be read.
@@ -22,7 +46,7 @@ pub struct Cache<'a, T> {
 pub struct CacheView<'a, T> {
     memory: &'a [T],
     stride: usize,
-    slots: &'a [u32],
+    slots: &'a CacheSlots,
 }
 
 impl<'a, T> CacheView<'a, T> {
@@ -32,12 +56,12 @@ impl<'a, T> CacheView<'a, T> {
 
     /// Where `row` begins in [`memory`](Self::memory).
     pub fn start(&self, row: usize) -> Option<usize> {
-        self.slots.get(row).filter(|&&slot| slot != NONE).map(|&slot| slot as usize * self.stride)
+        self.slots.get(row).map(|slot| slot * self.stride)
     }
 
     /// The rows of the whole matrix.
     pub fn rows(&self) -> usize {
-        self.slots.len()
+        self.slots.own.len()
     }
 
     pub fn memory(&self) -> &'a [T] {
@@ -51,9 +75,11 @@ impl<'a, T> Cache<'a, T> {
         rows.saturating_mul(padded(columns))
     }
 
-    pub fn new(memory: &'a mut [T], [rows, columns]: [usize; 2]) -> Result<Self> {
-        let slots = memory::filled(NONE, if memory.is_empty() { 0 } else { rows })?;
-        Ok(Self { memory, stride: padded(columns.max(1)), slots, entries: Vec::new(), clock: 0 })
+    /// For a matrix of which this rank has so many `rows`.
+    pub fn new(memory: &'a mut [T], rows: usize) -> Result<Self> {
+        let own = memory::filled(NONE, if memory.is_empty() { 0 } else { rows })?;
+        let slots = CacheSlots { own, foreign: RowMap::default() };
+        Ok(Self { memory, stride: padded(rows.max(1)), slots, entries: Vec::new(), clock: 0 })
     }
 
     /// Leaves it empty, with no room.
@@ -77,9 +103,9 @@ impl<'a, T> Cache<'a, T> {
         self.clock += 1;
         let mut missing = Vec::new();
         for &row in rows {
-            match self.slots[row] {
-                NONE => missing.push(row),
-                slot => self.entries[slot as usize].1 = self.clock,
+            match self.slots.get(row) {
+                None => missing.push(row),
+                Some(slot) => self.entries[slot].1 = self.clock,
             }
         }
         let used = self.entries.len();
@@ -92,13 +118,14 @@ impl<'a, T> Cache<'a, T> {
             });
             slots.truncate(missing.len() - fresh);
             slots.sort_unstable();
-            slots.iter().for_each(|&slot| self.slots[self.entries[slot].0 as usize] = NONE);
+            slots.iter().for_each(|&slot| self.slots.set(self.entries[slot].0, NONE));
         }
         slots.extend(used..used + fresh);
         memory::reserve(&mut self.entries, fresh)?;
-        self.entries.resize(used + fresh, (NONE, 0));
+        self.entries.resize(used + fresh, (0, 0));
         for (&row, &slot) in missing.iter().zip(&slots) {
-            (self.slots[row], self.entries[slot]) = (slot as u32, (row as u32, self.clock));
+            self.slots.set(row, slot as u32);
+            self.entries[slot] = (row, self.clock);
         }
         let (mut lines, mut next) = (self.memory.chunks_exact_mut(self.stride), 0);
         let lines = slots
@@ -113,7 +140,7 @@ impl<'a, T> Cache<'a, T> {
         let kept =
             (self.memory.len().saturating_sub(wanted) / self.stride).max(self.capacity() / 2);
         for (row, _) in self.entries.drain(kept.min(self.entries.len())..) {
-            self.slots[row as usize] = NONE;
+            self.slots.set(row, NONE);
         }
         let (memory, spare) = self.memory.split_at_mut(self.entries.len() * self.stride);
         (CacheView { memory, stride: self.stride, slots: &self.slots }, spare)
@@ -134,7 +161,7 @@ mod tests {
     #[test]
     fn the_least_recently_used_row_goes_first() {
         let mut memory = vec![0; 4 * padded(10)];
-        let mut cache = Cache::new(&mut memory, [10, 10]).unwrap();
+        let mut cache = Cache::new(&mut memory, 10).unwrap();
         assert_eq!(fetch(&mut cache, &[1, 2, 3]), [1, 2, 3]);
         assert!(fetch(&mut cache, &[1, 3]).is_empty());
         assert_eq!(fetch(&mut cache, &[4, 5]), [4, 5]);

@@ -30,7 +30,7 @@ impl<K: Tiler> Engine for Tiled<'_, K> {
         let (policy, rows) = (&self.policy, members.iter().map(Vec::len).sum::<usize>());
         let is_worth =
             policy.is_costly && members.len() > 2 && rows >= policy.shared_rows * members.len();
-        let bytes = if is_worth && self.store.is_whole() { bytes / 4 } else { 0 };
+        let bytes = if is_worth && self.peers.is_none() { bytes / 4 } else { 0 };
         let shared = (bytes > 0).then(|| SharedClasses::new(members, bytes)).transpose()?;
         *lock(&self.classes) = shared.map(Arc::new);
         Ok(bytes)
@@ -51,16 +51,19 @@ impl<K: Tiler> Engine for Tiled<'_, K> {
             frame.slots.len().saturating_mul(amounts.ncols()) <= self.entries.max(FEW_WEIGHTS)
         };
         if let Some(frame) = self.linear.as_ref().filter(is_compact) {
-            return Weights::scores((frame, *store), support, targets, pool);
+            return Weights::scores((frame, *store, self.ranks()), support, targets, pool);
         }
-        let (errors, others) = (tiler.errors(*store, targets, pool)?, targets.starts_with(rows));
+        // A caller's values need be symmetric only within their rounding.
+        let (traits, others) = (tiler.traits(), targets.starts_with(rows));
+        let is_symmetric = others && amounts.ncols() == 1 && !traits.adds_up && !traits.is_external;
+        if let Some(peers) = &self.peers {
+            return self.score_with(peers, (support, is_symmetric), targets, pool);
+        }
+        let errors = tiler.errors(*store, targets, pool)?;
         let of_support = match others {
             true => memory::copied(&errors[..rows.len()])?,
             false => tiler.errors(*store, rows, pool)?,
         };
-        // A caller's values need be symmetric only within their rounding.
-        let traits = tiler.traits();
-        let is_symmetric = others && amounts.ncols() == 1 && !traits.adds_up && !traits.is_external;
         let bound = tiler.bound(amounts.view(), &of_support, is_symmetric)?;
         let coefficients =
             Coefficients { amounts: amounts.view(), weights: bound.weights_of_values() };
@@ -83,7 +86,7 @@ impl<K: Tiler> Engine for Tiled<'_, K> {
         let of = |row: usize| self.tiler.reference_displacement(row);
         let terms = change.amounts.indexed_iter();
         let terms = terms.map(|((at, output), &amount)| (output, amount, of(change.rows[at])));
-        let sum = DisplacedSum::new(change.amounts.ncols(), terms, norm)?;
+        let sum = DisplacedSum::new(change.amounts.ncols(), terms, norm, self.ranks())?;
         bounds.iter_mut().zip(rows).for_each(|(bound, &row)| *bound += sum.at(of(row)));
         Ok(())
     }

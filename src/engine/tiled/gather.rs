@@ -4,6 +4,7 @@ use crate::Result;
 use crate::base::memory;
 use crate::base::simd::Real;
 use crate::base::threads::{Pool, Work};
+use crate::engine::peers::look_up;
 use crate::engine::tiled::cache::CacheView;
 use crate::engine::tiled::tiler::TILE_ROWS;
 
@@ -28,7 +29,7 @@ impl<'a, T: Copy> CachedRows<'a, T> {
 }
 
 /// For those `members` of a set that one of `sources` holds, fills the `lines` with their values against
-/// the whole set. Returns the others.
+/// the whole set. Returns the others. Rows of other ranks may be among the members, though not in the set.
 pub fn copy_cached<'l, T: Real>(
     sources: &[CachedRows<'_, T>],
     members: Vec<usize>,
@@ -39,7 +40,7 @@ pub fn copy_cached<'l, T: Real>(
     for &CachedRows { cache, ref positions } in sources {
         let (mut found, (members, lines)) = (Vec::new(), std::mem::take(&mut missing));
         for (member, line) in members.into_iter().zip(lines) {
-            match cache.get(positions[member]) {
+            match cache.get(look_up(positions, member)) {
                 Some(cached) => found.push((cached, line)),
                 None => missing.extend([(member, line)]),
             }

@@ -11,6 +11,7 @@ mod prepared;
 mod product;
 mod reduce;
 mod scorer;
+mod shared;
 mod terms;
 mod tiler;
 mod triangle;

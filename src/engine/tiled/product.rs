@@ -175,18 +175,39 @@ pub trait Products: Tiler + Sized {
                 self.load(&sources[strip.clone()], &mut loaded)?;
                 let rows = (&sources[strip.clone()], &loaded, coefficients.of_rows(strip.clone()));
                 let onwards = scores.slice_mut(s![.., strip.start.max(slice.start)..slice.end]);
-                for sums in sweep(self, rows, &panel, onwards, Some(mirror), pool)? {
-                    for (row, sums) in strip.clone().zip(sums.chunks_exact(packed.outputs)) {
-                        scores
-                            .column_mut(row)
-                            .iter_mut()
-                            .zip(sums)
-                            .for_each(|(to, sum)| *to += sum);
-                    }
-                }
+                let sums = sweep(self, rows, &panel, onwards, Some(mirror), pool)?;
+                add_mirrored(&sums, packed.outputs, scores.slice_mut(s![.., strip]));
             }
         }
         Ok(scores)
+    }
+
+    /// The [`product`](Self::product) of `sources` at `targets`, and from the same values, that of the
+    /// targets at the sources. There is one output, and only the first targets need have coefficients.
+    fn both_ways(
+        &self,
+        (sources, forth): (&[Row<'_>], Coefficients<'_>),
+        (targets, back): (&[Row<'_>], Coefficients<'_>),
+        pool: Pool<'_>,
+    ) -> Result<[Array2<f64>; 2]> {
+        let mut at_targets = memory::zeros(forth.width(), targets.len())?;
+        let mut at_sources = memory::zeros(back.width(), sources.len())?;
+        let packed = PackedCoefficients::new(back.amounts, back.weights.unwrap_or_default())?;
+        let mut loaded = Self::Loaded::default();
+        for slice in pieces(0..targets.len(), SLICE) {
+            let panel = self.panel(&targets[slice.clone()], pool)?;
+            for strip in pieces(0..sources.len(), BATCH_ROWS) {
+                let columns = 0..back.amounts.nrows().saturating_sub(slice.start);
+                let mirror =
+                    SymmetricColumns { columns, coefficients: &packed, first: slice.start };
+                self.load(&sources[strip.clone()], &mut loaded)?;
+                let rows = (&sources[strip.clone()], &loaded, forth.of_rows(strip.clone()));
+                let scores = at_targets.slice_mut(s![.., slice.clone()]);
+                let sums = sweep(self, rows, &panel, scores, Some(mirror), pool)?;
+                add_mirrored(&sums, packed.outputs, at_sources.slice_mut(s![.., strip]));
+            }
+        }
+        Ok([at_targets, at_sources])
     }
 
     /// `K(left, right)`.
@@ -315,4 +336,13 @@ fn sweep<K: Tiler>(
         }
         Ok(sums)
     })
+}
+
+/// Adds what each task of a [`sweep`] found for its rows, which has so many `outputs`, to their `scores`.
+fn add_mirrored(tasks: &[Vec<f64>], outputs: usize, mut scores: ArrayViewMut2<'_, f64>) {
+    for sums in tasks {
+        for (mut scores, sums) in scores.columns_mut().into_iter().zip(sums.chunks_exact(outputs)) {
+            scores.iter_mut().zip(sums).for_each(|(to, sum)| *to += sum);
+        }
+    }
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use crate::Result;
 use crate::base::memory;
 use crate::base::ranges::pieces;
+use crate::base::ranks::Ranks;
 use crate::base::simd::{Real, padded};
 use crate::base::threads::Pool;
 use crate::data::Row;
@@ -58,7 +59,7 @@ impl<K: Tiler> TiledScorer<K> {
             let terms = expansion.terms().map(|(function, coefficient, vector)| {
                 (function, coefficient, tiler.reference_displacement(vector))
             });
-            DisplacedSum::new(offsets.len(), terms, norm)
+            DisplacedSum::new(offsets.len(), terms, norm, Ranks::ALONE)
         });
         Ok(Self {
             panel: tiler.panel(&Store::pick(vectors, &all)?, pool)?,

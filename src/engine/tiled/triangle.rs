@@ -1,7 +1,8 @@
 //! The product of a whole kernel matrix with a few vectors, again and again, as an eigensolver needs it.
 //!
 //! The matrix is symmetric, so only the square blocks on and above its diagonal are computed, and each
-//! serves its mirror image too. Blocks are kept for the next product as far as there is room.
+//! serves its mirror image too. Blocks are kept for the next product as far as there is room. Several
+//! ranks, each of which has all the rows, take some of the strips of blocks each.
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use pulp::{Simd, WithSimd};
@@ -9,6 +10,7 @@ use pulp::{Simd, WithSimd};
 use crate::Result;
 use crate::base::memory::{self, Buffer};
 use crate::base::ranges::pieces;
+use crate::base::ranks::Ranks;
 use crate::base::simd::{Real, Vector, padded};
 use crate::base::threads::Pool;
 use crate::data::Row;
@@ -37,7 +39,8 @@ pub struct Triangle<'a, K: Tiler> {
     rows: Vec<Row<'a>>,
     panel: Panel<K>,
     side: usize,
-    /// The first blocks, strip by strip.
+    ranks: Ranks,
+    /// This rank's first blocks, strip by strip.
     kept: Buffer<K::Real>,
     /// Whether a product has filled those.
     is_filled: bool,
@@ -53,10 +56,17 @@ struct BlockScratch<T> {
 
 impl<'a, T: Real, K: Tiler<Real = T>> Triangle<'a, K> {
     /// The matrix among `rows`, which are the tiler's reference. It keeps at most `budget` bytes.
-    pub fn new(tiler: &'a K, rows: Vec<Row<'a>>, budget: usize, pool: Pool<'_>) -> Result<Self> {
+    pub fn new(
+        tiler: &'a K,
+        rows: Vec<Row<'a>>,
+        budget: usize,
+        ranks: Ranks,
+        pool: Pool<'_>,
+    ) -> Result<Self> {
         let side = SIDE.next_multiple_of(tiler.traits().width).min(padded(rows.len()));
         let strips = rows.len().div_ceil(side);
-        let (all, room) = (strips * (strips + 1) / 2, budget / (side * side * size_of::<T>()));
+        let all = (0..strips).filter(|&strip| has_strip(ranks, strip)).map(|strip| strips - strip);
+        let (all, room) = (all.sum::<usize>(), budget / (side * side * size_of::<T>()));
         // Keeping a part of cheap values would take all of the budget, and save little.
         let is_worth =
             !tiler.traits().adds_up && (all <= room || tiler.policy(Rung::Single).is_costly);
@@ -64,7 +74,7 @@ impl<'a, T: Real, K: Tiler<Real = T>> Triangle<'a, K> {
         let panel = tiler.panel(&rows, pool)?;
         // If the system refuses the memory, the values are computed each time.
         let kept = Buffer::zeroed(blocks * side * side).unwrap_or_default();
-        Ok(Self { tiler, rows, panel, side, kept, is_filled: false })
+        Ok(Self { tiler, rows, panel, side, ranks, kept, is_filled: false })
     }
 
     /// `vectorsᵀ · K`, as vectors × rows, for `vectors` that are columns.
@@ -87,7 +97,8 @@ impl<'a, T: Real, K: Tiler<Real = T>> Triangle<'a, K> {
         let (mut kept, mut loaded) =
             (self.kept.chunks_exact_mut(side * side), K::Loaded::default());
 
-        for (strip, originals) in rows.chunks(side).enumerate() {
+        let own = rows.chunks(side).enumerate().filter(|strip| has_strip(self.ranks, strip.0));
+        for (strip, originals) in own {
             let homes = Vec::from_iter((strip..strips).map(|_| kept.next()));
             if !is_filled || homes.iter().any(Option::is_none) {
                 tiler.load(originals, &mut loaded)?;
@@ -132,8 +143,15 @@ impl<'a, T: Real, K: Tiler<Real = T>> Triangle<'a, K> {
             add::<f64>(&totals, side, onwards.slice_axis_mut(Axis(1), (..originals.len()).into()));
         }
         self.is_filled = true;
+        self.ranks.add_up(products.as_slice_mut().expect("it is row-major"));
         Ok(products)
     }
+}
+
+/// Whether `strip` is this rank's. Strips shorten, so they are dealt forth and back.
+fn has_strip(ranks: Ranks, strip: usize) -> bool {
+    let place = strip % (2 * ranks.size());
+    place.min(2 * ranks.size() - 1 - place) == ranks.rank()
 }
 
 /// Writes the values of `extent` to a `block` whose rows are `side` apart.

@@ -5,6 +5,7 @@
 
 mod arff;
 mod cells;
+mod column;
 mod fasta;
 mod features;
 mod layout;
@@ -20,5 +21,5 @@ pub use arff::is_arff;
 pub use fasta::is_fasta;
 pub use options::{StringUse, TableOptions, UnseenLevel};
 pub use prediction::{TableBatch, TableBatches};
-pub use training::TableFile;
+pub use training::{TableContents, TableFile};
 pub use words::loose;

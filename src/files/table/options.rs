@@ -1,12 +1,8 @@
 //! What the user says about a table.
 
-use crate::files::share::RowShare;
-
 /// What the user says about a table. Columns are given by name, or by number from 1.
 #[derive(Clone, Debug, Default)]
 pub struct TableOptions {
-    /// Of a table to learn from, only this share of the features is kept.
-    pub share: RowShare,
     /// Whether the file is in FASTA.
     pub is_fasta: bool,
     /// The byte between cells. A space stands for any run of spaces and tabs.

@@ -39,11 +39,7 @@ impl TableReader {
     /// `expected` are names that a header would have, if any are known.
     pub fn open(mut input: TextFile, options: &TableOptions, expected: &[&str]) -> Result<Self> {
         let path = input.path().to_owned();
-        for _ in 0..options.skip_lines.unwrap_or(0) {
-            if !input.skip_line()? {
-                break;
-            }
-        }
+        input.skip_lines(options.skip_lines.unwrap_or(0))?;
         if options.is_fasta || is_arff(&mut input)? {
             return Self::open_declared(input, options);
         }
@@ -102,6 +98,13 @@ impl TableReader {
             arff,
             fasta,
         })
+    }
+
+    /// Goes on with the rows in `input`, which are later lines of the same file.
+    pub fn jump_to(&mut self, input: TextFile, options: &TableOptions) {
+        let (first_line, lines) = (input.line(), Replay { sample: io::Cursor::default(), input });
+        self.records = Records::new(lines, &self.path, first_line, self.layout.delimiter)
+            .with_texts(options.has_strings());
     }
 
     /// Whether the rows leave out their zeros.

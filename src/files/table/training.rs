@@ -1,30 +1,26 @@
 //! Reads a whole table, and learns from it which columns are numbers and which are text.
 
-use std::collections::HashMap;
-
-use super::arff::Attribute;
-use super::cells::{AS_MISSING, Cell};
+use super::cells::Cell;
+use super::column::{ColumnKind, ColumnReader, Role};
 use super::features::FeatureCells;
 use super::options::{StringUse, TableOptions};
-use super::plain_row::{CellUse, PlainRow};
+use super::plain_row::PlainRow;
 use super::reader::{TableReader, is_position, range_ends};
-use super::records::trim;
-use super::words::{composed, near_twins};
+use super::words::near_twins;
 use crate::base::error::{bail, ensure};
 use crate::base::limits::MAX_ROWS;
 use crate::base::memory;
-use crate::base::settings::exact_text;
+use crate::base::ranks::{Partition, Ranks};
 use crate::data::schema::{Feature, Place, TableSchema};
 use crate::data::strings::Strings;
 use crate::files::input::{TextFile, quoted};
-use crate::files::share::RowShare;
 use crate::files::weights::{RowWeights, multiply_weights};
-use crate::{Data, Error, Machine, Result};
+use crate::{Data, Machine, Result};
 
 /// A whole table's rows.
 #[derive(Debug)]
 pub struct TableFile {
-    /// The number of rows, kept or not.
+    /// The number of rows, with those of other ranks.
     pub rows: usize,
     /// The features, with a column for each level of a text feature.
     pub data: Data<'static>,
@@ -51,199 +47,64 @@ pub struct TableFile {
 impl TableFile {
     /// Reads a table for `machine` to learn from, or with `None`, with any labels that it has.
     pub fn read(input: TextFile, options: &TableOptions, machine: Option<Machine>) -> Result<Self> {
-        let given = [&options.label, &options.weight, &options.group, &options.strings]
-            .into_iter()
-            .flatten();
-        let names = given.flat_map(|list| list.split(',')).map(str::trim);
-        let names = names.filter(|name| !is_position(name) && range_ends(name).is_none());
-        let mut table = TableReader::open(input, options, &names.collect::<Vec<_>>())?;
-        let mut builder = TableBuilder::new(&table, options, machine)?;
-        let skipped = builder.read_rows(&mut table, options.share)?;
-        builder.finish(&table, options, skipped)
+        let mut contents = TableContents::open(input, options.clone(), machine)?;
+        contents.read_rows()?;
+        contents.finish(Ranks::ALONE)
     }
 }
 
-/// What a column is for.
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Feature,
-    /// Classes, which may be text.
-    Label,
-    /// Labels that must be numbers.
-    Target,
-    Weight,
-    Group,
+/// The rows that have been read so far, of one table or of its shards.
+pub struct TableContents {
+    table: TableReader,
+    options: TableOptions,
+    builder: TableBuilder,
 }
 
-/// The first value decides, and a value of the other kind is then an error.
-enum ColumnKind {
-    Undecided,
-    Numbers,
-    /// With the line of the first word.
-    Words(u64),
-    /// Text whatever it looks like.
-    Declared,
+impl TableContents {
+    /// None yet, of the table that begins with `input`.
+    pub fn open(input: TextFile, options: TableOptions, machine: Option<Machine>) -> Result<Self> {
+        let table = open_table(input, &options)?;
+        Ok(Self { builder: TableBuilder::new(&table, &options, machine)?, table, options })
+    }
+
+    /// Reads the rows of that first input.
+    pub fn read_rows(&mut self) -> Result<()> {
+        self.builder.read_rows(&mut self.table)
+    }
+
+    /// Reads the rows in some later `lines` of the same file.
+    pub fn read_lines(&mut self, lines: TextFile) -> Result<()> {
+        self.table.jump_to(lines, &self.options);
+        self.read_rows()
+    }
+
+    /// Reads the rows of a further `shard`.
+    pub fn read_shard(&mut self, shard: TextFile) -> Result<()> {
+        let mut shard = open_table(shard, &self.options)?;
+        let [first, own] =
+            [&self.table, &shard].map(|table| (&table.layout.names, table.layout.width));
+        ensure!(
+            first == own,
+            InvalidData,
+            "{} and {} have different headers or columns, so they are not shards of one table",
+            self.table.path.display(),
+            shard.path.display()
+        );
+        self.builder.read_rows(&mut shard)
+    }
+
+    /// These rows, with the levels and the classes that those of all `ranks` have.
+    pub fn finish(mut self, ranks: Ranks) -> Result<TableFile> {
+        let rows = self.builder.agree(&self.table, ranks)?;
+        self.builder.finish(&self.table, &self.options, (rows, ranks))
+    }
 }
 
-struct ColumnReader {
-    at: usize,
-    role: Role,
-    kind: ColumnKind,
-    /// Each level, and its number in the order of appearance.
-    levels: HashMap<String, u32>,
-    /// The values, unless it is a feature: those lie together, by row.
-    values: Vec<f64>,
-    /// The cells that were missing in the rows that are kept.
-    missing: usize,
-}
-
-impl ColumnReader {
-    fn new(at: usize, role: Role, is_text: bool) -> Self {
-        let kind = if is_text { ColumnKind::Declared } else { ColumnKind::Undecided };
-        Self { at, role, kind, levels: HashMap::new(), values: Vec::new(), missing: 0 }
-    }
-
-    /// Takes the kind of the column, and a feature's levels, from what an ARFF file declares.
-    fn declare(&mut self, table: &TableReader, attribute: &Attribute) -> Result<()> {
-        let is_declared_text = matches!(self.kind, ColumnKind::Declared);
-        let is_number = |value: &String| {
-            value.parse().is_ok_and(|x: f64| x.is_finite() && exact_text(x) == *value)
-        };
-        let is_text = is_declared_text
-            || match (attribute, self.role) {
-                // An indicator is one column, as in Weka, and so sparse rows stay sparse.
-                (Attribute::Nominal { values, .. }, Role::Feature) => values != &["0", "1"],
-                (Attribute::Nominal { values, .. }, Role::Label) => !values.iter().all(is_number),
-                (Attribute::Text, Role::Label) => true,
-                (Attribute::Text, Role::Feature) => bail!(
-                    InvalidData,
-                    "{}: {} holds strings or dates; leave it out with --ignore {2}, or if its values are a few categories, give --categorical {2}; for a string kernel, give --strings {2}",
-                    table.path.display(),
-                    table.title(self.at),
-                    self.at + 1
-                ),
-                _ => false,
-            };
-        self.kind = if is_text { ColumnKind::Declared } else { ColumnKind::Numbers };
-        if let (true, Attribute::Nominal { values, .. }, Role::Feature) =
-            (is_text, attribute, self.role)
-        {
-            let cells = values.iter().map(|value| trim(value.as_bytes()));
-            for cell in cells.filter(|cell| !table.cells.is_declared_missing(cell)) {
-                self.add_level(&composed(&String::from_utf8_lossy(cell)))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn step((index, column): (usize, &Self)) -> (usize, CellUse) {
-        let is_number = matches!(column.kind, ColumnKind::Numbers);
-        (column.at, if is_number { CellUse::Number(index) } else { CellUse::Level(index) })
-    }
-
-    /// The current row's value if it needs no checks: one more short number, or a known level.
-    #[inline(always)]
-    fn familiar(&self, table: &TableReader) -> Option<f64> {
-        let field = table.row.field(self.at);
-        match self.kind {
-            ColumnKind::Numbers if self.role != Role::Weight => table.cells.short_number(field),
-            _ => self.known_level(field),
-        }
-    }
-
-    #[inline(never)]
-    fn known_level(&self, field: &[u8]) -> Option<f64> {
-        self.levels.get(str::from_utf8(field).ok()?).map(|&number| number.into())
-    }
-
-    /// What the current row has in this column, checked against the rows before.
-    #[inline(never)]
-    fn read(&mut self, table: &mut TableReader) -> Result<Cell> {
-        let cell = table.row.cell(self.at);
-        if let ColumnKind::Declared = self.kind {
-            let is_missing = match self.role {
-                Role::Group => table.cells.is_missing(cell),
-                _ => table.cells.is_declared_missing(cell),
-            };
-            return Ok(if is_missing { Cell::Missing } else { Cell::Word });
-        }
-        let read = table
-            .cells
-            .read(cell)
-            .map_err(|cause| table.cell_fault(self.at, cause + &self.as_categories()))?;
-        match (read, &self.kind) {
-            (Cell::Number(weight), _) if self.role == Role::Weight && weight < 0.0 => {
-                return Err(table.cell_fault(self.at, format!("the weight {weight} is below 0")));
-            }
-            (Cell::Missing, _)
-            | (Cell::Number(_), ColumnKind::Numbers)
-            | (Cell::Word, ColumnKind::Words(_)) => {}
-            (Cell::Number(_), &ColumnKind::Words(line)) => {
-                let first = self.levels.iter().find(|&(_, &number)| number == 0);
-                let word = first.map_or("", |(word, _)| word).as_bytes();
-                return Err(self.stray_word(table, line, word));
-            }
-            (Cell::Number(_), _) => self.kind = ColumnKind::Numbers,
-            (Cell::Word, ColumnKind::Undecided)
-                if matches!(self.role, Role::Feature | Role::Label) => {}
-            (Cell::Word, _) => return Err(self.stray_word(table, table.row.line, cell)),
-        }
-        Ok(read)
-    }
-
-    /// The advice to read this column as text, if its role allows that.
-    fn as_categories(&self) -> String {
-        match self.role {
-            Role::Feature | Role::Label => {
-                format!(
-                    "; if it is one of the column's categories, give --categorical {}",
-                    self.at + 1
-                )
-            }
-            Role::Target => "; if it is a class, choose a classifier, such as c-svc".to_owned(),
-            Role::Weight | Role::Group => String::new(),
-        }
-    }
-
-    fn stray_word(&self, table: &TableReader, line: u64, word: &[u8]) -> Error {
-        let (word, as_categories) = (quoted(word), self.as_categories());
-        let above = match table.arff {
-            None => {
-                "; if the line is above the rows, --header and --skip-lines say where they begin"
-            }
-            Some(_) => "",
-        };
-        let cause = format!("{word} is a word among numbers; {AS_MISSING}{as_categories}{above}");
-        table.fault_at(line, self.at, cause)
-    }
-
-    /// The number of the level that the current row has.
-    fn level(&mut self, table: &TableReader) -> Result<f64> {
-        if let ColumnKind::Undecided = self.kind {
-            self.kind = ColumnKind::Words(table.row.line);
-        }
-        self.add_level(&table.word(self.at)?)
-    }
-
-    fn add_level(&mut self, word: &str) -> Result<f64> {
-        if let Some(&number) = self.levels.get(word) {
-            return Ok(number.into());
-        }
-        let number = self.levels.len() as u32;
-        memory::reserve_entry(&mut self.levels)?;
-        self.levels.insert(memory::string(word)?, number);
-        Ok(number.into())
-    }
-
-    /// The levels in byte order, so that the order of the rows does not matter, and the position among
-    /// them of each level's number.
-    fn sort_levels(&mut self) -> Result<(Vec<String>, Vec<f64>)> {
-        let mut levels = memory::collect(self.levels.drain())?;
-        levels.sort_unstable();
-        let mut positions = memory::filled(0.0, levels.len())?;
-        (0..levels.len()).for_each(|at| positions[levels[at].1 as usize] = at as f64);
-        Ok((memory::collect(levels.into_iter().map(|(level, _)| level))?, positions))
-    }
+fn open_table(input: TextFile, options: &TableOptions) -> Result<TableReader> {
+    let given = [&options.label, &options.weight, &options.group, &options.strings];
+    let names = given.into_iter().flatten().flat_map(|list| list.split(',')).map(str::trim);
+    let names = names.filter(|name| !is_position(name) && range_ends(name).is_none());
+    TableReader::open(input, options, &names.collect::<Vec<_>>())
 }
 
 /// The columns in use, features first, and what has been read of them.
@@ -261,8 +122,9 @@ struct TableBuilder {
     cells: FeatureCells,
     /// The weights that ARFF writes after a row.
     row_weights: RowWeights,
-    /// The rows that are complete.
+    /// The rows that are complete, and the numbers of the others.
     rows: usize,
+    skipped: Vec<usize>,
 }
 
 impl TableBuilder {
@@ -370,12 +232,12 @@ impl TableBuilder {
             cells,
             row_weights: RowWeights::default(),
             rows: 0,
+            skipped: Vec::new(),
         })
     }
 
-    /// Reads every row, and returns the numbers of those that were skipped.
-    fn read_rows(&mut self, table: &mut TableReader, share: RowShare) -> Result<Vec<usize>> {
-        let (mut rows, mut skipped) = (0, Vec::new());
+    /// Reads every row.
+    fn read_rows(&mut self, table: &mut TableReader) -> Result<()> {
         let (mut values, mut words) = (memory::filled(0.0, self.columns.len())?, Vec::new());
         let weight = self.columns.iter().position(|column| column.role == Role::Weight);
         let (mut plain_row, mut is_planned) =
@@ -387,8 +249,9 @@ impl TableBuilder {
                 |plain_row: &PlainRow| plain_row.read(table, &mut values, level, accepts);
             let is_plain = plain_row.as_ref().map_or(Ok(false), is_plain)?;
             if !is_plain && !table.advance()? {
-                break;
+                return Ok(());
             }
+            let rows = self.rows + self.skipped.len();
             ensure!(
                 rows < MAX_ROWS,
                 Limit,
@@ -410,10 +273,8 @@ impl TableBuilder {
                         self.columns.iter().enumerate().map(ColumnReader::step),
                     );
                 }
-                if share.has(self.rows) {
-                    self.cells.push(&values)?;
-                    self.strings.iter_mut().try_for_each(|(at, all)| all.push(table.text(*at)?))?;
-                }
+                self.cells.push(&values)?;
+                self.strings.iter_mut().try_for_each(|(at, all)| all.push(table.text(*at)?))?;
                 if let Some(weight) = table.arff.as_ref().and_then(|arff| arff.weight) {
                     self.row_weights.set(self.rows, weight)?;
                 }
@@ -422,18 +283,34 @@ impl TableBuilder {
                     memory::append(&mut column.values, &[value])?;
                 }
             } else {
-                memory::append(&mut skipped, &[rows])?;
+                memory::push(&mut self.skipped, rows)?;
             }
-            rows += 1;
         }
-        table.check_has_rows(rows)?;
+    }
+
+    /// Takes in what the other `ranks` have found of the columns and skipped. Returns the rows of all.
+    fn agree(&mut self, table: &TableReader, ranks: Ranks) -> Result<usize> {
+        if !ranks.is_alone() {
+            let own = memory::try_collect(self.columns.iter().map(ColumnReader::findings))?;
+            let mut others = ranks.gather(own).into_iter().enumerate().rev();
+            ranks.agree(others.try_for_each(|(rank, found)| {
+                let mut columns =
+                    self.columns.iter_mut().zip(found).filter(|_| rank != ranks.rank());
+                columns
+                    .try_for_each(|(column, found)| column.merge(found, rank < ranks.rank(), table))
+            }))?;
+        }
+        let all = Partition::of(ranks, self.rows + self.skipped.len());
+        self.skipped =
+            ranks.concat(memory::collect(self.skipped.iter().map(|row| all.first + row))?)?;
+        table.check_has_rows(all.rows)?;
         let path = table.path.display();
         ensure!(
-            skipped.len() < rows,
+            self.skipped.len() < all.rows,
             InvalidData,
             "{path}: every row has a missing value; if one column is empty throughout, leave it out with --ignore"
         );
-        Ok(skipped)
+        Ok(all.rows - self.skipped.len())
     }
 
     /// Writes the current row's `values`, and tells whether they were all there.
@@ -496,11 +373,10 @@ impl TableBuilder {
         mut self,
         table: &TableReader,
         options: &TableOptions,
-        skipped: Vec<usize>,
+        (rows, ranks): (usize, Ranks),
     ) -> Result<TableFile> {
         /// Text with more levels than this, and a new one in most rows, is an id or a number in disguise.
         const FEW_LEVELS: usize = 20;
-        let (rows, step) = (self.rows, options.share.step);
         let place = |at| Place { name: table.name(at).to_owned(), position: at };
         let (mut features, mut positions) =
             (memory::with_capacity(self.features)?, memory::with_capacity(self.features)?);
@@ -528,7 +404,7 @@ impl TableBuilder {
                 return Err(table.fault_at(line, column.at, cause));
             }
             if levels.is_empty()
-                && rows / step > FEW_LEVELS
+                && self.rows > FEW_LEVELS
                 && self.cells.column(index).is_some_and(counts_up)
             {
                 let title = table.title(column.at);
@@ -571,7 +447,7 @@ impl TableBuilder {
                 strings: strings_at.map(place),
                 labels: self.labels.iter().copied().map(place).collect(),
                 na_values: options.na_values.clone(),
-                skipped,
+                skipped: self.skipped,
             },
             description: String::new(),
             warnings,
@@ -598,7 +474,7 @@ impl TableBuilder {
             }
         }
         (file.labels, file.class_names) = join_labels(table, labels)?;
-        let row_weights = self.row_weights.finish(rows)?;
+        let row_weights = self.row_weights.finish(self.rows, ranks)?;
         roles.extend(row_weights.is_some().then(|| "weights in braces".to_owned()));
         multiply_weights(&mut file.weights, row_weights);
         file.description = table.describe(&roles);

@@ -15,6 +15,7 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use crate::Result;
+use crate::base::ranks::Ranks;
 use crate::base::threads::Pool;
 use crate::base::{memory, options};
 use crate::engine::{CacheMemory, Combination, Rung};
@@ -60,7 +61,7 @@ pub fn estimate(
     training.set_kernel(gaussian(SQRT_2 * bandwidth)?, Rung::Integer, pool)?;
     let (mut memory, goal) = (CacheMemory::default(), training.goal(rows.len(), 0.5));
     let mut solver = training.solver(rows, &mut memory, training.cache_bytes)?;
-    let dual = Paired::new(memory::collect(variables)?, rows.len(), None);
+    let dual = Paired::new(memory::collect(variables)?, rows.len(), None, Ranks::ALONE);
     let mut state = solver.start(dual, None, goal.tolerance, pool)?;
     let outcome = solver.solve(&mut state, goal, pool)?;
 

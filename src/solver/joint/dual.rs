@@ -2,15 +2,18 @@
 
 use std::hint::select_unpredictable as select;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
+use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::base::checkpoint::digest;
 use crate::base::memory;
+use crate::base::ranks::Ranks;
 use crate::base::simd::{Real, level};
 use crate::base::threads::Pool;
 use crate::engine::{Block, Combination};
-use crate::solver::dual::{Budget, Dual, FEASIBILITY, KernelRow, State, Step, confine};
+use crate::solver::dual::{
+    Budget, Dual, FEASIBILITY, Improvement, KernelRow, State, Step, confine,
+};
 use crate::solver::joint::problem::{Joint, Loss, Measure, RUN};
 use crate::solver::joint::sweeps::Sweeps;
 use crate::solver::linear::Linear;
@@ -23,7 +26,9 @@ impl Joint {
     /// steps, so they settle in fewer rounds if they are solved together.
     fn neighbouring_violators(&self, count: usize, kernel: KernelRow<'_>) -> Result<Vec<usize>> {
         let mut rows = largest(&self.violations, count.div_ceil(10), 0.0);
-        let Some(&worst) = rows.first() else { return Ok(rows) };
+        let own = maximum(&self.violations);
+        let has_worst = own == self.ranks.max(own);
+        let worst = rows.first().copied().filter(|_| has_worst);
         let (mut merits, slight) = (kernel(worst)?, 0.1 * self.typical_violation());
         let least = merits.iter().copied().fold(f64::INFINITY, f64::min);
         for (merit, &violation) in merits.iter_mut().zip(&self.violations) {
@@ -34,10 +39,53 @@ impl Joint {
         rows.extend(largest(&merits, count, 0.0));
         Ok(rows)
     }
+
+    /// Improves the working set that has the members of all `parts`, whose values are in `block`.
+    fn solve_members<T: Real>(
+        loss: Loss,
+        parts: Vec<JointMembers>,
+        (block, budget): (&mut Block<T>, Budget),
+        pool: Pool<'_>,
+    ) -> Result<Improvement<Array2<f64>>> {
+        let side_by_side = |of: fn(&JointMembers) -> ArrayView2<'_, f64>| {
+            let joined = concatenate(Axis(1), &Vec::from_iter(parts.iter().map(of)));
+            memory::copied_matrix(joined.expect("each part has every class").view())
+        };
+        let mut all = Self {
+            loss,
+            alphas: side_by_side(|part| part.alphas.view())?,
+            classes: memory::concat(parts.iter().map(|part| &part.classes))?,
+            costs: memory::concat(parts.iter().map(|part| &part.costs))?,
+            violations: Vec::new(),
+            working_set: WorkingSet::default(),
+            ranks: Ranks::ALONE,
+        };
+        let (before, scores) = (all.coefficients()?, side_by_side(|part| part.scores.view())?);
+        let iterations = Sweeps::new(&mut all, block, scores, budget)?.run(pool)?;
+        let mut start = 0;
+        let own = parts.iter().map(|part| {
+            start += part.classes.len();
+            memory::copied_matrix(all.alphas.slice(s![.., start - part.classes.len()..start]))
+        });
+        Ok((memory::try_collect(own)?, (iterations, all.coefficients()? != before)))
+    }
+}
+
+/// One rank's members of a working set.
+#[derive(Serialize, Deserialize)]
+struct JointMembers {
+    alphas: Array2<f64>,
+    scores: Array2<f64>,
+    classes: Vec<usize>,
+    costs: Vec<f64>,
 }
 
 impl Dual for Joint {
     const KEEPS_SUM: bool = false;
+
+    fn ranks(&self) -> Ranks {
+        self.ranks
+    }
 
     fn coefficients(&self) -> Result<Array2<f64>> {
         let mut all = memory::zeros(self.alphas.ncols(), self.alphas.nrows())?;
@@ -71,7 +119,7 @@ impl Dual for Joint {
     }
 
     fn largest_coefficient(&self) -> f64 {
-        maximum(&self.costs)
+        self.ranks.max(maximum(&self.costs))
     }
 
     fn survey(&mut self, scores: ArrayView2<'_, f64>, pool: Pool<'_>) -> Result<f64> {
@@ -86,7 +134,7 @@ impl Dual for Joint {
         });
         self.violations = violations;
         measured?;
-        Ok(maximum(&self.violations).max(0.0))
+        Ok(self.ranks.max(maximum(&self.violations).max(0.0)))
     }
 
     fn row_violations(&self) -> Result<Vec<f64>> {
@@ -94,7 +142,7 @@ impl Dual for Joint {
     }
 
     fn typical_violation(&self) -> f64 {
-        positive_mean(self.violations.iter().copied())
+        positive_mean(self.ranks, self.violations.iter().copied())
     }
 
     fn unsettled(&self, margin: f64) -> Result<Vec<usize>> {
@@ -108,7 +156,7 @@ impl Dual for Joint {
         _: Pool<'_>,
     ) -> Result<Vec<usize>> {
         let (mut working_set, len) = (std::mem::take(&mut self.working_set), self.classes.len());
-        if len <= size {
+        if self.ranks.all(len <= size) {
             working_set.take_all(len);
         } else {
             let (most_kept, violators) = match kernel {
@@ -137,13 +185,20 @@ impl Dual for Joint {
         let members = std::mem::take(&mut self.working_set.members);
         let mut part = self.restrict(&members)?;
         let before = part.coefficients()?;
-        let iterations =
-            Sweeps::new(&mut part, block, columns_of(scores, &members)?, budget)?.run(pool)?;
+        let own = JointMembers {
+            alphas: std::mem::take(&mut part.alphas),
+            scores: columns_of(scores, &members)?,
+            classes: part.classes.clone(),
+            costs: part.costs.clone(),
+        };
+        let solve = |parts| Self::solve_members(self.loss, parts, (block, budget), pool);
+        let (alphas, (iterations, moved)) = self.ranks.on_leader(own, solve)?;
+        part.alphas = alphas;
         self.absorb(&part, &members);
         let change = Combination::non_zero((part.coefficients()? - before).view(), |member| {
             members[member]
         })?;
-        Ok(Step { moved: !change.rows.is_empty(), change, iterations })
+        Ok(Step { moved, change, iterations })
     }
 
     fn approach_optimum(
@@ -156,13 +211,14 @@ impl Dual for Joint {
 
     fn restore_constraints(&mut self) -> bool {
         let rows = self.alphas.columns_mut().into_iter().zip(&self.costs);
-        rows.fold(true, |holds, (mut alphas, &cost)| {
+        let holds = rows.fold(true, |holds, (mut alphas, &cost)| {
             let total = if self.loss == Loss::CrammerSinger { alphas.sum() } else { cost };
             if (total - cost).abs() > FEASIBILITY * cost {
                 alphas *= cost / total;
             }
             holds && alphas.iter().all(|alpha| (0.0..=cost * (1.0 + FEASIBILITY)).contains(alpha))
-        })
+        });
+        self.ranks.all(holds)
     }
 
     fn restrict(&self, rows: &[usize]) -> Result<Self> {
@@ -173,6 +229,7 @@ impl Dual for Joint {
             costs: memory::collect(rows.iter().map(|&row| self.costs[row]))?,
             violations: Vec::new(),
             working_set: WorkingSet::default(),
+            ranks: self.ranks,
         })
     }
 
@@ -186,8 +243,8 @@ impl Dual for Joint {
         }
     }
 
-    fn digest(&self) -> u64 {
-        digest((&self.classes, bytemuck::cast_slice::<_, u64>(&self.costs)))
+    fn definition(&self) -> impl Iterator<Item = [f64; 4]> {
+        self.classes.iter().zip(&self.costs).map(|(&class, &cost)| [class as f64, cost, 0.0, 0.0])
     }
 
     fn values(&self) -> impl Iterator<Item = f64> {

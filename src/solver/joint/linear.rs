@@ -1,6 +1,8 @@
 //! An all-in-one machine under a linear kernel. A coordinate is all the variables of one row.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayView2, Axis, aview1, s};
 
 use crate::Result;
 use crate::base::memory;
@@ -12,6 +14,7 @@ use crate::solver::joint::problem::{Joint, Loss};
 use crate::solver::joint::row_step;
 use crate::solver::linear::Linear;
 use crate::solver::linear::coordinates::{CoordinateDual, descend};
+use crate::solver::linear::replica::Replica;
 
 /// How many visits ahead a row is asked for.
 const AHEAD: usize = 3;
@@ -19,14 +22,15 @@ const AHEAD: usize = 3;
 /// The rows in one task of a survey.
 const RUN: usize = 1024;
 
-struct JointCoordinates<'a> {
-    rows: &'a CompactRows,
-    spans: &'a [RowSpan],
+struct JointCoordinates {
+    rows: Arc<CompactRows>,
+    spans: Vec<RowSpan>,
     dual: Joint,
     /// The scores at the start.
-    start: ArrayView2<'a, f64>,
+    start: Array2<f64>,
     /// The change in the functions since then, class by class.
     weights: Vec<f64>,
+    replica: Replica,
     /// Room for all the scores.
     scores: Array2<f64>,
     work: Work,
@@ -45,11 +49,12 @@ impl Joint {
             return Ok(());
         }
         let mut coordinates = JointCoordinates {
-            rows: linear.rows,
-            spans: linear.spans,
+            rows: linear.rows.clone(),
+            spans: memory::copied(linear.spans)?,
             dual: self.duplicate()?,
-            start: scores.view(),
+            start: memory::copied_matrix(scores)?,
             weights: linear.zero_weights(scores.nrows())?,
+            replica: Replica::new(self.ranks, scores.nrows() * linear.rows.width)?,
             scores: memory::copied_matrix(scores)?,
             work: census.pass.saturating_mul(scores.nrows()),
         };
@@ -57,7 +62,7 @@ impl Joint {
     }
 }
 
-impl JointCoordinates<'_> {
+impl JointCoordinates {
     #[inline(always)]
     fn score(&self, class: usize, row: usize) -> f64 {
         let weights = &self.weights[class * self.rows.width..][..self.rows.width];
@@ -65,7 +70,7 @@ impl JointCoordinates<'_> {
     }
 }
 
-impl CoordinateDual<Joint> for JointCoordinates<'_> {
+impl CoordinateDual<Joint> for JointCoordinates {
     fn survey(&mut self, share: f64, pool: Pool<'_>) -> Result<(f64, Vec<u32>)> {
         let mut scores = std::mem::take(&mut self.scores);
         let runs = scores.axis_chunks_iter_mut(Axis(1), RUN).enumerate();
@@ -89,10 +94,10 @@ impl CoordinateDual<Joint> for JointCoordinates<'_> {
     }
 
     fn visit(&mut self, order: &[u32], margin: f64, kept: &mut Vec<u32>) -> (u64, f64) {
-        let (rows, loss, count) = (self.rows, self.dual.loss, self.start.nrows());
+        let (rows, loss, count) = (self.rows.clone(), self.dual.loss, self.start.nrows());
         let ([mut scores, mut alphas, mut gradients], mut classes) =
             ([(); 3].map(|()| vec![0.0; count]), vec![0; count]);
-        let (mut moved, mut worst) = (0, 0.0);
+        let (mut moved, mut worst, factor) = (0, 0.0, self.replica.factor);
         rows.arch.dispatch(inlined(
             #[inline(always)]
             || {
@@ -129,7 +134,7 @@ impl CoordinateDual<Joint> for JointCoordinates<'_> {
                         alphas,
                         gradients,
                         dual.costs[row],
-                        span.square.into(),
+                        factor * f64::from(span.square),
                     );
                     let mut total = 0.0;
                     for (&class, &alpha) in classes.iter().zip(&*alphas) {
@@ -137,14 +142,18 @@ impl CoordinateDual<Joint> for JointCoordinates<'_> {
                         if step != 0.0 {
                             rows.add(
                                 span,
-                                -step,
+                                -factor * step,
                                 &mut self.weights[class * rows.width..][..rows.width],
                             );
                         }
                         total += step;
                     }
                     if loss != Loss::LeeLinWahba {
-                        rows.add(span, total, &mut self.weights[own * rows.width..][..rows.width]);
+                        rows.add(
+                            span,
+                            factor * total,
+                            &mut self.weights[own * rows.width..][..rows.width],
+                        );
                     }
                 }
             },
@@ -152,7 +161,65 @@ impl CoordinateDual<Joint> for JointCoordinates<'_> {
         (moved, worst)
     }
 
+    fn merge(&mut self) {
+        self.replica.merge(&mut self.weights);
+    }
+
     fn write(&self, dual: &mut Joint) {
         dual.alphas.assign(&self.dual.alphas);
+    }
+
+    fn rows(&self) -> &CompactRows {
+        &self.rows
+    }
+
+    fn span(&self, index: u32) -> RowSpan {
+        self.spans[index as usize]
+    }
+
+    /// A row's variables, its scores at the start, its class and its cost.
+    fn record_len(&self) -> usize {
+        2 * self.start.nrows() + 2
+    }
+
+    fn export(&self, index: u32, records: &mut Vec<f64>) {
+        let (Self { dual, start, .. }, row) = (self, index as usize);
+        records.extend(dual.alphas.column(row).iter().chain(start.column(row)));
+        records.extend([dual.classes[row] as f64, dual.costs[row]]);
+    }
+
+    fn with_coordinates(
+        &self,
+        rows: Arc<CompactRows>,
+        records: &[f64],
+    ) -> Result<(Self, Vec<u32>)> {
+        let (count, len) = (self.start.nrows(), records.len() / self.record_len());
+        let records = ArrayView2::from_shape((len, self.record_len()), records);
+        let fields = records.expect("the records are whole").reversed_axes();
+        let classes = memory::collect(fields.row(2 * count).iter().map(|&class| class as usize))?;
+        let costs = memory::collect(fields.row(2 * count + 1).iter().copied())?;
+        let mut dual = Joint::new(self.dual.loss, count, classes, costs, self.dual.ranks)?;
+        dual.alphas.assign(&fields.slice(s![..count, ..]));
+        let guests = Self {
+            spans: memory::collect((0..len).map(|row| rows.span(row)))?,
+            rows,
+            dual,
+            start: memory::copied_matrix(fields.slice(s![count..2 * count, ..]))?,
+            weights: memory::copied(&self.weights)?,
+            replica: self.replica.clone(),
+            scores: Array2::default((0, 0)),
+            work: self.work,
+        };
+        Ok((guests, memory::collect(0..len as u32)?))
+    }
+
+    fn take_back<'r>(&mut self, guests: Self, records: impl Iterator<Item = (u32, &'r [f64])>) {
+        (self.weights, self.replica) = (guests.weights, guests.replica);
+        for (row, record) in records {
+            self.dual
+                .alphas
+                .column_mut(row as usize)
+                .assign(&aview1(&record[..self.start.nrows()]));
+        }
     }
 }

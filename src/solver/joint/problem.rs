@@ -8,6 +8,7 @@ use pulp::{Simd, WithSimd};
 use crate::Result;
 use crate::base::memory;
 use crate::base::ranges::pieces;
+use crate::base::ranks::Ranks;
 use crate::solver::dual::{Objectives, State};
 use crate::solver::selection::WorkingSet;
 
@@ -30,11 +31,18 @@ pub struct Joint {
     /// Each row's violation. It is negative for a row that rests at its bounds with room to spare.
     pub(super) violations: Vec<f64>,
     pub(super) working_set: WorkingSet,
+    pub(super) ranks: Ranks,
 }
 
 impl Joint {
     /// Starts at 0, for rows of these `classes`, of which there are `count`, and these `costs`.
-    pub fn new(loss: Loss, count: usize, classes: Vec<usize>, costs: Vec<f64>) -> Result<Self> {
+    pub fn new(
+        loss: Loss,
+        count: usize,
+        classes: Vec<usize>,
+        costs: Vec<f64>,
+        ranks: Ranks,
+    ) -> Result<Self> {
         let mut alphas = memory::zeros(count, classes.len())?;
         if loss == Loss::CrammerSinger {
             classes.iter().enumerate().for_each(|(row, &own)| alphas[(own, row)] = costs[row]);
@@ -46,6 +54,7 @@ impl Joint {
             classes,
             costs,
             working_set: WorkingSet::default(),
+            ranks,
         })
     }
 
@@ -251,11 +260,12 @@ impl State<Joint> {
             errors[1] += cost * (dual.loss(row, scores, 2.0 * bound) - summary.loss);
             (loss, linear) = (loss + cost * summary.loss, linear + summary.alpha);
         }
+        [norm_squared, loss, linear] = dual.ranks.sums([norm_squared, loss, linear]);
         Objectives {
             primal: norm_squared / 2.0 + loss,
             dual: linear - norm_squared / 2.0,
             norm_squared,
         }
-        .widened(errors)
+        .widened(dual.ranks.sums(errors))
     }
 }

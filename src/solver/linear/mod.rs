@@ -7,7 +7,11 @@
 //! cost, and they leave the point to the kernel's own solver.
 
 pub mod coordinates;
+mod mixing;
 pub mod newton;
+pub mod replica;
+
+use std::sync::Arc;
 
 use crate::Result;
 use crate::base::memory;
@@ -17,7 +21,7 @@ use crate::solver::descent::{Descent, Save};
 
 /// One call of a linear solver.
 pub struct Linear<'a, 'b, D> {
-    pub rows: &'a CompactRows,
+    pub rows: &'a Arc<CompactRows>,
     /// The problem's rows among those.
     pub spans: &'a [RowSpan],
     /// The violation at the start, and that at which to stop.
@@ -27,8 +31,9 @@ pub struct Linear<'a, 'b, D> {
     pub save: Save<'a, D>,
 }
 
-/// What some rows are like.
+/// What the rows of all ranks are like.
 pub struct Census {
+    pub rows: usize,
     /// The work of one pass over them, and of their `XᵀX`.
     pub pass: Work,
     pub squares: Work,
@@ -39,15 +44,17 @@ pub struct Census {
 
 impl<D> Linear<'_, '_, D> {
     pub fn census(&self) -> Census {
-        let mut census = Census { pass: 0, squares: 0, mean_square: 0.0, largest_square: 0.0 };
+        let ([mut pass, mut squares], mut sum, mut largest) = ([0; 2], 0.0, 0.0);
         for &span in self.spans {
-            let [pass, squares] = self.rows.costs(span);
-            (census.pass, census.squares) =
-                (census.pass + pass, census.squares.saturating_add(squares));
-            census.mean_square += f64::from(span.square);
-            census.largest_square = census.largest_square.max(span.square.into());
+            let costs = self.rows.costs(span);
+            (pass, squares) = (pass + costs[0], costs[1].saturating_add(squares));
+            sum += f64::from(span.square);
+            largest = f64::max(largest, span.square.into());
         }
-        Census { mean_square: census.mean_square / self.spans.len() as f64, ..census }
+        let ranks = self.descent.goal.ranks;
+        let [rows, pass, squares] = [self.spans.len(), pass, squares].map(|own| ranks.count(own));
+        let (mean_square, largest_square) = (ranks.sum(sum) / rows as f64, ranks.max(largest));
+        Census { rows, pass, squares, mean_square, largest_square }
     }
 
     /// The passes that coordinate descent and the kernel's own solver are each expected to take, on rows
@@ -56,10 +63,7 @@ impl<D> Linear<'_, '_, D> {
         let LinearPolicy { passes, kernel_passes, .. } = self.descent.policy.linear;
         // Coordinate descent slows down as the losses outweigh the norm.
         let of_descent = passes[0] + passes[1] * cost * census.mean_square;
-        [
-            of_descent as usize,
-            (kernel_passes[0] + kernel_passes[1] * self.spans.len() as f64) as usize,
-        ]
+        [of_descent as usize, (kernel_passes[0] + kernel_passes[1] * census.rows as f64) as usize]
     }
 
     /// Weights of 0 for so many `outputs`, one after another.

@@ -13,13 +13,15 @@
 //! limit is the exact optimum.
 //!
 //! A step reads only the rows near their corners, and the Hessian and the gradient are corrected only for
-//! those that cross one. The other rows catch up whenever the width changes.
+//! those that cross one. The other rows catch up whenever the width changes. Ranks add up their corrections, and
+//! so all have the whole gradient and Hessian.
 
-use ndarray::{Array2, aview1, s};
+use ndarray::{Array1, Array2, aview1, s};
 
 use crate::Result;
 use crate::base::memory;
 use crate::base::profile::Phase;
+use crate::base::ranks::Ranks;
 use crate::base::simd::inlined;
 use crate::base::threads::{Pool, Work};
 use crate::engine::{CompactRows, RowSpan};
@@ -84,6 +86,9 @@ impl Term {
     }
 }
 
+/// What some terms add to the gradient, to the Hessian, and to each group's count of free variables.
+type Correction = (Vec<f64>, Array2<f64>, [isize; 2]);
+
 struct Newton<'a> {
     rows: &'a CompactRows,
     spans: &'a [RowSpan],
@@ -100,6 +105,7 @@ struct Newton<'a> {
     free: [isize; 2],
     /// The steps that the inactive terms have missed.
     missed: Vec<f64>,
+    ranks: Ranks,
     pool: Pool<'a>,
 }
 
@@ -121,7 +127,7 @@ pub fn solve(
 ) -> Result<()> {
     let &mut Linear { rows, spans, violation, target, ref mut descent, save } = linear;
     let (pool, policy, size) = (descent.pool, descent.policy.linear, rows.width + 2);
-    let (mut width, is_smooth) = (violation, dual.is_smooth());
+    let (mut width, is_smooth, ranks) = (violation, dual.is_smooth(), dual.ranks());
     let terms = dual.variables().iter().zip(gradients).map(|(v, gradient)| {
         let (curvature, &Variable { lower, upper, value, .. }) = (v.ridge + hold(v, width), v);
         let (residual, slope) = (gradient + curvature * value, curvature.recip());
@@ -140,6 +146,7 @@ pub fn solve(
         hessian: None,
         free: [0; 2],
         missed: memory::filled(0.0, size)?,
+        ranks,
         pool,
     };
     newton.choose(policy.reach * width);
@@ -153,6 +160,7 @@ pub fn solve(
             let pull = pulls
                 .map(|(v, term)| hold(v, width) * (term.value - v.value).abs())
                 .fold(0.0, f64::max);
+            let pull = ranks.max(pull);
             let must_narrow = 2.0 * pull > policy.last_aim * target;
             if !must_narrow {
                 stalls += usize::from(drift >= least_drift);
@@ -163,7 +171,9 @@ pub fn solve(
                 if must_narrow {
                     newton.narrow(dual, [width, policy.narrowing * width]);
                     width *= policy.narrowing;
-                } else if !newton.terms.iter().any(|term| !term.is_active && term.has_moved()) {
+                } else if !ranks
+                    .any(newton.terms.iter().any(|term| !term.is_active && term.has_moved()))
+                {
                     break;
                 }
                 newton.choose(policy.reach * width);
@@ -181,14 +191,17 @@ pub fn solve(
             dual.rebalance();
             return Ok(());
         }
-        let Some(direction) = pool.time(Phase::Improve, || newton.direction())? else { break };
-        let reach = pool.time(Phase::Update, || newton.project(&direction, true))?;
+        let Some(direction) = ranks.leaders(pool.time(Phase::Improve, || newton.direction())?)
+        else {
+            break;
+        };
+        let reach = ranks.max(pool.time(Phase::Update, || newton.project(&direction, true))?);
         let is_exact;
         (length, is_exact) = pool.time(Phase::Choose, || newton.search(&direction))?;
         newton.foresee(&direction, length);
         is_settled = is_exact || is_smooth && length == 1.0 || reach <= policy.settled * width;
     }
-    if newton.terms.iter().all(|term| term.value.is_finite()) {
+    if ranks.all(newton.terms.iter().all(|term| term.value.is_finite())) {
         dual.values_mut().zip(&newton.terms).for_each(|(to, term)| *to = term.value);
     }
     dual.rebalance();
@@ -207,9 +220,9 @@ fn place(spans: &[RowSpan], split: usize, t: usize) -> (RowSpan, usize) {
 }
 
 impl Newton<'_> {
-    /// The share of `work` on all terms that is for the active ones.
+    /// The share of `work` on all terms that is for this rank's active ones.
     fn share(&self, work: Work) -> Work {
-        work / self.terms.len() * self.active
+        work / self.ranks.size() / self.terms.len().max(1) * self.active
     }
 
     /// How far the scores that steer are from those that the variables give.
@@ -270,8 +283,8 @@ impl Newton<'_> {
         let most = (PARTS[1] / size.pow(2)).min(self.terms.len() / RUN).clamp(1, PARTS[0]);
         let len = self.terms.len().div_ceil((work / (PART_WORK * size.pow(2))).clamp(1, most));
         let mut terms = std::mem::take(&mut self.terms);
-        let parts = self.pool.map(
-            terms.chunks_mut(len).enumerate(),
+        let mut parts = self.pool.map(
+            terms.chunks_mut(len.max(1)).enumerate(),
             work,
             |_, crossed: &mut Vec<_>, (part, terms)| {
                 let (mut gradient, mut hessian) =
@@ -314,6 +327,9 @@ impl Newton<'_> {
             },
         )?;
         self.terms = terms;
+        if !self.ranks.is_alone() {
+            parts = vec![self.add_up(parts)?];
+        }
         for (gradient, hessian, freed) in parts {
             self.free = [0, 1].map(|group| self.free[group] + freed[group]);
             self.gradient.iter_mut().zip(gradient).for_each(|(sum, more)| *sum += more);
@@ -321,6 +337,21 @@ impl Newton<'_> {
                 Some(self.hessian.take().into_iter().fold(hessian, |sum, more| sum + more));
         }
         Ok(())
+    }
+
+    /// The sum of these `parts`, and of the other ranks'.
+    fn add_up(&self, parts: Vec<Correction>) -> Result<Correction> {
+        let size = self.gradient.len();
+        let (mut gradient, mut hessian, mut freed) =
+            (Array1::zeros(size), memory::zeros(size, size)?, [0.0; 2]);
+        for part in parts {
+            (gradient, hessian) = (gradient + aview1(&part.0), hessian + part.1);
+            freed = [0, 1].map(|group| freed[group] + part.2[group] as f64);
+        }
+        let mut gradient = gradient.to_vec();
+        self.ranks.add_up(&mut gradient);
+        self.ranks.add_up(hessian.as_slice_mut().unwrap_or_default());
+        Ok((gradient, hessian, self.ranks.sums(freed).map(|count| count as isize)))
     }
 
     /// The Newton direction, unless rounding hides it.
@@ -395,12 +426,16 @@ impl Newton<'_> {
                     }
                     Ok((slope, curvature, is_same))
                 })?;
-            let (slope, curvature, is_same) =
-                parts.into_iter().fold((length * square - fall, square, true), |a, b| {
-                    (a.0 + b.0, a.1 + b.1, a.2 & b.2)
-                });
+            // The norm's own terms count once.
+            let norm = [length * square - fall, square]
+                .map(|term| term * f64::from(self.ranks.is_leader()));
+            let add = |[a, b, c]: [f64; 3], part: (f64, f64, bool)| {
+                [a + part.0, b + part.1, c + f64::from(!part.2)]
+            };
+            let [slope, curvature, crossings] =
+                self.ranks.sums(parts.into_iter().fold([norm[0], norm[1], 0.0], add));
             if slope.abs() <= FLAT * fall || !slope.is_finite() || fall <= 0.0 {
-                return Ok((length, trial == 0 && is_same));
+                return Ok((length, trial == 0 && crossings == 0.0));
             }
             bracket[usize::from(slope > 0.0)] = length;
             length = match length - slope / curvature {

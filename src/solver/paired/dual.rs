@@ -7,18 +7,20 @@ use ndarray::{Array2, ArrayView2};
 use qd::Quad;
 
 use crate::Result;
-use crate::base::checkpoint::digest;
 use crate::base::memory;
+use crate::base::ranks::Ranks;
 use crate::base::simd::Real;
 use crate::base::threads::{Pool, Work};
 use crate::engine::{Block, Combination, Policy};
 use crate::kernel::plain::exact;
-use crate::solver::dual::{Budget, Dual, FEASIBILITY, KernelRow, Objectives, State, Step, confine};
+use crate::solver::dual::{
+    Budget, Dual, FEASIBILITY, Improvement, KernelRow, Objectives, State, Step, confine,
+};
 use crate::solver::linear::Linear;
 use crate::solver::paired::smo::Smo;
 use crate::solver::paired::variable::Variable;
 use crate::solver::selection::{
-    WorkingSet, best_first, largest, maximum, positions_of, positive_mean,
+    WorkingSet, best_first, largest, maximum, own_part, positions_of, positive_mean,
 };
 
 /// The variables in one task of a survey, and the work of looking at one.
@@ -40,19 +42,34 @@ pub struct Paired {
     /// For each group, a guess at its multiplier that lies between those extremes.
     pub(super) middles: [f64; 2],
     working_set: WorkingSet,
+    ranks: Ranks,
+}
+
+/// One rank's members of a working set, by group: their variables, each with its gradient.
+type Members = [Vec<(Variable, f64)>; 2];
+
+/// The sum of all `ranks`' numbers.
+fn exact_sum(ranks: Ranks, own: Quad) -> Quad {
+    if ranks.is_alone() {
+        return own;
+    }
+    ranks
+        .gather([own.0, own.1])
+        .into_iter()
+        .fold(Quad::ZERO, |sum, [high, low]| sum + Quad(high, low))
 }
 
 impl Paired {
     /// The second group, if there is one, has the variables from `split` on.
-    pub fn new(variables: Vec<Variable>, rows: usize, split: Option<usize>) -> Self {
-        let new = Self::without_totals(split.unwrap_or(variables.len()), variables, rows);
+    pub fn new(variables: Vec<Variable>, rows: usize, split: Option<usize>, ranks: Ranks) -> Self {
+        let new = Self::without_totals(split.unwrap_or(variables.len()), variables, rows, ranks);
         Self { totals: new.groups().map(|group| new.total(group)), ..new }
     }
 
-    fn without_totals(split: usize, variables: Vec<Variable>, rows: usize) -> Self {
+    fn without_totals(split: usize, variables: Vec<Variable>, rows: usize, ranks: Ranks) -> Self {
         let (totals, extremes) = ([Quad::ZERO; 2], [[f64::NEG_INFINITY; 2]; 2]);
         let (pulls, middles, working_set) = Default::default();
-        Self { variables, rows, split, totals, pulls, extremes, middles, working_set }
+        Self { variables, rows, split, totals, pulls, extremes, middles, working_set, ranks }
     }
 
     pub(in crate::solver) fn variables(&self) -> &[Variable] {
@@ -66,7 +83,7 @@ impl Paired {
 
     /// Whether the loss has no corner.
     pub(in crate::solver) fn is_smooth(&self) -> bool {
-        self.variables.iter().all(|v| v.ridge > 0.0 || v.lower == v.upper)
+        self.ranks.all(self.variables.iter().all(|v| v.ridge > 0.0 || v.lower == v.upper))
     }
 
     /// Each variable's gradient at the `scores` that were last surveyed, from the middle of its group's.
@@ -90,10 +107,10 @@ impl Paired {
             let room =
                 |v: &Variable| if excess > 0.0 { v.value - v.lower } else { v.upper - v.value };
             let freedom = |v: &Variable| (v.value - v.lower).min(v.upper - v.value);
-            let is_enough = variables.iter().map(freedom).sum::<f64>() >= excess.abs();
+            let is_enough = self.ranks.sum(variables.iter().map(freedom).sum()) >= excess.abs();
             let share =
                 |v: &Variable| if is_enough { freedom(v) } else { room(v).min(excess.abs()) };
-            let factor = excess / variables.iter().map(share).sum::<f64>();
+            let factor = excess / self.ranks.sum(variables.iter().map(share).sum());
             for v in variables.iter_mut().filter(|_| factor.is_finite()) {
                 v.value = (v.value - factor * share(v)).clamp(v.lower, v.upper);
             }
@@ -108,7 +125,7 @@ impl Paired {
             let taken = new - sum;
             (new, rest + ((sum - (new - taken)) + (value - taken)))
         });
-        exact(sum) + exact(rest)
+        exact_sum(self.ranks, exact(sum) + exact(rest))
     }
 
     fn groups(&self) -> [Range<usize>; 2] {
@@ -127,16 +144,58 @@ impl Paired {
         })
     }
 
-    /// A guess at the multiplier of `group`: the mean gradient of a sample of its free variables, or else
-    /// the middle of its `extremes`.
-    fn middle(&self, group: Range<usize>, [rise, fall]: [f64; 2]) -> f64 {
-        let sample = group.clone().step_by(1 + group.len() / 1024);
-        let free = sample.filter(|&t| self.pulls[0][t] + self.pulls[1][t] == 0.0);
-        match free.fold((0.0, 0), |(sum, count), t| (sum + self.pulls[0][t], count + 1)) {
-            (sum, count @ 4..) => sum / f64::from(count),
-            _ if (rise - fall).is_finite() => (rise - fall) / 2.0,
+    /// A guess at each group's multiplier: the mean gradient of a sample of its free variables, or else the
+    /// middle of its extremes.
+    fn guess_middles(&self) -> [f64; 2] {
+        let mut sums = self.groups().map(|group| {
+            let sample = group.clone().step_by(1 + group.len() / 1024);
+            let free = sample.filter(|&t| self.pulls[0][t] + self.pulls[1][t] == 0.0);
+            free.fold([0.0; 2], |[sum, count], t| [sum + self.pulls[0][t], count + 1.0])
+        });
+        self.ranks.add_up(sums.as_flattened_mut());
+        [0, 1].map(|group| match (sums[group], self.extremes[group]) {
+            ([sum, count], _) if count >= 4.0 => sum / count,
+            (_, [rise, fall]) if (rise - fall).is_finite() => (rise - fall) / 2.0,
             _ => 0.0,
+        })
+    }
+
+    /// Improves the working set that has the members of all `parts`, whose values are in `block`.
+    fn solve_members<T: Real>(
+        parts: &[Members],
+        block: &mut Block<T>,
+        budget: Budget,
+    ) -> Result<Improvement<Vec<f64>>> {
+        // The block has them part by part, and the solve needs them group by group.
+        let (mut order, mut start) = ([Vec::new(), Vec::new()], 0);
+        for (group, members) in parts.iter().flat_map(|part| part.iter().enumerate()) {
+            order[group].extend(start..start + members.len());
+            start += members.len();
         }
+        let (split, order) = (order[0].len(), order.concat());
+        if !order.is_sorted() {
+            block.reorder(&order)?;
+        }
+        let members =
+            [0, 1].into_iter().flat_map(|group| parts.iter().flat_map(move |part| &part[group]));
+        let (mut variables, gradients): (Vec<Variable>, Vec<f64>) =
+            members.clone().copied().unzip();
+        let ridges = Vec::from_iter(variables.iter().map(|variable| variable.ridge));
+        let iterations = block.with_ridge(&ridges, |block| {
+            block.arch.dispatch(Smo {
+                block,
+                variables: &mut variables,
+                gradients: &gradients,
+                split,
+                budget,
+            })
+        });
+        let moved = members.zip(&variables).any(|(old, new)| old.0.value != new.value);
+        let mut values = vec![0.0; order.len()];
+        order.iter().zip(variables).for_each(|(&place, variable)| values[place] = variable.value);
+        let mut values = values.into_iter();
+        let own = |part: &Members| values.by_ref().take(part[0].len() + part[1].len()).collect();
+        Ok((parts.iter().map(own).collect(), (iterations, moved)))
     }
 
     /// The variables of `rows`, rising.
@@ -171,6 +230,9 @@ impl State<Paired> {
                     most = most.min(gradient);
                 }
             }
+            let [sum, weight] = self.dual.ranks.sums([sum, weight]);
+            let [least, most] = self.dual.ranks.maxima([least, -most]);
+            let most = -most;
             match (least.is_finite(), most.is_finite()) {
                 _ if weight > 0.0 => sum / weight,
                 (true, true) => least / 2.0 + most / 2.0,
@@ -213,6 +275,10 @@ impl State<Paired> {
             let coefficient = first.value + seconds.get(row).map_or(0.0, |second| second.value);
             of_scores += if coefficient == 0.0 { 0.0 } else { coefficient.abs() * bound };
         }
+        let ranks = self.dual.ranks;
+        [norm_squared, linear, loss] =
+            [norm_squared, linear, loss].map(|own| exact_sum(ranks, own));
+        [errors[0], errors[1], of_scores] = ranks.sums([errors[0], errors[1], of_scores]);
         if let Some(followed) = self.norm_squared.filter(|followed| followed.error < of_scores) {
             (norm_squared, of_scores) = (exact(followed.value), followed.error);
         }
@@ -229,6 +295,10 @@ impl State<Paired> {
 
 impl Dual for Paired {
     const KEEPS_SUM: bool = true;
+
+    fn ranks(&self) -> Ranks {
+        self.ranks
+    }
 
     fn coefficients(&self) -> Result<Array2<f64>> {
         let mut sums = memory::zeros(self.rows, 1)?;
@@ -247,7 +317,7 @@ impl Dual for Paired {
 
     fn largest_coefficient(&self) -> f64 {
         let size = |v: &Variable| if v.ridge > 0.0 { 1.0 / v.ridge } else { v.upper - v.lower };
-        self.variables.iter().map(size).fold(0.0, f64::max)
+        self.ranks.max(self.variables.iter().map(size).fold(0.0, f64::max))
     }
 
     fn survey(&mut self, scores: ArrayView2<'_, f64>, pool: Pool<'_>) -> Result<f64> {
@@ -287,11 +357,12 @@ impl Dual for Paired {
                 Ok(())
             },
         )?;
-        self.extremes = self
+        let [[a, b], [c, d]] = self
             .groups()
             .map(|group| self.pulls.each_ref().map(|pulls| maximum(&pulls[group.clone()])));
-        self.middles =
-            [0, 1].map(|group| self.middle(self.groups()[group].clone(), self.extremes[group]));
+        let [a, b, c, d] = self.ranks.maxima([a, b, c, d]);
+        self.extremes = [[a, b], [c, d]];
+        self.middles = self.guess_middles();
         Ok(self.extremes.iter().map(|[rise, fall]| rise + fall).fold(0.0, f64::max))
     }
 
@@ -309,6 +380,7 @@ impl Dual for Paired {
 
     fn typical_violation(&self) -> f64 {
         positive_mean(
+            self.ranks,
             self.groups()
                 .into_iter()
                 .zip(self.middles)
@@ -366,33 +438,21 @@ impl Dual for Paired {
         _: Pool<'_>,
     ) -> Result<Step> {
         let members = &self.working_set.members;
-        let mut variables: Vec<Variable> = members.iter().map(|&t| self.variables[t]).collect();
-        let split = members.partition_point(|&t| t < self.split);
         // Gradients are taken from their group's middle, so that `T` need only hold the violation.
-        let mut gradients = Vec::with_capacity(members.len());
-        for (member, (&t, variable)) in members.iter().zip(&variables).enumerate() {
-            gradients.push(
-                variable.gradient(scores[(0, self.row_of(t))])
-                    - self.middles[usize::from(member >= split)],
-            );
+        let mut own = Members::default();
+        for &t in members {
+            let (variable, group) = (self.variables[t], usize::from(t >= self.split));
+            let gradient = variable.gradient(scores[(0, self.row_of(t))]) - self.middles[group];
+            own[group].push((variable, gradient));
         }
-        let ridges = Vec::from_iter(variables.iter().map(|variable| variable.ridge));
-        let iterations = block.with_ridge(&ridges, |block| {
-            block.arch.dispatch(Smo {
-                block,
-                variables: &mut variables,
-                gradients: &gradients,
-                split,
-                budget,
-            })
-        });
+        let (values, (iterations, any_moved)) =
+            self.ranks.on_leader(own, |parts| Self::solve_members(&parts, block, budget))?;
 
         let mut moved: Vec<(usize, f64)> = Vec::new();
-        for (&t, variable) in members.iter().zip(variables) {
-            moved.push((self.row_of(t), variable.value - self.variables[t].value));
-            self.variables[t] = variable;
+        for (&t, value) in members.iter().zip(values) {
+            moved.push((self.row_of(t), value - self.variables[t].value));
+            self.variables[t].value = value;
         }
-        let any_moved = moved.iter().any(|&(_, amount)| amount != 0.0);
         moved.sort_by_key(|&(row, _)| row);
         moved
             .dedup_by(|second, first| (first.0 == second.0).then(|| first.1 += second.1).is_some());
@@ -419,12 +479,16 @@ impl Dual for Paired {
                 (v.value - v.lower).min(v.upper - v.value) > 2.0 * missing.abs()
             };
             let free = self.variables[group.clone()].iter_mut().filter(has_room);
-            if let Some(smallest) = free.min_by(|a, b| a.value.abs().total_cmp(&b.value.abs())) {
+            let smallest = free.min_by(|a, b| a.value.abs().total_cmp(&b.value.abs()));
+            let sizes =
+                self.ranks.gather(smallest.as_ref().map_or(f64::INFINITY, |v| v.value.abs()));
+            let owner = (0..sizes.len()).min_by(|&a, &b| sizes[a].total_cmp(&sizes[b]));
+            if let Some(smallest) = smallest.filter(|_| owner == Some(self.ranks.rank())) {
                 smallest.value += missing;
             }
             let variables = &self.variables[group.clone()];
-            let size: f64 = variables.iter().map(|variable| variable.value.abs()).sum();
-            variables.iter().all(|v| (v.lower..=v.upper).contains(&v.value))
+            let size = self.ranks.sum(variables.iter().map(|variable| variable.value.abs()).sum());
+            self.ranks.all(variables.iter().all(|v| (v.lower..=v.upper).contains(&v.value)))
                 && (total - self.total(group)).0.abs() <= FEASIBILITY * size
         })
     }
@@ -437,9 +501,9 @@ impl Dual for Paired {
         let count = |is: fn(&&Variable) -> bool| self.variables.iter().filter(is).count() as f64;
         let (free, used) = (count(|v| v.is_free()), count(|v| v.value != 0.0));
         let is_boxed = self.variables.iter().all(|v| (v.upper - v.lower).is_finite());
-        if !is_boxed
-            || self.split < self.variables.len()
-            || free >= (1.0 - policy.bounded_share) * used
+        let [all_free, all_used] = self.ranks.sums([free, used]);
+        if self.ranks.any(!is_boxed || self.split < self.variables.len())
+            || all_free >= (1.0 - policy.bounded_share) * all_used
         {
             return Ok(None);
         }
@@ -450,6 +514,12 @@ impl Dual for Paired {
         order.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         let heights = self.variables.iter().map(|v| exact(v.value) - exact(v.lower));
         let (mut left, mut edge) = (heights.fold(Quad::ZERO, |sum, height| sum + height), 0);
+        if !self.ranks.is_alone() {
+            let items = order
+                .iter()
+                .map(|&(pull, t)| [pull, self.variables[t].upper - self.variables[t].lower]);
+            left = exact(own_part(self.ranks, items, exact_sum(self.ranks, left).0)?);
+        }
         for &(_, t) in &order {
             let variable = &mut self.variables[t];
             variable.value = (left + exact(variable.lower)).0.clamp(variable.lower, variable.upper);
@@ -466,14 +536,18 @@ impl Dual for Paired {
 
     fn restrict(&self, rows: &[usize]) -> Result<Self> {
         let split = self.variables_of(rows).filter(|&t| t < self.split).count();
-        let mut variables = memory::with_capacity(rows.len() * (self.variables.len() / self.rows))?;
+        let mut variables =
+            memory::with_capacity(rows.len() * (self.variables.len() / self.rows.max(1)))?;
         variables.extend(self.variables_of(rows).map(|t| self.variables[t]));
-        Ok(Self::without_totals(split, variables, rows.len()))
+        Ok(Self::without_totals(split, variables, rows.len(), self.ranks))
     }
 
     fn duplicate(&self) -> Result<Self> {
         let variables = memory::collect(self.variables.iter().copied())?;
-        Ok(Self { totals: self.totals, ..Self::without_totals(self.split, variables, self.rows) })
+        Ok(Self {
+            totals: self.totals,
+            ..Self::without_totals(self.split, variables, self.rows, self.ranks)
+        })
     }
 
     fn absorb(&mut self, part: &Self, rows: &[usize]) {
@@ -482,9 +556,8 @@ impl Dual for Paired {
             .for_each(|(t, variable)| self.variables[t] = *variable);
     }
 
-    fn digest(&self) -> u64 {
-        let fixed = |v: &Variable| [v.lower, v.upper, v.aim, v.ridge].map(f64::to_bits);
-        self.variables.iter().fold(self.split as u64, |before, v| digest((before, fixed(v))))
+    fn definition(&self) -> impl Iterator<Item = [f64; 4]> {
+        self.variables.iter().map(|v| [v.lower, v.upper, v.aim, v.ridge])
     }
 
     fn values(&self) -> impl Iterator<Item = f64> {
@@ -514,13 +587,20 @@ impl Dual for Paired {
                 variable.value = value;
             }
             let size: f64 = self.variables[group.clone()].iter().map(|v| v.value.abs()).sum();
+            let [mut missing, size] = self.ranks.sums([missing, size]);
             if missing.abs() <= 64.0 * f64::EPSILON * size {
                 continue;
             }
             // The group's sum is made up where that costs least.
-            let pull = |t: usize| {
-                self.variables[t].gradient(other.scores[(0, self.row_of(t))]) * missing.signum()
-            };
+            let sign = missing.signum();
+            let pull =
+                |t: usize| self.variables[t].gradient(other.scores[(0, self.row_of(t))]) * sign;
+            if !self.ranks.is_alone() {
+                let room =
+                    |v: Variable| ((v.value + missing).clamp(v.lower, v.upper) - v.value).abs();
+                let items = group.clone().map(|t| [pull(t), room(self.variables[t])]);
+                missing = sign * own_part(self.ranks, items, missing.abs())?;
+            }
             for t in best_first(memory::collect(group.map(|t| (pull(t), t)))?) {
                 let variable = &mut self.variables[t];
                 let value = (variable.value + missing).clamp(variable.lower, variable.upper);

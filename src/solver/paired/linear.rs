@@ -1,7 +1,9 @@
 //! A paired dual under a linear kernel: the choice of a solver, and its coordinates.
 //!
-//! CoordinateDual move one at a time, so each group's sum goes into an augmented Lagrangian. The group's offset
+//! Coordinates move one at a time, so each group's sum goes into an augmented Lagrangian. The group's offset
 //! follows its excess, as the weight of a constant column would, and absorbs that excess after each sweep.
+
+use std::sync::Arc;
 
 use ndarray::ArrayView2;
 
@@ -12,6 +14,7 @@ use crate::base::threads::{Pool, Work};
 use crate::engine::{CompactRows, RowSpan, prefetch};
 use crate::solver::dual::Dual;
 use crate::solver::linear::coordinates::{CoordinateDual, descend};
+use crate::solver::linear::replica::Replica;
 use crate::solver::linear::{Linear, newton};
 use crate::solver::paired::dual::Paired;
 use crate::solver::paired::variable::Variable;
@@ -33,16 +36,23 @@ struct Coordinate {
     reach: f64,
 }
 
-struct PairedCoordinates<'a> {
-    rows: &'a CompactRows,
+/// A coordinate on its way to another rank: its variable, its reach and its group.
+type CoordinateRecord = [f64; 7];
+
+struct PairedCoordinates {
+    rows: Arc<CompactRows>,
     coordinates: Vec<Coordinate>,
     split: usize,
     /// The change in the function since the start.
     weights: Vec<f64>,
+    replica: Replica,
+    /// What this rank has added to each group's sum, since the ranks last merged their steps.
+    unmerged: [f64; 2],
     offsets: [f64; 2],
     /// By how much each group's sum is too large.
     excesses: [f64; 2],
-    /// The square of that constant column, and the rows' mean square.
+    /// The square of that constant column, and the rows' mean square. Each of P ranks holds the offsets with
+    /// that much, so that their steps together count as if it were P times less.
     penalty: f64,
     mean_square: f64,
     work: Work,
@@ -78,10 +88,12 @@ impl Paired {
                     }
                 });
             let mut coordinates = PairedCoordinates {
-                rows: linear.rows,
+                rows: linear.rows.clone(),
                 coordinates: memory::collect(coordinates)?,
                 split: self.split(),
                 weights: linear.zero_weights(1)?,
+                replica: Replica::new(self.ranks(), linear.rows.width)?,
+                unmerged: [0.0; 2],
                 offsets: [0.0; 2],
                 excesses: self.excesses(),
                 penalty,
@@ -92,10 +104,18 @@ impl Paired {
                 return Ok(());
             }
             // Newton's method goes on from a feasible point, to which the weights must be brought.
-            let PairedCoordinates { rows, coordinates: all, weights, .. } = &mut coordinates;
+            let PairedCoordinates { rows, coordinates: all, weights, replica, .. } =
+                &mut coordinates;
             for (coordinate, value) in all.iter_mut().zip(self.values()) {
-                rows.add(coordinate.span, value - coordinate.variable.value, weights);
+                rows.add(
+                    coordinate.span,
+                    replica.factor * (value - coordinate.variable.value),
+                    weights,
+                );
                 coordinate.variable.value = value;
+            }
+            if !self.ranks().is_alone() {
+                coordinates.merge();
             }
             gradients.iter_mut().enumerate().for_each(|(t, to)| *to = coordinates.gradient(t));
         }
@@ -103,7 +123,7 @@ impl Paired {
     }
 }
 
-impl PairedCoordinates<'_> {
+impl PairedCoordinates {
     #[inline(always)]
     fn gradient(&self, t: usize) -> f64 {
         let Coordinate { variable, span, .. } = &self.coordinates[t];
@@ -128,7 +148,7 @@ fn pulls(variable: &Variable, gradient: f64) -> [f64; 2] {
     ]
 }
 
-impl CoordinateDual<Paired> for PairedCoordinates<'_> {
+impl CoordinateDual<Paired> for PairedCoordinates {
     fn survey(&mut self, share: f64, pool: Pool<'_>) -> Result<(f64, Vec<u32>)> {
         let mut strongest = memory::filled(0.0, self.coordinates.len())?;
         let is_unmoved = self.weights.iter().all(|&weight| weight == 0.0);
@@ -156,7 +176,8 @@ impl CoordinateDual<Paired> for PairedCoordinates<'_> {
             Ok(extremes)
         })?;
         let most = |group: usize, way: usize| {
-            extremes.iter().map(|run| run[group][way]).fold(f64::NEG_INFINITY, f64::max)
+            let own = extremes.iter().map(|run| run[group][way]).fold(f64::NEG_INFINITY, f64::max);
+            self.replica.ranks.max(own)
         };
         let violation =
             [0, 1].map(|group| most(group, 0) + most(group, 1)).into_iter().fold(0.0, f64::max)
@@ -166,7 +187,8 @@ impl CoordinateDual<Paired> for PairedCoordinates<'_> {
     }
 
     fn visit(&mut self, order: &[u32], margin: f64, kept: &mut Vec<u32>) -> (u64, f64) {
-        let (rows, mut moved, mut worst) = (self.rows, 0, 0.0);
+        let (rows, mut moved, mut worst) = (self.rows.clone(), 0, 0.0);
+        let (factor, damping) = (self.replica.factor, self.replica.factor.recip());
         rows.arch.dispatch(inlined(
             #[inline(always)]
             || {
@@ -186,12 +208,13 @@ impl CoordinateDual<Paired> for PairedCoordinates<'_> {
                         kept.push(index);
                     }
                     if pull > 0.0 {
-                        let value = (variable.value + *reach * gradient)
+                        let value = (variable.value + damping * *reach * gradient)
                             .max(variable.lower)
                             .min(variable.upper);
                         let step = value - std::mem::replace(&mut variable.value, value);
-                        rows.add(*span, step, &mut self.weights);
+                        rows.add(*span, factor * step, &mut self.weights);
                         self.offsets[group] += self.penalty * step;
+                        self.unmerged[group] += step;
                         self.excesses[group] += step;
                         (moved, worst) = (moved + 1, if pull > worst { pull } else { worst });
                     }
@@ -202,14 +225,77 @@ impl CoordinateDual<Paired> for PairedCoordinates<'_> {
         (moved, 2.0 * worst)
     }
 
+    fn merge(&mut self) {
+        let own = std::mem::take(&mut self.unmerged);
+        let all = self.replica.ranks.sums(own);
+        for group in 0..2 {
+            self.offsets[group] +=
+                self.penalty * (all[group] / self.replica.ranks.size() as f64 - own[group]);
+            self.excesses[group] += all[group] - own[group];
+        }
+        // Each rank has rounded these in its own way.
+        (self.offsets, self.excesses) = self.replica.ranks.leaders((self.offsets, self.excesses));
+        self.replica.merge(&mut self.weights);
+    }
+
     fn end_sweep(&mut self) -> f64 {
-        self.offsets =
-            [0, 1].map(|group| self.offsets[group] + self.penalty * self.excesses[group]);
+        let penalty = self.penalty / self.replica.ranks.size() as f64;
+        self.offsets = [0, 1].map(|group| self.offsets[group] + penalty * self.excesses[group]);
         self.imbalance()
     }
 
     fn write(&self, dual: &mut Paired) {
         dual.values_mut().zip(&self.coordinates).for_each(|(to, own)| *to = own.variable.value);
         dual.rebalance();
+    }
+
+    fn rows(&self) -> &CompactRows {
+        &self.rows
+    }
+
+    fn span(&self, index: u32) -> RowSpan {
+        self.coordinates[index as usize].span
+    }
+
+    fn record_len(&self) -> usize {
+        size_of::<CoordinateRecord>() / size_of::<f64>()
+    }
+
+    fn export(&self, index: u32, records: &mut Vec<f64>) {
+        let Coordinate { variable: v, reach, .. } = self.coordinates[index as usize];
+        let group = f64::from(index as usize >= self.split);
+        let record: CoordinateRecord = [v.value, v.lower, v.upper, v.aim, v.ridge, reach, group];
+        records.extend(record);
+    }
+
+    fn with_coordinates(
+        &self,
+        rows: Arc<CompactRows>,
+        records: &[f64],
+    ) -> Result<(Self, Vec<u32>)> {
+        let records: &[CoordinateRecord] = records.as_chunks().0;
+        let (mut coordinates, mut split) = (memory::with_capacity(records.len())?, 0);
+        let mut indices = memory::filled(0, records.len())?;
+        for wanted in [0.0, 1.0] {
+            split = coordinates.len();
+            for (at, &[value, lower, upper, aim, ridge, reach, group]) in records.iter().enumerate()
+            {
+                if group == wanted {
+                    indices[at] = coordinates.len() as u32;
+                    let variable = Variable { value, lower, upper, aim, ridge };
+                    coordinates.push(Coordinate { variable, span: rows.span(at), reach });
+                }
+            }
+        }
+        let (weights, replica) = (memory::copied(&self.weights)?, self.replica.clone());
+        Ok((Self { rows, coordinates, split, weights, replica, ..*self }, indices))
+    }
+
+    fn take_back<'r>(&mut self, guests: Self, records: impl Iterator<Item = (u32, &'r [f64])>) {
+        let (rows, coordinates) = (self.rows.clone(), std::mem::take(&mut self.coordinates));
+        *self = Self { rows, coordinates, split: self.split, ..guests };
+        records.for_each(|(index, record)| {
+            self.coordinates[index as usize].variable.value = record[0]
+        });
     }
 }

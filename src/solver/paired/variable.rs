@@ -1,6 +1,8 @@
 //! One variable of a paired dual.
 
-#[derive(Clone, Copy, Debug, Default)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Variable {
     pub value: f64,
     pub lower: f64,
