@@ -9,7 +9,7 @@ CARGO ?= cargo
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 MAKEFLAGS += --no-print-directory
-.PHONY: all install uninstall stage dist demo bench header needs test lint clean
+.PHONY: all install uninstall stage dist demo bench header needs test test-all lint clean
 
 # Under `make -j`, cargo and R would look for job slots that make shares only with its own kind.
 APART := env -u MAKEFLAGS -u MFLAGS
@@ -152,12 +152,12 @@ bench: all
 
 # Testing
 #
-# A suite adds its NAME to SUITES, defines `test-NAME`, and lists what that needs in NAME.debian,
-# NAME.pypi (installed in $(VENV)) and NAME.conda (from conda-forge, in target/conda/NAME). A binding
-# does so in bindings/NAME/build.mk, where it may also add to `all::`, `install::`, `uninstall::`,
+# A suite adds its NAME to SUITES or to SLOW_SUITES, defines `test-NAME`, and lists what that needs in
+# NAME.debian, NAME.pypi (installed in $(VENV)) and NAME.conda (from conda-forge, in target/conda/NAME).
+# A binding does so in bindings/NAME/build.mk, where it may also add to `all::`, `install::`, `uninstall::`,
 # `archives::` and `lint::`.
 
-SUITES := rust c
+SUITES := rust c $(ALSO)
 
 install_needs = scripts/install-needs $(foreach suite,$1,$(foreach source,debian pypi conda, \
 	$(foreach package,$($(suite).$(source)),'$(source):$(suite):$(package)')))
@@ -165,18 +165,22 @@ install_needs = scripts/install-needs $(foreach suite,$1,$(foreach source,debian
 needs:
 	@$(call install_needs,$(SUITES))
 
-# The rust suite uses every core. Each of the others uses about one, so they run side by side. The
-# packaging suite needs the portable build, so they all test that one if it is among them.
+# The rust suite uses every core. Each of the others uses about one, so they run side by side. They test
+# the debug build that the rust suite has made, unless the packaging suite needs the portable one.
 SIDE_BY_SIDE = $(addprefix test-,$(filter-out rust,$(SUITES)))
 test: needs
 	$(if $(filter rust,$(SUITES)),$(MAKE) test-rust)
 	$(if $(SIDE_BY_SIDE),$(MAKE) --jobs=$$(nproc) --output-sync=target $(SIDE_BY_SIDE) \
-		$(if $(filter packaging,$(SUITES)),PORTABLE=1))
+		$(if $(filter packaging,$(SUITES)),PORTABLE=1,$(if $(filter file,$(origin PROFILE)),PROFILE=dev)))
 	@echo "Passed: $(SUITES)"
+
+test-all:
+	$(MAKE) test ALSO="$(SLOW_SUITES)"
+	$(if $(filter systems,$(SLOW_SUITES)),$(MAKE) test-systems-in-full PORTABLE=1)
 
 rust.debian := gcc libc6-dev
 test-rust:
-	$(APART) $(CARGO) test --locked
+	$(APART) $(CARGO) test --locked --features gpu
 
 c.debian := binutils gcc libc6-dev locales pkgconf valgrind
 test-c: stage
@@ -188,7 +192,7 @@ lint::
 	@$(call install_needs,lint)
 	$(CARGO) fmt --check
 	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
-	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) clippy --locked --features gpu --all-targets --test gpu -- -D warnings
 	$(CARGO) clippy --locked --no-default-features -- -D warnings
 	git grep -lE '^#!.*\b(ba)?sh$$' ':!*.md' | xargs shellcheck
 	"$(VENV)/bin/ruff" check

@@ -4,7 +4,7 @@ DIST := target/dist
 BINARY := mercer-$(VERSION)-$(ARCH)-$(SYSTEM)
 PORTABLE_PROGRAM := target/portable/$(PROFILE_DIR)/mercer
 
-SUITES += packaging
+SLOW_SUITES += packaging
 packaging.debian := binutils cmake g++ git libsvm-tools patchelf pkgconf
 packaging.conda := gcc_impl_linux-$(ARCH:x86_64=64) sysroot_linux-$(ARCH:x86_64=64)=2.17
 

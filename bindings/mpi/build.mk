@@ -35,7 +35,7 @@ lint::
 	$(CARGO) fmt $(MPI_CARGO) --check
 	$(CARGO) clippy $(MPI_CARGO) --target-dir target --locked -- -D warnings
 
-SUITES += mpi
+SLOW_SUITES += mpi
 mpi.debian := iproute2 libclang-dev libopenmpi-dev openmpi-bin
 mpi.pypi := numpy pytest
 # A debug build is much quicker to compile, and these tests are small.

@@ -27,7 +27,8 @@ binary-archives:: python-archives
 python-stage: python-archives
 	"$(VENV)/bin/pip" install --quiet --disable-pip-version-check --no-deps --force-reinstall $(PYTHON_WHEEL)
 
-SUITES += python python-install
+SUITES += python
+SLOW_SUITES += python-install
 # The reasons in sklearn_suite.py are for the tests of this version.
 python.pypi := $(PYTHON_BUILDER) pandas polars pytest scikit-learn==1.9.*
 test-python: python-stage

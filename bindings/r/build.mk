@@ -1,4 +1,5 @@
-SUITES += r r-source r-frameworks
+SUITES += r
+SLOW_SUITES += r-source r-frameworks
 r-source.debian := git r-base-dev r-cran-remotes
 r-source.pypi := tomlkit
 r.debian := r-base-dev $(addprefix r-cran-,e1071 kernlab mass matrix mlbench slam sparsem testthat withr)

@@ -23,6 +23,3 @@ test-gpu test-python: export VK_ICD_FILENAMES = /usr/share/vulkan/icd.d/lvp_icd.
 test-gpu: gpu-kit
 	$(APART) $(CARGO) test --locked --features gpu --test gpu
 	python3 $(GPU_KIT)/run.py --rows 600 --out $(TARGET)/gpu-report.json
-
-lint::
-	$(CARGO) clippy --locked --features gpu --all-targets -- -D warnings

@@ -1,7 +1,7 @@
 # The tests of ARM Linux under qemu, and of Windows under Wine. Both need an x86-64 machine.
 
 ifeq ($(shell uname -m),x86_64)
-SUITES += systems
+SLOW_SUITES += systems
 endif
 
 # This is conda-forge's newest Rust that has a standard library for ARM Linux.
