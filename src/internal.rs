@@ -34,6 +34,12 @@ pub mod cli {
     pub use crate::cli::{main, main_shared};
 }
 
+/// `data` as one run of the rows that all `ranks` hold, so that a fit to it is theirs together.
+pub fn share(mut data: crate::Data<'_>, ranks: Ranks) -> crate::Data<'_> {
+    data.1.partition = Some(crate::base::ranks::Partition::of(ranks, data.rows()));
+    data
+}
+
 /// The columns and values of a row that are not 0.
 pub fn entries(row: crate::Row<'_>) -> Vec<(usize, f64)> {
     row.non_zero()

@@ -87,7 +87,7 @@ impl Checkpoint {
     /// The period from the moment that the job is told to stop.
     pub const STOPPING: u64 = u64::MAX;
 
-    /// Goes on from the `entries` that were [`read`]. A save to `path` is due every so many `seconds`.
+    /// Goes on from the `entries` that were read. A save to `path` is due every so many `seconds`.
     pub fn new(
         path: Option<&Path>,
         fingerprint: Fingerprint,
@@ -178,8 +178,7 @@ impl Checkpoint {
 }
 
 /// What the file at `path` holds of this job, which is nothing if there is no file.
-#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command line resumes"))]
-pub fn read(path: &Path, fingerprint: Fingerprint) -> Result<Entries> {
+pub(super) fn read(path: &Path, fingerprint: Fingerprint) -> Result<Entries> {
     let bytes = match std::fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
         read => read.map_err(Error::io(path))?,

@@ -6,13 +6,14 @@
 
 use std::ops::Range;
 use std::panic::Location;
+use std::path::Path;
 use std::time::Duration;
 
 use bytemuck::Pod;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::base::checkpoint::digest;
+use crate::base::checkpoint::{self, Checkpoint, Fingerprint, digest};
 use crate::base::memory;
 use crate::base::profile::Counter;
 use crate::base::ranges::pieces;
@@ -388,6 +389,19 @@ impl Ranks {
         }
     }
 
+    /// Gives every rank what the checkpoint at `path` holds. A save is due every so many `seconds`. Only the
+    /// leader touches the file, so a job can resume with any number of ranks.
+    pub fn open_checkpoint(
+        self,
+        path: &Path,
+        job: Fingerprint,
+        seconds: f64,
+    ) -> Result<Checkpoint> {
+        let path = self.is_leader().then_some(path);
+        let entries = self.agree(path.map(|path| checkpoint::read(path, job)).transpose())?;
+        Ok(Checkpoint::new(path, job, self.leaders(entries.unwrap_or_default()), seconds))
+    }
+
     /// Ends the job, which succeeds only if every rank's `outcome` did. If this rank has failed and the
     /// others go on without it, the result is `Err`, and the job must be aborted.
     pub fn finish(self, outcome: Result<()>) -> Result<Result<()>> {
@@ -447,7 +461,6 @@ pub struct Partition {
 
 impl Partition {
     /// That in which this rank has so many `rows`.
-    #[cfg(feature = "files")]
     #[track_caller]
     pub fn of(ranks: Ranks, rows: usize) -> Self {
         let all = ranks.gather(rows);

@@ -9,7 +9,7 @@ use ndarray::Array2;
 use serde::Serialize;
 use signal_hook::consts::SIGTERM;
 
-use crate::base::checkpoint::{self, Checkpoint, Fingerprint, digest};
+use crate::base::checkpoint::{Checkpoint, Fingerprint, digest};
 use crate::base::memory;
 use crate::base::ranks::Ranks;
 use crate::base::threads::lock;
@@ -98,11 +98,7 @@ pub fn checkpoint(
     let chosen = Vec::from_iter(params.settings.chosen().filter(|option| !is_incidental(option.0)));
     let options = digest((env!("CARGO_PKG_VERSION"), params.machine().name(), chosen, others));
     let (ranks, fingerprint) = (ranks(), Fingerprint { data: examples.digest(), options });
-    // Only the leader touches the file, so a job can resume with any number of ranks.
-    let path_here = ranks.is_leader().then_some(path);
-    let entries = path_here.map(|path| checkpoint::read(path, fingerprint)).transpose();
-    let entries = ranks.leaders(ranks.agree(entries)?.unwrap_or_default());
-    let checkpoint = Arc::new(Checkpoint::new(path_here, fingerprint, entries, seconds));
+    let checkpoint = Arc::new(ranks.open_checkpoint(path, fingerprint, seconds)?);
     if checkpoint.pieces() > 0 {
         console::say(format!("resuming from {}", path.display()));
     }

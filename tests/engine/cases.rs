@@ -21,6 +21,7 @@ use crate::functions::Functions;
 use crate::hard_data::{Sample, Shape, pick};
 use crate::kkt;
 use crate::support::{Form, Set, normal, params, rng};
+use crate::threads_as_ranks::fit_shared;
 
 /// A fit gets so many steps a row, as some of these problems are hopeless.
 const PATIENCE: usize = 500;
@@ -29,6 +30,8 @@ const PATIENCE: usize = 500;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Route {
     Rows(Form),
+    /// Among three ranks, whose runs of the rows end at these percents.
+    Shared(Form, [usize; 2]),
     Precomputed(Form),
     Objects,
 }
@@ -51,7 +54,7 @@ impl Case {
     pub fn run_with(&self, overrides: Overrides) -> mercer::Result<(Model, Findings)> {
         let Sample { set, new } = &self.sample;
         let params = params(&self.spec).with_overrides(overrides);
-        let Route::Rows(form) = self.route else {
+        let (Route::Rows(form) | Route::Shared(form, _)) = self.route else {
             let grams = [&set.x, new].map(|rows| self.formula.gram(rows, &set.x));
             let (kernel, data) = match self.route {
                 Route::Precomputed(form) => {
@@ -71,7 +74,11 @@ impl Case {
         };
 
         let data = [&set.x, new].map(|rows| form.of(rows));
-        let model = set.fit_on(&params.kernel(self.formula.kernel()), &data[0])?;
+        let params = params.kernel(self.formula.kernel());
+        let model = match self.route {
+            Route::Shared(_, percents) => fit_shared(set, &params, form, percents)?,
+            _ => set.fit_on(&params, &data[0])?,
+        };
         let is_scaled = model.option("scale") != Some("none");
         let scaling = if is_scaled { model.scaling().collect() } else { Vec::new() };
         let grams = |scaling| [&set.x, new].map(|x| self.formula.between(x, &set.x, scaling));

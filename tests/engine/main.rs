@@ -32,4 +32,5 @@ mod support;
 mod sweep;
 mod tables;
 mod theory;
+mod threads_as_ranks;
 mod warm_start;

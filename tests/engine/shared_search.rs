@@ -2,50 +2,15 @@
 
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Barrier, Mutex};
 
-use mercer::internal::{Checkpoint, Exchange, Fingerprint, Ranks};
+use mercer::internal::{Checkpoint, Fingerprint, Ranks};
 use mercer::{Error, Examples, Folds, Kernel, Metric, Result, Search, Threading, Tuning};
 
 use crate::formulas::rbf;
 use crate::support::{Set, params};
-
-/// Threads in the part of processes.
-struct Seat {
-    rank: usize,
-    table: Arc<(Barrier, Mutex<Vec<Vec<u8>>>)>,
-}
-
-impl Exchange for Seat {
-    fn rank(&self) -> usize {
-        self.rank
-    }
-
-    fn size(&self) -> usize {
-        self.table.1.lock().unwrap().len()
-    }
-
-    fn all_gather(&self, message: &[u8]) -> Vec<Vec<u8>> {
-        let (barrier, messages) = &*self.table;
-        messages.lock().unwrap()[self.rank] = message.to_vec();
-        barrier.wait();
-        let all = messages.lock().unwrap().clone();
-        barrier.wait();
-        all
-    }
-}
-
-/// What `work` gives on each of so many ranks.
-fn among<T: Send>(size: usize, work: impl Fn(Ranks) -> T + Sync) -> Vec<T> {
-    let table = Arc::new((Barrier::new(size), Mutex::new(vec![Vec::new(); size])));
-    std::thread::scope(|scope| {
-        let ranks = (0..size).map(|rank| Ranks::join(Seat { rank, table: table.clone() }));
-        let work = &work;
-        let threads = Vec::from_iter(ranks.map(|ranks| scope.spawn(move || work(ranks))));
-        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
-    })
-}
+use crate::threads_as_ranks::among;
 
 fn open(ranks: Ranks, file: &Path, seconds: f64) -> Checkpoint {
     ranks.open_checkpoint(file, Fingerprint { data: 0, options: 0 }, seconds).unwrap()
@@ -59,7 +24,7 @@ fn run(
 ) -> Result<Tuning> {
     let data = set.data();
     let examples = Examples::labelled(&data, &set.y);
-    search.run_with(&ranks, checkpoint, examples, &Folds::default(), &mut |_| {
+    search.run_with(ranks, checkpoint, examples, &Folds::default(), &mut |_| {
         ControlFlow::Continue(())
     })
 }

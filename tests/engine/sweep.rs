@@ -2,7 +2,8 @@
 
 use mercer::internal::Policy;
 
-use crate::cases::{Case, sweep};
+use crate::cases::{Case, Route, sweep};
+use crate::support::Form;
 
 /// Has a few hundred rows meet the engines and solvers that are meant for thousands.
 fn as_if_large(policy: &mut Policy) {
@@ -19,4 +20,16 @@ fn hard_fits_keep_every_promise() {
 #[test]
 fn so_do_those_with_the_further_kernels() {
     sweep(Case::further, 0..44, as_if_large);
+}
+
+#[test]
+fn so_do_those_that_ranks_share() {
+    let draw = |seed: u64| {
+        let (shape, case) = if seed % 5 == 4 { Case::further(seed) } else { Case::random(seed) };
+        let is_sparse = matches!(case.route, Route::Rows(Form::Csr | Form::Csc | Form::Wide));
+        let form = if is_sparse { Form::Csr } else { Form::RowMajor };
+        let percents = [[33, 66], [0, 50], [90, 99]][seed as usize % 3];
+        (shape, Case { route: Route::Shared(form, percents), ..case })
+    };
+    sweep(draw, 0..40, as_if_large);
 }

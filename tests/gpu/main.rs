@@ -18,6 +18,7 @@ mod references {
     pub mod optima;
     pub mod precise;
     pub mod support;
+    pub mod threads_as_ranks;
 }
 
 use mercer::internal::{Overrides, Policy, Rung};
