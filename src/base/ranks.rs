@@ -5,7 +5,7 @@
 //! these calls cost nothing. If a rank is lost, the transport ends the whole job, so talking cannot fail.
 
 use std::ops::Range;
-use std::panic::Location;
+use std::panic::{Location, RefUnwindSafe};
 use std::path::Path;
 use std::time::Duration;
 
@@ -26,7 +26,7 @@ pub const MESSAGE_BYTES: usize = 1 << 20;
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// What a transport, such as MPI, has to offer. Several threads may call it, but one at a time.
-pub trait Exchange: Sync {
+pub trait Exchange: Sync + RefUnwindSafe {
     /// This process's number, from 0.
     fn rank(&self) -> usize;
 
@@ -382,7 +382,7 @@ impl Ranks {
         if self.is_alone() {
             return outcome;
         }
-        let failures = self.gather(outcome.as_ref().err().map(Failure::of));
+        let failures = self.gather(outcome.as_ref().err().map(SentError::of));
         match failures.into_iter().enumerate().find_map(|(rank, own)| Some((rank, own?))) {
             Some((rank, failure)) if rank != self.rank() => Err(failure.on(rank)),
             _ => outcome,
@@ -408,7 +408,7 @@ impl Ranks {
         let have_met =
             self.exchange().is_none_or(|all| all.meet(outcome.is_err().then_some(PATIENCE)));
         match outcome {
-            Err(error) if !have_met => Err(Failure::of(&error).on(self.rank())),
+            Err(error) if !have_met => Err(SentError::of(&error).on(self.rank())),
             outcome => Ok(self.agree(outcome)),
         }
     }
@@ -422,13 +422,13 @@ impl std::fmt::Debug for Ranks {
 
 /// As much of an error as decides a program's message and status.
 #[derive(Serialize, Deserialize)]
-enum Failure {
+enum SentError {
     Cancelled,
     Misuse(String),
     Other(String),
 }
 
-impl Failure {
+impl SentError {
     fn of(error: &Error) -> Self {
         match error {
             Error::Cancelled => Self::Cancelled,

@@ -68,7 +68,7 @@ pub struct TrainingSet {
 }
 
 /// What this rank has read, before the ranks agree on what it means.
-enum FileContents {
+enum OwnContents {
     /// With its name in messages, and whether it is in FASTA.
     Table(Box<TableContents>, String, bool),
     Sparse(SparseContents),
@@ -192,13 +192,13 @@ impl TrainingSet {
                         true => table.read_lines(input?),
                         false => table.read_shard(input?),
                     })?;
-                    Ok(FileContents::Table(table.into(), name, is_fasta))
+                    Ok(OwnContents::Table(table.into(), name, is_fasta))
                 }
                 DataFile::Sparse(_) if is_gram && !portion.is_one_file() => {
                     flags::misuse("a precomputed kernel in LIBSVM's format must be one file")
                 }
                 DataFile::Sparse(head) if is_gram => {
-                    sparse(head).read_gram().map(FileContents::Gram)
+                    sparse(head).read_gram().map(OwnContents::Gram)
                 }
                 DataFile::Sparse(head) => {
                     let mut rows = SparseContents::new(1);
@@ -207,19 +207,19 @@ impl TrainingSet {
                         if portion.is_one_file() { reader } else { reader.allow_empty() }
                             .read_into(&mut rows)?;
                     }
-                    rows.checked().map(FileContents::Sparse)
+                    rows.checked().map(OwnContents::Sparse)
                 }
             }
         })?;
         let mut target_names = None;
         let (data, labels, weights, schema) = match contents {
-            FileContents::Table(table, name, is_fasta) => {
+            OwnContents::Table(table, name, is_fasta) => {
                 return Self::of_table(table.finish(ranks)?, (&name, is_fasta), machine, ranks);
             }
-            FileContents::Gram(file) => {
+            OwnContents::Gram(file) => {
                 (file.data, file.labels, file.weights, Schema::Gram { serials: file.serials })
             }
-            FileContents::Sparse(rows) => {
+            OwnContents::Sparse(rows) => {
                 let mut file = rows.finish(ranks)?;
                 if ranks.any(!file.more_labels.is_empty()) {
                     let lists = LabelLists(&file.labels, &file.more_labels);

@@ -131,6 +131,9 @@ impl FoldJobs<'_> {
 
     /// Records the outcomes that are known, and returns the other jobs.
     fn resume(&self, pool: Pool<'_>) -> Result<Vec<usize>> {
+        if self.checkpoint.is_none() && lock(self.ahead).is_empty() {
+            return memory::collect(0..self.count());
+        }
         let mut pending = Vec::new();
         for job in 0..self.count() {
             let key = self.key(job);

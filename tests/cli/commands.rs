@@ -267,7 +267,7 @@ fn bad_usage_names_the_option_and_its_range() {
 #[test]
 fn bad_data_and_failed_fits_leave_earlier_files_whole() {
     let shell = Shell::new();
-    shell.run("mercer train iris.train -o m && head -c 200 m > cut");
+    shell.run("mercer train iris.train -o m && head -c 200 m > cut && mkdir hollow");
     shell.write("old", "earlier");
     shell.write("bad", shell.read("iris.test") + "1 1:nan\n");
     shell.write("lone", "1 1:1\n1 1:2\n");
@@ -279,7 +279,8 @@ fn bad_data_and_failed_fits_leave_earlier_files_whole() {
         ("train lone", &["two classes"]),
         ("train empty", &["empty", "no rows"]),
         ("predict m empty", &["empty", "no rows"]),
-        ("train .", &["no rows"]),
+        ("train hollow", &["hollow", "no rows"]),
+        ("predict m .", &["no rows"]),
         ("train absent", &["absent"]),
         ("predict cut iris.test", &["cut short"]),
         ("predict iris.test m", &["iris.test", "not a"]),

@@ -63,15 +63,14 @@ def test_a_killed_fit_resumes(fit, tmp_path, before, after):
 
 
 def test_a_solved_fit_is_only_checked_again(tmp_path):
-    """Some of these end above the violation that rounds aim at, though within the tolerance."""
-    data, violations = write(tmp_path / "data", *sample(4500, 3)), []
+    """About one fit in five ends within the tolerance, but above what rounds aim at."""
+    data = write(tmp_path / "data", *sample(4500, 3))
     for limit in range(1600, 9000, 1100):
         train = ["train", data, "-o", tmp_path / "model", "--gamma", 1, "-C", 30]
         train += ["--checkpoint", tmp_path / f"checkpoint-{limit}"]
         report(0, *train, "--max-iterations", limit)
-        violations.append(report(0, *train)["kkt_violation"])
+        assert report(0, *train)["converged"]
         assert report(0, *train)["iterations"] == 0
-    assert max(violations) <= 1e-3
 
 
 def test_hosts_on_a_network_reach_the_optimum_and_outlive_one(fit, tmp_path):
