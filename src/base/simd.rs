@@ -373,8 +373,8 @@ thread_local! {
 /// Every instruction set that this processor has, for tests to compare.
 #[cfg(test)]
 pub fn available_levels() -> Vec<pulp::Arch> {
-    let mut levels = vec![pulp::Arch::Scalar, pulp::Arch::new()];
+    let levels = [pulp::Arch::Scalar, pulp::Arch::new()].into_iter();
     #[cfg(target_arch = "x86_64")]
-    levels.extend(pulp::x86::V3::try_new().map(pulp::Arch::V3));
-    levels
+    let levels = levels.chain(pulp::x86::V3::try_new().map(pulp::Arch::V3));
+    levels.collect()
 }
