@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable as select;
 
-use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
+use ndarray::{Array2, ArrayView2, s};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -47,9 +47,17 @@ impl Joint {
         (block, budget): (&mut Block<T>, Budget),
         pool: Pool<'_>,
     ) -> Result<Improvement<Array2<f64>>> {
-        let side_by_side = |of: fn(&JointMembers) -> ArrayView2<'_, f64>| {
-            let joined = concatenate(Axis(1), &Vec::from_iter(parts.iter().map(of)));
-            memory::copied_matrix(joined.expect("each part has every class").view())
+        let mut end = 0;
+        let places = Vec::from_iter(parts.iter().map(|part| {
+            end += part.classes.len();
+            end - part.classes.len()..end
+        }));
+        let side_by_side = |of: fn(&JointMembers) -> ArrayView2<'_, f64>| -> Result<_> {
+            let mut joined = memory::zeros(parts[0].alphas.nrows(), end)?;
+            for (part, place) in parts.iter().zip(&places) {
+                joined.slice_mut(s![.., place.clone()]).assign(&of(part));
+            }
+            Ok(joined)
         };
         let mut all = Self {
             loss,
@@ -62,11 +70,8 @@ impl Joint {
         };
         let (before, scores) = (all.coefficients()?, side_by_side(|part| part.scores.view())?);
         let iterations = Sweeps::new(&mut all, block, scores, budget)?.run(pool)?;
-        let mut start = 0;
-        let own = parts.iter().map(|part| {
-            start += part.classes.len();
-            memory::copied_matrix(all.alphas.slice(s![.., start - part.classes.len()..start]))
-        });
+        let own =
+            places.into_iter().map(|place| memory::copied_matrix(all.alphas.slice(s![.., place])));
         Ok((memory::try_collect(own)?, (iterations, all.coefficients()? != before)))
     }
 }
