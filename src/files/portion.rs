@@ -170,18 +170,18 @@ impl Portion {
     /// A rank does not know its lines' numbers, and a cut may fall inside a quoted cell. So the first rank
     /// that fails counts the lines above its own, and reads again to the end of the file.
     pub fn read<T>(mut self, read: impl Fn(&Self) -> Result<T>) -> Result<T> {
-        let (ranks, outcome) = (self.ranks, read(&self));
+        let (ranks, mut outcome) = (self.ranks, read(&self));
         let first = ranks.gather(outcome.is_err()).iter().position(|&has_failed| has_failed);
-        let Some(first) = first.filter(|&first| self.is_cut() && first <= ranks.rank()) else {
-            return ranks.agree(outcome);
-        };
-        drop(outcome);
-        let own = self.others.pop().filter(|_| first == ranks.rank());
-        self.head.bytes.take_if(|_| first == 0);
-        ranks.agree(own.map(|own| self.extended(own)).transpose().and_then(|own| {
-            self.others.extend(own);
-            read(&self)
-        }))
+        if let Some(first) = first.filter(|&first| self.is_cut() && first <= ranks.rank()) {
+            drop(outcome);
+            let own = self.others.pop().filter(|_| first == ranks.rank());
+            self.head.bytes.take_if(|_| first == 0);
+            outcome = own.map(|own| self.extended(own)).transpose().and_then(|own| {
+                self.others.extend(own);
+                read(&self)
+            });
+        }
+        ranks.agree(outcome)
     }
 
     /// A `piece` that goes on to the end of its file, with the right numbers for its lines.
