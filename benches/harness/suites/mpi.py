@@ -39,6 +39,9 @@ FORECAST_SETS = (
     "rare-events",
 )
 
+# The engine counts a value as costly with so many dense columns, or a third as many non-zeros.
+COSTLY_COLUMNS = 52
+
 # Each rank's shell notes its peak in kB, and then the bytes that it has read.
 WATCHER = 'notes=$(mktemp -p "$0"); command time -o "$notes" -f %M "$@"; cat /proc/$$/io >>"$notes"'
 
@@ -130,8 +133,10 @@ def _forecast(bench: Bench, data: DataSet, ranks: int) -> list[float] | None:
         half[key] * (half[key] / eighth[key]) ** 0.5 for key in ("rounds", "visits", "support")
     )
     x, others = data.rows("train"), (ranks - 1) / ranks
-    row_bytes = min(8 * x.shape[1], 12 * x.nnz / x.shape[0])
-    blocks = 4 * others * visits**2 / rounds if row_bytes >= 512 else 0
+    columns, non_zeros = x.shape[1], x.nnz / x.shape[0]
+    row_bytes = min(8 * columns, 12 * non_zeros)
+    is_costly = min(columns, 3 * non_zeros) >= COSTLY_COLUMNS
+    blocks = 4 * others * visits**2 / rounds if is_costly else 0
     steps = visits * (24 + 48 * others) + 400 * ranks * rounds
     return [rounds, 4 * support * row_bytes + steps + blocks]
 
