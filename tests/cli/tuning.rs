@@ -55,12 +55,12 @@ fn an_interrupt_saves_the_best_so_far() {
     let line = "exec env --default-signal mercer tune iris.train -o m --json --threads 1 \
                 --folds 50 --grid gamma=1,2,...,20000 > report 2> said";
     let mut child = shell.command(line).spawn().unwrap();
-    // Half a second of its own time is well into the search, however busy the machine is.
+    // Two seconds of its own time are well into the search, on a busy machine or under an emulator.
     let ticks = || {
         let stat = std::fs::read_to_string(format!("/proc/{}/stat", child.id())).unwrap();
         stat.split(' ').nth(13).unwrap().parse::<u32>().unwrap()
     };
-    while ticks() < 50 {
+    while ticks() < 200 {
         std::thread::sleep(std::time::Duration::from_millis(20));
         assert!(!shell.read("said").contains("error"));
     }
