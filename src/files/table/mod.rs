@@ -4,6 +4,8 @@
 //! the option that decides, and no row is left out unless an option asks for that.
 
 mod arff;
+mod assembly;
+mod builder;
 mod cells;
 mod column;
 mod fasta;
@@ -14,6 +16,7 @@ mod plain_row;
 mod prediction;
 mod reader;
 mod records;
+mod roles;
 mod training;
 mod words;
 
