@@ -12,6 +12,7 @@ use crate::base::system;
 use crate::{Error, Result};
 
 /// An empty vector with room for `capacity` items.
+#[inline(never)]
 pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
     allocate::<T, _, _>(capacity, || items.try_reserve_exact(capacity))?;
@@ -25,6 +26,12 @@ pub fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
     if items.capacity() - items.len() >= additional {
         return Ok(());
     }
+    grow(items, additional)
+}
+
+#[cold]
+#[inline(never)]
+fn grow<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
     let wanted = items.len().saturating_add(additional).max(2 * items.capacity());
     allocate::<T, _, _>(wanted, || items.try_reserve(additional))
 }

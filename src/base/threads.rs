@@ -82,6 +82,18 @@ impl Pool<'_> {
         observer: Option<Observer<'_>>,
         mut job: impl FnMut(Pool<'_>) -> Result<R>,
     ) -> Result<R> {
+        let mut result = None;
+        Self::start(threads, work, observer, &mut |pool| job(pool).map(|own| result = Some(own)))?;
+        Ok(result.expect("the job has run"))
+    }
+
+    /// The part of [`run`](Self::run) that is compiled once for all jobs.
+    fn start(
+        threads: Option<usize>,
+        work: Work,
+        observer: Option<Observer<'_>>,
+        job: &mut dyn FnMut(Pool<'_>) -> Result<()>,
+    ) -> Result<()> {
         simd::check_cap()?;
         let monitor = Monitor::start();
         let observer = RefCell::new((observer, SECONDS_BETWEEN_REPORTS));

@@ -18,7 +18,7 @@ thread_local! {
 }
 
 /// What `body` returns, or else the message of its panic.
-pub fn catch<T>(body: impl FnOnce() -> T) -> Result<T, String> {
+pub fn catch<T>(body: &mut dyn FnMut() -> T) -> Result<T, String> {
     // Rust never frees the main thread's handle, and points only into its middle, which valgrind
     // reports as a possible leak. The first caller is nearly always that thread, so keep it in view.
     static FIRST_CALLER: OnceLock<Thread> = OnceLock::new();

@@ -131,10 +131,18 @@ fn abridged(message: &str) -> String {
 
 /// Runs the body of an exported function, and turns its error or panic into a status.
 pub(super) fn guard(body: impl FnOnce() -> CallResult) -> mercer_status {
-    let outcome = panics::catch(body).unwrap_or_else(|cause| {
-        Err(Failure::Boundary(MERCER_ERROR_INTERNAL, format!("this is a bug in Mercer: {cause}")))
-    });
-    outcome.map_or_else(Failure::record, |()| MERCER_OK)
+    // This is compiled once, and not for each of the API's functions.
+    fn run(body: &mut dyn FnMut() -> CallResult) -> mercer_status {
+        let outcome = panics::catch(body).unwrap_or_else(|cause| {
+            Err(Failure::Boundary(
+                MERCER_ERROR_INTERNAL,
+                format!("this is a bug in Mercer: {cause}"),
+            ))
+        });
+        outcome.map_or_else(Failure::record, |()| MERCER_OK)
+    }
+    let mut body = Some(body);
+    run(&mut || body.take().expect("it is called once")())
 }
 
 #[cfg(test)]
