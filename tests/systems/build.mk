@@ -20,8 +20,9 @@ test-systems: stage
 	$(APART) scripts/cross unlinked clippy --locked $(LIBSVM_CARGO) -- -D warnings
 	$(STAGED) tests/systems/run quick
 
+# This tests the release builds, which users get, and which are many times quicker under qemu.
 test-systems-in-full: stage
 	@$(call install_needs,systems)
-	$(MAKE) FOR=arm PROFILE=dev stage python-archives
-	$(MAKE) FOR=windows PROFILE=dev stage python-archives
+	$(MAKE) FOR=arm PROFILE=release stage binary-archives
+	$(MAKE) FOR=windows PROFILE=release stage binary-archives
 	$(STAGED) tests/systems/run full
