@@ -11,6 +11,9 @@ SHELL := bash
 MAKEFLAGS += --no-print-directory
 .PHONY: all install uninstall stage dist demo bench header needs test test-all lint clean
 
+# Each target compiles a crate once, so incremental state would cost time, and make the tests' code slower.
+export CARGO_INCREMENTAL ?= 0
+
 # Under `make -j`, cargo and R would look for job slots that make shares only with its own kind.
 APART := env -u MAKEFLAGS -u MFLAGS
 
@@ -143,7 +146,7 @@ clean:
 
 demo:
 	rm -f $(BUILT_IN_FULL)
-	$(CARGO_BUILD) --target-dir $(TARGET)
+	$(CARGO_BUILD) --no-default-features --features cli --target-dir $(TARGET)
 	$(PROGRAM) train examples/data/iris-train.csv --label species -o $(TARGET)/demo.model
 	$(PROGRAM) predict $(TARGET)/demo.model examples/data/iris-test.csv -o $(TARGET)/demo.predictions
 
