@@ -6,7 +6,9 @@ r.debian := r-base-dev $(addprefix r-cran-,e1071 kernlab mass matrix mlbench sla
 # Debian has neither parsnip nor mlr3, so this suite has an R of its own.
 r-frameworks.conda := r-base=4.5 $(addprefix r-,caret doparallel future mlr3 mlr3tuning parsnip testthat tune)
 
+# This suite compiles no Rust, so it only checks that the package has every file that the manifest needs.
 test-r: stage
+	$(APART) $(CARGO) metadata --format-version=1 --no-deps --manifest-path bindings/r/src/rust/Cargo.toml >/dev/null
 	$(STAGED) MERCER_STATIC_LIBRARY="$(STAGE)/lib/libmercer.a" bindings/r/tools/check
 
 test-r-frameworks: stage
