@@ -8,7 +8,7 @@ r-frameworks.conda := r-base=4.5 $(addprefix r-,caret doparallel future mlr3 mlr
 
 # This suite compiles no Rust, so it only checks that the package has every file that the manifest needs.
 test-r: stage
-	$(APART) $(CARGO) metadata --format-version=1 --no-deps --manifest-path bindings/r/src/rust/Cargo.toml >/dev/null
+	$(APART) $(CARGO) fetch --locked --target "$$(rustc --print host-tuple)" --manifest-path bindings/r/src/rust/Cargo.toml
 	$(STAGED) MERCER_STATIC_LIBRARY="$(STAGE)/lib/libmercer.a" bindings/r/tools/check
 
 test-r-frameworks: stage
