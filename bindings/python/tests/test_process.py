@@ -1,7 +1,8 @@
 """Living in a Python process: signals, the GIL, output, and limits on threads."""
 
-import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 from contextlib import contextmanager
@@ -26,7 +27,7 @@ def interrupted(after):
 
     def send():
         sent.append(time.perf_counter())
-        os.kill(os.getpid(), signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
 
     # A shell starts background jobs with the signal ignored.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -74,6 +75,19 @@ def test_verbose_shows_progress_and_silence_is_the_default(capfd, iris):
     assert "KKT violation" in capfd.readouterr().out
 
 
+def test_a_model_may_be_freed_after_cffi_has_closed_the_library():
+    script = (
+        "from mercer import _library, svm\n"
+        "fitted = svm.SVC().fit([[0], [1]], [0, 1])\n"
+        "_library.ffi.dlclose(_library.lib)\n"
+        "del fitted\n"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+lists_threads = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /proc/self/task")
+
+
 def most_threads(estimator):
     """The most that work on a fit at once, with the calling thread."""
     counts, is_done = [], threading.Event()
@@ -98,8 +112,12 @@ def most_threads(estimator):
     return max(counts)
 
 
-def test_threadpoolctl_limits_the_threads():
+def test_threadpoolctl_finds_the_library():
     assert "mercer" in [library["internal_api"] for library in threadpool_info()]
+
+
+@lists_threads
+def test_threadpoolctl_limits_the_threads():
     unlimited = most_threads(SVC())
     with threadpool_limits(3):
         assert most_threads(SVC()) == 3
@@ -110,6 +128,7 @@ def test_threadpoolctl_limits_the_threads():
     assert most_threads(SVC()) == unlimited
 
 
+@lists_threads
 def test_omp_num_threads_limits_the_threads(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert most_threads(SVC()) == most_threads(mercer.KernelClassifier(n_jobs=-1)) == 1

@@ -1,5 +1,6 @@
 """The C library, and its conventions for errors, handles, buffers and text."""
 
+import ctypes
 import sys
 import threading
 from collections.abc import Callable, Iterable
@@ -13,9 +14,12 @@ from numpy.typing import NDArray
 from mercer._ffi import ffi as ffi
 
 _FILE = {"darwin": "libmercer.dylib", "win32": "mercer.dll"}.get(sys.platform, "libmercer.so.1")
+_PATH = str(Path(__file__).with_name(_FILE))
 
 # cffi releases the GIL during every call.
-lib: Any = ffi.dlopen(str(Path(__file__).with_name(_FILE)))
+lib: Any = ffi.dlopen(_PATH)
+# As Python exits, cffi may unload the library before the last handles are freed. ctypes never does.
+ctypes.CDLL(_PATH)
 VERSION = str(ffi.string(lib.mercer_version()), "ascii")
 
 Handle: TypeAlias = Any
