@@ -30,9 +30,8 @@ def _measure(folder: Path, data: DataSet, repeats: int) -> Result:
         predict = partial(timed, folder / "svm-predict", data.test, model, output)
         fit_seconds, predict_seconds = best_of(repeats, train), best_of(repeats, predict)
     name, figure = re.findall(r"(Accuracy|Mean squared error) = ([^% ]+)", printed[-1])[0]
-    if name == "Accuracy":
-        return Result(fit_seconds, predict_seconds, accuracy=float(figure) / 100)
-    return Result(fit_seconds, predict_seconds, mse=float(figure))
+    result = partial(Result, fit_seconds=fit_seconds, predict_seconds=predict_seconds)
+    return result(accuracy=float(figure) / 100) if name == "Accuracy" else result(mse=float(figure))
 
 
 def run_suite(bench: Bench, sets: Sequence[DataSet]) -> Iterator[str]:
